@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(windrow VERSION 0.1.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
+
+option(WINDROW_IO "Image files, through libvips" ${PROJECT_IS_TOP_LEVEL})
+option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})
+option(WINDROW_ONNX "Models, through ONNX Runtime" ${PROJECT_IS_TOP_LEVEL})
+option(WINDROW_CLI "The windrow command, which needs WINDROW_IO" ${WINDROW_IO})
+option(WINDROW_PYTHON "The Python package" OFF)
+option(WINDROW_TESTS "Tests and examples" OFF)
+option(WINDROW_BENCH "Benchmarks" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
+include(WindrowTargets)
+
+add_subdirectory(src)
+
+if(WINDROW_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+
+if(WINDROW_BENCH)
+  add_subdirectory(bench)
+endif()

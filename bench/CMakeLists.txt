@@ -1,0 +1,6 @@
+find_package(benchmark CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(windrow-bench ${sources})
+windrow_configure(windrow-bench)
+target_link_libraries(windrow-bench PRIVATE windrow::windrow benchmark::benchmark)

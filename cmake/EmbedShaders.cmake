@@ -1,0 +1,10 @@
+# cmake -DROOT=src -DOUTPUT=file.cpp -P EmbedShaders.cmake: every .wgsl file as a C++ string.
+file(GLOB_RECURSE shaders RELATIVE ${ROOT} ${ROOT}/*.wgsl)
+set(code "#include \"gpu/embedded.hpp\"\n\nnamespace windrow::detail::gpu {\n\n")
+string(APPEND code "std::string_view embedded_shader(std::string_view file) {\n")
+foreach(shader IN LISTS shaders)
+  file(READ ${ROOT}/${shader} text)
+  string(APPEND code "if (file == \"${shader}\") return R\"wgsl(${text})wgsl\";\n")
+endforeach()
+string(APPEND code "return {};\n}\n\n}\n")
+file(WRITE ${OUTPUT} "${code}")

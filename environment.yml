@@ -1,0 +1,47 @@
+name: windrow
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # GPU. wgpu-native does not pin its header, so both are pinned here.
+  - wgpu-native=27.0.4
+  - webgpu-headers=0.0.0.2024.11.12
+  - libvulkan-loader=1.4
+  - mesa-lavapipe=26.2
+  # CPU
+  - libhwy=1.4
+  - tbb-devel=2023.1
+  # Files. pkg-config finds libvips only when glib and expat are there.
+  - libvips=8.18
+  - glib=2.90
+  - expat=2.8
+  - pkg-config=0.29
+  - ffmpeg=8.1.*=lgpl*
+  # Models
+  - onnxruntime-cpp=1.24.*=*cpu*
+  # Command
+  - cli11=2.7
+  - nlohmann_json=3.12
+  # Python
+  - python=3.12
+  - pip=26
+  - numpy=2.5
+  - nanobind=2.12
+  - scikit-build-core=1.1
+  # Peers and extras
+  - scikit-image=0.26
+  - dask-core=2026.8
+  - distributed=2026.8
+  - zarr=3.4
+  - resvg=0.47
+  # Build and checks
+  - cxx-compiler=2.0
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - gtest=1.18
+  - benchmark=1.9
+  - clang-tools=22.1
+  - pytest=9.1
+  - ruff=0.16
+  - mypy=1.20

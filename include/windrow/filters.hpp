@@ -1,0 +1,38 @@
+#pragma once
+
+#include <windrow/image.hpp>
+
+// The filters take any image and keep its size, channels and type. 8-bit and 16-bit results are the
+// same bytes on every device. Colour under fully transparent pixels never reaches visible ones.
+namespace windrow {
+
+struct MedianOptions {
+    int size = 3;  ///< The window's side: 3 or 5.
+};
+
+/// The median of each channel, alpha included. The window is clipped at the border, and of an even
+/// number of values the upper middle one is taken. Colour leaves out fully transparent pixels.
+Image median(const Image& image, const MedianOptions& options = {});
+
+struct BilateralOptions {
+    int radius = 3;           ///< Of the square window: 1 to 7.
+    double sigma_space = 2;   ///< In pixels.
+    double sigma_color = 16;  ///< In 8-bit levels, whatever the image's type.
+};
+
+/// The mean of each window, weighted by exp(-d²/2σs² - |Δcolour|²/2σc²) and by each pixel's alpha.
+/// Pixels outside the image are left out. Alpha is unchanged. The result is rounded to nearest, and
+/// within one 8-bit level of that definition.
+Image bilateral(const Image& image, const BilateralOptions& options = {});
+
+struct DenoiseOptions {
+    int median = 3;  ///< The median's size, or 0 for none.
+    int radius = 3;  ///< The bilateral filter's radius, or 0 for none.
+    double sigma_space = 2;
+    double sigma_color = 16;
+};
+
+/// median(), then bilateral().
+Image denoise(const Image& image, const DenoiseOptions& options = {});
+
+}  // namespace windrow

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <windrow/device.hpp>
+
+namespace windrow {
+
+enum class Mode {
+    automatic,  ///< Whichever finishes sooner, and the CPU after a GPU failure.
+    cpu,
+    gpu,     ///< The best WebGPU adapter, a software one if there is no other.
+    hybrid,  ///< As gpu, for jobs that leave some steps to the CPU.
+};
+
+/// A rough size of a job, from which Mode::automatic tells whether a GPU repays its cost.
+struct Workload {
+    double cpu_seconds = 0;           ///< What the job takes on one CPU thread.
+    std::int64_t transfer_bytes = 0;  ///< Up and down together.
+};
+
+struct RunOptions {
+    Mode mode = Mode::automatic;
+    GpuOptions gpu;
+    CpuOptions cpu;
+    Workload workload;
+};
+
+struct RunReport {
+    Device device;       ///< Which did the work.
+    std::string reason;  ///< Why that one. After a fallback, it holds the GPU's error.
+    bool fell_back = false;
+};
+
+/// The device that run() would start on. Opens a GPU only if it picks one.
+RunReport choose_device(const RunOptions& options);
+
+/// Calls `job` with the chosen device. In Mode::automatic, if the GPU is lost, runs out of memory or
+/// meets a limit, calls it again with the CPU. So a job starts from its host input, and reads its
+/// results before it returns.
+RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job);
+
+}  // namespace windrow

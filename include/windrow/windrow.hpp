@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole core library. Files, video, models and sharing a WebGPU device have their own headers.
+
+#include <windrow/array.hpp>
+#include <windrow/batch.hpp>
+#include <windrow/device.hpp>
+#include <windrow/dtype.hpp>
+#include <windrow/error.hpp>
+#include <windrow/filters.hpp>
+#include <windrow/image.hpp>
+#include <windrow/kernel.hpp>
+#include <windrow/run.hpp>
+#include <windrow/staging.hpp>

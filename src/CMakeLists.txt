@@ -1,0 +1,27 @@
+find_package(WgpuNative REQUIRED)
+find_package(hwy 1.2 CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS
+  core/*.cpp cpu/*.cpp gpu/*.cpp primitives/*.cpp filters/*.cpp segment/*.cpp regions/*.cpp
+  tiles/*.cpp trace/*.cpp)
+file(GLOB_RECURSE shaders CONFIGURE_DEPENDS *.wgsl)
+
+set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_shaders.cpp)
+set(embed_script ${PROJECT_SOURCE_DIR}/cmake/EmbedShaders.cmake)
+add_custom_command(OUTPUT ${embedded}
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${embedded} -P ${embed_script}
+  DEPENDS ${shaders} ${embed_script}
+  COMMENT "Embedding shaders"
+  VERBATIM)
+
+add_library(windrow ${sources} ${embedded})
+add_library(windrow::windrow ALIAS windrow)
+windrow_configure(windrow)
+target_include_directories(windrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(windrow PRIVATE WgpuNative::WgpuNative hwy::hwy TBB::tbb Threads::Threads)
+
+# On x86, build for SSE2, AVX2 and AVX-512. Each further target costs compile time and gains little.
+target_compile_definitions(windrow PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")

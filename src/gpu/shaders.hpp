@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+#include <windrow/batch.hpp>
+#include <windrow/kernel.hpp>
+
+// How built-in operations reach the GPU: they get kernels here, and list their dispatches in a
+// windrow::Batch, as users do.
+//
+// The build embeds every .wgsl file under src/. Before compiling, these lines are expanded:
+//
+//   #import "gpu/samples.wgsl"    another file, once however often it is named
+//   #if EXPRESSION                with #elif, #else and #endif
+//   #for i in FIRST..END          repeats the lines up to #endfor, without adding braces
+//   #define NAME EXPRESSION       names an integer for later expressions
+//   ${EXPRESSION}                 anywhere in a line: its value, or the text of a define
+//
+// Expressions are integer C: + - * / % << >> & | ^ comparisons && || ! min() max() and brackets.
+// `NAME == word` compares a define's text. SUBGROUPS is always defined, as 0 or 1.
+namespace windrow::detail::gpu {
+
+struct Define {
+    Define(std::string_view define, std::string_view text) : name(define), value(text) {}
+    Define(std::string_view define, std::int64_t number)
+        : name(define), value(std::to_string(number)) {}
+
+    std::string name;
+    std::string value;
+};
+using Defines = std::vector<Define>;
+
+/// An entry point of an embedded shader such as "filters/median.wgsl", compiled on first use.
+/// Defines should depend on options and types, not on sizes: each set costs a compile.
+Kernel builtin(const Device& device, std::string_view file, std::string_view entry_point,
+               const Defines& defines = {});
+
+/// At least `count` workgroups, folded into x and y where one axis cannot hold them. The shader
+/// finds its number with flat_workgroup() of "gpu/dispatch.wgsl", and must test it against the count.
+DispatchSize spread(const Device& device, std::int64_t count);
+
+/// Adds a command that zeroes an array.
+void clear(Batch& batch, const Array& array);
+/// Adds a command that copies between arrays of as many bytes, in different allocations.
+void copy(Batch& batch, const Array& source, const Array& destination);
+
+/// The device's limits, without the cost of Device::info().
+const DeviceLimits& limits(const Device& device);
+bool has_subgroups(const Device& device);
+
+/// Throws ErrorCode::limit_exceeded, naming the limit, if one binding cannot hold `bytes`.
+void require_fits_binding(std::string_view operation, const Device& device, std::int64_t bytes);
+
+}  // namespace windrow::detail::gpu

@@ -1,0 +1,22 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(WgpuNative REQUIRED)
+
+# Tests build in half the time this way, and run almost as fast.
+if(NOT MSVC)
+  add_compile_options(-O1)
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(windrow_test_support STATIC ${support})
+windrow_configure(windrow_test_support)
+target_include_directories(windrow_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(windrow_test_support PUBLIC windrow::windrow GTest::gtest_main)
+
+windrow_add_tests(core)
+windrow_add_tests(gpu WgpuNative::WgpuNative)
+windrow_add_tests(primitives)
+windrow_add_tests(filters)
+windrow_add_tests(segment)
+windrow_add_tests(regions)
+windrow_add_tests(tiles)
+windrow_add_tests(trace)
