@@ -12,3 +12,4 @@
 #include <windrow/kernel.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
+#include <windrow/trace.hpp>
