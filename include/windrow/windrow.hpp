@@ -12,4 +12,6 @@
 #include <windrow/kernel.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
+#include <windrow/tiles.hpp>
 #include <windrow/trace.hpp>
+#include <windrow/yuv.hpp>
