@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+#include <windrow/io.hpp>
+#include <windrow/run.hpp>
+
+#include "flags.hpp"
+
+// A subcommand that turns input files into output files is a Job. It says what is particular to it,
+// and gets the common flags, folders, safe outputs, modes, progress, --json and the exit status.
+namespace windrow::cli {
+
+/// What the common flags say.
+struct Settings {
+    RunOptions run;
+    ReadOptions read;
+    int quality = WriteOptions{}.quality;
+    bool skip_existing = false;
+    bool quiet = false;
+    bool json = false;
+};
+
+/// What an output holds, which decides the extensions that it may have.
+enum class Content {
+    picture,  ///< For write_image(), or a video if the input is one.
+    labels,   ///< For write_labels(), or a video if the input is one.
+    array,    ///< .npy
+    drawing,  ///< .svg
+    table,    ///< .csv or .json
+};
+
+struct OutputFlag {
+    std::string name;  ///< "--output", which is also -o, or another such as "--overlay".
+    Content content;
+    std::string help;
+};
+
+struct Output {
+    std::string flag;
+    std::filesystem::path path;
+};
+
+/// One input file, and what becomes of it.
+struct Item {
+    std::filesystem::path input;
+    std::vector<Output> outputs;  ///< Those asked for, in the order of the job's flags.
+
+    /// For the user's eyes, and --json.
+    std::vector<std::string> notes;
+    /// Figures for --json, such as {"regions", 512}. The summary line shows the whole numbers.
+    std::vector<std::pair<std::string, std::variant<std::int64_t, double, std::string>>> facts;
+
+    /// Empty if the flag was not given.
+    [[nodiscard]] std::filesystem::path output(std::string_view flag = "--output") const;
+};
+
+/// Writes one output, from results that are on the host.
+using Save = std::function<void()>;
+
+/// Turns each frame of one video, in order, into one picture for each of the item's outputs, on the
+/// frame's device. After a GPU failure it gets the same frame again, on the CPU.
+using FrameFilter = std::function<std::vector<Image>(const Image& frame)>;
+
+struct JobTraits {
+    std::vector<OutputFlag> outputs;  ///< The first is "--output".
+    bool takes_video = false;
+    /// The outputs cannot carry a colour profile, so inputs are converted.
+    bool needs_srgb = false;
+    /// compute() is called for one file at a time, while others are read and written.
+    bool serial = false;
+};
+
+class Job {
+public:
+    virtual ~Job() = default;
+
+    [[nodiscard]] virtual JobTraits traits() const = 0;
+    virtual void add_flags(Flags& flags) = 0;
+
+    /// Called once, before any input is opened: checks the options, and loads what all files share.
+    /// ErrorCode::invalid_argument from here is wrong usage. Trying the options on probe_image()
+    /// leaves their limits to the library.
+    virtual void prepare(const Flags& flags, const Settings& settings) = 0;
+
+    /// Files that the job reads besides its inputs, such as a mask, which no output may replace.
+    [[nodiscard]] virtual std::vector<std::filesystem::path> other_inputs(const Item&) const {
+        return {};
+    }
+
+    /// Called with the picture's size before it is decoded. Throws if an output cannot hold it.
+    virtual void check(const Item&, std::int64_t /*width*/, std::int64_t /*height*/) const {}
+
+    /// For one picture of this many pixels: the part of the work that a GPU would take over.
+    [[nodiscard]] virtual Workload workload(std::int64_t pixels) const = 0;
+
+    /// Works on `device`, starting from `file`, which is on the CPU. Brings the results back with
+    /// to(file.image.device()), and returns what writes them. It runs again on the CPU after a GPU
+    /// failure, and on several threads at once for different files.
+    [[nodiscard]] virtual std::vector<Save> compute(Item& item, const ImageFile& file,
+                                                    const Device& device) const = 0;
+
+    /// Only for a job that takes video.
+    [[nodiscard]] virtual FrameFilter frame_filter(const Item&) const { return {}; }
+};
+
+/// One grey pixel on the CPU.
+Image probe_image();
+
+/// Writes `image`, which is on the host, with the input's profile and --quality.
+Save save_image(const std::filesystem::path& path, const Image& image, const ImageFile& source,
+                const Settings& settings);
+
+/// Writes `text` whole or not at all.
+Save save_text(const std::filesystem::path& path, std::string text);
+
+std::unique_ptr<Job> denoise_job();
+std::unique_ptr<Job> segment_job();
+
+}  // namespace windrow::cli

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <vector>
+#include <windrow/image.hpp>
+
+// Image and array files. Link windrow::io. A path is only a name: no part of it is an option or a
+// pattern. A written file appears whole or not at all, and until then an older one stays as it was.
+// Writing waits for the device. Trouble with a file is ErrorCode::io, and a kind of file or result
+// that cannot be read or held faithfully is ErrorCode::unsupported.
+namespace windrow {
+
+struct ReadOptions {
+    /// A larger picture is ErrorCode::limit_exceeded, from its header alone.
+    std::int64_t max_pixels = 500'000'000;
+    /// Converts colours from the file's profile to sRGB, for results that cannot carry a profile.
+    bool to_srgb = false;
+};
+
+struct ImageFile {
+    Image image;
+    /// The ICC profile that says what the samples mean. Empty means sRGB.
+    std::vector<std::byte> profile;
+    /// The file's frames or pages. `image` is the first.
+    std::int64_t frames = 1;
+};
+
+/// Reads PNG, JPEG, TIFF, WebP, BMP, GIF or PNM, by content, and turns it upright. Palettes and
+/// CMYK become RGB, and samples of under 8 bits become 8-bit. A damaged file is an error.
+ImageFile read_image(const Device& device, const std::filesystem::path& path,
+                     const ReadOptions& options = {});
+
+/// Reads an image, or a 2-D .npy array of booleans or numbers, as u8 of shape (height, width): 0
+/// where it is zero, black or fully transparent, and 1 elsewhere.
+Array read_mask(const Device& device, const std::filesystem::path& path,
+                const ReadOptions& options = {});
+
+struct WriteOptions {
+    std::vector<std::byte> profile;  ///< As in ImageFile.
+    int quality = 92;                ///< Of JPEG and WebP, 1 to 100. WebP is lossless at 100.
+};
+
+/// The extension picks the format: .png, .jpg, .tif, .webp, .bmp or .npy. Samples go to the deepest
+/// type that it has, and alpha is flattened on white where it has none. Floats outside 0 to 1 need
+/// .tif or .npy.
+void write_image(const std::filesystem::path& path, const Image& image,
+                 const WriteOptions& options = {});
+
+/// Writes u32 labels of shape (height, width) to .npy or .tif as u32, or to .png as 16-bit grey,
+/// which holds labels up to 65,535.
+void write_labels(const std::filesystem::path& path, const Array& labels);
+
+/// Writes any array in NumPy's format.
+void write_npy(const std::filesystem::path& path, const Array& array);
+
+}  // namespace windrow
