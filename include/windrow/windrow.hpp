@@ -6,10 +6,12 @@
 #include <windrow/batch.hpp>
 #include <windrow/device.hpp>
 #include <windrow/dtype.hpp>
+#include <windrow/elementwise.hpp>
 #include <windrow/error.hpp>
 #include <windrow/filters.hpp>
 #include <windrow/image.hpp>
 #include <windrow/kernel.hpp>
+#include <windrow/primitives.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
 #include <windrow/tiles.hpp>
