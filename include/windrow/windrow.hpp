@@ -4,6 +4,7 @@
 
 #include <windrow/array.hpp>
 #include <windrow/batch.hpp>
+#include <windrow/components.hpp>
 #include <windrow/device.hpp>
 #include <windrow/dtype.hpp>
 #include <windrow/elementwise.hpp>
@@ -14,6 +15,7 @@
 #include <windrow/primitives.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
+#include <windrow/superpixels.hpp>
 #include <windrow/tiles.hpp>
 #include <windrow/trace.hpp>
 #include <windrow/yuv.hpp>
