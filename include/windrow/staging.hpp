@@ -12,7 +12,8 @@ namespace windrow {
 
 namespace detail {
 class HostBuffer;
-}
+class UploadBuffer;
+}  // namespace detail
 
 /// Host memory to fill in place and then upload, any number of times.
 class Staging {
@@ -34,10 +35,9 @@ public:
     [[nodiscard]] Array upload();
 
 private:
-    Device device_;
     DType dtype_;
     Shape shape_;
-    std::shared_ptr<detail::HostBuffer> buffer_;
+    std::shared_ptr<detail::UploadBuffer> buffer_;
 };
 
 /// A read that starts when constructed, and is collected later, in place.

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "core/process.hpp"
+
+namespace windrow::detail {
+
+/// One allocation, on any device.
+struct Block {
+    Block() = default;
+    Block(const Block&) = delete;
+    Block& operator=(const Block&) = delete;
+    virtual ~Block() = default;
+
+    std::int64_t size = 0;
+    std::int64_t used = 0;      ///< What its present holder asked for. The rest is nobody's.
+    std::byte* host = nullptr;  ///< On a CPU device.
+    bool read_only = false;
+};
+
+/// Shared by the pools of one device.
+struct MemoryAccounts {
+    std::atomic<std::int64_t> live_bytes{0};
+    std::atomic<std::int64_t> pooled_bytes{0};
+    std::atomic<std::int64_t> allocations{0};
+};
+
+/// Keeps freed blocks by size class. Fresh memory costs a driver call on a GPU and a page fault
+/// every 4 KiB on the CPU, which is more than most operations take.
+class Pool : public std::enable_shared_from_this<Pool> {
+public:
+    using Factory = std::function<std::unique_ptr<Block>(std::int64_t size)>;
+
+    explicit Pool(std::shared_ptr<MemoryAccounts> accounts) : accounts_(std::move(accounts)) {}
+
+    /// The idle block of the right class that has waited longest, or else one from `make`, which
+    /// is never asked for more than `max_size`. It comes back here when its last holder lets go.
+    std::shared_ptr<Block> acquire(std::int64_t bytes, std::int64_t max_size, const Factory& make);
+
+    void trim();
+
+private:
+    struct Idle {
+        std::unique_ptr<Block> block;
+        std::int64_t since;
+    };
+
+    std::unique_ptr<Block> take_idle(std::int64_t size);
+    void give_back(std::unique_ptr<Block> block) noexcept;
+    std::vector<Idle> evict(std::int64_t keep_bytes);
+
+    std::shared_ptr<MemoryAccounts> accounts_;
+    int generation_ = process_generation();
+    std::mutex mutex_;
+    std::vector<Idle> idle_;  ///< Oldest first.
+    std::int64_t idle_bytes_ = 0;
+    std::int64_t peak_live_bytes_ = 0;
+    std::int64_t requests_ = 0;
+};
+
+}  // namespace windrow::detail

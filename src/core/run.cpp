@@ -1,0 +1,87 @@
+#include <algorithm>
+#include <windrow/run.hpp>
+
+#include "core/fail.hpp"
+#include "core/run.hpp"
+#include "cpu/parallel.hpp"
+#include "gpu/adapters.hpp"
+
+namespace windrow {
+
+using namespace detail;
+
+namespace {
+
+// Round figures for a discrete GPU. docs/benchmarks.md has the measurements behind them.
+constexpr double gpu_start_seconds = 1.0;  // Opening the device, and compiling a job's kernels.
+constexpr double gpu_call_seconds = 300e-6;
+constexpr double gpu_speedup_over_one_thread = 50;
+constexpr double transfer_bytes_per_second = 10e9;
+constexpr double gain_per_further_thread = 0.6;
+
+bool gpu_would_finish_sooner(const RunOptions& options, int threads) {
+    const Workload& work = options.workload;
+    const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
+    const double on_gpu = (gpu::is_open(options.gpu) ? 0 : gpu_start_seconds) + gpu_call_seconds +
+                          (work.cpu_seconds / gpu_speedup_over_one_thread) +
+                          (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);
+    return on_gpu < on_cpu;
+}
+
+/// Whether the CPU might succeed where the GPU threw this.
+bool is_gpu_failure(const Error& error) {
+    constexpr std::array codes{ErrorCode::limit_exceeded, ErrorCode::no_adapter,
+                               ErrorCode::shader,         ErrorCode::out_of_memory,
+                               ErrorCode::device_lost,    ErrorCode::internal};
+    return std::ranges::find(codes, error.code()) != codes.end();
+}
+
+RunReport fallback(const RunOptions& options, const Error& error) {
+    return {Device::cpu(options.cpu), concat("the GPU failed: ", error.what()), true};
+}
+
+}  // namespace
+
+RunReport choose_device(const RunOptions& options) {
+    const Device host = Device::cpu(options.cpu);
+    if (options.mode == Mode::cpu) {
+        return {host, "the CPU was asked for"};
+    }
+    if (options.mode != Mode::automatic) {
+        return {Device::gpu(options.gpu), "a GPU was asked for"};
+    }
+    // This comes first because even listing the adapters loads their drivers, which is slow.
+    if (!gpu_would_finish_sooner(options, cpu::thread_count(host))) {
+        return {host, "the CPU finishes a job of this size sooner"};
+    }
+    if (const char* reason = gpu::why_no_hardware(options.gpu)) {
+        return {host, reason};
+    }
+    try {
+        return {Device::gpu(options.gpu), "the GPU finishes a job of this size sooner"};
+    } catch (const Error& error) {
+        return fallback(options, error);
+    }
+}
+
+RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job) {
+    return run_from(choose_device(options), options, job);
+}
+
+RunReport detail::run_from(RunReport start, const RunOptions& options,
+                           const std::function<void(const Device&)>& job) {
+    const cpu::HostThreads host_threads(options.cpu);
+    try {
+        job(start.device);
+        return start;
+    } catch (const Error& error) {
+        if (options.mode != Mode::automatic || !start.device.is_gpu() || !is_gpu_failure(error)) {
+            throw;
+        }
+        start = fallback(options, error);
+    }
+    job(start.device);
+    return start;
+}
+
+}  // namespace windrow

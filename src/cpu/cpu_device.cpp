@@ -1,0 +1,133 @@
+#include "cpu/cpu_device.hpp"
+
+#include <hwy/highway.h>
+#include <hwy/targets.h>
+#include <oneapi/tbb/info.h>
+
+#include <cstring>
+#include <limits>
+#include <map>
+#include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "core/access.hpp"
+#include "core/arrays.hpp"
+#include "cpu/parallel.hpp"
+
+namespace windrow {
+namespace detail::cpu {
+namespace {
+
+constexpr std::int64_t huge_page_bytes = 2 << 20;
+
+struct HostBlock : Block {
+    explicit HostBlock(std::int64_t bytes)
+        : alignment(static_cast<std::align_val_t>(bytes >= 2 * huge_page_bytes ? huge_page_bytes
+                                                                               : allocation_padding)) {
+        host = static_cast<std::byte*>(
+            ::operator new(bytes + allocation_padding, alignment, std::nothrow));
+        if (host == nullptr) {
+            fail(ErrorCode::out_of_memory, "the CPU is out of memory: ", bytes, " bytes refused");
+        }
+#ifdef __linux__
+        // Huge pages make the first touch several times cheaper. It is only advice.
+        if (bytes >= 2 * huge_page_bytes) {
+            madvise(host, bytes, MADV_HUGEPAGE);
+        }
+#endif
+    }
+    ~HostBlock() override { ::operator delete(host, alignment); }
+
+    std::align_val_t alignment;
+};
+
+/// On the CPU an array's own memory is the host buffer, so nothing is ever copied.
+class SharedMemory final : public UploadBuffer {
+public:
+    explicit SharedMemory(Array array) : array_(std::move(array)) {}
+
+    bool ready() override { return true; }
+
+    std::span<std::byte> bytes() override {
+        const std::int64_t size = capacity_bytes(array_);
+        if (handed_out_) {
+            array_ = Array::empty(array_.device(), DType::u8, {size});
+            handed_out_ = false;
+        }
+        return {host_bytes(array_), static_cast<std::size_t>(size)};
+    }
+
+    Array upload(DType dtype, const Shape& shape) override {
+        handed_out_ = true;
+        return array_.reinterpret(dtype).reshape(shape);
+    }
+
+private:
+    Array array_;
+    bool handed_out_ = false;
+};
+
+struct Registry {
+    std::mutex mutex;
+    int cores = tbb::info::default_concurrency();
+    std::map<int, std::shared_ptr<CpuDevice>> by_threads;
+};
+
+}  // namespace
+
+CpuDevice::CpuDevice(int threads) : arena(threads) {
+    info.name = "CPU";
+    info.backend = hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+    info.threads = threads;
+}
+
+std::shared_ptr<Block> CpuDevice::allocate(std::int64_t bytes) {
+    return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(),
+                   [](std::int64_t size) { return std::make_unique<HostBlock>(size); });
+}
+
+void CpuDevice::clear(const Array& array) {
+    write(array, [](std::byte* destination, std::int64_t begin, std::int64_t end) {
+        std::memset(destination, 0, end - begin);
+    });
+}
+
+void CpuDevice::write(const Array& array, const ByteSource& source) {
+    std::byte* const destination = host_bytes(array);
+    parallel_for(
+        array.device(), capacity_bytes(array), copy_grain,
+        [&](std::int64_t begin, std::int64_t end) { source(destination + begin, begin, end); });
+}
+
+void CpuDevice::read(const Array& array, std::byte* destination) {
+    parallel_copy(array.device(), destination, host_bytes(array), capacity_bytes(array));
+}
+
+std::shared_ptr<HostBuffer> CpuDevice::start_read(const Array& array) {
+    return std::make_shared<SharedMemory>(array);
+}
+
+std::shared_ptr<UploadBuffer> CpuDevice::make_upload_buffer(const Device& self,
+                                                            std::int64_t bytes) {
+    return std::make_shared<SharedMemory>(Array::empty(self, DType::u8, {bytes}));
+}
+
+}  // namespace detail::cpu
+
+Device Device::cpu(const CpuOptions& options) {
+    detail::require(options.threads >= 0, "cpu: threads cannot be negative, got ", options.threads);
+    auto& registry = detail::process_wide<detail::cpu::Registry>();
+    const int threads =
+        options.threads == 0 ? registry.cores : std::min(options.threads, registry.cores);
+    const std::scoped_lock lock(registry.mutex);
+    auto& device = registry.by_threads[threads];
+    if (!device) {
+        device = std::make_shared<detail::cpu::CpuDevice>(threads);
+    }
+    return Device(device);
+}
+
+}  // namespace windrow

@@ -1,0 +1,373 @@
+#include "gpu/gpu_device.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "core/arrays.hpp"
+#include "gpu/shaders.hpp"
+#include "gpu/staging_block.hpp"
+#include "gpu/testing.hpp"
+
+namespace windrow::detail::gpu {
+namespace {
+
+// wgpu-native numbers its own features beyond the standard enumeration's named values.
+const auto subgroup_feature = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
+
+struct RaisedError {
+    WGPUErrorType type = WGPUErrorType_NoError;
+    std::string message;
+};
+
+// wgpu-native reports an error on the thread whose call raised it, before that call returns. So
+// threads need no lock to tell their errors apart, and can compile side by side.
+thread_local RaisedError raised;
+
+void note_error(WGPUErrorType type, WGPUStringView message) {
+    if (raised.type == WGPUErrorType_NoError) {
+        raised = {type, from_wgpu(message)};
+    }
+}
+
+/// An application's device has its own error handler, so there errors are caught in scopes. They
+/// are one stack a device, hence the lock.
+class ErrorScopes {
+public:
+    ErrorScopes(WGPUDevice device, std::recursive_mutex& mutex) : device_(device), lock_(mutex) {
+        wgpuDevicePushErrorScope(device_, WGPUErrorFilter_Validation);
+        wgpuDevicePushErrorScope(device_, WGPUErrorFilter_OutOfMemory);
+    }
+    ErrorScopes(const ErrorScopes&) = delete;
+    ErrorScopes& operator=(const ErrorScopes&) = delete;
+    ~ErrorScopes() {
+        const WGPUPopErrorScopeCallbackInfo on_pop{
+            .mode = WGPUCallbackMode_AllowSpontaneous,
+            .callback = [](WGPUPopErrorScopeStatus, WGPUErrorType type, WGPUStringView message,
+                           void*, void*) { note_error(type, message); },
+        };
+        wgpuDevicePopErrorScope(device_, on_pop);
+        wgpuDevicePopErrorScope(device_, on_pop);
+    }
+
+private:
+    WGPUDevice device_;
+    std::unique_lock<std::recursive_mutex> lock_;
+};
+
+/// wgpu's message without its heading, which names only the C function.
+std::string without_heading(std::string message) {
+    const std::size_t call = message.find("In wgpu");
+    const std::size_t line_end = message.find('\n', call);
+    if (line_end != std::string::npos) {
+        message.erase(0, message.find_first_not_of(" \n", line_end));
+    }
+    message.erase(message.find_last_not_of(" \n") + 1);
+    return message;
+}
+
+}  // namespace
+
+std::uint64_t unique_id() {
+    static std::atomic<std::uint64_t> next{0};
+    return ++next;
+}
+
+GpuBlock::~GpuBlock() {
+    if (bind_groups_stale) {
+        *bind_groups_stale = true;
+    }
+}
+
+bool is_word_aligned(const Array& array) {
+    const ArrayState& state = Access::state(array);
+    const std::int64_t end = state.offset + capacity_bytes(array);
+    return state.offset % word_bytes == 0 && (end % word_bytes == 0 || end >= state.block->used);
+}
+
+void require_text(std::string_view what, std::string_view text) {
+    constexpr std::array<std::uint32_t, 5> least_code_point{0, 1, 0x80, 0x800, 0x10000};
+    for (std::size_t at = 0; at < text.size();) {
+        const auto lead = static_cast<std::uint8_t>(text[at]);
+        const int ones = std::countl_one(lead);
+        const std::size_t length = std::max(ones, 1);
+        bool valid = ones != 1 && ones <= 4 && at + length <= text.size();
+        std::uint32_t code = lead & (0x7FU >> ones);
+        for (std::size_t i = 1; valid && i < length; ++i) {
+            valid = (text[at + i] & 0xC0) == 0x80;
+            code = (code << 6) | (text[at + i] & 0x3F);
+        }
+        require(valid && code >= least_code_point[length] && code <= 0x10FFFF &&
+                    (code < 0xD800 || code > 0xDFFF),
+                what, " is not UTF-8 text: see byte ", at);
+        at += length;
+    }
+}
+
+DeviceInfo describe(WGPUAdapter adapter, const WGPULimits& limits,
+                    const std::function<bool(WGPUFeatureName)>& has) {
+    WGPUAdapterInfo about{};
+    wgpuAdapterGetInfo(adapter, &about);
+    DeviceInfo info;
+    info.name = from_wgpu(about.device);
+    info.driver = from_wgpu(about.description);
+    info.kind = about.adapterType == WGPUAdapterType_DiscreteGPU     ? DeviceKind::discrete_gpu
+                : about.adapterType == WGPUAdapterType_IntegratedGPU ? DeviceKind::integrated_gpu
+                : about.adapterType == WGPUAdapterType_CPU           ? DeviceKind::software_gpu
+                                                                     : DeviceKind::other_gpu;
+    info.backend = about.backendType == WGPUBackendType_Vulkan  ? "Vulkan"
+                   : about.backendType == WGPUBackendType_Metal ? "Metal"
+                   : about.backendType == WGPUBackendType_D3D12 ? "Direct3D 12"
+                                                                : "other";
+    wgpuAdapterInfoFreeMembers(about);
+
+    info.subgroups = has(subgroup_feature);
+    info.timestamps = has(WGPUFeatureName_TimestampQuery);
+    info.f16 = has(WGPUFeatureName_ShaderF16);
+    // Rounded down, so that padding an array that fits never pushes it past a limit.
+    const auto size_limit = [](std::uint64_t bytes) {
+        return static_cast<std::int64_t>(std::min(bytes, std::uint64_t{1} << 56) & ~255ULL);
+    };
+    info.limits = {
+        .max_buffer_bytes = size_limit(limits.maxBufferSize),
+        .max_binding_bytes = size_limit(limits.maxStorageBufferBindingSize),
+        .max_workgroups = limits.maxComputeWorkgroupsPerDimension,
+        .max_workgroup_threads = limits.maxComputeInvocationsPerWorkgroup,
+        .max_workgroup_size = {limits.maxComputeWorkgroupSizeX, limits.maxComputeWorkgroupSizeY,
+                               limits.maxComputeWorkgroupSizeZ},
+        .max_workgroup_memory_bytes = limits.maxComputeWorkgroupStorageSize,
+        .max_arrays_per_kernel = limits.maxStorageBuffersPerShaderStage,
+        .max_bind_groups = limits.maxBindGroups,
+        .slice_alignment_bytes =
+            std::max<std::int64_t>(word_bytes, limits.minStorageBufferOffsetAlignment),
+    };
+    return info;
+}
+
+GpuDevice::GpuDevice(WGPUAdapter adapter, const WGPULimits& limits, bool allow_subgroups) {
+    std::vector<WGPUFeatureName> features{WGPUFeatureName_TimestampQuery,
+                                          WGPUFeatureName_ShaderF16};
+    if (allow_subgroups) {
+        features.push_back(subgroup_feature);
+    }
+    std::erase_if(features, [&](auto feature) { return !wgpuAdapterHasFeature(adapter, feature); });
+
+    const WGPUDeviceDescriptor descriptor{
+        .label = to_wgpu("windrow"),
+        .requiredFeatureCount = features.size(),
+        .requiredFeatures = features.data(),
+        .requiredLimits = &limits,
+        .deviceLostCallbackInfo =
+            {.mode = WGPUCallbackMode_AllowSpontaneous,
+             .callback = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView, void* flag,
+                            void*) { *static_cast<std::atomic<bool>*>(flag) = true; },
+             .userdata1 = &lost},
+        .uncapturedErrorCallbackInfo = {.callback = [](const WGPUDevice*, WGPUErrorType type,
+                                                       WGPUStringView message, void*,
+                                                       void*) { note_error(type, message); }},
+    };
+    std::string failure;
+    wgpuAdapterRequestDevice(
+        adapter, &descriptor,
+        {.mode = WGPUCallbackMode_AllowSpontaneous,
+         .callback =
+             [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message, void* handle,
+                void* text) {
+                 static_cast<DeviceHandle*>(handle)->reset(device);
+                 *static_cast<std::string*>(text) = from_wgpu(message);
+             },
+         .userdata1 = &device_,
+         .userdata2 = &failure});
+    if (!device_) {
+        fail(ErrorCode::no_adapter, "gpu: the adapter could not be opened: ", failure);
+    }
+    finish_setup(adapter);
+}
+
+GpuDevice::GpuDevice(WGPUAdapter adapter, WGPUDevice device) : adopted_(true), device_(device) {
+    wgpuDeviceAddRef(device);
+    finish_setup(adapter);
+}
+
+void GpuDevice::finish_setup(WGPUAdapter adapter) {
+    queue_.reset(wgpuDeviceGetQueue(handle()));
+    WGPULimits limits{};
+    wgpuDeviceGetLimits(handle(), &limits);
+    info = describe(adapter, limits, [&](WGPUFeatureName feature) {
+        return wgpuDeviceHasFeature(handle(), feature) != 0;
+    });
+    params_alignment = std::max<std::int64_t>(16, limits.minUniformBufferOffsetAlignment);
+    max_params_bytes = static_cast<std::int64_t>(limits.maxUniformBufferBindingSize);
+}
+
+void GpuDevice::require_usable() const {
+    if (generation_ != process_generation()) {
+        fail(ErrorCode::unsupported,
+             "a GPU cannot be used in a process that was forked after it was opened: use the CPU "
+             "there, or spawn the process");
+    }
+    if (lost) {
+        fail(ErrorCode::device_lost, "the device was lost: ", info.name);
+    }
+}
+
+void GpuDevice::checked(ErrorCode code, std::string_view context,
+                        const std::function<void()>& calls) {
+    require_usable();
+    RaisedError outer = std::exchange(raised, {});
+    {
+        std::optional<ErrorScopes> scopes;
+        if (adopted_) {
+            scopes.emplace(handle(), queue_mutex);
+        }
+        calls();
+    }
+    const RaisedError error = std::exchange(raised, std::move(outer));
+    require_usable();
+    if (error.type == WGPUErrorType_OutOfMemory) {
+        fail(ErrorCode::out_of_memory, info.name, " is out of memory: ", context);
+    }
+    if (error.type != WGPUErrorType_NoError) {
+        fail(code, context, ": ", without_heading(error.message));
+    }
+}
+
+WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
+                                      const std::function<void(WGPUCommandEncoder)>& record,
+                                      ErrorCode code) {
+    require_usable();
+    const std::scoped_lock lock(queue_mutex);
+    if (device_loss.fires()) {
+        wgpuDeviceDestroy(handle());
+    }
+    CommandBufferHandle commands;
+    checked(code, label.empty() ? "batch" : label, [&] {
+        const WGPUCommandEncoderDescriptor descriptor{.label = to_wgpu(label)};
+        const EncoderHandle encoder(wgpuDeviceCreateCommandEncoder(handle(), &descriptor));
+        require_usable();  // Creating an encoder is what reveals a lost device.
+        record(encoder.get());
+        commands.reset(wgpuCommandEncoderFinish(encoder.get(), nullptr));
+    });
+    WGPUCommandBuffer buffer = commands.get();
+    last_submit_ = wgpuQueueSubmitForIndex(queue(), 1, &buffer);
+    unsubmitted_writes_ = 0;
+    ++submits;
+    return last_submit_;
+}
+
+void GpuDevice::poll(std::optional<WGPUSubmissionIndex> wait_for) {
+    require_usable();
+    wgpuDevicePoll(handle(), wait_for.has_value(), wait_for ? &*wait_for : nullptr);
+}
+
+void GpuDevice::wait() {
+    require_usable();
+    std::unique_lock lock(queue_mutex);
+    if (unsubmitted_writes_ > 0 || adopted_) {
+        submit("wait", [](WGPUCommandEncoder) {});
+    }
+    const WGPUSubmissionIndex last = last_submit_;
+    lock.unlock();
+    if (last != 0) {
+        poll(last);
+    }
+}
+
+void GpuDevice::release_memory() {
+    if (generation_ != process_generation()) {
+        return;
+    }
+    arrays_->trim();
+    uploads_->trim();
+    readbacks_->trim();
+    {
+        const std::scoped_lock lock(queue_mutex);
+        bind_groups.clear();
+    }
+    if (!lost) {
+        wait();  // wgpu frees a buffer only when it sees that the work on it is done.
+    }
+}
+
+BufferHandle GpuDevice::make_buffer(std::int64_t size, WGPUBufferUsage usage) {
+    BufferHandle buffer;
+    // With the size already checked, the driver can only have lacked memory, whatever it says.
+    checked(ErrorCode::out_of_memory, concat(size, " bytes refused"), [&] {
+        const WGPUBufferDescriptor descriptor{
+            .usage = usage, .size = static_cast<std::uint64_t>(size)};
+        buffer.reset(wgpuDeviceCreateBuffer(handle(), &descriptor));
+    });
+    return buffer;
+}
+
+std::unique_ptr<GpuBlock> GpuDevice::make_block(std::int64_t size) {
+    auto block = std::make_unique<GpuBlock>();
+    block->size = size;
+    block->buffer = make_buffer(size,
+                                WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform |
+                                    WGPUBufferUsage_Indirect | WGPUBufferUsage_QueryResolve |
+                                    WGPUBufferUsage_Vertex | WGPUBufferUsage_Index |
+                                    WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
+    block->bind_groups_stale = bind_groups_stale;
+    return block;
+}
+
+std::shared_ptr<Block> GpuDevice::acquire_within_limit(Pool& pool, std::int64_t bytes,
+                                                       const Pool::Factory& make) {
+    require_usable();
+    if (bytes > info.limits.max_buffer_bytes) {
+        fail(ErrorCode::limit_exceeded, "an array of ", bytes, " bytes is past max_buffer_bytes, ",
+             info.limits.max_buffer_bytes, ", of ", info.name);
+    }
+    return acquire(pool, bytes, info.limits.max_buffer_bytes, make);
+}
+
+std::shared_ptr<Block> GpuDevice::allocate(std::int64_t bytes) {
+    return acquire_within_limit(*arrays_, bytes,
+                                [&](std::int64_t size) { return make_block(size); });
+}
+
+std::shared_ptr<StagingBlock> GpuDevice::allocate_staging(std::int64_t bytes, WGPUMapMode mode) {
+    const bool upload = mode == WGPUMapMode_Write;
+    const WGPUBufferUsage usage = upload ? WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc
+                                         : WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst;
+    return std::static_pointer_cast<StagingBlock>(
+        acquire_within_limit(upload ? *uploads_ : *readbacks_, bytes, [&](std::int64_t size) {
+            return std::make_unique<StagingBlock>(make_buffer(size, usage), mode);
+        }));
+}
+
+void GpuDevice::clear(const Array& array) {
+    Batch batch(array.device());
+    gpu::clear(batch, array);
+    batch.submit();
+}
+
+GpuDevice& gpu_of(const Device& device, std::string_view operation) {
+    require(device.is_gpu(), operation,
+            ": this needs a WebGPU device, from Device::gpu(), but got the CPU");
+    return static_cast<GpuDevice&>(*Access::state(device));
+}
+
+const DeviceLimits& limits(const Device& device) { return Access::state(device)->info.limits; }
+
+bool has_subgroups(const Device& device) { return Access::state(device)->info.subgroups; }
+
+void require_fits_binding(std::string_view operation, const Device& device, std::int64_t bytes) {
+    const DeviceInfo& info = Access::state(device)->info;
+    if (bytes > info.limits.max_binding_bytes) {
+        fail(ErrorCode::limit_exceeded, operation, ": needs ", bytes,
+             " bytes in one binding, but max_binding_bytes is ", info.limits.max_binding_bytes,
+             " on ", info.name);
+    }
+}
+
+void inject_allocation_failure(const Device& device, std::int64_t skip) {
+    Access::state(device)->allocation_failure.arm(skip);
+}
+
+void inject_device_loss(const Device& device, std::int64_t skip) {
+    gpu_of(device).device_loss.arm(skip);
+}
+
+}  // namespace windrow::detail::gpu

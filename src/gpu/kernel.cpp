@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <windrow/kernel.hpp>
+
+#include "gpu/embedded.hpp"
+#include "gpu/expand.hpp"
+#include "gpu/pipeline.hpp"
+#include "gpu/shaders.hpp"
+
+namespace windrow {
+namespace detail::gpu {
+namespace {
+
+using SharedPipeline = std::shared_ptr<const Pipeline>;
+
+void check_limit(const Pipeline& pipeline, std::string_view what, std::int64_t value,
+                 std::int64_t limit) {
+    if (value > limit) {
+        fail(ErrorCode::limit_exceeded, "kernel ", pipeline.name, ": ", what, " is ", value,
+             ", but the device's limit is ", limit);
+    }
+}
+
+// wgpu lets too much workgroup memory pass, and words the other limits in its own terms.
+void check_limits(const Pipeline& pipeline, const DeviceLimits& limits) {
+    const auto& size = pipeline.interface.workgroup_size;
+    for (std::size_t axis = 0; axis < size.size(); ++axis) {
+        const std::string what = concat("the workgroup's size along ", "xyz"[axis]);
+        require(size[axis] >= 1, "kernel ", pipeline.name, ": ", what, " is ", size[axis]);
+        check_limit(pipeline, what, size[axis], limits.max_workgroup_size[axis]);
+    }
+    check_limit(pipeline, "the number of threads in a workgroup", size[0] * size[1] * size[2],
+                limits.max_workgroup_threads);
+    check_limit(pipeline, "workgroup memory in bytes", pipeline.interface.workgroup_memory_bytes,
+                limits.max_workgroup_memory_bytes);
+    check_limit(pipeline, "the number of arrays", std::ssize(pipeline.arrays),
+                limits.max_arrays_per_kernel);
+}
+
+/// Explicit layouts, because automatic ones cannot have the dynamic offset that parameters need.
+PipelineLayoutHandle make_layout(GpuDevice& device, Pipeline& pipeline) {
+    std::vector<std::vector<WGPUBindGroupLayoutEntry>> entries;
+    const auto add = [&](const Resource& resource, WGPUBufferBindingType type) {
+        check_limit(pipeline, "the number of bind groups", resource.group + std::int64_t{1},
+                    device.info.limits.max_bind_groups);
+        entries.resize(std::max<std::size_t>(entries.size(), resource.group + 1));
+        entries[resource.group].push_back({
+            .binding = resource.binding,
+            .visibility = WGPUShaderStage_Compute,
+            .buffer = {.type = type, .hasDynamicOffset = type == WGPUBufferBindingType_Uniform},
+        });
+    };
+    for (const Resource& array : pipeline.arrays) {
+        add(array,
+            array.writable ? WGPUBufferBindingType_Storage : WGPUBufferBindingType_ReadOnlyStorage);
+    }
+    if (const auto& params = pipeline.interface.params) {
+        check_limit(pipeline, "the size of its parameters", params->min_bytes,
+                    device.max_params_bytes);
+        add(*params, WGPUBufferBindingType_Uniform);
+    }
+
+    std::vector<WGPUBindGroupLayout> layouts;
+    for (const auto& group : entries) {
+        const WGPUBindGroupLayoutDescriptor descriptor{.entryCount = group.size(),
+                                                       .entries = group.data()};
+        layouts.push_back(wgpuDeviceCreateBindGroupLayout(device.handle(), &descriptor));
+        pipeline.groups.push_back({BindGroupLayoutHandle(layouts.back())});
+    }
+    const WGPUPipelineLayoutDescriptor descriptor{.bindGroupLayoutCount = layouts.size(),
+                                                  .bindGroupLayouts = layouts.data()};
+    return PipelineLayoutHandle(wgpuDeviceCreatePipelineLayout(device.handle(), &descriptor));
+}
+
+SharedPipeline compile(GpuDevice& device, std::string_view source, const KernelOptions& options,
+                       const std::string& name) {
+    const std::string context = name.empty() ? "kernel" : "kernel " + name;
+    ModuleHandle module;
+    device.checked(ErrorCode::shader, context, [&] {
+        const WGPUShaderSourceWGSL code{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
+                                        .code = to_wgpu(source)};
+        const WGPUShaderModuleDescriptor descriptor{.nextInChain = &code.chain,
+                                                    .label = to_wgpu("wgsl")};
+        module.reset(wgpuDeviceCreateShaderModule(device.handle(), &descriptor));
+    });
+
+    auto pipeline = std::make_shared<Pipeline>();
+    pipeline->interface = reflect(source, options);
+    const Interface& interface = pipeline->interface;
+    pipeline->name = name.empty() ? interface.entry_point : name;
+    std::ranges::copy_if(interface.arrays, std::back_inserter(pipeline->arrays), &Resource::used);
+    check_limits(*pipeline, device.info.limits);
+
+    std::vector<WGPUConstantEntry> constants;
+    constants.reserve(interface.constants.size());
+    for (const auto& [key, value] : interface.constants) {
+        constants.push_back({.key = to_wgpu(key), .value = value});
+    }
+    device.checked(ErrorCode::shader, context, [&] {
+        const PipelineLayoutHandle layout = make_layout(device, *pipeline);
+        const WGPUComputePipelineDescriptor descriptor{
+            .label = to_wgpu(pipeline->name),
+            .layout = layout.get(),
+            .compute = {.module = module.get(),
+                        .entryPoint = to_wgpu(interface.entry_point),
+                        .constantCount = constants.size(),
+                        .constants = constants.data()},
+        };
+        pipeline->handle.reset(wgpuDeviceCreateComputePipeline(device.handle(), &descriptor));
+    });
+    ++device.compiles;
+    return pipeline;
+}
+
+/// The first thread to ask for a key makes it, outside the lock, and the others wait for that.
+SharedPipeline cached(GpuDevice& device, const std::string& key,
+                      const std::function<SharedPipeline()>& make) {
+    device.require_usable();
+    std::unique_lock lock(device.pipelines.mutex);
+    if (const auto found = device.pipelines.by_key.find(key);
+        found != device.pipelines.by_key.end()) {
+        const auto pending = found->second;
+        lock.unlock();
+        return pending.get();
+    }
+    std::promise<SharedPipeline> promise;
+    device.pipelines.by_key[key] = promise.get_future();
+    lock.unlock();
+    try {
+        SharedPipeline pipeline = make();
+        promise.set_value(pipeline);
+        return pipeline;
+    } catch (...) {
+        promise.set_exception(std::current_exception());
+        lock.lock();
+        device.pipelines.by_key.erase(key);
+        throw;
+    }
+}
+
+SharedPipeline user_pipeline(const Device& device, std::string_view source,
+                             const KernelOptions& options) {
+    require_text("kernel: the source", source);
+    std::string key = concat("user ", options.entry_point, '\0');
+    for (const auto& [name, value] : options.constants) {
+        require(std::isfinite(value), "kernel: constant ", name, " must be finite, got ", value);
+        key += concat(name, '=', std::bit_cast<std::uint64_t>(value), '\0');
+    }
+    key += source;
+    GpuDevice& state = gpu_of(device);
+    return cached(state, key, [&] { return compile(state, source, options, {}); });
+}
+
+}  // namespace
+
+Kernel builtin(const Device& device, std::string_view file, std::string_view entry_point,
+               const Defines& defines) {
+    std::string name(file);
+    name.append(":").append(entry_point);
+    std::string key = name;
+    for (const Define& define : defines) {
+        key.append("\n").append(define.name).append("=").append(define.value);
+    }
+    GpuDevice& state = gpu_of(device);
+    return Access::kernel(device, cached(state, key, [&] {
+                              Defines all{{"SUBGROUPS", state.info.subgroups ? 1 : 0}};
+                              all.insert(all.end(), defines.begin(), defines.end());
+                              const std::string source = expand(concat("#import \"", file, '"'), all);
+                              require_text(name, source);
+                              return compile(state, source, {std::string(entry_point)}, name);
+                          }));
+}
+
+}  // namespace detail::gpu
+
+Kernel::Kernel(const Device& device, std::string_view wgsl, const KernelOptions& options)
+    : device_(device) {
+    // Editors on Windows start a file with a byte order mark, which WGSL does not allow.
+    wgsl.remove_prefix(wgsl.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    pipeline_ = detail::gpu::user_pipeline(device, wgsl, options);
+}
+
+std::future<Kernel> Kernel::compile_ahead(const Device& device, std::string wgsl,
+                                          KernelOptions options) {
+    return std::async(std::launch::async,
+                      [device, wgsl = std::move(wgsl), options = std::move(options)] {
+                          return Kernel(device, wgsl, options);
+                      });
+}
+
+std::array<std::int64_t, 3> Kernel::workgroup_size() const {
+    return detail::Access::pipeline(*this)->interface.workgroup_size;
+}
+
+}  // namespace windrow
