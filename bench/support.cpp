@@ -86,22 +86,27 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
 
 void add(const std::string& name, Device (*open)(), const Setup& setup, bool queued,
          std::int64_t bytes) {
-    benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
-        try {
-            const Device device = open();
-            const Prepared& prepared = prepare(name, device, setup, queued);
-            for ([[maybe_unused]] auto turn : state) {
-                state.SetIterationTime(
-                    seconds_per_call(device, prepared.work, prepared.queued_calls));
+    benchmark::RegisterBenchmark(
+        name,
+        [=](benchmark::State& state) {
+            try {
+                const Device device = open();
+                const Prepared& prepared = prepare(name, device, setup, queued);
+                for ([[maybe_unused]] auto turn : state) {
+                    state.SetIterationTime(
+                        seconds_per_call(device, prepared.work, prepared.queued_calls));
+                }
+                state.counters["first_ms"] = prepared.first_call_seconds * 1e3;
+                if (bytes > 0) {
+                    state.counters["bytes"] = static_cast<double>(bytes);
+                }
+            } catch (const std::exception& error) {
+                state.SkipWithError(error.what());
             }
-            state.counters["first_ms"] = prepared.first_call_seconds * 1e3;
-            if (bytes > 0) {
-                state.counters["bytes"] = static_cast<double>(bytes);
-            }
-        } catch (const std::exception& error) {
-            state.SkipWithError(error.what());
-        }
-    })->UseManualTime()->Iterations(1)->Unit(benchmark::kMillisecond);
+        })
+        ->UseManualTime()
+        ->Iterations(1)
+        ->Unit(benchmark::kMillisecond);
 }
 
 }  // namespace

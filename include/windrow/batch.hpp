@@ -72,8 +72,9 @@ public:
     ///
     /// `arrays` has one array or slice for each `var<storage>` that the entry point uses, or else
     /// for each that the source declares, in order of group and then binding. An array whose count
-    /// is on the device is bound up to its capacity. WebGPU cannot bind a slice that is not aligned,
-    /// nor one allocation for both `read` and `read_write`: those work, at the cost of a copy.
+    /// is on the device is bound up to its capacity. WebGPU cannot bind a slice that is not
+    /// aligned, nor one allocation for both `read` and `read_write`: those work, at the cost of a
+    /// copy.
     ///
     /// A bad command throws, and fails the whole batch: submit() then throws too, and nothing runs.
     Batch& dispatch(const Kernel& kernel, std::vector<Array> arrays, const DispatchSize& size,

@@ -36,9 +36,9 @@ struct RunReport {
 /// The device that run() would start on. Opens a GPU only if it picks one.
 RunReport choose_device(const RunOptions& options);
 
-/// Calls `job` with the chosen device. In Mode::automatic, if the GPU is lost, runs out of memory or
-/// meets a limit, calls it again with the CPU. So a job starts from its host input, and reads its
-/// results before it returns.
+/// Calls `job` with the chosen device. In Mode::automatic, if the GPU is lost, runs out of memory
+/// or meets a limit, calls it again with the CPU. So a job starts from its host input, and reads
+/// its results before it returns.
 RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job);
 
 }  // namespace windrow

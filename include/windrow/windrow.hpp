@@ -13,6 +13,7 @@
 #include <windrow/image.hpp>
 #include <windrow/kernel.hpp>
 #include <windrow/primitives.hpp>
+#include <windrow/regions.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
 #include <windrow/superpixels.hpp>

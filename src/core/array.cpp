@@ -22,11 +22,13 @@ struct BorrowedBlock : Block {
 };
 
 std::int64_t checked_bytes(std::string_view operation, DType dtype, const Shape& shape) {
-    require(name_of(dtype) != "unknown", operation, ": there is no dtype ", static_cast<int>(dtype));
+    require(name_of(dtype) != "unknown", operation, ": there is no dtype ",
+            static_cast<int>(dtype));
     return checked_elements(operation, shape) * size_of(dtype);
 }
 
-void require_bytes(std::string_view operation, std::int64_t given, DType dtype, const Shape& shape) {
+void require_bytes(std::string_view operation, std::int64_t given, DType dtype,
+                   const Shape& shape) {
     const std::int64_t needed = checked_bytes(operation, dtype, shape);
     require(given == needed, operation, ": an array of ", dtype, " with shape ", shape, " has ",
             needed, " bytes, but the host memory has ", given);
@@ -237,7 +239,9 @@ Array byte_range(const Array& array, std::int64_t offset, std::int64_t size, DTy
         {state.device, state.block, state.offset + offset, dtype, {size / size_of(dtype)}});
 }
 
-Array flat(const Array& array) { return byte_range(array, 0, capacity_bytes(array), array.dtype()); }
+Array flat(const Array& array) {
+    return byte_range(array, 0, capacity_bytes(array), array.dtype());
+}
 
 Array padded(const Array& array) {
     constexpr std::int64_t vec4_bytes = 16;
@@ -281,7 +285,8 @@ std::int64_t checked_elements(std::string_view operation, const Shape& shape) {
     for (const std::int64_t length : shape) {
         require(length >= 0, operation, ": a shape cannot be negative, got ", shape);
         if (length > max_elements / bound) {
-            fail(ErrorCode::limit_exceeded, operation, ": shape ", shape, " has over 2^56 elements");
+            fail(ErrorCode::limit_exceeded, operation, ": shape ", shape,
+                 " has over 2^56 elements");
         }
         bound *= std::max<std::int64_t>(length, 1);
         empty = empty || length == 0;

@@ -25,8 +25,8 @@ std::int64_t capacity_elements(const Array& array);
 std::int64_t capacity_bytes(const Array& array);
 
 bool has_device_count(const Array& array);
-/// `array` with its first dimension given by `count`, one u32 on the same device, up to the capacity.
-/// On a CPU device the count is known, so this is a plain slice.
+/// `array` with its first dimension given by `count`, one u32 on the same device, up to the
+/// capacity. On a CPU device the count is known, so this is a plain slice.
 Array with_count(const Array& array, const Array& count);
 
 /// `size` bytes from `offset`, within the capacity, as a flat array of `dtype`.

@@ -12,7 +12,8 @@
 namespace windrow::detail {
 
 /// Writes bytes [begin, end) of some data to `destination`. Called from several threads at once.
-using ByteSource = std::function<void(std::byte* destination, std::int64_t begin, std::int64_t end)>;
+using ByteSource =
+    std::function<void(std::byte* destination, std::int64_t begin, std::int64_t end)>;
 
 /// Host memory that a device can transfer without a copy in between.
 class HostBuffer {

@@ -4,7 +4,8 @@
 #include <windrow/image.hpp>
 
 // What operations may know about images. Samples are interleaved. Rows have no padding, so that
-// to_array() and to_image() are free, except in an image of wrap(), which keeps the caller's stride.
+// to_array() and to_image() are free, except in an image of wrap(), which keeps the caller's
+// stride.
 namespace windrow::detail {
 
 /// An image whose contents are unspecified.

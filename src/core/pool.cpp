@@ -18,7 +18,8 @@ constexpr std::int64_t idle_bytes_always_allowed = std::int64_t{64} << 20;
 constexpr std::int64_t stale_after_requests = 16384;
 
 std::int64_t size_class(std::int64_t bytes) {
-    const auto octave = static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
+    const auto octave =
+        static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(bytes)));
     return round_up(std::max(bytes, smallest_block),
                     std::max(smallest_block, octave / classes_per_octave));
 }

@@ -1,8 +1,9 @@
+#include "core/run.hpp"
+
 #include <algorithm>
 #include <windrow/run.hpp>
 
 #include "core/fail.hpp"
-#include "core/run.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/adapters.hpp"
 

@@ -25,8 +25,8 @@ constexpr std::int64_t huge_page_bytes = 2 << 20;
 
 struct HostBlock : Block {
     explicit HostBlock(std::int64_t bytes)
-        : alignment(static_cast<std::align_val_t>(bytes >= 2 * huge_page_bytes ? huge_page_bytes
-                                                                               : allocation_padding)) {
+        : alignment(static_cast<std::align_val_t>(
+              bytes >= 2 * huge_page_bytes ? huge_page_bytes : allocation_padding)) {
         host = static_cast<std::byte*>(
             ::operator new(bytes + allocation_padding, alignment, std::nothrow));
         if (host == nullptr) {

@@ -25,7 +25,8 @@ FirstUser thread_pool;
 
 }  // namespace
 
-HostThreads::HostThreads(const CpuOptions& options) : outer_(std::exchange(host_options, options)) {}
+HostThreads::HostThreads(const CpuOptions& options)
+    : outer_(std::exchange(host_options, options)) {}
 
 HostThreads::~HostThreads() { host_options = outer_; }
 

@@ -24,8 +24,8 @@ struct Adapter {
 };
 
 int rank(DeviceKind kind, PowerPreference power) {
-    const DeviceKind preferred = power == PowerPreference::low_power ? DeviceKind::integrated_gpu
-                                                                     : DeviceKind::discrete_gpu;
+    const DeviceKind preferred =
+        power == PowerPreference::low_power ? DeviceKind::integrated_gpu : DeviceKind::discrete_gpu;
     if (kind == preferred) {
         return 0;
     }
@@ -71,9 +71,10 @@ public:
             fail(ErrorCode::unsupported, "gpu: ", forked_reason);
         }
         if (adapters_.empty()) {
-            fail(ErrorCode::no_adapter,
-                 "gpu: no WebGPU adapter was found; install your GPU's Vulkan driver (on a headless "
-                 "NVIDIA machine, also libegl1 and libglvnd0)");
+            fail(
+                ErrorCode::no_adapter,
+                "gpu: no WebGPU adapter was found; install your GPU's Vulkan driver (on a headless "
+                "NVIDIA machine, also libegl1 and libglvnd0)");
         }
         std::string names;
         for (const Adapter& adapter : adapters_) {

@@ -316,7 +316,9 @@ std::vector<Timing> Batch::submit_timed() {
 
 void dispatch(const Kernel& kernel, std::vector<Array> arrays, const DispatchSize& size,
               const Params& params, std::string label) {
-    Batch(kernel.device()).dispatch(kernel, std::move(arrays), size, params, std::move(label)).submit();
+    Batch(kernel.device())
+        .dispatch(kernel, std::move(arrays), size, params, std::move(label))
+        .submit();
 }
 
 }  // namespace windrow

@@ -96,13 +96,13 @@ private:
         const Array& to = command.arrays.back();
         const std::int64_t bytes = round_up(capacity_bytes(to), word_bytes);
         if (command.kind == Command::Kind::clear) {
-            wgpuCommandEncoderClearBuffer(encoder_, block_of(to).buffer.get(),
-                                          Access::state(to).offset, bytes);
+            wgpuCommandEncoderClearBuffer(encoder_, live_buffer(to), Access::state(to).offset,
+                                          bytes);
             return;
         }
         const Array& from = command.arrays.front();
-        wgpuCommandEncoderCopyBufferToBuffer(encoder_, block_of(from).buffer.get(),
-                                             Access::state(from).offset, block_of(to).buffer.get(),
+        wgpuCommandEncoderCopyBufferToBuffer(encoder_, live_buffer(from),
+                                             Access::state(from).offset, live_buffer(to),
                                              Access::state(to).offset, bytes);
     }
 
@@ -139,7 +139,6 @@ private:
     void set_bind_group(const Command& command, std::uint32_t group) {
         key_.assign({pipeline_->groups[group].id});
         entries_.clear();
-        bool cacheable = true;
         const auto add = [&](const Resource& resource, const GpuBlock& block, std::uint64_t offset,
                              std::uint64_t size) {
             key_.insert(key_.end(), {block.id, offset, size});
@@ -147,11 +146,11 @@ private:
                                 .buffer = block.buffer.get(),
                                 .offset = offset,
                                 .size = size});
-            cacheable = cacheable && !block.adopted;
         };
         for (std::size_t index = 0; index < command.arrays.size(); ++index) {
             const Array& array = command.arrays[index];
             if (pipeline_->arrays[index].group == group) {
+                live_buffer(array);
                 add(pipeline_->arrays[index], block_of(array), Access::state(array).offset,
                     round_up(capacity_bytes(array), word_bytes));
             }
@@ -162,24 +161,21 @@ private:
             add(*params, *params_, 0, params_binding_bytes(command));
         }
 
-        BindGroupHandle single_use;
         auto found = device_.bind_groups.find(key_);
-        if (!cacheable) {
-            single_use = make_bind_group(group);
-        } else if (found == device_.bind_groups.end()) {
+        if (found == device_.bind_groups.end()) {
             found = device_.bind_groups.emplace(key_, make_bind_group(group)).first;
         }
-        wgpuComputePassEncoderSetBindGroup(pass_.get(), group,
-                                           cacheable ? found->second.get() : single_use.get(),
+        wgpuComputePassEncoderSetBindGroup(pass_.get(), group, found->second.get(),
                                            holds_params ? 1 : 0, &params_offset_);
     }
 
     BindGroupHandle make_bind_group(std::uint32_t group) {
         BindGroupHandle made;
         device_.checked(ErrorCode::invalid_argument, pipeline_->name, [&] {
-            const WGPUBindGroupDescriptor descriptor{.layout = pipeline_->groups[group].layout.get(),
-                                                     .entryCount = entries_.size(),
-                                                     .entries = entries_.data()};
+            const WGPUBindGroupDescriptor descriptor{
+                .layout = pipeline_->groups[group].layout.get(),
+                .entryCount = entries_.size(),
+                .entries = entries_.data()};
             made.reset(wgpuDeviceCreateBindGroup(device_.handle(), &descriptor));
         });
         return made;
@@ -265,7 +261,7 @@ std::vector<Timing> submit_timed(const Device& device, const std::string& label,
                 encoder.play_timed(commands[first + index], queries.get(), 2 * index);
             }
             wgpuCommandEncoderResolveQuerySet(handle, queries.get(), 0, 2 * count,
-                                              block_of(resolved).buffer.get(),
+                                              live_buffer(resolved),
                                               2 * first * sizeof(std::uint64_t));
         }
     };

@@ -140,10 +140,11 @@ private:
     }
 
     [[nodiscard]] std::int64_t value_of(std::string_view expression) const {
-        const auto value = evaluate(with_text_compared(tokenize(expression)), [&](Token name, Token) {
-            const auto named = names_.find(name);
-            return named == names_.end() ? std::nullopt : number_in(named->second);
-        });
+        const auto value =
+            evaluate(with_text_compared(tokenize(expression)), [&](Token name, Token) {
+                const auto named = names_.find(name);
+                return named == names_.end() ? std::nullopt : number_in(named->second);
+            });
         if (!value) {
             fail(ErrorCode::shader, "shader: cannot evaluate `", expression, "`");
         }

@@ -79,6 +79,23 @@ GpuBlock::~GpuBlock() {
     }
 }
 
+WGPUBuffer live_buffer(const Array& array) {
+    const GpuBlock& block = block_of(array);
+    if (block.adopted) {
+        // There is no call that asks. Unmapping tells, and ends a mapping from creation as well.
+        try {
+            gpu_of(array.device()).checked(ErrorCode::invalid_argument, "adopted buffer", [&] {
+                wgpuBufferUnmap(block.buffer.get());
+            });
+        } catch (const Error& error) {
+            if (std::string_view(error.what()).find("not mapped") == std::string_view::npos) {
+                throw;
+            }
+        }
+    }
+    return block.buffer.get();
+}
+
 bool is_word_aligned(const Array& array) {
     const ArrayState& state = Access::state(array);
     const std::int64_t end = state.offset + capacity_bytes(array);
@@ -157,27 +174,27 @@ GpuDevice::GpuDevice(WGPUAdapter adapter, const WGPULimits& limits, bool allow_s
         .requiredFeatureCount = features.size(),
         .requiredFeatures = features.data(),
         .requiredLimits = &limits,
-        .deviceLostCallbackInfo =
-            {.mode = WGPUCallbackMode_AllowSpontaneous,
-             .callback = [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView, void* flag,
-                            void*) { *static_cast<std::atomic<bool>*>(flag) = true; },
-             .userdata1 = &lost},
+        .deviceLostCallbackInfo = {.mode = WGPUCallbackMode_AllowSpontaneous,
+                                   .callback =
+                                       [](const WGPUDevice*, WGPUDeviceLostReason, WGPUStringView,
+                                          void* flag,
+                                          void*) { *static_cast<std::atomic<bool>*>(flag) = true; },
+                                   .userdata1 = &lost},
         .uncapturedErrorCallbackInfo = {.callback = [](const WGPUDevice*, WGPUErrorType type,
                                                        WGPUStringView message, void*,
                                                        void*) { note_error(type, message); }},
     };
     std::string failure;
-    wgpuAdapterRequestDevice(
-        adapter, &descriptor,
-        {.mode = WGPUCallbackMode_AllowSpontaneous,
-         .callback =
-             [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message, void* handle,
-                void* text) {
-                 static_cast<DeviceHandle*>(handle)->reset(device);
-                 *static_cast<std::string*>(text) = from_wgpu(message);
-             },
-         .userdata1 = &device_,
-         .userdata2 = &failure});
+    wgpuAdapterRequestDevice(adapter, &descriptor,
+                             {.mode = WGPUCallbackMode_AllowSpontaneous,
+                              .callback =
+                                  [](WGPURequestDeviceStatus, WGPUDevice device,
+                                     WGPUStringView message, void* handle, void* text) {
+                                      static_cast<DeviceHandle*>(handle)->reset(device);
+                                      *static_cast<std::string*>(text) = from_wgpu(message);
+                                  },
+                              .userdata1 = &device_,
+                              .userdata2 = &failure});
     if (!device_) {
         fail(ErrorCode::no_adapter, "gpu: the adapter could not be opened: ", failure);
     }
@@ -293,8 +310,8 @@ BufferHandle GpuDevice::make_buffer(std::int64_t size, WGPUBufferUsage usage) {
     BufferHandle buffer;
     // With the size already checked, the driver can only have lacked memory, whatever it says.
     checked(ErrorCode::out_of_memory, concat(size, " bytes refused"), [&] {
-        const WGPUBufferDescriptor descriptor{
-            .usage = usage, .size = static_cast<std::uint64_t>(size)};
+        const WGPUBufferDescriptor descriptor{.usage = usage,
+                                              .size = static_cast<std::uint64_t>(size)};
         buffer.reset(wgpuDeviceCreateBuffer(handle(), &descriptor));
     });
     return buffer;
@@ -303,11 +320,10 @@ BufferHandle GpuDevice::make_buffer(std::int64_t size, WGPUBufferUsage usage) {
 std::unique_ptr<GpuBlock> GpuDevice::make_block(std::int64_t size) {
     auto block = std::make_unique<GpuBlock>();
     block->size = size;
-    block->buffer = make_buffer(size,
-                                WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform |
-                                    WGPUBufferUsage_Indirect | WGPUBufferUsage_QueryResolve |
-                                    WGPUBufferUsage_Vertex | WGPUBufferUsage_Index |
-                                    WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
+    block->buffer = make_buffer(size, WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform |
+                                          WGPUBufferUsage_Indirect | WGPUBufferUsage_QueryResolve |
+                                          WGPUBufferUsage_Vertex | WGPUBufferUsage_Index |
+                                          WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
     block->bind_groups_stale = bind_groups_stale;
     return block;
 }

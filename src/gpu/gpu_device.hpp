@@ -32,6 +32,10 @@ inline const GpuBlock& block_of(const Array& array) {
     return static_cast<const GpuBlock&>(*Access::state(array).block);
 }
 
+/// The buffer, to use in a command. Throws if it is an application's and has been destroyed, which
+/// wgpu would notice only at the submit, by aborting.
+WGPUBuffer live_buffer(const Array& array);
+
 /// Whether an array starts on a word, and rounding its size up to words touches nobody's bytes.
 bool is_word_aligned(const Array& array);
 
@@ -73,8 +77,8 @@ public:
     /// lack of memory or a lost device.
     void checked(ErrorCode code, std::string_view context, const std::function<void()>& calls);
 
-    /// Submits what `record` encodes, unless WebGPU finds it invalid. `record` runs under the queue's
-    /// lock, so its queue writes reach this submit and no other.
+    /// Submits what `record` encodes, unless WebGPU finds it invalid. `record` runs under the
+    /// queue's lock, so its queue writes reach this submit and no other.
     WGPUSubmissionIndex submit(const std::string& label,
                                const std::function<void(WGPUCommandEncoder)>& record,
                                ErrorCode code = ErrorCode::internal);

@@ -49,7 +49,8 @@ inline std::string from_wgpu(WGPUStringView text) {
     if (text.data == nullptr) {
         return {};
     }
-    return text.length == WGPU_STRLEN ? std::string(text.data) : std::string(text.data, text.length);
+    return text.length == WGPU_STRLEN ? std::string(text.data)
+                                      : std::string(text.data, text.length);
 }
 
 }  // namespace windrow::detail::gpu

@@ -42,8 +42,6 @@ void check_limits(const Pipeline& pipeline, const DeviceLimits& limits) {
 PipelineLayoutHandle make_layout(GpuDevice& device, Pipeline& pipeline) {
     std::vector<std::vector<WGPUBindGroupLayoutEntry>> entries;
     const auto add = [&](const Resource& resource, WGPUBufferBindingType type) {
-        check_limit(pipeline, "the number of bind groups", resource.group + std::int64_t{1},
-                    device.info.limits.max_bind_groups);
         entries.resize(std::max<std::size_t>(entries.size(), resource.group + 1));
         entries[resource.group].push_back({
             .binding = resource.binding,
@@ -166,7 +164,8 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
     return Access::kernel(device, cached(state, key, [&] {
                               Defines all{{"SUBGROUPS", state.info.subgroups ? 1 : 0}};
                               all.insert(all.end(), defines.begin(), defines.end());
-                              const std::string source = expand(concat("#import \"", file, '"'), all);
+                              const std::string source =
+                                  expand(concat("#import \"", file, '"'), all);
                               require_text(name, source);
                               return compile(state, source, {std::string(entry_point)}, name);
                           }));

@@ -113,7 +113,7 @@ public:
         }
         const bool vector = name.starts_with("vec") && name.size() >= 4;
         const bool matrix = name.starts_with("mat") && name.size() >= 6;
-        const std::int64_t scalar = !arguments.empty()                      ? layout_of(arguments).size
+        const std::int64_t scalar = !arguments.empty() ? layout_of(arguments).size
                                     : name == "f16" || name.ends_with('h') ? 2
                                                                            : 4;
         const std::int64_t rows = vector ? name[3] - '0' : matrix ? name[5] - '0' : 1;
@@ -195,7 +195,8 @@ private:
         if (component.empty()) {
             return value_of(body);
         }
-        const auto parts = split_arguments(between(body, position_of(body, "(") + 1, body.size() - 1));
+        const auto parts =
+            split_arguments(between(body, position_of(body, "(") + 1, body.size() - 1));
         const std::size_t index = parts.size() == 1 ? 0 : std::string_view("xyzw").find(component);
         return index < parts.size() && body[0].starts_with("vec") ? value_of(parts[index])
                                                                   : std::nullopt;
@@ -206,9 +207,8 @@ private:
         const Layout element = layout_of(between(arguments, 0, comma));
         const Tokens length = between(arguments, comma + 1);
         const std::int64_t count = length.empty() ? 1 : value_of(length).value_or(0);
-        const std::int64_t size =
-            std::clamp<std::int64_t>(count * round_up(element.size, element.alignment), 0,
-                                     max_type_bytes);
+        const std::int64_t size = std::clamp<std::int64_t>(
+            count * round_up(element.size, element.alignment), 0, max_type_bytes);
         return {size, element.alignment, size};
     }
 

@@ -38,7 +38,8 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
                const Defines& defines = {});
 
 /// At least `count` workgroups, folded into x and y where one axis cannot hold them. The shader
-/// finds its number with flat_workgroup() of "gpu/dispatch.wgsl", and must test it against the count.
+/// finds its number with flat_workgroup() of "gpu/dispatch.wgsl", and must test it against the
+/// count.
 DispatchSize spread(const Device& device, std::int64_t count);
 
 /// Adds a command that zeroes an array.

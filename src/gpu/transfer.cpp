@@ -33,7 +33,7 @@ Ring staging_ring(GpuDevice& device, std::int64_t bytes, WGPUMapMode mode) {
 
 void send(GpuDevice& device, StagingBlock& staging, const Array& destination) {
     staging.transfer(device, [&](WGPUCommandEncoder encoder, WGPUBuffer buffer) {
-        wgpuCommandEncoderCopyBufferToBuffer(encoder, buffer, 0, block_of(destination).buffer.get(),
+        wgpuCommandEncoderCopyBufferToBuffer(encoder, buffer, 0, live_buffer(destination),
                                              Access::state(destination).offset,
                                              round_up(capacity_bytes(destination), word_bytes));
     });
@@ -45,7 +45,7 @@ std::int64_t lead_bytes(const Array& array) { return Access::state(array).offset
 void fetch(GpuDevice& device, StagingBlock& staging, const Array& source) {
     const std::int64_t lead = lead_bytes(source);
     staging.transfer(device, [&](WGPUCommandEncoder encoder, WGPUBuffer buffer) {
-        wgpuCommandEncoderCopyBufferToBuffer(encoder, block_of(source).buffer.get(),
+        wgpuCommandEncoderCopyBufferToBuffer(encoder, live_buffer(source),
                                              Access::state(source).offset - lead, buffer, 0,
                                              round_up(lead + capacity_bytes(source), word_bytes));
     });
@@ -99,7 +99,7 @@ void GpuDevice::write(const Array& array, const ByteSource& source) {
         require_usable();
         const std::scoped_lock lock(queue_mutex);
         checked(ErrorCode::internal, "write", [&] {
-            wgpuQueueWriteBuffer(queue(), block_of(array).buffer.get(), Access::state(array).offset,
+            wgpuQueueWriteBuffer(queue(), live_buffer(array), Access::state(array).offset,
                                  words.data(), words.size());
         });
         // If a buffer is destroyed with a write pending, the next submit aborts.

@@ -1,0 +1,47 @@
+# A thin front for the presets in CMakePresets.json. Every tool comes from the environment in .conda.
+export PATH := $(CURDIR)/.conda/bin:$(PATH)
+BIN := .conda/bin
+CXX_FILES = $(shell find include src cli python tests bench examples \
+	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
+
+.PHONY: demo build test sanitize lint format bench environment configure
+
+demo: configure
+	$(BIN)/cmake --build --preset release --target windrow_cli
+	mkdir -p build/demo
+	cp "$$($(BIN)/python -c 'import skimage; print(skimage.data.data_dir)')/coffee.png" build/demo
+	build/bin/windrow segment build/demo/coffee.png --denoise --count 500 -o build/demo/labels.png \
+		--overlay build/demo/overlay.png --mean build/demo/mean.png
+	@echo "The pictures are in $(CURDIR)/build/demo: look at overlay.png and mean.png."
+
+build: configure
+	$(BIN)/cmake --build --preset release
+
+test: build
+	$(BIN)/ctest --preset release
+	$(BIN)/python -m pytest
+
+sanitize: environment
+	$(BIN)/cmake --preset sanitize
+	$(BIN)/cmake --build --preset sanitize
+	$(BIN)/ctest --preset sanitize
+
+lint: configure
+	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python $(BIN)/run-clang-tidy -p build -quiet '/(src|cli|python|tests|bench|examples)/.*\.cpp$$'
+
+format: environment
+	@$(BIN)/clang-format -i $(CXX_FILES)
+	$(BIN)/ruff format .
+
+bench: build
+	$(BIN)/python bench/run.py $(BENCH_FLAGS)
+
+configure: environment
+	$(BIN)/cmake --preset release
+
+environment:
+	@scripts/make-environment

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <windrow/image.hpp>
+
+// Regions are given by labels: a u32 array of shape (height, width). A label's pixels need not be
+// connected. 0 is no region, and row i of every table is label i + 1. Sums are exact, so every
+// result here is the same bytes on every device and run.
+namespace windrow {
+
+/// Labels, with the number of rows that their tables have.
+class Regions {
+public:
+    /// Rows for the labels from 1 to the largest, which has to be found: on a GPU this waits.
+    Regions(const Array& labels);
+    /// Rows for the labels from 1 to `count`. Pixels with a larger label belong to no region.
+    Regions(const Array& labels, std::int64_t count);
+
+    [[nodiscard]] Array labels() const { return labels_; }
+    [[nodiscard]] std::int64_t count() const { return count_; }
+
+private:
+    Array labels_;
+    std::int64_t count_;
+};
+
+/// A label that no pixel has gets a row of zeros.
+struct RegionStats {
+    Array area;      ///< u32 (n): in pixels.
+    Array centroid;  ///< f32 (n, 2): x and y, with the top left pixel at (0, 0).
+    Array bounds;    ///< u32 (n, 4): left, top, right and bottom, the last two exclusive.
+    Array mean;      ///< f32 (n, channels): in the image's own units.
+    Array variance;  ///< f32 (n, channels): about the mean, divided by the area.
+};
+
+/// Without an image, `mean` and `variance` are null. Float samples are summed in fixed point, to
+/// 2^-24 of their channel's span, and must be finite within regions.
+RegionStats region_stats(const Regions& regions, const Image& image = {});
+
+/// Which regions touch. The number of edges stays on the device.
+struct Adjacency {
+    Array edges;    ///< u32 (m, 2): two labels, the smaller first, in ascending order.
+    Array lengths;  ///< u32 (m): the pixel sides that the two share.
+};
+
+Adjacency region_adjacency(const Regions& regions);
+
+struct MergeOptions {
+    /// Stop when no neighbours are this alike: the Euclidean distance between mean colours, in
+    /// 8-bit levels whatever the image's type. Alpha counts as a channel, and scales the others.
+    double tolerance = std::numeric_limits<double>::infinity();
+    /// Stop at this many regions. At least one of the two must be given.
+    std::int64_t count = 0;
+};
+
+/// Merges the two most alike neighbours, updates their mean, and repeats. The new labels run from 1
+/// without gaps, and are connected if the old ones were. The merging is done on the host, so this
+/// waits.
+Regions merge_regions(const Regions& regions, const Image& image, const MergeOptions& options);
+
+/// Each region's mean of `features`, which has shape (height, width, ...) and type u8, u16 or f32.
+/// The result is f32 (n, ...). Floats are summed as in region_stats().
+Array region_mean(const Regions& regions, const Array& features);
+
+/// Gives each pixel its region's row of `values`, which has shape (n, ...) and any type. The result
+/// has shape (height, width, ...), and is zero where there is no region.
+Array paint_regions(const Array& labels, const Array& values);
+
+/// The image with each region in its mean colour. Other pixels keep theirs.
+Image mean_colors(const Regions& regions, const Image& image);
+
+struct BoundaryOptions {
+    std::array<std::uint8_t, 3> color{255, 255, 0};  ///< Red, green and blue, in 8-bit levels.
+};
+
+/// The image, in colour and at its own depth, with an opaque line on each pixel whose label differs
+/// from that to its right or below it.
+Image draw_boundaries(const Array& labels, const Image& image, const BoundaryOptions& options = {});
+
+}  // namespace windrow
