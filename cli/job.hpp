@@ -46,6 +46,7 @@ struct OutputFlag {
 struct Output {
     std::string flag;
     std::filesystem::path path;
+    Content content = Content::picture;
 };
 
 /// One input file, and what becomes of it.
@@ -95,8 +96,9 @@ public:
         return {};
     }
 
-    /// Called with the picture's size before it is decoded. Throws if an output cannot hold it.
-    virtual void check(const Item&, std::int64_t /*width*/, std::int64_t /*height*/) const {}
+    /// Called with the picture's size before it is decoded. Throws if an output cannot hold the
+    /// result. By default, the outputs that hold pictures must be able to hold one of this size.
+    virtual void check(const Item& item, std::int64_t width, std::int64_t height) const;
 
     /// For one picture of this many pixels: the part of the work that a GPU would take over.
     [[nodiscard]] virtual Workload workload(std::int64_t pixels) const = 0;

@@ -22,7 +22,7 @@ struct Media {
                                const FrameProgress& progress) = nullptr;
 };
 
-/// The whole command. Returns its exit status.
-int run_program(int argc, char** argv, const Media& media);
+/// The whole command. It ends the process with its exit status.
+[[noreturn]] int run_program(int argc, char** argv, const Media& media);
 
 }  // namespace windrow::cli

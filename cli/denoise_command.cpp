@@ -1,0 +1,67 @@
+#include "denoise_command.hpp"
+
+namespace windrow::cli {
+namespace {
+
+// Nanoseconds for each pixel of a window, for 8-bit RGB on one AVX2 core.
+constexpr double median_tap_ns = 0.2;
+constexpr double bilateral_tap_ns = 0.6;
+
+/// 8-bit RGB, up and down.
+constexpr std::int64_t transfer_bytes_per_pixel = 6;
+
+class DenoiseJob final : public Job {
+public:
+    [[nodiscard]] JobTraits traits() const override {
+        return {.outputs = {{"--output", Content::picture,
+                             "The result: .png, .jpg, .tif, .webp, .bmp, .npy or a video"}},
+                .takes_video = true};
+    }
+
+    void add_flags(Flags& flags) override { add_denoise_flags(flags, options_); }
+
+    void prepare(const Flags& /*flags*/, const Settings& settings) override {
+        denoise(probe_image(), options_);
+        settings_ = settings;
+    }
+
+    [[nodiscard]] Workload workload(std::int64_t pixels) const override {
+        return {denoise_seconds(options_, pixels), pixels * transfer_bytes_per_pixel};
+    }
+
+    [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
+                                            const Device& device) const override {
+        const Image result = denoise(file.image.to(device), options_).to(file.image.device());
+        return {save_image(item.output(), result, file, settings_)};
+    }
+
+    [[nodiscard]] FrameFilter frame_filter(const Item& /*item*/) const override {
+        return [this](const Image& frame) { return std::vector{denoise(frame, options_)}; };
+    }
+
+private:
+    DenoiseOptions options_;
+    Settings settings_;
+};
+
+}  // namespace
+
+void add_denoise_flags(Flags& flags, DenoiseOptions& options) {
+    flags.add("--median", "N", options.median, "The median's window: 3, 5, or 0 for none");
+    flags.add("--radius", "R", options.radius,
+              "The bilateral filter's radius: 1 to 7, or 0 for none");
+    flags.add("--sigma-space", "S", options.sigma_space, "How far it reaches, in pixels");
+    flags.add("--sigma-color", "C", options.sigma_color,
+              "How large a difference it smooths, in 8-bit levels");
+}
+
+double denoise_seconds(const DenoiseOptions& options, std::int64_t pixels) {
+    const int side = options.radius > 0 ? (2 * options.radius) + 1 : 0;
+    const double ns =
+        (median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side);
+    return ns * 1e-9 * static_cast<double>(pixels);
+}
+
+std::unique_ptr<Job> denoise_job() { return std::make_unique<DenoiseJob>(); }
+
+}  // namespace windrow::cli

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <windrow/filters.hpp>
+
+#include "job.hpp"
+
+// What `denoise` shares with `segment --denoise`.
+namespace windrow::cli {
+
+void add_denoise_flags(Flags& flags, DenoiseOptions& options);
+
+/// On one CPU thread.
+double denoise_seconds(const DenoiseOptions& options, std::int64_t pixels);
+
+}  // namespace windrow::cli

@@ -1,0 +1,44 @@
+#include "job.hpp"
+
+#include <algorithm>
+
+#include "io/pending_file.hpp"
+#include "io/write_image.hpp"
+
+namespace windrow::cli {
+
+std::filesystem::path Item::output(std::string_view flag) const {
+    const auto found = std::ranges::find(outputs, flag, &Output::flag);
+    return found == outputs.end() ? std::filesystem::path() : found->path;
+}
+
+void Job::check(const Item& item, std::int64_t width, std::int64_t height) const {
+    for (const Output& output : item.outputs) {
+        if (output.content == Content::picture) {
+            detail::check_image_size(output.path, width, height);
+        }
+    }
+}
+
+Image probe_image() {
+    static constexpr std::uint8_t grey = 128;
+    return wrap(Device::cpu({.threads = 1}),
+                {.data = &grey, .width = 1, .height = 1, .channels = 1});
+}
+
+Save save_image(const std::filesystem::path& path, const Image& image, const ImageFile& source,
+                const Settings& settings) {
+    return [path, image, options = WriteOptions{source.profile, settings.quality}] {
+        write_image(path, image, options);
+    };
+}
+
+Save save_text(const std::filesystem::path& path, std::string text) {
+    return [path, text = std::move(text)] {
+        detail::PendingFile file(path);
+        file.write(text);
+        file.commit();
+    };
+}
+
+}  // namespace windrow::cli

@@ -1,0 +1,218 @@
+#include "program.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+
+#include "core/fail.hpp"
+#include "devices_command.hpp"
+#include "io/startup.hpp"
+#include "pipeline.hpp"
+#include "report.hpp"
+
+namespace windrow::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::require;
+
+enum ExitStatus { exit_done = 0, exit_failed = 1, exit_usage = 2 };
+
+constexpr const char* media_program = "windrow-media";
+
+struct Command {
+    std::string name;
+    const char* summary;
+    std::unique_ptr<Job> (*make_job)();
+};
+
+std::vector<Command> commands(const Media& media) {
+    return {
+        {"denoise", "Remove noise with a median and a bilateral filter", denoise_job},
+        {"segment", "Divide pictures into superpixels, or into larger regions", segment_job},
+        {"upscale", "Run an ONNX image-to-image model, tile by tile", media.upscale_job},
+        {"devices", "List the CPU and the GPU adapters, with their limits", nullptr},
+    };
+}
+
+void print_commands(const std::vector<Command>& all, std::FILE* stream) {
+    std::fputs("Windrow: fast image compute on any GPU.\n\n"
+               "Usage: windrow COMMAND IN... -o OUT [OPTIONS]\n\n", stream);
+    for (const Command& command : all) {
+        std::fprintf(stream, "  %-9s %s\n", command.name.c_str(), command.summary);
+    }
+    std::fputs("\nwindrow COMMAND --help lists a command's options.\n", stream);
+}
+
+void add_common_flags(Flags& flags, Settings& settings) {
+    flags.heading("Device");
+    flags.add_choice("--mode", settings.run.mode,
+                     {{"auto", Mode::automatic},
+                      {"cpu", Mode::cpu},
+                      {"gpu", Mode::gpu},
+                      {"hybrid", Mode::hybrid}},
+                     "Where to work; auto takes whichever finishes sooner");
+    flags.add("--adapter", "NAME", settings.run.gpu.adapter, "The GPU whose name contains this");
+    flags.add_choice("--power", settings.run.gpu.power,
+                     {{"high-performance", PowerPreference::high_performance},
+                      {"low-power", PowerPreference::low_power}},
+                     "Which GPU to prefer");
+    flags.add("--threads", "N", settings.run.cpu.threads, "At most this many threads [all cores]");
+    flags.heading("Messages");
+    flags.add_switch("--quiet", settings.quiet, "Show only errors");
+    flags.add_switch("--json", settings.json, "Write a report to standard output");
+}
+
+void add_run_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
+    flags.heading("Files");
+    if (std::ranges::count(traits.outputs, Content::picture, &OutputFlag::content) > 0) {
+        flags.add("--quality", "Q", settings.quality,
+                  "Of JPEG and WebP, 1 to 100; WebP is lossless at 100");
+    }
+    flags.add_switch("--skip-existing", settings.skip_existing,
+                     "Leave out inputs whose outputs all exist");
+    flags.add("--max-pixels", "N", settings.read.max_pixels, "Refuse larger pictures");
+}
+
+void check_settings(const Settings& settings) {
+    require(settings.run.cpu.threads >= 0, "--threads must be at least 1, or 0 for all cores, got ",
+            settings.run.cpu.threads);
+    require(settings.quality >= 1 && settings.quality <= 100,
+            "--quality must be from 1 to 100, got ", settings.quality);
+    require(settings.read.max_pixels >= 1, "--max-pixels must be at least 1, got ",
+            settings.read.max_pixels);
+}
+
+class Program {
+public:
+    Program(int argc, char** argv, const Media& media)
+        : argv_(argv), arguments_(argv + 1, argv + argc), media_(media) {}
+
+    ExitStatus run() {
+        try {
+            return dispatch();
+        } catch (const Error& error) {
+            const bool usage = !started_ && error.code() == ErrorCode::invalid_argument;
+            return stop(error.what(), usage ? exit_usage : exit_failed);
+        } catch (const std::bad_alloc&) {
+            return stop("out of memory", exit_failed);
+        } catch (const std::exception& error) {
+            return stop(error.what(), exit_failed);
+        }
+    }
+
+private:
+    ExitStatus dispatch() {
+        const std::vector<Command> all = commands(media_);
+        if (arguments_.empty()) {
+            print_commands(all, stderr);
+            return exit_usage;
+        }
+        const std::string name = arguments_.front();
+        arguments_.erase(arguments_.begin());
+        if (name == "--help" || name == "-h" || name == "help") {
+            print_commands(all, stdout);
+            return exit_done;
+        }
+        if (name == "--version") {
+            std::puts("windrow " WINDROW_VERSION);
+            return exit_done;
+        }
+        const auto command = std::ranges::find(all, name, &Command::name);
+        require(command != all.end(), "the first argument must be a command, got '", name,
+                "' (see windrow --help)");
+
+        Flags flags("windrow " + name, command->summary);
+        if (name == "devices") {
+            if (parse(flags)) {
+                show_devices(settings_);
+            }
+            return exit_done;
+        }
+        if (command->make_job == nullptr) {
+            hand_over();
+            detail::fail(ErrorCode::unsupported, "this build of windrow has no model support");
+        }
+        return run_job(name, *command->make_job(), flags);
+    }
+
+    bool parse(Flags& flags) {
+        add_common_flags(flags, settings_);
+        const bool parsed = flags.parse(arguments_);
+        check_settings(settings_);
+        return parsed;
+    }
+
+    ExitStatus run_job(const std::string& name, Job& job, Flags& flags) {
+        FileArguments files;
+        add_file_flags(flags, job.traits(), files);
+        flags.heading("Options");
+        job.add_flags(flags);
+        add_run_flags(flags, job.traits(), settings_);
+        if (!parse(flags)) {
+            return exit_done;
+        }
+        Plan plan = make_plan(job, files, settings_);
+        if (std::ranges::any_of(plan.tasks, &Task::is_video)) {
+            hand_over();
+        }
+        detail::start_vips_without_modules();
+        job.prepare(flags, settings_);
+
+        started_ = true;
+        Console console(settings_.quiet);
+        run_tasks(job, plan, settings_, media_, console);
+        print_summary(plan, clock_.seconds(), console);
+        if (settings_.json) {
+            print_json(name, plan, clock_.seconds());
+        }
+        return std::ranges::count(plan.tasks, Status::failed, &Task::status) > 0 ? exit_failed
+                                                                                 : exit_done;
+    }
+
+    /// Becomes the program beside this one. Returns if it is not there, or if this is it.
+    void hand_over() const {
+        if (media_.upscale_job != nullptr || media_.process_video != nullptr) {
+            return;
+        }
+        std::error_code error;
+        fs::path self = fs::read_symlink("/proc/self/exe", error);
+        if (error) {
+            self = argv_[0];  // If that has no folder, both are on the PATH.
+        }
+        ::execvp(self.replace_filename(media_program).c_str(), argv_);
+    }
+
+    [[nodiscard]] ExitStatus stop(const std::string& message, ExitStatus status) const {
+        Console(true).error(message);
+        if (settings_.json) {
+            print_json_error(message);
+        }
+        return status;
+    }
+
+    char** argv_;
+    std::vector<std::string> arguments_;
+    Media media_;
+    Settings settings_;
+    Stopwatch clock_;
+    bool started_ = false;  ///< From here on, a bad argument is the fault of a file.
+};
+
+}  // namespace
+
+int run_program(int argc, char** argv, const Media& media) {
+    std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error, as a full disk is.
+    ExitStatus status = Program(argc, argv, media).run();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        std::perror("windrow: cannot write to standard output");
+        status = exit_failed;
+    }
+    // Every file is closed. Closing a GPU in good order takes long, and one may still be starting.
+    std::_Exit(status);
+}
+
+}  // namespace windrow::cli

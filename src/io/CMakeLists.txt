@@ -1,0 +1,19 @@
+# Shared by the image and video libraries.
+add_library(windrow_pending_file STATIC pending_file.cpp)
+windrow_configure(windrow_pending_file)
+target_link_libraries(windrow_pending_file PUBLIC windrow::windrow)
+
+if(WINDROW_IO)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(VIPS REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.17 gmodule-no-export-2.0 libtiff-4>=4.5)
+  pkg_get_variable(vips_libdir vips libdir)
+  cmake_path(GET vips_libdir FILENAME vips_libdir)
+
+  add_library(windrow_io
+    image_headers.cpp input_file.cpp libvips.cpp npy_header.cpp read_image.cpp read_mask.cpp
+    write_image.cpp write_npy.cpp)
+  add_library(windrow::io ALIAS windrow_io)
+  windrow_configure(windrow_io)
+  target_compile_definitions(windrow_io PRIVATE WINDROW_VIPS_LIBDIR="${vips_libdir}")
+  target_link_libraries(windrow_io PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::VIPS)
+endif()

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "io/input_file.hpp"
+
+// What has to be known about a file that libvips does not tell, or tells too late.
+namespace windrow::detail {
+
+struct TiffLayout {
+    bool tiled = false;
+};
+
+/// Refuses a picture that is too large, and the layouts that libvips misreads.
+TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels);
+
+/// The same for BMP, of which libvips decodes every pixel before it gives the size.
+void check_bmp(const InputFile& file, std::int64_t max_pixels);
+
+/// More than 1 for an animated PNG.
+std::int64_t count_png_frames(const InputFile& file);
+
+}  // namespace windrow::detail

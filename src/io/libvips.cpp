@@ -1,0 +1,202 @@
+#include "io/libvips.hpp"
+
+#include <gmodule.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <memory>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/images.hpp"
+#include "core/interrupt.hpp"
+#include "cpu/parallel.hpp"
+#include "io/startup.hpp"
+
+namespace windrow::detail {
+namespace {
+
+using vips::VImage;
+
+/// Rows asked of libvips at a time: a multiple of the strips that its decoders work in, and few
+/// enough to stay in the cache.
+constexpr int strip_rows = 16;
+
+constexpr const char* home_variable = "VIPSHOME";
+
+thread_local std::vector<std::string>* kept_warnings = nullptr;
+
+std::string first_line(std::string_view text) {
+    return std::string(text.substr(0, text.find('\n')));
+}
+
+void on_warning(const char* domain, GLogLevelFlags level, const char* message, void* /*data*/) {
+    if (kept_warnings != nullptr) {
+        kept_warnings->push_back(first_line(message));
+    } else {
+        g_log_default_handler(domain, level, message, nullptr);
+    }
+}
+
+VipsBandFormat format_of(DType dtype) {
+    if (dtype == DType::u8) {
+        return VIPS_FORMAT_UCHAR;
+    }
+    return dtype == DType::u16 ? VIPS_FORMAT_USHORT : VIPS_FORMAT_FLOAT;
+}
+
+DType dtype_of_format(VipsBandFormat format) {
+    if (format == VIPS_FORMAT_UCHAR) {
+        return DType::u8;
+    }
+    return format == VIPS_FORMAT_USHORT ? DType::u16 : DType::f32;
+}
+
+double white_of(VipsBandFormat format) {
+    return format == VIPS_FORMAT_FLOAT ? 1 : vips_image_get_format_max(format);
+}
+
+/// libvips takes the range of samples from this label, rather than from their type.
+VImage labelled(const VImage& image) {
+    const bool grey = image.bands() < 3;
+    VipsInterpretation label = grey ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB;
+    if (image.format() == VIPS_FORMAT_USHORT) {
+        label = grey ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_RGB16;
+    } else if (image.format() == VIPS_FORMAT_FLOAT && !grey) {
+        label = VIPS_INTERPRETATION_scRGB;
+    }
+    return image.copy(VImage::option()->set("interpretation", label));
+}
+
+void copy_rows(const VImage& source, const VImage& target, int begin, int end) {
+    using Region = std::unique_ptr<VipsRegion, decltype(&g_object_unref)>;
+    const Region from(vips_region_new(source.get_image()), g_object_unref);
+    const Region to(vips_region_new(target.get_image()), g_object_unref);
+    for (int top = begin; top < end; top += strip_rows) {
+        poll_interrupt();
+        const VipsRect strip{0, top, source.width(), std::min(strip_rows, end - top)};
+        if (!from || !to || vips_region_image(to.get(), &strip) != 0 ||
+            vips_region_prepare_to(from.get(), to.get(), &strip, 0, top) != 0) {
+            throw vips::VError();
+        }
+    }
+}
+
+VImage borrow_memory(const ImageView& view) {
+    const std::int64_t pixel_bytes = view.channels * size_of(view.dtype);
+    return VImage::new_from_memory(const_cast<void*>(view.data),
+                                   view.width * view.height * pixel_bytes,
+                                   static_cast<int>(view.width), static_cast<int>(view.height),
+                                   view.channels, format_of(view.dtype));
+}
+
+}  // namespace
+
+void start_vips() {
+    [[maybe_unused]] static const bool started = [] {
+        if (vips_init("windrow") != 0) {
+            fail(ErrorCode::internal, "libvips did not start: ", cause_of(vips::VError()));
+        }
+        // The cache would keep files open and hold on to borrowed memory.
+        vips_cache_set_max(0);
+        g_log_set_handler("VIPS", G_LOG_LEVEL_WARNING, on_warning, nullptr);
+        return true;
+    }();
+}
+
+void start_vips_without_modules() {
+    const bool has_home = g_getenv(home_variable) != nullptr;
+    g_setenv(home_variable, "/dev/null", FALSE);
+    start_vips();
+    if (!has_home) {
+        g_unsetenv(home_variable);
+        vips_guess_prefix("windrow", home_variable);  // Sets it to the real one.
+    }
+}
+
+bool load_magick_module() {
+    static const bool loaded = [] {
+        const auto is_loaded = [] { return g_type_from_name("VipsForeignSaveMagick") != 0; };
+        if (!is_loaded()) {
+            const std::filesystem::path home = vips_guess_prefix("windrow", home_variable);
+            const std::filesystem::path module =
+                home / WINDROW_VIPS_LIBDIR /
+                concat("vips-modules-", vips_version(0), ".", vips_version(1)) / "vips-magick";
+            g_module_open(module.c_str(), G_MODULE_BIND_LAZY);  // Never closed: it adds types.
+        }
+        return is_loaded();
+    }();
+    return loaded;
+}
+
+std::string cause_of(const vips::VError& error) {
+    // The first line is the root of it. It starts with the name of a part of libvips.
+    const std::string line = first_line(error.what());
+    const std::size_t colon = line.find(": ");
+    return colon < line.find(' ') ? line.substr(colon + 2) : line;
+}
+
+VipsWarnings::VipsWarnings() : outer_(std::exchange(kept_warnings, &lines_)) {}
+
+VipsWarnings::~VipsWarnings() { kept_warnings = outer_; }
+
+std::vector<std::string> VipsWarnings::take() { return std::exchange(lines_, {}); }
+
+VImage borrow(const Image& image) { return labelled(borrow_memory(host_view(image))); }
+
+Image materialise(const Device& cpu, const VImage& source, RowOrder order) {
+    Image image = empty_image(cpu, source.width(), source.height(), source.bands(),
+                              dtype_of_format(source.format()));
+    const VImage target = borrow_memory(host_view(image));
+    if (order == RowOrder::sequential) {
+        copy_rows(source, target, 0, source.height());
+    } else {
+        cpu::parallel_for(cpu, source.height(), 4 * strip_rows,
+                          [&](std::int64_t begin, std::int64_t end) {
+                              copy_rows(source, target, static_cast<int>(begin),
+                                        static_cast<int>(end));
+                          });
+    }
+    return image;
+}
+
+double white_of(const VImage& image) { return white_of(image.format()); }
+
+VImage with_depth(const VImage& image, VipsBandFormat format) {
+    if (image.format() == format) {
+        return image;
+    }
+    const double rounding = format == VIPS_FORMAT_FLOAT ? 0 : 0.5;
+    return labelled(image.linear(white_of(format) / white_of(image), rounding).cast(format));
+}
+
+bool profile_is_for(std::span<const std::byte> profile, std::string_view space) {
+    constexpr std::size_t space_offset = 16;
+    constexpr std::size_t header_bytes = 128;
+    return profile.size() >= header_bytes &&
+           std::ranges::equal(profile.subspan(space_offset, 4), std::as_bytes(std::span(space)));
+}
+
+VImage with_profile(const VImage& image, std::span<const std::byte> profile) {
+    VImage tagged = image.copy();
+    vips_image_set_blob_copy(tagged.get_image(), VIPS_META_ICC_NAME, profile.data(),
+                             profile.size());
+    return tagged;
+}
+
+VImage to_srgb(const VImage& image, std::span<const std::byte> profile) {
+    const bool deep = image.format() != VIPS_FORMAT_UCHAR;
+    const VImage whole = with_depth(image, deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR);
+    VImage converted = with_profile(whole, profile)
+                           .icc_transform("srgb", VImage::option()
+                                                      ->set("embedded", true)
+                                                      ->set("depth", deep ? 16 : 8));
+    if (image.bands() < 3) {
+        converted = converted.extract_band(2, VImage::option()->set("n", image.bands()));
+    }
+    converted = labelled(with_depth(converted, image.format()));
+    converted.remove(VIPS_META_ICC_NAME);
+    return converted;
+}
+
+}  // namespace windrow::detail

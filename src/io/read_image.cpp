@@ -1,0 +1,198 @@
+#include "io/read_image.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "io/image_headers.hpp"
+#include "io/libvips.hpp"
+
+namespace windrow {
+namespace detail {
+namespace {
+
+using vips::VImage;
+using vips::VSource;
+
+/// Reads the header. Each format has its loader named, so no other can take the file, and libvips
+/// gets a descriptor, so it never sees a name to find options in.
+VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels) {
+    const auto load = [&file](const char* loader, VipsFailOn fail_on, bool unlimited = false) {
+        const VSource source = VSource::new_from_descriptor(file.descriptor());
+        VImage image;
+        vips::VOption* const options = VImage::option()
+                                           ->set("source", source)
+                                           ->set("out", &image)
+                                           ->set("access", VIPS_ACCESS_SEQUENTIAL)
+                                           ->set("memory", true)
+                                           ->set("fail_on", fail_on);
+        VImage::call(loader, unlimited ? options->set("unlimited", true) : options);
+        return image;
+    };
+    switch (kind) {
+        case FileKind::png:
+            return load("pngload_source", VIPS_FAIL_ON_ERROR);
+        case FileKind::jpeg:
+            return load("jpegload_source", VIPS_FAIL_ON_ERROR);
+        case FileKind::tiff: {
+            // libvips reports a bad tile only at the strictest level, at which any private tag
+            // would fail a file in strips. Its memory limit would refuse one large strip.
+            const bool tiled = check_tiff(file, max_pixels).tiled;
+            return load("tiffload_source", tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR, true);
+        }
+        case FileKind::webp:
+            return load("webpload_source", VIPS_FAIL_ON_WARNING);
+        case FileKind::gif:
+            return load("gifload_source", VIPS_FAIL_ON_WARNING);
+        case FileKind::pnm:
+            return load("ppmload_source", VIPS_FAIL_ON_WARNING);
+        case FileKind::bmp:
+            check_bmp(file, max_pixels);
+            if (!load_magick_module()) {
+                file.fail(ErrorCode::unsupported, "BMP needs the ImageMagick module of libvips");
+            }
+            return load("magickload_source", VIPS_FAIL_ON_WARNING);
+        default:
+            file.refuse();
+    }
+}
+
+int int_or(const VImage& image, const char* name, int otherwise) {
+    return image.get_typeof(name) != 0 ? image.get_int(name) : otherwise;
+}
+
+std::vector<std::byte> profile_for(const VImage& image, std::string_view space) {
+    if (image.get_typeof(VIPS_META_ICC_NAME) == 0) {
+        return {};
+    }
+    std::size_t size = 0;
+    const auto* const data = static_cast<const std::byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
+    return profile_is_for({data, size}, space) ? std::vector(data, data + size)
+                                               : std::vector<std::byte>();
+}
+
+/// Without a profile, inks are taken as ideal, as web browsers take them.
+VImage cmyk_to_rgb(const VImage& inks) {
+    if (const std::vector<std::byte> profile = profile_for(inks, "CMYK"); !profile.empty()) {
+        return to_srgb(inks, profile);
+    }
+    const double white = white_of(inks);
+    const VImage paper = white - inks;
+    const VImage rgb = (paper.extract_band(0, VImage::option()->set("n", 3)) * paper[3])
+                           .linear(1 / white, inks.format() == VIPS_FORMAT_FLOAT ? 0 : 0.5)
+                           .cast(inks.format());
+    return inks.bands() > 4 ? rgb.bandjoin(inks[4]) : rgb;
+}
+
+/// Grey or RGB, with or without alpha, as u8, u16 or f32.
+VImage plain_samples(const InputFile& file, VImage image) {
+    const VipsInterpretation space = image.interpretation();
+    if (space == VIPS_INTERPRETATION_LABQ || space == VIPS_INTERPRETATION_LAB ||
+        space == VIPS_INTERPRETATION_LABS || space == VIPS_INTERPRETATION_XYZ) {
+        image = image.colourspace(space == VIPS_INTERPRETATION_LABQ ? VIPS_INTERPRETATION_sRGB
+                                                                    : VIPS_INTERPRETATION_RGB16);
+    }
+    const bool inks = space == VIPS_INTERPRETATION_CMYK;
+    if (image.bands() > (inks ? 5 : 4)) {
+        file.fail(ErrorCode::unsupported, "an image may have at most 4 channels, got ",
+                  image.bands());
+    }
+    if (vips_band_format_iscomplex(image.format()) != 0 ||
+        (space == VIPS_INTERPRETATION_MULTIBAND && image.bands() > 1)) {
+        file.fail(ErrorCode::unsupported, "its samples are not grey, RGB, CMYK or Lab");
+    }
+    if (image.format() != VIPS_FORMAT_UCHAR && image.format() != VIPS_FORMAT_USHORT) {
+        image = image.cast(VIPS_FORMAT_FLOAT);
+    }
+    // A PNM file says which value is white, and libvips leaves the scaling to its caller.
+    if (image.get_typeof("ppm-max-value") != 0) {
+        const double white = image.get_double("ppm-max-value");
+        if (white > 0 && white != white_of(image)) {
+            image = image.linear(white_of(image) / white, 0.5).cast(image.format());
+        }
+    }
+    return inks ? cmyk_to_rgb(image) : image;
+}
+
+/// The JPEG and TIFF decoders make up pixels for damaged data, and only warn. They also warn of
+/// harmless things in a header, which they read again for the pixels. So what is new counts.
+void check_warnings(const std::vector<std::string>& of_header,
+                    std::vector<std::string> of_pixels) {
+    const auto has = [](const std::string& line, std::string_view words) {
+        return line.find(words) != std::string::npos;
+    };
+    // Many phones write this fault, and it does no harm.
+    if (of_pixels.size() == 2 && has(of_pixels[0], "gave 1 warning") &&
+        has(of_pixels[1], "Invalid SOS parameters")) {
+        return;
+    }
+    std::erase_if(of_pixels, [&](const std::string& line) {
+        return std::ranges::find(of_header, line) != of_header.end() || has(line, "Old-style LZW");
+    });
+    if (!of_pixels.empty()) {
+        throw vips::VError(of_pixels.back());
+    }
+}
+
+}  // namespace
+
+ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptions& options,
+                       const SizeHook& on_size) {
+    require(options.max_pixels >= 1, "read_image: max_pixels must be at least 1, got ",
+            options.max_pixels);
+    const FileType type = file.type();
+    start_vips();
+    VipsWarnings warnings;
+    try {
+        ImageFile result;
+        int orientation = 1;
+        std::vector<std::string> header_warnings;
+        {
+            const VImage stored = open_image(file, type.kind, options.max_pixels);
+            header_warnings = warnings.take();
+            file.check_pixels(stored.width(), stored.height(), options.max_pixels);
+            orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
+            if (on_size) {
+                const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
+                on_size(on_its_side ? stored.height() : stored.width(),
+                        on_its_side ? stored.width() : stored.height());
+            }
+            result.frames = type.kind == FileKind::png ? count_png_frames(file)
+                                                       : int_or(stored, VIPS_META_N_PAGES, 1);
+            const VImage samples = plain_samples(file, stored);
+            result.profile = profile_for(stored, samples.bands() < 3 ? "GRAY" : "RGB ");
+            warnings.take();
+            result.image = materialise(cpu, samples, RowOrder::sequential);
+        }  // The JPEG decoder gives its warnings as it closes.
+        if (type.kind == FileKind::jpeg || type.kind == FileKind::tiff) {
+            check_warnings(header_warnings, warnings.take());
+        }
+
+        const bool converts = options.to_srgb && !result.profile.empty();
+        if (orientation != 1 || converts) {
+            VImage upright = borrow(result.image);
+            upright.set(VIPS_META_ORIENTATION, orientation);
+            upright = upright.autorot();
+            if (converts) {
+                upright = to_srgb(upright, std::exchange(result.profile, {}));
+            }
+            result.image = materialise(cpu, upright, RowOrder::any);
+        }
+        return result;
+    } catch (const vips::VError& error) {
+        const std::string cause = cause_of(error);
+        file.fail(ErrorCode::io, "damaged or unreadable ", type.name, cause.empty() ? "" : ": ",
+                  cause);
+    }
+}
+
+}  // namespace detail
+
+ImageFile read_image(const Device& device, const std::filesystem::path& path,
+                     const ReadOptions& options) {
+    ImageFile file = detail::decode_image(device.is_gpu() ? Device::cpu() : device,
+                                          detail::InputFile(path), options);
+    file.image = file.image.to(device);
+    return file;
+}
+
+}  // namespace windrow

@@ -1,0 +1,262 @@
+#include "io/write_image.hpp"
+
+#include <algorithm>
+#include <memory>
+#include <utility>
+#include <windrow/io.hpp>
+#include <windrow/staging.hpp>
+
+#include "core/fail.hpp"
+#include "io/libvips.hpp"
+#include "io/pending_file.hpp"
+
+namespace windrow {
+namespace detail {
+namespace {
+
+namespace fs = std::filesystem;
+using vips::VImage;
+
+enum class Codec { png, jpeg, tiff, webp, bmp, npy };
+
+struct Format {
+    std::string_view extension;
+    Codec codec;
+    std::int64_t max_side;
+    VipsBandFormat deepest;
+};
+
+/// What libvips allows by default.
+constexpr std::int64_t vips_max_side = 10'000'000;
+
+constexpr Format formats[] = {
+    {".png", Codec::png, vips_max_side, VIPS_FORMAT_USHORT},
+    {".jpg", Codec::jpeg, 65'500, VIPS_FORMAT_UCHAR},
+    {".jpeg", Codec::jpeg, 65'500, VIPS_FORMAT_UCHAR},
+    {".tif", Codec::tiff, vips_max_side, VIPS_FORMAT_FLOAT},
+    {".tiff", Codec::tiff, vips_max_side, VIPS_FORMAT_FLOAT},
+    {".webp", Codec::webp, 16'383, VIPS_FORMAT_UCHAR},
+    {".bmp", Codec::bmp, vips_max_side, VIPS_FORMAT_UCHAR},
+    {".npy", Codec::npy, INT64_MAX, VIPS_FORMAT_FLOAT},
+};
+
+/// Encoding takes longer than any operation, so zlib runs at its fastest, behind a cheap filter.
+constexpr int deflate_level = 1;
+
+/// Offsets in a classic TIFF have 32 bits. This leaves room for its tables and profile.
+constexpr std::uint64_t classic_tiff_bytes = 4'000'000'000;
+
+/// Filters overshoot by rounding. Within half an 8-bit level, clipping loses nothing.
+constexpr float float_slack = 0.002F;
+
+const Format& format_of(const fs::path& path) {
+    const auto* const found = std::ranges::find(formats, extension_of(path), &Format::extension);
+    if (found == std::end(formats)) {
+        fail(ErrorCode::unsupported, path.string(),
+             ": an image must end in .png, .jpg, .tif, .webp, .bmp or .npy");
+    }
+    return *found;
+}
+
+void check_float_range(const fs::path& path, std::span<const float> samples) {
+    const auto outside = std::ranges::find_if_not(
+        samples, [](float value) { return value >= -float_slack && value <= 1 + float_slack; });
+    if (outside != samples.end()) {
+        fail(ErrorCode::unsupported, path.string(), ": ", extension_of(path),
+             " holds only samples from 0 to 1, got ", *outside, ": write .tif or .npy");
+    }
+}
+
+VImage flatten_on_white(const VImage& image) {
+    const int colours = image.bands() - 1;
+    const double white = white_of(image);
+    const VImage colour = image.extract_band(0, VImage::option()->set("n", colours));
+    return ((colour - white) * image[colours]).linear(1 / white, white + 0.5).cast(image.format());
+}
+
+/// For colour that was drawn on a grey picture, or a format that has no grey.
+VImage grey_tones_to_srgb(const VImage& image, std::span<const std::byte> profile) {
+    const int colours = image.bands() < 3 ? 1 : 3;
+    std::vector<VImage> bands = image.bandsplit();
+    for (int i = 0; i < colours; ++i) {
+        bands[i] = to_srgb(bands[i], profile);
+    }
+    return VImage::bandjoin(bands).copy(
+        VImage::option()->set("interpretation", image.interpretation()));
+}
+
+/// Converts whatever the format cannot hold.
+VImage fit_format(VImage image, const Format& format, std::span<const std::byte> profile) {
+    const bool grey = image.bands() < 3;
+    const bool grey_profile = profile_is_for(profile, "GRAY");
+    require(profile.empty() || grey_profile || (!grey && profile_is_for(profile, "RGB ")),
+            "write_image: the profile must be an ICC profile for the image's colour space");
+    if (grey_profile && (!grey || format.codec == Codec::webp)) {
+        image = grey_tones_to_srgb(image, std::exchange(profile, {}));
+    } else if (!profile.empty() && format.codec == Codec::bmp) {
+        image = to_srgb(image, std::exchange(profile, {}));
+    }
+    if (vips_format_sizeof(image.format()) > vips_format_sizeof(format.deepest)) {
+        image = with_depth(image, format.deepest);
+    }
+    if (image.bands() % 2 == 0 && (format.codec == Codec::jpeg || format.codec == Codec::bmp)) {
+        image = flatten_on_white(image);
+    }
+    return profile.empty() ? image : with_profile(image, profile);
+}
+
+struct Encoding {
+    Codec codec;
+    int quality = 0;
+    bool labels = false;  ///< Rows repeat, so even the fastest compression shrinks them a lot.
+};
+
+void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) {
+    constexpr double usual_pixels_per_mm = 72 / 25.4;
+    VImage image = samples.copy(
+        VImage::option()->set("xres", usual_pixels_per_mm)->set("yres", usual_pixels_per_mm));
+    image.set(VIPS_META_CONCURRENCY, 1);  // Every encoder is sequential.
+    const auto options = [] { return VImage::option()->set("keep", VIPS_FOREIGN_KEEP_ICC); };
+    const vips::VTarget target = vips::VTarget::new_to_descriptor(file.descriptor());
+    switch (encoding.codec) {
+        case Codec::png:
+            image.pngsave_target(target, options()
+                                             ->set("compression", deflate_level)
+                                             ->set("filter", VIPS_FOREIGN_PNG_FILTER_UP));
+            break;
+        case Codec::jpeg:
+            image.jpegsave_target(target, options()->set("Q", encoding.quality));
+            break;
+        case Codec::webp:
+            image.webpsave_target(target, encoding.quality == 100
+                                              ? options()->set("lossless", true)->set("exact", true)
+                                              : options()->set("Q", encoding.quality));
+            break;
+        case Codec::tiff: {
+            const bool big = VIPS_IMAGE_SIZEOF_IMAGE(image.get_image()) > classic_tiff_bytes;
+            vips::VOption* const tiff = options()->set("bigtiff", big);
+            if (encoding.labels) {
+                tiff->set("compression", VIPS_FOREIGN_TIFF_COMPRESSION_DEFLATE)
+                    ->set("level", deflate_level);
+            }
+            image.tiffsave_target(target, tiff);
+            break;
+        }
+        default: {
+            VipsBlob* const blob = image.magicksave_buffer(options()->set("format", "bmp3"));
+            const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> bytes(VIPS_AREA(blob),
+                                                                              vips_area_unref);
+            file.write({static_cast<const std::byte*>(bytes->data), bytes->length});
+        }
+    }
+}
+
+/// `samples` builds what to encode, once libvips has started.
+template <class Samples>
+void write_file(const fs::path& path, const Encoding& encoding, const Samples& samples) {
+    start_vips();
+    if (encoding.codec == Codec::bmp && !load_magick_module()) {
+        fail(ErrorCode::unsupported, path.string(),
+             ": BMP needs the ImageMagick module of libvips");
+    }
+    const VipsWarnings quiet;
+    PendingFile file(path);
+    try {
+        encode(samples(), encoding, file);
+    } catch (const vips::VError& error) {
+        fail(ErrorCode::io, path.string(), ": cannot write: ", cause_of(error));
+    }
+    file.commit();
+}
+
+}  // namespace
+
+std::string extension_of(const fs::path& path) {
+    std::string extension = path.extension().string();
+    std::ranges::transform(extension, extension.begin(), g_ascii_tolower);
+    return extension;
+}
+
+std::vector<std::string> image_extensions() {
+    std::vector<std::string> extensions;
+    for (const Format& format : formats) {
+        extensions.emplace_back(format.extension);
+    }
+    return extensions;
+}
+
+std::vector<std::string> label_extensions() { return {".npy", ".png", ".tif", ".tiff"}; }
+
+bool holds_floats(const fs::path& path) { return format_of(path).deepest == VIPS_FORMAT_FLOAT; }
+
+void check_image_size(const fs::path& path, std::int64_t width, std::int64_t height) {
+    const Format& format = format_of(path);
+    if (std::max(width, height) > format.max_side) {
+        fail(ErrorCode::unsupported, path.string(), ": ", format.extension, " holds at most ",
+             format.max_side, " pixels a side, got ", width, "x", height);
+    }
+}
+
+void check_largest_label(const fs::path& path, std::int64_t label) {
+    if (extension_of(path) == ".png" && label > max_png_label) {
+        fail(ErrorCode::unsupported, path.string(), ": .png holds at most ", max_png_label,
+             " labels, got ", label, ": write .npy or .tif");
+    }
+}
+
+}  // namespace detail
+
+void write_image(const std::filesystem::path& path, const Image& image,
+                 const WriteOptions& options) {
+    using namespace detail;
+    require(options.quality >= 1 && options.quality <= 100,
+            "write_image: quality must be from 1 to 100, got ", options.quality);
+    const Array samples = to_array(image);
+    check_image_size(path, image.width(), image.height());
+    const Format& format = format_of(path);
+    if (format.codec == Codec::npy) {
+        write_npy(path, image.channels() == 1 ? samples.reshape({image.height(), image.width()})
+                                              : samples);
+        return;
+    }
+    const Readback host(samples);
+    if (image.dtype() == DType::f32 && !holds_floats(path)) {
+        check_float_range(path, host.data<float>());
+    }
+    const Image pixels = wrap(Device::cpu(), {host.bytes().data(), image.width(), image.height(),
+                                              image.channels(), image.dtype()});
+    write_file(path, {format.codec, options.quality},
+               [&] { return fit_format(borrow(pixels), format, options.profile); });
+}
+
+void write_labels(const std::filesystem::path& path, const Array& labels) {
+    using namespace detail;
+    const Shape shape = labels.shape();
+    require(labels.dtype() == DType::u32 && shape.size() == 2 && labels.size() > 0,
+            "write_labels: labels must be u32 of shape (height, width), got ", labels.dtype(),
+            " of shape ", shape);
+    if (std::ranges::count(label_extensions(), extension_of(path)) == 0) {
+        fail(ErrorCode::unsupported, path.string(), ": labels must end in .npy, .png or .tif");
+    }
+    check_image_size(path, shape[1], shape[0]);
+    const Codec codec = format_of(path).codec;
+    if (codec == Codec::npy) {
+        write_npy(path, labels);
+        return;
+    }
+    const Readback host(labels);
+    if (codec == Codec::png) {
+        check_largest_label(path, std::ranges::max(host.data<std::uint32_t>()));
+    }
+    write_file(path, {.codec = codec, .labels = true}, [&] {
+        const VImage wide = VImage::new_from_memory(
+            const_cast<std::byte*>(host.bytes().data()), host.bytes().size(),
+            static_cast<int>(shape[1]), static_cast<int>(shape[0]), 1, VIPS_FORMAT_UINT);
+        return codec == Codec::png
+                   ? wide.cast(VIPS_FORMAT_USHORT)
+                         .copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_GREY16))
+                   : wide.copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_B_W));
+    });
+}
+
+}  // namespace windrow

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+// What can be known about an output before the work that makes it.
+namespace windrow::detail {
+
+inline constexpr std::int64_t max_png_label = 65'535;
+
+/// In lower case, with its dot.
+std::string extension_of(const std::filesystem::path& path);
+
+/// The extensions that write_image() and write_labels() take, with their dots.
+std::vector<std::string> image_extensions();
+std::vector<std::string> label_extensions();
+
+/// Whether the format of write_image() keeps floats as they are.
+bool holds_floats(const std::filesystem::path& path);
+
+/// Throws if write_image() would refuse a picture of this size.
+void check_image_size(const std::filesystem::path& path, std::int64_t width, std::int64_t height);
+
+/// Throws if write_labels() would refuse this label.
+void check_largest_label(const std::filesystem::path& path, std::int64_t label);
+
+}  // namespace windrow::detail
