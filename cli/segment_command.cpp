@@ -1,0 +1,297 @@
+#include <algorithm>
+#include <cmath>
+#include <windrow/regions.hpp>
+#include <windrow/superpixels.hpp>
+
+#include "core/fail.hpp"
+#include "denoise_command.hpp"
+#include "io/write_image.hpp"
+#include "levels.hpp"
+#include "region_table.hpp"
+
+namespace windrow::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using detail::require;
+
+/// Nanoseconds a pixel for either method with its defaults, on one AVX2 core.
+constexpr double superpixel_ns = 15;
+/// 8-bit RGB up, and labels down.
+constexpr std::int64_t transfer_bytes_per_pixel = 7;
+
+enum class Method { adaptive, slic };
+
+/// What differs from one picture to the next.
+struct PictureOptions {
+    Array mask;
+    std::optional<ValueRange> range;
+    bool is_frame = false;
+    Superpixels previous;
+};
+
+Regions regions_of(const Superpixels& parts) {
+    return {parts.labels, parts.count.read<std::uint32_t>().front()};
+}
+
+class SegmentJob final : public Job {
+public:
+    [[nodiscard]] JobTraits traits() const override {
+        return {.outputs = {{"--output", Content::labels,
+                             "The labels: .npy, .png or .tif. For a video, the overlay"},
+                            {"--overlay", Content::picture, "The picture with its boundaries"},
+                            {"--mean", Content::picture, "The picture in mean colours"},
+                            {"--table", Content::table,
+                             "Each region's size, place, colour and neighbours: .csv or .json"}},
+                .takes_video = true};
+    }
+
+    void add_flags(Flags& flags) override {
+        flags.add_choice("--method", method_, {{"adaptive", Method::adaptive}, {"slic", Method::slic}},
+                         "adaptive is the more accurate");
+        flags.add("--count", "N", adaptive_.count, "About how many superpixels to make");
+        flags.add("--size", "PX", adaptive_.size, "Or the side of one, in pixels");
+        flags.exclude("--count", "--size");
+        flags.add("--compactness", "M", compactness_,
+                  detail::concat("Higher gives squarer shapes [", adaptive_.compactness, ", or ",
+                                 slic_.compactness, " for slic]"));
+        flags.add("--iterations", "N", iterations_,
+                  detail::concat("Rounds of clustering [", adaptive_.iterations, ", or ",
+                                 slic_.iterations, " for slic]"));
+        flags.add_choice("--color-space", slic_.color_space,
+                         {{"lab", ColorSpace::lab}, {"rgb", ColorSpace::rgb}},
+                         "Where slic measures colour");
+        flags.add("--row-step", "N", slic_.row_step,
+                  "slic updates centres from every Nth row [by cell size]");
+        flags.add("--mask", "FILE", mask_path_,
+                  "An image or .npy, or a folder of them. Where it is 0, so is the label");
+        flags.add("--range", "LOW,HIGH", range_flag_,
+                  "The samples that stand for black and white [those found]");
+        flags.add("--merge", "TOLERANCE", merge_tolerance_,
+                  "Merge neighbours whose colours are this close, in 8-bit levels");
+        flags.add("--merge-count", "N", merge_.count, "Merge down to this many regions");
+        flags.add("--boundary-color", "R,G,B", color_flag_, "Of the overlay's lines [255,255,0]");
+        flags.heading("Denoising first, which each of these switches on");
+        flags.add_switch("--denoise", denoises_, "As windrow denoise does");
+        add_denoise_flags(flags, denoise_);
+    }
+
+    void prepare(const Flags& flags, const Settings& settings) override {
+        settings_ = settings;
+        read_method_flags(flags);
+        read_region_flags(flags);
+        denoises_ = denoises_ || flags.given("--median") || flags.given("--radius") ||
+                    flags.given("--sigma-space") || flags.given("--sigma-color");
+
+        const Image probe = probe_image();
+        merge(find_superpixels(probe, {.range = range_}), probe);
+
+        if (!mask_path_.empty() && !masks_are_in_a_folder()) {
+            shared_mask_ = read_mask(Device::cpu(settings.run.cpu), mask_path_, settings.read);
+        }
+    }
+
+    [[nodiscard]] std::vector<fs::path> other_inputs(const Item& item) const override {
+        const fs::path mask = masks_are_in_a_folder() ? find_mask(item) : fs::path(mask_path_);
+        return mask.empty() ? std::vector<fs::path>() : std::vector{mask};
+    }
+
+    void check(const Item& item, std::int64_t width, std::int64_t height) const override {
+        Job::check(item, width, height);
+        if (!merges_) {
+            const std::int64_t pixels = width * height;
+            const double side = std::max(adaptive_.size, 1.0);
+            const std::int64_t wanted = adaptive_.size > 0
+                                            ? std::llround(static_cast<double>(pixels) / side / side)
+                                            : std::min(adaptive_.count, pixels);
+            detail::check_largest_label(item.output(), wanted);
+        }
+    }
+
+    [[nodiscard]] Workload workload(std::int64_t pixels) const override {
+        return {(superpixel_ns * 1e-9 * static_cast<double>(pixels)) +
+                    (denoises_ ? denoise_seconds(denoise_, pixels) : 0),
+                pixels * transfer_bytes_per_pixel};
+    }
+
+    [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
+                                            const Device& device) const override {
+        const Device host = file.image.device();
+        const Array mask = mask_for(item, host);
+        const bool draws = std::ranges::count(item.outputs, Content::picture, &Output::content) > 0;
+        const Levels levels =
+            denoises_ || merges_ || draws ? to_levels(file.image, mask, range_) : Levels{};
+
+        const Image source = file.image.to(device);
+        const bool levels_are_source = source.dtype() == DType::u8 && !levels.stretched;
+        const Image bytes = !levels.image || levels_are_source ? source : levels.image.to(device);
+        PictureOptions options{.mask = mask, .range = range_};
+        if (denoises_ && range_) {
+            options.range = whole_range(DType::u8);
+        }
+        const Regions regions = merge(find_superpixels(denoises_ ? bytes : source, options), bytes);
+        item.facts.emplace_back("regions", regions.count());
+
+        std::vector<Save> saves;
+        for (const auto& [flag, path, content] : item.outputs) {
+            if (content == Content::labels) {
+                detail::check_largest_label(path, regions.count());
+                saves.emplace_back([path, labels = regions.labels().to(host)] {
+                    write_labels(path, labels);
+                });
+            } else if (content == Content::table) {
+                saves.emplace_back([path, table = RegionTable(regions, source)] { table.write(path); });
+            } else {
+                // An overlay is for the eye. Mean colours keep their units where the format can.
+                const bool fits = source.dtype() != DType::f32 || detail::holds_floats(path);
+                const bool for_the_eye = flag == "--overlay" ? levels.stretched || !fits : !fits;
+                const Image picture = draw(flag, regions, for_the_eye ? bytes : source);
+                saves.push_back(save_image(path, picture.to(host), file, settings_));
+            }
+        }
+        return saves;
+    }
+
+    [[nodiscard]] FrameFilter frame_filter(const Item& item) const override {
+        PictureOptions options{.mask = mask_for(item, Device::cpu(settings_.run.cpu)), .is_frame = true};
+        return [this, outputs = item.outputs, options](const Image& frame) mutable {
+            // One frame says little about the range of a whole clip, which may fade in from black.
+            options.range = range_.value_or(whole_range(frame.dtype()));
+            if (options.previous.labels && options.previous.labels.device() != frame.device()) {
+                options.previous = {};
+            }
+            options.previous = find_superpixels(frame, options);
+            const Regions regions = merge(options.previous, frame);
+            std::vector<Image> pictures;
+            pictures.reserve(outputs.size());
+            for (const Output& output : outputs) {
+                pictures.push_back(draw(output.flag, regions, frame));
+            }
+            return pictures;
+        };
+    }
+
+private:
+    void read_method_flags(const Flags& flags) {
+        require(!flags.given("--size") || adaptive_.size > 0, "--size must be more than 0, got ",
+                adaptive_.size);
+        slic_.count = adaptive_.count;
+        slic_.size = adaptive_.size;
+        if (flags.given("--compactness")) {
+            adaptive_.compactness = slic_.compactness = compactness_;
+        }
+        if (flags.given("--iterations")) {
+            adaptive_.iterations = slic_.iterations = iterations_;
+        }
+        require(method_ == Method::slic || slic_.color_space == ColorSpace::lab,
+                "--color-space rgb needs --method slic");
+        require(method_ == Method::slic || !flags.given("--row-step"),
+                "--row-step needs --method slic");
+        if (flags.given("--range")) {
+            require(range_flag_.size() == 2, "--range must be two numbers, as in 0,4095");
+            range_ = ValueRange{range_flag_[0], range_flag_[1]};
+        }
+    }
+
+    void read_region_flags(const Flags& flags) {
+        merges_ = flags.given("--merge") || flags.given("--merge-count");
+        require(!flags.given("--merge-count") || merge_.count >= 1,
+                "--merge-count must be at least 1, got ", merge_.count);
+        if (flags.given("--merge")) {
+            merge_.tolerance = merge_tolerance_;
+        }
+        if (flags.given("--boundary-color")) {
+            const auto is_level = [](double v) { return v >= 0 && v <= 255 && v == std::floor(v); };
+            require(color_flag_.size() == 3 && std::ranges::all_of(color_flag_, is_level),
+                    "--boundary-color must be three levels from 0 to 255, as in 255,0,0");
+            std::ranges::copy(color_flag_, boundaries_.color.begin());
+        }
+    }
+
+    [[nodiscard]] bool masks_are_in_a_folder() const {
+        std::error_code ignored;
+        return fs::is_directory(mask_path_, ignored);
+    }
+
+    /// The file in the folder of masks that has the input's stem, or nothing.
+    [[nodiscard]] fs::path find_mask(const Item& item) const {
+        for (const std::string& extension : detail::image_extensions()) {
+            fs::path path = fs::path(mask_path_) / item.input.stem();
+            path += extension;
+            if (std::error_code ignored; fs::exists(path, ignored)) {
+                return path;
+            }
+        }
+        return {};
+    }
+
+    [[nodiscard]] Array mask_for(const Item& item, const Device& host) const {
+        if (!masks_are_in_a_folder()) {
+            return shared_mask_;
+        }
+        const fs::path path = find_mask(item);
+        if (path.empty()) {
+            detail::fail(ErrorCode::io, mask_path_, " holds no mask named ",
+                         item.input.stem().string());
+        }
+        return read_mask(host, path, settings_.read);
+    }
+
+    /// The mask is on the host.
+    [[nodiscard]] Superpixels find_superpixels(const Image& picture,
+                                               const PictureOptions& particular) const {
+        const Image image = denoises_ ? denoise(picture, denoise_) : picture;
+        const auto on = [&particular](const Device& device, auto options) {
+            options.mask = particular.mask ? particular.mask.to(device) : Array();
+            options.range = particular.range;
+            options.previous = particular.previous;
+            return options;
+        };
+        const Device device = image.device();
+        if (method_ == Method::adaptive) {
+            return superpixels(image, on(device, adaptive_));
+        }
+        // The public steps have no warm start, and give the same labels as slic().
+        if (settings_.run.mode == Mode::hybrid && device.is_gpu() && !particular.is_frame) {
+            const Device host = Device::cpu(settings_.run.cpu);
+            return slic_hybrid(image.to(host), device, on(host, slic_));
+        }
+        return slic(image, on(device, slic_));
+    }
+
+    Regions merge(const Superpixels& parts, const Image& image) const {
+        return merges_ ? merge_regions(regions_of(parts), image, merge_) : regions_of(parts);
+    }
+
+    [[nodiscard]] Image draw(const std::string& flag, const Regions& regions,
+                             const Image& image) const {
+        return flag == "--mean" ? mean_colors(regions, image)
+                                : draw_boundaries(regions.labels(), image, boundaries_);
+    }
+
+    // As the flags leave them.
+    std::string mask_path_;
+    double compactness_ = 0;
+    int iterations_ = 0;
+    double merge_tolerance_ = 0;
+    std::vector<double> range_flag_;
+    std::vector<double> color_flag_;
+
+    Settings settings_;
+    Method method_ = Method::adaptive;
+    SuperpixelsOptions adaptive_;
+    SlicOptions slic_;
+    std::optional<ValueRange> range_;
+    Array shared_mask_;
+    bool denoises_ = false;
+    DenoiseOptions denoise_;
+    bool merges_ = false;
+    MergeOptions merge_;
+    BoundaryOptions boundaries_;
+};
+
+}  // namespace
+
+std::unique_ptr<Job> segment_job() { return std::make_unique<SegmentJob>(); }
+
+}  // namespace windrow::cli
