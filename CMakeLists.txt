@@ -23,6 +23,11 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(WindrowTargets)
 
 add_subdirectory(src)
+add_subdirectory(src/io)
+
+if(WINDROW_CLI)
+  add_subdirectory(cli)
+endif()
 
 if(WINDROW_TESTS)
   enable_testing()

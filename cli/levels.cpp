@@ -8,7 +8,8 @@
 namespace windrow::cli {
 namespace {
 
-/// Data that stays in this share of its type's range has fewer bits than the type: 14 or less of 16.
+/// Data that stays in this share of its type's range has fewer bits than the type: 14 or less
+/// of 16.
 constexpr double unused_bits_share = 0.25;
 /// Floats that went through a filter overshoot 0 and 1 a little, and are still an ordinary picture.
 constexpr double overshoot = 0.1;

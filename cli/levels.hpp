@@ -16,7 +16,8 @@ struct Levels {
     bool stretched = false;  ///< Whether black and white are other than those of the source's type.
 };
 
-/// For an image and a mask on the CPU. Stretches `stated`, or else data that does not suit its type.
+/// For an image and a mask on the CPU. Stretches `stated`, or else data that does not suit its
+/// type.
 Levels to_levels(const Image& image, const Array& mask, const std::optional<ValueRange>& stated);
 
 }  // namespace windrow::cli

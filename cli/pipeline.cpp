@@ -1,5 +1,6 @@
-// Each worker takes an image from its file to its outputs. With several at once, decoding, computing
-// and encoding overlap, and the sequential codecs, which take most of the time, fill all the cores.
+// Each worker takes an image from its file to its outputs. With several at once, decoding,
+// computing and encoding overlap, and the sequential codecs, which take most of the time, fill all
+// the cores.
 #include "pipeline.hpp"
 
 #include <algorithm>
@@ -16,7 +17,8 @@
 namespace windrow::cli {
 namespace {
 
-/// Bounds memory to that of one image of this size, or of the largest, however many cores there are.
+/// Bounds memory to that of one image of this size, or of the largest, however many cores there
+/// are.
 constexpr std::int64_t max_pixels_in_flight = 100'000'000;
 
 class PixelBudget {
@@ -157,8 +159,8 @@ private:
 
     ImageFile decode(const detail::InputFile& input, const detail::SizeHook& on_size) const {
         try {
-            return detail::decode_image(cpu_, input, {settings_.read.max_pixels, traits_.needs_srgb},
-                                        on_size);
+            return detail::decode_image(cpu_, input,
+                                        {settings_.read.max_pixels, traits_.needs_srgb}, on_size);
         } catch (const Error& error) {
             if (error.code() == ErrorCode::limit_exceeded) {
                 detail::fail(error.code(), error.what(), ", which --max-pixels moves");
@@ -206,8 +208,8 @@ private:
     }
 
     std::vector<Save> compute(Task& task, const ImageFile& file, const RunOptions& options) {
-        const std::unique_lock turn = traits_.serial ? std::unique_lock(compute_mutex_)
-                                                     : std::unique_lock<std::mutex>();
+        const std::unique_lock turn =
+            traits_.serial ? std::unique_lock(compute_mutex_) : std::unique_lock<std::mutex>();
         std::vector<Save> saves;
         Item attempt;  // So that a second run does not repeat the notes of the first.
         task.run = run(options, [&](const Device& device) {
@@ -236,8 +238,8 @@ void run_tasks(const Job& job, Plan& plan, const Settings& settings, const Media
         std::error_code error;
         std::filesystem::create_directories(folder, error);
         if (error) {
-            detail::fail(ErrorCode::io, folder.string(), ": cannot make this folder: ",
-                         error.message());
+            detail::fail(ErrorCode::io, folder.string(),
+                         ": cannot make this folder: ", error.message());
         }
     }
     std::vector<Task*> images;

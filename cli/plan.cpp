@@ -77,7 +77,8 @@ FileKind kind_of(const fs::path& path) {
 bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits) {
     if (kind == FileKind::unknown) {
         const std::string extension = extension_of(path);
-        return has({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif"}, extension) ||
+        return has({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif"},
+                   extension) ||
                (traits.takes_video && has(video_extensions(), extension));
     }
     return kind <= FileKind::other_image || (kind == FileKind::video && traits.takes_video);
@@ -168,8 +169,8 @@ void add_output(Task& task, const Input& input, const Destination& destination) 
     fs::path output = path;
     if (folder) {
         output /= input.path.stem();
-        output += has(allowed, format) ? format
-                                       : default_extension(flag.content, input, task.is_video);
+        output +=
+            has(allowed, format) ? format : default_extension(flag.content, input, task.is_video);
     } else if (input.kind != FileKind::unknown && input.kind != FileKind::document) {
         // For those two, the news is that the input cannot be read.
         require(has(allowed, extension_of(path)), flag.name, task.is_video ? " of a video" : "",

@@ -39,8 +39,10 @@ std::vector<Command> commands(const Media& media) {
 }
 
 void print_commands(const std::vector<Command>& all, std::FILE* stream) {
-    std::fputs("Windrow: fast image compute on any GPU.\n\n"
-               "Usage: windrow COMMAND IN... -o OUT [OPTIONS]\n\n", stream);
+    std::fputs(
+        "Windrow: fast image compute on any GPU.\n\n"
+        "Usage: windrow COMMAND IN... -o OUT [OPTIONS]\n\n",
+        stream);
     for (const Command& command : all) {
         std::fprintf(stream, "  %-9s %s\n", command.name.c_str(), command.summary);
     }

@@ -87,8 +87,8 @@ void print_several(const Plan& plan, double seconds, Console& console) {
     std::string line =
         concat("Did ", counted(count(plan, Status::done), "file"), " in ", duration_text(seconds));
     for (const auto& [device, use] : by_device) {
-        line += concat(by_device.size() > 1 ? concat(", ", use.first) : "", " on ", device,
-                       use.second);
+        line +=
+            concat(by_device.size() > 1 ? concat(", ", use.first) : "", " on ", device, use.second);
     }
     if (const std::int64_t skipped = count(plan, Status::skipped); skipped > 0) {
         line += concat("; skipped ", skipped);
@@ -202,8 +202,9 @@ void print_json(const std::string& command, const Plan& plan, double seconds) {
 void print_json_error(const std::string& message) { print({{"error", message}}); }
 
 void print_devices(const DeviceList& devices) {
-    std::string text = concat(devices.cpu.name, "\n  kind        CPU\n  backend     ",
-                              devices.cpu.backend, ", ", counted(devices.cpu.threads, "thread"), "\n");
+    std::string text =
+        concat(devices.cpu.name, "\n  kind        CPU\n  backend     ", devices.cpu.backend, ", ",
+               counted(devices.cpu.threads, "thread"), "\n");
     for (const DeviceInfo& adapter : devices.adapters) {
         text += "\n" + describe_adapter(adapter);
     }

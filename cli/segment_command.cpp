@@ -47,7 +47,8 @@ public:
     }
 
     void add_flags(Flags& flags) override {
-        flags.add_choice("--method", method_, {{"adaptive", Method::adaptive}, {"slic", Method::slic}},
+        flags.add_choice("--method", method_,
+                         {{"adaptive", Method::adaptive}, {"slic", Method::slic}},
                          "adaptive is the more accurate");
         flags.add("--count", "N", adaptive_.count, "About how many superpixels to make");
         flags.add("--size", "PX", adaptive_.size, "Or the side of one, in pixels");
@@ -101,9 +102,9 @@ public:
         if (!merges_) {
             const std::int64_t pixels = width * height;
             const double side = std::max(adaptive_.size, 1.0);
-            const std::int64_t wanted = adaptive_.size > 0
-                                            ? std::llround(static_cast<double>(pixels) / side / side)
-                                            : std::min(adaptive_.count, pixels);
+            const std::int64_t wanted =
+                adaptive_.size > 0 ? std::llround(static_cast<double>(pixels) / side / side)
+                                   : std::min(adaptive_.count, pixels);
             detail::check_largest_label(item.output(), wanted);
         }
     }
@@ -136,11 +137,11 @@ public:
         for (const auto& [flag, path, content] : item.outputs) {
             if (content == Content::labels) {
                 detail::check_largest_label(path, regions.count());
-                saves.emplace_back([path, labels = regions.labels().to(host)] {
-                    write_labels(path, labels);
-                });
+                saves.emplace_back(
+                    [path, labels = regions.labels().to(host)] { write_labels(path, labels); });
             } else if (content == Content::table) {
-                saves.emplace_back([path, table = RegionTable(regions, source)] { table.write(path); });
+                saves.emplace_back(
+                    [path, table = RegionTable(regions, source)] { table.write(path); });
             } else {
                 // An overlay is for the eye. Mean colours keep their units where the format can.
                 const bool fits = source.dtype() != DType::f32 || detail::holds_floats(path);
@@ -153,7 +154,8 @@ public:
     }
 
     [[nodiscard]] FrameFilter frame_filter(const Item& item) const override {
-        PictureOptions options{.mask = mask_for(item, Device::cpu(settings_.run.cpu)), .is_frame = true};
+        PictureOptions options{.mask = mask_for(item, Device::cpu(settings_.run.cpu)),
+                               .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
             // One frame says little about the range of a whole clip, which may fade in from black.
             options.range = range_.value_or(whole_range(frame.dtype()));

@@ -144,7 +144,8 @@ void check_bmp(const InputFile& file, std::int64_t max_pixels) {
 }
 
 std::int64_t count_png_frames(const InputFile& file) {
-    // A chunk is its length, its type, its data and a checksum. Animation is declared before pixels.
+    // A chunk is its length, its type, its data and a checksum. Animation is declared before
+    // pixels.
     constexpr std::int64_t signature_bytes = 8;
     constexpr std::size_t chunk_overhead = 12;
     for (std::int64_t offset = signature_bytes;;) {

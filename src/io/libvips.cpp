@@ -151,11 +151,10 @@ Image materialise(const Device& cpu, const VImage& source, RowOrder order) {
     if (order == RowOrder::sequential) {
         copy_rows(source, target, 0, source.height());
     } else {
-        cpu::parallel_for(cpu, source.height(), 4 * strip_rows,
-                          [&](std::int64_t begin, std::int64_t end) {
-                              copy_rows(source, target, static_cast<int>(begin),
-                                        static_cast<int>(end));
-                          });
+        cpu::parallel_for(
+            cpu, source.height(), 4 * strip_rows, [&](std::int64_t begin, std::int64_t end) {
+                copy_rows(source, target, static_cast<int>(begin), static_cast<int>(end));
+            });
     }
     return image;
 }
@@ -187,10 +186,10 @@ VImage with_profile(const VImage& image, std::span<const std::byte> profile) {
 VImage to_srgb(const VImage& image, std::span<const std::byte> profile) {
     const bool deep = image.format() != VIPS_FORMAT_UCHAR;
     const VImage whole = with_depth(image, deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR);
-    VImage converted = with_profile(whole, profile)
-                           .icc_transform("srgb", VImage::option()
-                                                      ->set("embedded", true)
-                                                      ->set("depth", deep ? 16 : 8));
+    VImage converted =
+        with_profile(whole, profile)
+            .icc_transform("srgb",
+                           VImage::option()->set("embedded", true)->set("depth", deep ? 16 : 8));
     if (image.bands() < 3) {
         converted = converted.extract_band(2, VImage::option()->set("n", image.bands()));
     }

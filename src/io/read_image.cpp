@@ -65,7 +65,8 @@ std::vector<std::byte> profile_for(const VImage& image, std::string_view space) 
         return {};
     }
     std::size_t size = 0;
-    const auto* const data = static_cast<const std::byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
+    const auto* const data =
+        static_cast<const std::byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
     return profile_is_for({data, size}, space) ? std::vector(data, data + size)
                                                : std::vector<std::byte>();
 }
@@ -115,8 +116,7 @@ VImage plain_samples(const InputFile& file, VImage image) {
 
 /// The JPEG and TIFF decoders make up pixels for damaged data, and only warn. They also warn of
 /// harmless things in a header, which they read again for the pixels. So what is new counts.
-void check_warnings(const std::vector<std::string>& of_header,
-                    std::vector<std::string> of_pixels) {
+void check_warnings(const std::vector<std::string>& of_header, std::vector<std::string> of_pixels) {
     const auto has = [](const std::string& line, std::string_view words) {
         return line.find(words) != std::string::npos;
     };
