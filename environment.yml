@@ -28,8 +28,13 @@ dependencies:
   - numpy=2.5
   - nanobind=2.12
   - scikit-build-core=1.1
+  # Packaging
+  - auditwheel=6.6
+  - patchelf=0.19
+  - rattler-build=0.63
   # Peers and extras
   - scikit-image=0.26
+  - onnxruntime=1.24.*=*cpu*
   - dask-core=2026.8
   - distributed=2026.8
   - zarr=3.4

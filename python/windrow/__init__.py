@@ -1,0 +1,1 @@
+"""Fast image compute on any GPU."""
