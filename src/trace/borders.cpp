@@ -1,0 +1,176 @@
+#include "trace/borders.hpp"
+
+#include <bit>
+
+#include "core/interrupt.hpp"
+
+namespace windrow::detail::tracing {
+namespace {
+
+int opposite(int way) { return way ^ 2; }
+
+class BorderWalker {
+public:
+    BorderWalker(const Labels& labels, const Faces& faces)
+        : labels_(labels),
+          faces_(faces.map),
+          corners_(Plane<std::uint8_t>::filled(labels.width + 1, labels.height + 1, 0)) {}
+
+    Borders walk_all() {
+        mark_cracks();
+        for (std::uint32_t junction = 0; junction < borders_.junctions.size(); ++junction) {
+            const Cell corner = borders_.junctions[junction].corner;
+            while ((corners_[corner] & cracks) != 0) {
+                walk(corner, junction);
+            }
+        }
+        corners_.for_each_cell([&](Cell corner) {
+            while ((corners_[corner] & cracks) != 0) {
+                walk(corner, none);
+            }
+        });
+        return std::move(borders_);
+    }
+
+private:
+    // A corner's bits. The lowest four are the cracks that leave it and are not yet walked.
+    static constexpr unsigned cracks = 15;
+    static constexpr unsigned junction_bit = 16;
+    static constexpr unsigned falling_bit = 32;
+    static constexpr unsigned rising_bit = 64;
+
+    [[nodiscard]] std::uint32_t face_right_of(Cell corner, int way) const {
+        return faces_.value_or(corner + right_pixel[way % 4], none);
+    }
+
+    void mark_cracks() {
+        for (int y = 0; y <= faces_.height; ++y) {
+            poll_interrupt();
+            std::uint32_t top_left = none;
+            std::uint32_t bottom_left = none;
+            for (int x = 0; x <= faces_.width; ++x) {
+                const std::uint32_t top = faces_.value_or({x, y - 1}, none);
+                const std::uint32_t bottom = faces_.value_or({x, y}, none);
+                const unsigned ways = (bottom != top ? 1 : 0) | (bottom_left != bottom ? 2 : 0) |
+                                      (top_left != bottom_left ? 4 : 0) | (top != top_left ? 8 : 0);
+                if (ways != 0) {
+                    mark_corner({x, y}, ways);
+                }
+                top_left = top;
+                bottom_left = bottom;
+            }
+        }
+    }
+
+    void mark_corner(Cell corner, unsigned ways) {
+        const Diagonal diagonal =
+            ways == cracks ? joined_diagonal(labels_, corner) : Diagonal::neither;
+        const bool of_picture = (corner.x == 0 || corner.x == faces_.width) &&
+                                (corner.y == 0 || corner.y == faces_.height);
+        if (diagonal != Diagonal::neither) {
+            ways |= diagonal == Diagonal::falling ? falling_bit : rising_bit;
+        } else if (std::popcount(ways) > 2 || of_picture) {
+            ways |= junction_bit;
+            borders_.junctions.push_back({corner});
+        }
+        corners_[corner] = ways;
+    }
+
+    /// Where a chain goes on that reached this corner through the crack `back`.
+    [[nodiscard]] int way_on(Cell corner, int back) const {
+        if ((corners_[corner] & falling_bit) != 0) {
+            return 3 - back;
+        }
+        if ((corners_[corner] & rising_bit) != 0) {
+            return back ^ 1;
+        }
+        return std::countr_zero((corners_[corner] & cracks) | junction_bit) % 4;
+    }
+
+    [[nodiscard]] std::uint32_t junction_at(Cell corner) const {
+        const auto index = [&](const Junction& junction) {
+            return corners_.index(junction.corner);
+        };
+        return std::ranges::lower_bound(borders_.junctions, corners_.index(corner), {}, index) -
+               borders_.junctions.begin();
+    }
+
+    void walk(Cell start, std::uint32_t from) {
+        const int first_way = std::countr_zero(corners_[start]);
+        Chain chain{start,
+                    face_right_of(start, first_way),
+                    face_right_of(start, first_way + 3),
+                    from,
+                    none,
+                    borders_.steps.size()};
+        Cell corner = start;
+        for (int way = first_way;;) {
+            borders_.steps.push_back(way);
+            chain.area += static_cast<std::int64_t>(corner.x) * four_ways[way].y;
+            corners_[corner] &= ~(1U << way);
+            corner = corner + four_ways[way];
+            corners_[corner] &= ~(1U << opposite(way));
+            if ((corners_[corner] & junction_bit) != 0) {
+                chain.to = junction_at(corner);
+                const Side side = 2 * borders_.chains.size();
+                borders_.junctions[from].leaving[first_way] = side;
+                borders_.junctions[chain.to].leaving[opposite(way)] = side + 1;
+                break;
+            }
+            way = way_on(corner, opposite(way));
+            if ((corners_[corner] & (1U << way)) == 0) {
+                break;
+            }
+        }
+        chain.step_count = borders_.steps.size() - chain.first_step;
+        borders_.chains.push_back(chain);
+    }
+
+    const Labels& labels_;
+    const Labels& faces_;
+    Plane<std::uint8_t> corners_;
+    Borders borders_;
+};
+
+}  // namespace
+
+Borders find_borders(const Labels& labels, const Faces& faces) {
+    return BorderWalker(labels, faces).walk_all();
+}
+
+std::vector<Loop> Borders::loops(std::span<const std::uint32_t> group_of_face) const {
+    const auto group = [&](std::uint32_t face) {
+        return face == none ? none : group_of_face[face];
+    };
+    const auto bounds = [&](Side side) { return group(owner(side)) != group(neighbour(side)); };
+    // The sharpest right turn that leaves the group keeps the group on the right.
+    const auto next = [&](Side side) {
+        const Chain& chain = chains[side / 2];
+        if (chain.ring()) {
+            return side;
+        }
+        const auto& leaving = junctions[backwards(side) ? chain.from : chain.to].leaving;
+        auto way = std::ranges::find(leaving, side ^ 1) - leaving.begin();
+        do {
+            way = (way + 3) % 4;
+        } while (leaving[way] == none || !bounds(leaving[way]));
+        return leaving[way];
+    };
+
+    std::vector<Loop> found;
+    std::vector<bool> used(2 * chains.size());
+    for (Side first = 0; first < used.size(); ++first) {
+        if (used[first] || group(owner(first)) == none || !bounds(first)) {
+            continue;
+        }
+        Loop& loop = found.emplace_back();
+        for (Side side = first; !used[side]; side = next(side)) {
+            used[side] = true;
+            loop.sides.push_back(side);
+            loop.area += backwards(side) ? -chains[side / 2].area : chains[side / 2].area;
+        }
+    }
+    return found;
+}
+
+}  // namespace windrow::detail::tracing

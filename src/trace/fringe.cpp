@@ -1,0 +1,200 @@
+#include "trace/fringe.hpp"
+
+#include <limits>
+#include <utility>
+
+#include "cpu/parallel.hpp"
+
+namespace windrow::detail::tracing {
+namespace {
+
+/// How far a pixel looks for paints: across a blurred edge, or a JPEG block of ringing.
+constexpr int sight = 7;
+/// A fainter line than this share of a pixel is dropped.
+constexpr float thinnest_line = 0.22F;
+constexpr std::int64_t pixels_per_task = 2048;
+
+}  // namespace
+
+void FringePixel::offer(std::uint32_t paint, int distance) {
+    auto slot =
+        std::find(candidates.begin(), candidates.begin() + count, paint) - candidates.begin();
+    if (slot == count) {
+        slot = count < most_candidates ? count++
+                                       : std::ranges::max_element(distances) - distances.begin();
+        candidates[slot] = paint;
+        distances[slot] = distance;
+    }
+    distances[slot] = std::min<int>(distances[slot], distance);
+}
+
+std::uint32_t FringePixel::dominant() const {
+    return part(
+        static_cast<int>(std::ranges::max_element(mixture.shares) - mixture.shares.begin()));
+}
+
+float FringePixel::share_of(std::uint32_t paint) const {
+    float share = 0;
+    for (int i = 0; i < 3; ++i) {
+        share += part(i) == paint ? mixture.shares[i] : 0;
+    }
+    return share;
+}
+
+Fringe::Fringe(const Scene& scene, Painting& painting)
+    : scene_(scene),
+      painting_(painting),
+      indices_(Labels::filled(scene.pixels.width, scene.pixels.height, none)) {
+    grow_interiors();
+    pixels_.reserve(std::ranges::count(painting.labels.values, none));
+    indices_.for_each_cell([&](Cell at) {
+        if (painting.labels[at] == none) {
+            indices_[at] = pixels_.size();
+            pixels_.push_back({at});
+        }
+    });
+    cpu::parallel_for(scene.device, std::ssize(pixels_), pixels_per_task,
+                      [&](auto begin, auto end) {
+                          for (auto i = begin; i < end; ++i) {
+                              look_around(pixels_[i]);
+                              explain(pixels_[i]);
+                          }
+                      });
+}
+
+void Fringe::grow_interiors() {
+    Labels& labels = painting_.labels;
+    std::vector<Cell> front;
+    labels.for_each_cell([&](Cell at) {
+        if (labels[at] == none) {
+            front.push_back(at);
+        }
+    });
+    std::vector<std::pair<Cell, std::uint32_t>> grown;
+    while (!front.empty()) {
+        grown.clear();
+        for (const Cell at : front) {
+            auto least = static_cast<float>(square(1.5 * scene_.same_color()));
+            std::uint32_t nearest = none;
+            for (const Cell way : four_ways) {
+                const std::uint32_t paint = labels.value_or(at + way, none);
+                if (paint != none && paint != nearest) {
+                    if (const float gap = squared_distance(color_of(at), paint_at(paint, at));
+                        gap < least) {
+                        least = gap;
+                        nearest = paint;
+                    }
+                }
+            }
+            if (nearest != none) {
+                grown.emplace_back(at, nearest);
+            }
+        }
+        front.clear();
+        for (const auto& [at, paint] : grown) {
+            if (std::exchange(labels[at], paint) == none) {
+                for (const Cell way : four_ways) {
+                    if (labels.value_or(at + way, 0) == none) {
+                        front.push_back(at + way);
+                    }
+                }
+            }
+        }
+    }
+}
+
+void Fringe::look_around(FringePixel& pixel) const {
+    const Labels& labels = painting_.labels;
+    for (const Cell way : eight_ways) {
+        for (int step = 1; step <= sight && labels.contains(pixel.at + (way * step)); ++step) {
+            if (const std::uint32_t paint = labels[pixel.at + (way * step)]; paint != none) {
+                pixel.offer(paint, step);
+                break;
+            }
+        }
+    }
+}
+
+void Fringe::explain(FringePixel& pixel) const {
+    // In levels of residual: a paint costs more the farther away it was seen, and a third is dear.
+    const float per_pixel_away = 1 + (0.4F * scene_.noise);
+    const float third_paint = 4 + (1.5F * scene_.noise);
+    const Color color = color_of(pixel.at);
+    std::array<Color, FringePixel::most_candidates> paints;
+    std::array<float, FringePixel::most_candidates> prices{};
+    for (int i = 0; i < pixel.count; ++i) {
+        paints[i] = paint_at(pixel.candidates[i], pixel.at);
+        prices[i] = per_pixel_away * static_cast<float>(pixel.distances[i] - 1);
+    }
+    float least = std::numeric_limits<float>::infinity();
+    pixel.mixture = {{1, 0, 0}, 510};
+    const auto consider = [&](const Mixture& mixture, float price,
+                              std::array<std::uint8_t, 3> parts) {
+        if (mixture.residual + price < least) {
+            least = mixture.residual + price;
+            pixel.mixture = mixture;
+            pixel.parts = parts;
+        }
+    };
+    for (std::uint8_t i = 0; i < pixel.count; ++i) {
+        consider({{1, 0, 0}, distance(color, paints[i])}, 2 * prices[i], {i, i, i});
+        for (std::uint8_t j = 0; j < i; ++j) {
+            consider(unmix(color, paints[i], paints[j]), prices[i] + prices[j], {i, j, j});
+        }
+    }
+    for (std::uint8_t i = 0; i < pixel.count && least > third_paint; ++i) {
+        for (std::uint8_t j = 0; j < i; ++j) {
+            for (std::uint8_t k = 0; k < j; ++k) {
+                consider(unmix(color, paints[i], paints[j], paints[k]),
+                         third_paint + prices[i] + prices[j] + prices[k], {i, j, k});
+            }
+        }
+    }
+}
+
+float Fringe::share_at(Cell at, std::uint32_t paint) {
+    if (const FringePixel* pixel = find(at)) {
+        return pixel->share_of(paint);
+    }
+    return painting_.labels.value_or(at, none) == paint ? 1 : 0;
+}
+
+/// Whether the paint's coverage peaks here across a line, though it covers less than half.
+bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
+    const float share = pixel.share_of(paint);
+    const float contrast =
+        distance(paint_at(paint, pixel.at), paint_at(pixel.dominant(), pixel.at));
+    if (share * contrast < 5 + (6 * scene_.noise)) {
+        return false;
+    }
+    return std::ranges::any_of(std::span(four_ways).first(2), [&](Cell way) {
+        const float before = share_at(pixel.at - way, paint);
+        const float after = share_at(pixel.at + way, paint);
+        return share > before && share >= after && before + after <= 1.4F * share &&
+               before + share + after >= thinnest_line;
+    });
+}
+
+void Fringe::label_pixels() {
+    std::vector<std::uint32_t> chosen(pixels_.size());
+    cpu::parallel_for(
+        scene_.device, std::ssize(pixels_), pixels_per_task, [&](auto begin, auto end) {
+            for (auto i = begin; i < end; ++i) {
+                const FringePixel& pixel = pixels_[i];
+                chosen[i] = painting_.labels[pixel.at];
+                if (chosen[i] == none) {
+                    const std::uint32_t dominant = chosen[i] = pixel.dominant();
+                    for (int part = 0; part < 3 && chosen[i] == dominant; ++part) {
+                        if (pixel.part(part) != dominant && is_ridge(pixel, pixel.part(part))) {
+                            chosen[i] = pixel.part(part);
+                        }
+                    }
+                }
+            }
+        });
+    for (std::size_t i = 0; i < pixels_.size(); ++i) {
+        painting_.labels[pixels_[i].at] = chosen[i];
+    }
+}
+
+}  // namespace windrow::detail::tracing

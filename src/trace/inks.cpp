@@ -1,0 +1,213 @@
+// One faint pixel may be a little black or much grey. So the choice is made for a whole stroke: of
+// the inks that explain its pixels, one that the picture already uses, and else its strongest
+// colour.
+
+#include "trace/inks.hpp"
+
+#include "core/interrupt.hpp"
+
+namespace windrow::detail::tracing {
+namespace {
+
+constexpr int rounds = 4;
+constexpr std::size_t most_known_inks = 48;
+constexpr std::size_t most_voters = 96;
+
+using Stroke = std::vector<FringePixel*>;
+
+class InkFinder {
+public:
+    InkFinder(const Scene& scene, Fringe& fringe, Painting& painting)
+        : scene_(scene),
+          fringe_(fringe),
+          painting_(painting),
+          tolerance_((7 * std::sqrt(scene.coarseness)) + (4 * scene.noise)) {
+        for (std::uint32_t paint = 0; paint < painting.paints.size(); ++paint) {
+            if (painting.paints[paint].solid() && known_.size() < most_known_inks / 2) {
+                known_.push_back(paint);
+            }
+        }
+    }
+
+    /// Connected pixels that their candidates do not explain, those with the strongest colour
+    /// first.
+    [[nodiscard]] std::vector<Stroke> unexplained() const {
+        std::vector<std::pair<float, Stroke>> found;
+        std::vector<bool> seen(fringe_.pixels().size());
+        const auto take = [&](FringePixel* pixel) {
+            if (pixel == nullptr || (pixel->count > 0 && pixel->mixture.residual <= tolerance_) ||
+                seen[pixel - fringe_.pixels().data()]) {
+                return;
+            }
+            seen[pixel - fringe_.pixels().data()] = true;
+            found.back().first = std::max(found.back().first, pixel->mixture.residual);
+            found.back().second.push_back(pixel);
+        };
+        found.emplace_back();
+        for (FringePixel& first : fringe_.pixels()) {
+            take(&first);
+            for (std::size_t next = 0; next < found.back().second.size(); ++next) {
+                for (const Cell way : eight_ways) {
+                    take(fringe_.find(found.back().second[next]->at + way));
+                }
+            }
+            if (!found.back().second.empty()) {
+                found.emplace_back();
+            }
+        }
+        found.pop_back();
+        std::ranges::stable_sort(found, std::greater{},
+                                 [](const auto& entry) { return entry.first; });
+        std::vector<Stroke> strokes;
+        strokes.reserve(found.size());
+        for (auto& entry : found) {
+            strokes.push_back(std::move(entry.second));
+        }
+        return strokes;
+    }
+
+    void ink(const Stroke& stroke) {
+        const std::uint32_t paint = choose_ink(stroke);
+        if (paint == none) {
+            return;
+        }
+        // The stroke's faint rim was explained well enough without the ink, but holds some of it.
+        for (const FringePixel* pixel : stroke) {
+            for (const Cell way : {Cell{}, Cell{1, 0}, Cell{0, 1}, Cell{-1, 0}, Cell{0, -1}}) {
+                FringePixel* near = fringe_.find(pixel->at + way);
+                if (near != nullptr && !offered(*near, paint)) {
+                    near->offer(paint, 1);
+                    fringe_.explain(*near);
+                }
+            }
+        }
+    }
+
+private:
+    static bool offered(const FringePixel& pixel, std::uint32_t paint) {
+        const auto end = pixel.candidates.begin() + pixel.count;
+        const auto slot = std::find(pixel.candidates.begin(), end, paint);
+        return slot != end && pixel.distances[slot - pixel.candidates.begin()] == 1;
+    }
+
+    struct Vote {
+        float gain = 0;      ///< In squared error, beyond the tolerance.
+        float coverage = 0;  ///< The most of the ink in any pixel.
+    };
+
+    [[nodiscard]] Vote vote(const Stroke& voters, Color ink) const {
+        Vote total;
+        const auto excess = [&](float residual) {
+            return static_cast<float>(square(std::max(0.F, residual - (tolerance_ / 3))));
+        };
+        for (const FringePixel* pixel : voters) {
+            const Color color = fringe_.color_of(pixel->at);
+            Mixture best{{1, 0, 0}, distance(color, ink)};
+            for (int i = 0; i < pixel->count; ++i) {
+                const Color first = fringe_.paint_at(pixel->candidates[i], pixel->at);
+                for (int j = 0; j <= i; ++j) {
+                    const Mixture mixture =
+                        i == j ? unmix(color, ink, first)
+                               : unmix(color, ink, first,
+                                       fringe_.paint_at(pixel->candidates[j], pixel->at));
+                    best = mixture.residual < best.residual ? mixture : best;
+                }
+            }
+            total.gain += excess(pixel->mixture.residual) -
+                          excess(std::min(best.residual, pixel->mixture.residual));
+            total.coverage = std::max(total.coverage, best.shares[0]);
+        }
+        return total;
+    }
+
+    /// A line has full coverage wherever it is two pixels wide, so a wider stroke shows its own
+    /// ink.
+    [[nodiscard]] bool is_wide(const Stroke& stroke, float strongest) const {
+        const auto strong = [&](Cell at) {
+            const FringePixel* pixel = fringe_.find(at);
+            return pixel != nullptr && pixel->mixture.residual > 0.2F * strongest;
+        };
+        const auto surrounded = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
+            return std::ranges::all_of(four_ways,
+                                       [&](Cell way) { return strong(pixel->at + way); });
+        });
+        return static_cast<std::size_t>(surrounded) * 7 >= stroke.size();
+    }
+
+    std::uint32_t choose_ink(const Stroke& stroke) {
+        const FringePixel* peak = *std::ranges::max_element(
+            stroke, {}, [](const FringePixel* pixel) { return pixel->mixture.residual; });
+        Stroke voters;
+        for (std::size_t i = 0; i < stroke.size(); i += (stroke.size() / most_voters) + 1) {
+            voters.push_back(stroke[i]);
+        }
+        const Color own = unpack(scene_.pixels[peak->at]);
+        const float own_gain = vote(voters, scene_.comparable(own)).gain;
+        const float least_coverage = is_wide(stroke, peak->mixture.residual) ? 0.85F : 0;
+
+        std::uint32_t best = none;
+        float best_score = 0;
+        for (const std::uint32_t paint : known_) {
+            const auto [gain, coverage] =
+                vote(voters, scene_.comparable(painting_.paints[paint].color));
+            // Of inks that do equally well, the one nearest to the stroke's own colour.
+            const float score = gain * (1 + (0.01F * coverage));
+            if (gain >= (scene_.noise > 0 ? 0.7F : 0.97F) * own_gain &&
+                coverage >= least_coverage && score > best_score) {
+                best = paint;
+                best_score = score;
+            }
+        }
+        const float worth =
+            own_gain * static_cast<float>(stroke.size()) / static_cast<float>(voters.size());
+        if (best != none || (worth < 12 * tolerance_ * tolerance_ && peak->count > 0)) {
+            return best;
+        }
+        best = painting_.add({own});
+        if (known_.size() < most_known_inks) {
+            known_.push_back(best);
+        }
+        return best;
+    }
+
+    const Scene& scene_;
+    Fringe& fringe_;
+    Painting& painting_;
+    float tolerance_;  ///< The residual above which a pixel is unexplained.
+    std::vector<std::uint32_t> known_;
+};
+
+/// Whether most of it is far from any interior, as in a texture or a photograph.
+bool is_patch(const Stroke& stroke, Fringe& fringe) {
+    constexpr std::size_t least_size = 64;
+    const auto deep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
+        return std::ranges::all_of(
+            eight_ways, [&](Cell way) { return fringe.find(pixel->at + (way * 2)) != nullptr; });
+    });
+    return stroke.size() >= least_size && 2 * static_cast<std::size_t>(deep) > stroke.size();
+}
+
+}  // namespace
+
+std::vector<std::vector<Cell>> find_inks(const Scene& scene, Fringe& fringe, Painting& painting) {
+    InkFinder finder(scene, fringe, painting);
+    std::vector<std::vector<Cell>> patches;
+    for (int round = 0; round < rounds; ++round) {
+        for (const Stroke& stroke : finder.unexplained()) {
+            poll_interrupt();
+            // Small text is deep too, but a few inks explain it.
+            if (round < 2 || !is_patch(stroke, fringe)) {
+                finder.ink(stroke);
+                continue;
+            }
+            std::vector<Cell>& patch = patches.emplace_back();
+            for (FringePixel* pixel : stroke) {
+                patch.push_back(pixel->at);
+                pixel->mixture.residual = 0;
+            }
+        }
+    }
+    return patches;
+}
+
+}  // namespace windrow::detail::tracing

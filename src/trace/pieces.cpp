@@ -1,0 +1,288 @@
+// Splits samples into lines and circles by dynamic programming, over the vertices of a fine
+// Douglas-Peucker polygon (1973). Circles are fitted as by Taubin, "Estimation of planar curves,
+// surfaces and nonplanar space curves defined by implicit equations" (1991).
+
+#include "trace/pieces.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace windrow::detail::tracing {
+namespace {
+
+/// A piece's end may be the blurred tip of a corner, so it counts for little.
+constexpr double end_weight = 0.1;
+/// The search for a piece's start ends once its misfit is this much: longer ones are no better.
+constexpr double hopeless_misfit = 4;
+/// Bounds the work on one vertex. A circle of radius 2,000 px needs fewer.
+constexpr int most_vertices_in_piece = 512;
+constexpr double largest_radius = 20000;
+
+struct Fit {
+    Piece piece;
+    double weighted_squares = std::numeric_limits<double>::infinity();
+};
+
+/// Weighted sums of x, y and z = x² + y² and of their products, about a nearby origin.
+class Moments {
+public:
+    explicit Moments(Point origin) : origin_(origin) {}
+
+    void add(const Sample& sample, double share = 1) {
+        const double weight = sample.weight() * share;
+        const Point p = sample.at - origin_;
+        const double z = dot(p, p);
+        const Point weighted = p * weight;
+        weight_ += weight;
+        sum_ = sum_ + weighted;
+        xx_ += weighted.x * p.x;
+        xy_ += weighted.x * p.y;
+        yy_ += weighted.y * p.y;
+        sum_z_ = sum_z_ + (weighted * z);
+        zz_ += weight * z * z;
+    }
+
+    [[nodiscard]] Fit line(Point heading) const {
+        const auto [mean, xx, xy, yy] = spread();
+        const Point axis = principal_axis(xx, xy, yy);
+        const auto variance_across = [&](Point d) {
+            return (xx * d.y * d.y) - (2 * xy * d.x * d.y) + (yy * d.x * d.x);
+        };
+        // A line that is as good when exactly level or upright was drawn so.
+        constexpr double level_price = 0.1;
+        const Point level = std::abs(axis.x) > std::abs(axis.y) ? Point{1, 0} : Point{0, 1};
+        const bool snap = (variance_across(level) - variance_across(axis)) * weight_ <
+                          level_price * std::sqrt(12 * (xx + yy));
+        const Point direction = snap ? level : axis;
+        return {{0, 0, origin_ + mean, direction * (dot(direction, heading) < 0 ? -1 : 1)},
+                variance_across(direction) * weight_};
+    }
+
+    /// Its radius is positive.
+    [[nodiscard]] Fit circle() const {
+        const auto [mean, xx, xy, yy] = spread();
+        const double mean_z = (xx_ + yy_) / weight_;
+        const Point raw_z = (sum_z_ * (1 / weight_)) - (mean * mean_z);
+        const Point shift{(mean.x * xx) + (mean.y * xy), (mean.x * xy) + (mean.y * yy)};
+        // The covariances of z with x, y and itself, were the origin at the mean.
+        const Point z = raw_z - (shift * 2);
+        const double zz = (zz_ / weight_) - square(mean_z) - (4 * dot(mean, raw_z - shift));
+        const double trace = xx + yy;
+        const double area = (xx * yy) - (xy * xy);
+
+        // The mean squared distance is the lowest root of this cubic.
+        const double c0 =
+            (zz * area) - (z.x * ((z.x * yy) - (z.y * xy))) - (z.y * ((z.y * xx) - (z.x * xy)));
+        const double c1 = dot(z, z) - (zz * trace) - (4 * trace * area);
+        const double c2 = zz + (4 * trace * trace);
+        const double c3 = -4 * trace;
+        double root = 0;
+        for (int round = 0; round < 4; ++round) {
+            root -= (c0 + (root * (c1 + (root * (c2 + (root * c3)))))) /
+                    (c1 + (root * ((2 * c2) + (root * 3 * c3))));
+        }
+        const double determinant = 2 * (((xx - root) * (yy - root)) - (xy * xy));
+        const Point centre =
+            Point{(z.x * (yy - root)) - (z.y * xy), (z.y * (xx - root)) - (z.x * xy)} *
+            (1 / determinant);
+        const double radius = std::sqrt(dot(centre, centre) + trace);
+        if (!(radius > 0 && radius < largest_radius)) {
+            return {};
+        }
+        return {{0, 0, origin_ + mean + centre, {}, radius}, std::max(root, 0.0) * weight_};
+    }
+
+private:
+    struct Spread {
+        Point mean;
+        double xx, xy, yy;
+    };
+
+    [[nodiscard]] Spread spread() const {
+        const Point mean = sum_ * (1 / weight_);
+        return {mean, (xx_ / weight_) - square(mean.x), (xy_ / weight_) - (mean.x * mean.y),
+                (yy_ / weight_) - square(mean.y)};
+    }
+
+    Point origin_;
+    double weight_ = 0;
+    Point sum_;
+    Point sum_z_;
+    double xx_ = 0;
+    double xy_ = 0;
+    double yy_ = 0;
+    double zz_ = 0;
+};
+
+/// The samples at which a piece may end.
+std::vector<int> polygon_vertices(std::span<const Sample> samples) {
+    std::vector<int> vertices{0};
+    std::vector<int> pending{static_cast<int>(samples.size()) - 1};
+    while (!pending.empty()) {
+        const int first = vertices.back();
+        const int last = pending.back();
+        const Point chord = samples[last].at - samples[first].at;
+        const double inverse = 1 / (dot(chord, chord) + 1e-12);
+        int farthest = 0;
+        double worst = 1;
+        for (int i = first + 1; i < last; ++i) {
+            const Point p = samples[i].at - samples[first].at;
+            const Point off = p - (chord * std::clamp(dot(p, chord) * inverse, 0.0, 1.0));
+            if (dot(off, off) > worst * square(samples[i].tolerance)) {
+                worst = dot(off, off) * samples[i].weight();
+                farthest = i;
+            }
+        }
+        // Halving keeps the time near linear where the farthest sample is always near an end.
+        constexpr int long_span = 4096;
+        if (farthest != 0) {
+            pending.push_back(last - first > long_span ? (first + last) / 2 : farthest);
+        } else {
+            vertices.push_back(last);
+            pending.pop_back();
+        }
+    }
+    return vertices;
+}
+
+/// Makes a circle turn as the vertices do, and tells whether the piece passes them all, in order.
+bool follows(Piece& piece, std::span<const Sample> samples, std::span<const int> vertices) {
+    if (!piece.straight()) {
+        const int middle = (piece.first + piece.last) / 2;
+        const Point step = samples[middle + 1].at - samples[std::max(middle - 1, piece.first)].at;
+        piece.radius *= cross(samples[middle].at - piece.origin, step) < 0 ? -1 : 1;
+    }
+    for (std::size_t i = 1; i + 1 < vertices.size(); ++i) {
+        const Sample& sample = samples[vertices[i]];
+        const Point tangent = piece.tangent(sample.at);
+        constexpr double most_backtrack = 0.3;
+        if (distance(sample.at, piece.nearest(sample.at)) > sample.reach() ||
+            dot(sample.at - samples[vertices[i - 1]].at, tangent) < -most_backtrack ||
+            dot(samples[vertices[i + 1]].at - sample.at, tangent) < -most_backtrack) {
+            return false;
+        }
+    }
+    return true;
+}
+
+int sharpest_turn(std::span<const Sample> ring) {
+    const int count = static_cast<int>(ring.size());
+    const int reach = std::min(3, count / 3);
+    int sharpest = 0;
+    double least = 2;
+    for (int i = 0; i < count; ++i) {
+        const double cosine = dot(unit(ring[i].at - ring[(i + count - reach) % count].at),
+                                  unit(ring[(i + reach) % count].at - ring[i].at));
+        if (cosine < least) {
+            least = cosine;
+            sharpest = i;
+        }
+    }
+    return sharpest;
+}
+
+void start_ring_at(std::vector<Sample>& samples, int start) {
+    std::ranges::rotate(samples, samples.begin() + start);
+    samples.push_back(samples.front());
+}
+
+}  // namespace
+
+std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
+    const std::vector<int> vertices = polygon_vertices(samples);
+    struct Best {
+        double price = std::numeric_limits<double>::infinity();
+        int from = 0;
+        Piece piece;
+    };
+    std::vector<Best> best(vertices.size());
+    best[0].price = 0;
+    std::vector<Best> offers;
+    for (int to = 1; to < std::ssize(vertices); ++to) {
+        const int last = vertices[to];
+        Moments inner(samples[last].at);
+        inner.add(samples[last], end_weight);
+        offers.clear();
+        int next = last - 1;
+        for (int from = to - 1; from >= std::max(0, to - most_vertices_in_piece); --from) {
+            const int first = vertices[from];
+            for (; next > first; --next) {
+                inner.add(samples[next]);
+            }
+            Moments all = inner;
+            all.add(samples[first], end_weight);
+            const auto offer = [&](Fit fit, double price) {
+                const double miss = misfit(fit.weighted_squares, last - first);
+                fit.piece.first = first;
+                fit.piece.last = last;
+                if (miss < hopeless_misfit || (from == to - 1 && price == line_price)) {
+                    offers.push_back({best[from].price + price + miss, from, fit.piece});
+                }
+                return miss;
+            };
+            double miss = offer(all.line(samples[last].at - samples[first].at), line_price);
+            if (last - first >= 3 && miss > arc_price - line_price) {
+                miss = std::min(miss, offer(all.circle(), arc_price));
+            }
+            if (miss >= hopeless_misfit) {
+                break;
+            }
+        }
+        // A line between neighbouring vertices always follows them, so this ends.
+        for (;;) {
+            Best& cheapest = *std::ranges::min_element(offers, {}, &Best::price);
+            if (follows(cheapest.piece, samples,
+                        std::span(vertices).subspan(cheapest.from, to - cheapest.from + 1))) {
+                best[to] = cheapest;
+                break;
+            }
+            cheapest = offers.back();
+            offers.pop_back();
+        }
+    }
+
+    std::vector<Piece> pieces;
+    for (auto to = std::ssize(best) - 1; to > 0; to = best[to].from) {
+        pieces.push_back(best[to].piece);
+    }
+    std::ranges::reverse(pieces);
+    return pieces;
+}
+
+std::vector<Piece> fit_ring_pieces(std::vector<Sample>& samples) {
+    Moments moments(samples[0].at);
+    for (const Sample& sample : samples) {
+        moments.add(sample);
+    }
+    start_ring_at(samples, sharpest_turn(samples));
+    Fit circle = moments.circle();
+    circle.piece.last = static_cast<int>(samples.size()) - 1;
+    const bool round = misfit(circle.weighted_squares, circle.piece.last) < arc_price;
+    if (round && follows(circle.piece, samples, polygon_vertices(samples))) {
+        return {circle.piece};
+    }
+
+    std::vector<Piece> pieces = fit_pieces(samples);
+    const Point start = samples[0].at;
+    // The sharpest turn of a smooth ring is within a piece, and would cut it in two.
+    if (pieces.size() > 2 &&
+        dot(pieces.front().tangent(start), pieces.back().tangent(start)) > 0.9) {
+        samples.pop_back();
+        start_ring_at(samples, pieces[pieces.size() / 2].first);
+        pieces = fit_pieces(samples);
+    }
+    // A sliver within tolerance of a line must still enclose its area.
+    if (std::ranges::all_of(pieces, &Piece::straight) ? pieces.size() < 3 : pieces.size() < 2) {
+        constexpr double finest = 0.02;
+        if (std::ranges::any_of(samples, [](const Sample& s) { return s.tolerance > finest; })) {
+            samples.pop_back();
+            for (Sample& sample : samples) {
+                sample.tolerance /= 2;
+            }
+            return fit_ring_pieces(samples);
+        }
+    }
+    return pieces;
+}
+
+}  // namespace windrow::detail::tracing

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "trace/geometry.hpp"
+
+namespace windrow::detail::tracing {
+
+struct Sample {
+    Point at;
+    double tolerance = 0;  ///< The root mean square distance at which a curve may pass.
+
+    [[nodiscard]] double weight() const { return 1 / square(tolerance); }
+    /// The farthest that a curve may pass.
+    [[nodiscard]] double reach() const { return 0.2 + (2 * tolerance); }
+};
+
+/// Prices that a fit trades against misfit(). A curve must earn its place against a line.
+inline constexpr double line_price = 1;
+inline constexpr double arc_price = 1.45;
+inline constexpr double cubic_price = 1.8;
+
+/// The price of missing `count` samples by a sum of weighted squares. On a long curve it tends to
+/// their mean, while a short one may miss by more.
+inline double misfit(double weighted_squares, double count) {
+    constexpr double short_curve = 12;
+    return weighted_squares / (count + short_curve);
+}
+
+/// An unbounded line or circle, fitted to the samples from `first` to `last`.
+struct Piece {
+    int first = 0;
+    int last = 0;
+    Point origin;       ///< A point on the line, or the centre.
+    Point direction;    ///< Of the line.
+    double radius = 0;  ///< 0 for a line, and negative for a circle that turns anticlockwise.
+
+    [[nodiscard]] bool straight() const { return radius == 0; }
+    [[nodiscard]] Point nearest(Point to) const {
+        return straight() ? origin + (direction * dot(to - origin, direction))
+                          : origin + (unit(to - origin) * std::abs(radius));
+    }
+    [[nodiscard]] Point tangent(Point near) const {
+        return straight() ? direction : right_of(unit(near - origin)) * (radius > 0 ? 1 : -1);
+    }
+};
+
+/// The cheapest run of lines and circles through at least two samples. Neighbours share a sample.
+std::vector<Piece> fit_pieces(std::span<const Sample> samples);
+
+/// The same for a ring. It rotates the samples to start where two pieces meet, and repeats the
+/// first at the end. A single piece is a whole circle.
+std::vector<Piece> fit_ring_pieces(std::vector<Sample>& samples);
+
+}  // namespace windrow::detail::tracing

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace windrow::detail::tracing {
+
+/// A pixel, or the corner at its top left.
+struct Cell {
+    int x = 0;
+    int y = 0;
+
+    friend Cell operator+(Cell a, Cell b) { return {a.x + b.x, a.y + b.y}; }
+    friend Cell operator-(Cell a, Cell b) { return {a.x - b.x, a.y - b.y}; }
+    friend Cell operator*(Cell a, int scale) { return {a.x * scale, a.y * scale}; }
+    friend bool operator==(Cell, Cell) = default;
+};
+
+/// Clockwise from the right.
+inline constexpr std::array<Cell, 4> four_ways{{{1, 0}, {0, 1}, {-1, 0}, {0, -1}}};
+/// The four ways, then the diagonals.
+inline constexpr std::array<Cell, 8> eight_ways{
+    {{1, 0}, {0, 1}, {-1, 0}, {0, -1}, {1, 1}, {-1, 1}, {-1, -1}, {1, -1}}};
+
+/// No paint, face or junction.
+inline constexpr std::uint32_t none = 0xffffffff;
+
+/// One value for each pixel, on the host.
+template <class T>
+struct Plane {
+    int width = 0;
+    int height = 0;
+    std::vector<T> values;
+
+    static Plane filled(int width, int height, T value) {
+        return {width, height, std::vector<T>(static_cast<std::size_t>(width) * height, value)};
+    }
+
+    [[nodiscard]] bool contains(Cell at) const {
+        return at.x >= 0 && at.y >= 0 && at.x < width && at.y < height;
+    }
+    [[nodiscard]] std::size_t index(Cell at) const {
+        return (static_cast<std::size_t>(at.y) * width) + at.x;
+    }
+    T& operator[](Cell at) { return values[index(at)]; }
+    const T& operator[](Cell at) const { return values[index(at)]; }
+    [[nodiscard]] T value_or(Cell at, T outside) const {
+        return contains(at) ? (*this)[at] : outside;
+    }
+    [[nodiscard]] T clamped(Cell at) const {
+        return (*this)[{std::clamp(at.x, 0, width - 1), std::clamp(at.y, 0, height - 1)}];
+    }
+
+    /// Calls visit(cell) row by row.
+    template <class Visit>
+    void for_each_cell(const Visit& visit) const {
+        for (int y = 0; y < height; ++y) {
+            for (int x = 0; x < width; ++x) {
+                visit(Cell{x, y});
+            }
+        }
+    }
+};
+
+using Labels = Plane<std::uint32_t>;
+
+/// Union-find. A set's root is its lowest member.
+class DisjointSets {
+public:
+    explicit DisjointSets(std::size_t count = 0) : parents_(count) {
+        std::iota(parents_.begin(), parents_.end(), 0);
+    }
+
+    std::uint32_t add() {
+        parents_.push_back(parents_.size());
+        return parents_.back();
+    }
+
+    std::uint32_t find(std::uint32_t member) {
+        while (parents_[member] != member) {
+            member = parents_[member] = parents_[parents_[member]];
+        }
+        return member;
+    }
+
+    std::uint32_t unite(std::uint32_t a, std::uint32_t b) {
+        a = find(a);
+        b = find(b);
+        return parents_[std::max(a, b)] = std::min(a, b);
+    }
+
+    [[nodiscard]] std::size_t size() const { return parents_.size(); }
+
+private:
+    std::vector<std::uint32_t> parents_;
+};
+
+}  // namespace windrow::detail::tracing

@@ -1,0 +1,138 @@
+// An edge that is nearer to horizontal than to vertical passes through at most two pixels of a
+// column, so their coverages add up to its exact height there. Likewise for rows.
+
+#include "trace/subpixel.hpp"
+
+namespace windrow::detail::tracing {
+namespace {
+
+/// Edges of at least this contrast get the plain tolerance. On fainter ones an error shows less.
+constexpr double strong_contrast = 250;
+/// Below this contrast, rounding hides where in the pixel an edge lies.
+constexpr double least_contrast = 6;
+/// The standard deviation of a staircase about its line, and a little more.
+constexpr double staircase_tolerance = 0.36;
+constexpr double loosest_tolerance = 0.8;
+
+class EdgeReader {
+public:
+    EdgeReader(const Scene& scene, const Painting& painting) : scene_(scene), painting_(painting) {}
+
+    struct Reading {
+        double shift = 0;  ///< Of the edge from the crack, towards the second pixel.
+        double contrast = 0;
+        double residual = 0;
+    };
+
+    [[nodiscard]] Reading read(Cell first, Cell second) const {
+        const double contrast = distance(paint(first, first), paint(second, second));
+        if (contrast < least_contrast) {
+            return {0, contrast, 0};
+        }
+        const Mixture back = intrusion(first, second);
+        const Mixture forth = intrusion(second, first);
+        return {forth.shares[1] - back.shares[1], contrast,
+                std::max(back.residual, forth.residual)};
+    }
+
+private:
+    [[nodiscard]] Color pixel(Cell at) const {
+        return scene_.comparable(unpack(scene_.pixels[at]));
+    }
+    [[nodiscard]] Color paint(Cell of, Cell at) const {
+        return scene_.comparable(painting_.paints[painting_.labels[of]].at(at));
+    }
+
+    /// Its second share is how much of pixel `at` is covered from the side of its neighbour `from`.
+    [[nodiscard]] Mixture intrusion(Cell at, Cell from) const {
+        const Labels& labels = painting_.labels;
+        const Cell beyond = at + (at - from);
+        const Color own = paint(at, at);
+        const Color other = paint(from, at);
+        if (!labels.contains(beyond) || labels[beyond] == labels[at]) {
+            return unmix(pixel(at), own, other);
+        }
+        if (labels[beyond] != labels[from]) {
+            return unmix(pixel(at), own, other, paint(beyond, at));
+        }
+        // A hairline, with the same paint on both sides. It lies towards the one that it spills
+        // into.
+        constexpr float least_spill = 0.03F;
+        const float near = unmix(pixel(from), other, own).shares[1] + least_spill;
+        const float far = unmix(pixel(beyond), other, own).shares[1] + least_spill;
+        Mixture mixture = unmix(pixel(at), own, other);
+        mixture.shares[1] *= far / (near + far);
+        return mixture;
+    }
+
+    const Scene& scene_;
+    const Painting& painting_;
+};
+
+/// The steps around one of a chain's steps, or -1 past its ends.
+struct Neighbourhood {
+    std::span<const std::uint8_t> steps;
+    bool ring;
+
+    [[nodiscard]] int way(std::ptrdiff_t index) const {
+        const std::ptrdiff_t count = std::ssize(steps);
+        if (index >= 0 && index < count) {
+            return steps[index];
+        }
+        return ring ? steps[(index + count) % count] : -1;
+    }
+
+    /// Whether the step is the riser between two treads of a stair.
+    [[nodiscard]] bool riser(std::ptrdiff_t index) const {
+        return way(index - 1) >= 0 && way(index - 1) == way(index + 1) &&
+               way(index) != way(index - 1);
+    }
+
+    /// The edge then runs almost along the step's row or column, whose pixels tell little.
+    [[nodiscard]] bool riser_of_shallow_stair(std::ptrdiff_t index) const {
+        return riser(index) &&
+               (way(index - 2) == way(index - 1) || way(index + 2) == way(index + 1));
+    }
+};
+
+}  // namespace
+
+std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, const Chain& chain,
+                                std::span<const std::uint8_t> steps, double tolerance) {
+    const EdgeReader reader(scene, painting);
+    const Neighbourhood around{steps, chain.ring()};
+    std::vector<Sample> samples;
+    samples.reserve(steps.size() + 2);
+    if (!chain.ring()) {
+        samples.push_back({to_point(chain.start), loosest_tolerance});
+    }
+    Cell corner = chain.start;
+    std::size_t antialiased = 0;
+    bool stairs = false;
+    for (std::ptrdiff_t i = 0; i < std::ssize(steps); corner = corner + four_ways[steps[i++]]) {
+        stairs = stairs || around.riser(i);
+        if (around.riser_of_shallow_stair(i)) {
+            continue;
+        }
+        const auto [shift, contrast, residual] =
+            reader.read(corner + right_pixel[steps[i]], corner + right_pixel[(steps[i] + 3) % 4]);
+        antialiased += std::abs(shift) * contrast > 2 + (2 * scene.noise) ? 1 : 0;
+        const double faintness = std::max(1.0, strong_contrast / (contrast + 1));
+        const double doubt = (0.5 + (2 * scene.noise) + residual) / (contrast + 1);
+        const double slack = std::sqrt((square(tolerance) * faintness) + square(doubt));
+        const Point along = to_point(four_ways[steps[i]]);
+        samples.push_back({to_point(corner) + (along * 0.5) - (right_of(along) * shift),
+                           std::min(slack, std::max(loosest_tolerance, tolerance))});
+    }
+    if (!chain.ring()) {
+        samples.push_back({to_point(corner), loosest_tolerance});
+    }
+    if (stairs && antialiased * 16 < samples.size()) {
+        for (Sample& sample : samples) {
+            sample.tolerance = std::max(sample.tolerance, staircase_tolerance);
+        }
+    }
+    return samples;
+}
+
+}  // namespace windrow::detail::tracing

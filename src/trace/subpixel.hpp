@@ -1,0 +1,14 @@
+#pragma once
+
+#include "trace/borders.hpp"
+#include "trace/pieces.hpp"
+#include "trace/scene.hpp"
+
+namespace windrow::detail::tracing {
+
+/// Points on the true edge along a chain that is not on the frame, from its antialiasing. An open
+/// chain's samples start and end at its junctions. `tolerance` is that of a crisp, strong edge.
+std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, const Chain& chain,
+                                std::span<const std::uint8_t> steps, double tolerance);
+
+}  // namespace windrow::detail::tracing

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "trace/scene.hpp"
+
+// What kind of picture this is, from a sample of its pixels.
+namespace windrow::detail::tracing {
+
+/// For Scene::noise.
+float measure_noise(const Pixels& pixels);
+
+/// Whether it is made of hard squares: enlarged by any factor, or a small sprite in few colours.
+bool is_pixel_art(const Pixels& pixels);
+
+/// Whether much of it is texture or uneven shading, which neither flat colours nor gradients
+/// explain.
+bool is_photo(const Pixels& pixels);
+
+}  // namespace windrow::detail::tracing
