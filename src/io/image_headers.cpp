@@ -24,19 +24,20 @@ std::uint32_t big_endian(std::string_view bytes) {
     return little_endian(std::string(bytes.rbegin(), bytes.rend()), 0, bytes.size());
 }
 
-int ignore_tiff_message(TIFF* /*tiff*/, void* /*data*/, const char* /*module*/,
-                        const char* /*format*/, va_list /*arguments*/) {
+int count_tiff_message(TIFF* /*tiff*/, void* count, const char* /*module*/, const char* /*format*/,
+                       va_list /*arguments*/) {
+    ++*static_cast<int*>(count);
     return 1;
 }
 
 /// TIFFCleanup() leaves the descriptor open.
 using Tiff = std::unique_ptr<TIFF, decltype(&TIFFCleanup)>;
 
-Tiff open_tiff(const InputFile& file) {
+Tiff open_tiff(const InputFile& file, int& messages) {
     const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
         TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), ignore_tiff_message, nullptr);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), ignore_tiff_message, nullptr);
+    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), count_tiff_message, &messages);
+    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), count_tiff_message, &messages);
     // No mapping, no chopping of strips, and no tables of strips until they are needed.
     Tiff tiff(TIFFFdOpenExt(file.descriptor(), "", "rmcD", options.get()), TIFFCleanup);
     if (!tiff) {
@@ -79,7 +80,7 @@ std::string tiff_trouble(const Tiff& tiff) {
             return "separate planes of this kind of sample";
         }
     }
-    if (bits > 64 || (bits & (bits - 1)) != 0) {
+    if (bits > 32 || (bits & (bits - 1)) != 0) {
         return concat(bits, " bits a sample");
     }
     if (grey && samples > 2) {
@@ -94,17 +95,37 @@ std::string tiff_trouble(const Tiff& tiff) {
     return {};
 }
 
+/// libvips fills damaged JPEG tiles with grey, and gives no sign of it. libtiff does give one.
+void check_jpeg_tiles(const InputFile& file, const Tiff& tiff, const int& messages) {
+    TIFFSetField(tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+    std::string pixels(TIFFTileSize(tiff.get()), '\0');
+    const int before = messages;
+    for (std::uint32_t tile = 0; tile < TIFFNumberOfTiles(tiff.get()); ++tile) {
+        if (TIFFReadEncodedTile(tiff.get(), tile, pixels.data(), std::ssize(pixels)) < 0 ||
+            messages != before) {
+            file.fail(ErrorCode::io, "damaged TIFF: tile ", tile, " cannot be decoded");
+        }
+    }
+}
+
 }  // namespace
 
 TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels) {
-    const Tiff tiff = open_tiff(file);
+    int messages = 0;
+    const Tiff tiff = open_tiff(file, messages);
     file.check_pixels(field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
                       field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH), max_pixels);
     if (const std::string trouble = tiff_trouble(tiff); !trouble.empty()) {
         file.fail(ErrorCode::unsupported, "a TIFF with ", trouble, " is not supported");
     }
+    const bool tiled = TIFFIsTiled(tiff.get()) != 0;
+    if (tiled && field<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
+        file.check_pixels(field<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH),
+                          field<std::uint32_t>(tiff, TIFFTAG_TILELENGTH), max_pixels);
+        check_jpeg_tiles(file, tiff, messages);
+    }
     ::lseek(file.descriptor(), 0, SEEK_SET);
-    return {.tiled = TIFFIsTiled(tiff.get()) != 0};
+    return {.tiled = tiled};
 }
 
 void check_bmp(const InputFile& file, std::int64_t max_pixels) {

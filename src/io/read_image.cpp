@@ -12,20 +12,20 @@ namespace {
 
 using vips::VImage;
 using vips::VSource;
+using Warnings = std::vector<std::string>;
 
 /// Reads the header. Each format has its loader named, so no other can take the file, and libvips
 /// gets a descriptor, so it never sees a name to find options in.
 VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels) {
-    const auto load = [&file](const char* loader, VipsFailOn fail_on, bool unlimited = false) {
+    const auto load = [&file](const char* loader, VipsFailOn fail_on, const char* flag = nullptr) {
         const VSource source = VSource::new_from_descriptor(file.descriptor());
         VImage image;
         vips::VOption* const options = VImage::option()
                                            ->set("source", source)
                                            ->set("out", &image)
                                            ->set("access", VIPS_ACCESS_SEQUENTIAL)
-                                           ->set("memory", true)
                                            ->set("fail_on", fail_on);
-        VImage::call(loader, unlimited ? options->set("unlimited", true) : options);
+        VImage::call(loader, flag != nullptr ? options->set(flag, true) : options);
         return image;
     };
     switch (kind) {
@@ -37,10 +37,12 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels)
             // libvips reports a bad tile only at the strictest level, at which any private tag
             // would fail a file in strips. Its memory limit would refuse one large strip.
             const bool tiled = check_tiff(file, max_pixels).tiled;
-            return load("tiffload_source", tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR, true);
+            return load("tiffload_source", tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR,
+                        "unlimited");
         }
         case FileKind::webp:
-            return load("webpload_source", VIPS_FAIL_ON_WARNING);
+            // A large one would otherwise go through a temporary file.
+            return load("webpload_source", VIPS_FAIL_ON_WARNING, "memory");
         case FileKind::gif:
             return load("gifload_source", VIPS_FAIL_ON_WARNING);
         case FileKind::pnm:
@@ -89,8 +91,8 @@ VImage plain_samples(const InputFile& file, VImage image) {
     const VipsInterpretation space = image.interpretation();
     if (space == VIPS_INTERPRETATION_LABQ || space == VIPS_INTERPRETATION_LAB ||
         space == VIPS_INTERPRETATION_LABS || space == VIPS_INTERPRETATION_XYZ) {
-        image = image.colourspace(space == VIPS_INTERPRETATION_LABQ ? VIPS_INTERPRETATION_sRGB
-                                                                    : VIPS_INTERPRETATION_RGB16);
+        const bool deep = int_or(image, VIPS_META_BITS_PER_SAMPLE, 8) > 8;
+        image = image.colourspace(deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB);
     }
     const bool inks = space == VIPS_INTERPRETATION_CMYK;
     if (image.bands() > (inks ? 5 : 4)) {
@@ -114,22 +116,34 @@ VImage plain_samples(const InputFile& file, VImage image) {
     return inks ? cmyk_to_rgb(image) : image;
 }
 
-/// The JPEG and TIFF decoders make up pixels for damaged data, and only warn. They also warn of
-/// harmless things in a header, which they read again for the pixels. So what is new counts.
-void check_warnings(const std::vector<std::string>& of_header, std::vector<std::string> of_pixels) {
-    const auto has = [](const std::string& line, std::string_view words) {
-        return line.find(words) != std::string::npos;
-    };
-    // Many phones write this fault, and it does no harm.
-    if (of_pixels.size() == 2 && has(of_pixels[0], "gave 1 warning") &&
-        has(of_pixels[1], "Invalid SOS parameters")) {
-        return;
+bool has(const std::string& line, std::string_view words) {
+    return line.find(words) != std::string::npos;
+}
+
+// The JPEG and TIFF decoders make up pixels for damaged data, and only warn. They also warn of
+// harmless things in a header, which they read again for the pixels. So only what is new counts.
+
+void check_tiff_warnings(const InputFile& file, const Warnings& of_header,
+                         const Warnings& of_pixels) {
+    for (const std::string& line : of_pixels) {
+        if (std::ranges::count(of_header, line) == 0 && !has(line, "Old-style LZW")) {
+            file.fail(ErrorCode::io, "damaged TIFF: ", line);
+        }
     }
-    std::erase_if(of_pixels, [&](const std::string& line) {
-        return std::ranges::find(of_header, line) != of_header.end() || has(line, "Old-style LZW");
-    });
-    if (!of_pixels.empty()) {
-        throw vips::VError(of_pixels.back());
+}
+
+/// Each of the two readings ends in a line that counts its warnings, and one that quotes the first.
+void check_jpeg_warnings(const Warnings& of_both) {
+    const bool only_pixels_warned = of_both.size() == 2;
+    const bool harmless = of_both.empty() || (of_both.size() == 4 && of_both[0] == of_both[2]) ||
+                          // Many phones write this fault.
+                          (only_pixels_warned && has(of_both[0], " 1 warning") &&
+                           has(of_both[1], "Invalid SOS parameters"));
+    if (!of_both.empty()) {
+        vips_error_clear();  // They would be given as the cause of the next failure.
+    }
+    if (!harmless) {
+        throw vips::VError(only_pixels_warned ? of_both[1] : "");
     }
 }
 
@@ -145,7 +159,7 @@ ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptio
     try {
         ImageFile result;
         int orientation = 1;
-        std::vector<std::string> header_warnings;
+        Warnings header_warnings;
         {
             const VImage stored = open_image(file, type.kind, options.max_pixels);
             header_warnings = warnings.take();
@@ -163,8 +177,10 @@ ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptio
             warnings.take();
             result.image = materialise(cpu, samples, RowOrder::sequential);
         }  // The JPEG decoder gives its warnings as it closes.
-        if (type.kind == FileKind::jpeg || type.kind == FileKind::tiff) {
-            check_warnings(header_warnings, warnings.take());
+        if (type.kind == FileKind::jpeg) {
+            check_jpeg_warnings(warnings.take());
+        } else if (type.kind == FileKind::tiff) {
+            check_tiff_warnings(file, header_warnings, warnings.take());
         }
 
         const bool converts = options.to_srgb && !result.profile.empty();
