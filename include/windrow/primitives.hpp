@@ -37,7 +37,7 @@ enum class Reduction { sum, min, max };
 
 /// All elements of u32, i32 or f32 combined into an array of shape (1). u8 and u16 give u32.
 /// No elements give 0, the type's greatest value and its least, which for floats are infinite.
-/// Any NaN gives NaN, and -0 is less than +0.
+/// Any NaN gives NaN. A least or greatest zero comes out as +0.
 Array reduce(const Array& values, Reduction reduction = Reduction::sum);
 
 /// The entries of `values` whose flag is not zero, in order. Their count stays on the device.

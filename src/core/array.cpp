@@ -262,6 +262,19 @@ Array padded(const Array& array) {
     return roomy;
 }
 
+bool overlap(const Array& a, const Array& b) {
+    const ArrayState& first = Access::state(a);
+    const ArrayState& second = Access::state(b);
+    if (first.device.is_gpu() && first.block != second.block) {
+        return false;
+    }
+    // By address on the CPU, since wrap() can make a second block of the same memory.
+    const auto a_begin = reinterpret_cast<std::intptr_t>(first.block->host) + first.offset;
+    const auto b_begin = reinterpret_cast<std::intptr_t>(second.block->host) + second.offset;
+    return std::max(a_begin, b_begin) <
+           std::min(a_begin + capacity_bytes(a), b_begin + capacity_bytes(b));
+}
+
 void require_writable(std::string_view operation, const Array& array) {
     require(!Access::state(array).block->read_only, operation,
             ": the array borrows host memory, and is read-only");

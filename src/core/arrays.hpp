@@ -39,6 +39,9 @@ Array flat(const Array& array);
 /// lies past the end is unspecified. Kernels may write there only if the array is a whole new one.
 Array padded(const Array& array);
 
+/// Whether two arrays of one device share a byte of their capacities.
+bool overlap(const Array& a, const Array& b);
+
 /// Throws for an array of wrap(), whose memory is the caller's and may be read-only.
 void require_writable(std::string_view operation, const Array& array);
 void require_same_device(std::string_view operation, const Device& a, const Device& b);

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+#include <windrow/array.hpp>
+
+#include "primitives/operators.hpp"
+
+// Operators compute in 32 bits: u8 and u16 are widened to u32, and f16 to f32, and back.
+namespace windrow::detail {
+
+constexpr bool is_float(DType dtype) { return dtype == DType::f16 || dtype == DType::f32; }
+
+constexpr DType widened(DType dtype) {
+    if (is_float(dtype)) {
+        return DType::f32;
+    }
+    return dtype == DType::i32 ? DType::i32 : DType::u32;
+}
+
+struct ElementwiseInput {
+    /// The shader knows these by number.
+    enum class Kind { number, first_element, each_element };
+
+    Kind kind = Kind::number;
+    Array array;
+    std::uint32_t bits = 0;  ///< Of a number, widened.
+};
+
+/// A checked call, with at least one element of capacity.
+struct ElementwiseJob {
+    const Operator& op;
+    DType computed;  ///< The `T` of the operator's expression.
+    std::vector<ElementwiseInput> inputs;
+    Array result;
+};
+
+void elementwise_cpu(const ElementwiseJob& job);
+void elementwise_gpu(const ElementwiseJob& job);
+
+}  // namespace windrow::detail

@@ -1,0 +1,82 @@
+#include <algorithm>
+
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/fail.hpp"
+#include "gpu/shaders.hpp"
+#include "primitives/elementwise.hpp"
+#include "primitives/window.hpp"
+
+namespace windrow::detail {
+namespace {
+
+using Kind = ElementwiseInput::Kind;
+
+/// The groups of four elements that a thread takes. With fewer, narrow types leave memory idle.
+constexpr std::int64_t elementwise_rows = 2;
+constexpr std::int64_t elementwise_tile = primitive_threads * elementwise_rows * 4;
+
+struct ElementwiseParams {
+    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> numbers;
+};
+
+std::string_view result_type(const Operator& op) {
+    if (op.gives == Operator::Gives::same) {
+        return "T";
+    }
+    return op.gives == Operator::Gives::flags ? "bool" : "u32";
+}
+
+/// How the shader loads or stores a type: u32, i32 and f32 are all just words.
+std::int64_t storage_code(DType dtype) { return dtype == DType::f16 ? 3 : size_of(dtype); }
+
+Kernel kernel_for(const ElementwiseJob& job) {
+    std::int64_t kinds = 0;
+    std::int64_t storage = 0;
+    for (auto input = job.inputs.rbegin(); input != job.inputs.rend(); ++input) {
+        kinds = (kinds << 4) | static_cast<int>(input->kind);
+        storage = (storage << 4) | (input->array ? storage_code(input->array.dtype()) : 0);
+    }
+    try {
+        return gpu::builtin(job.result.device(), "primitives/elementwise.wgsl", "apply",
+                            {{"TYPE", name_of(job.computed)},
+                             {"EXPRESSION", job.op.wgsl},
+                             {"RESULT_TYPE", result_type(job.op)},
+                             {"KINDS", kinds},
+                             {"STORAGE", storage},
+                             {"RESULT_STORAGE", storage_code(job.result.dtype())},
+                             {"ROWS", elementwise_rows}});
+    } catch (const Error& error) {
+        if (error.code() != ErrorCode::shader) {
+            throw;
+        }
+        fail(ErrorCode::shader, job.op.name, ": `", job.op.wgsl,
+             "` does not compile for T = ", job.computed, ": ", error.what());
+    }
+}
+
+}  // namespace
+
+void elementwise_gpu(const ElementwiseJob& job) {
+    const Device device = job.result.device();
+    const Kernel kernel = kernel_for(job);
+    Batch batch(device, job.op.name);
+    for (const Window& window : windows(job.result, 4, elementwise_tile)) {
+        ElementwiseParams params{.window = window.params};
+        std::vector<Array> arrays{window.count, window.quads_of(job.result)};
+        for (std::size_t i = 0; i < job.inputs.size(); ++i) {
+            const ElementwiseInput& input = job.inputs[i];
+            params.numbers[i] = input.bits;
+            if (input.array) {
+                arrays.push_back(input.kind == Kind::each_element ? window.quads_of(input.array)
+                                                                  : padded(input.array));
+            }
+        }
+        batch.dispatch(kernel, std::move(arrays),
+                       gpu::spread(device, ceil_div(window.size, elementwise_tile)), params);
+    }
+    batch.submit();
+}
+
+}  // namespace windrow::detail
