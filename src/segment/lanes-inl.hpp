@@ -1,0 +1,80 @@
+// Vector helpers for the CPU stages, compiled once for each instruction set.
+#if defined(WINDROW_SEGMENT_LANES) == defined(HWY_TARGET_TOGGLE)
+#ifdef WINDROW_SEGMENT_LANES
+#undef WINDROW_SEGMENT_LANES
+#else
+#define WINDROW_SEGMENT_LANES
+#endif
+
+#include <hwy/highway.h>
+
+#include <cstdint>
+
+#include "segment/plane.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::segment::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// At most a cache line, which is also what may be read past the end of an array.
+inline constexpr std::int64_t max_lanes = 16;
+using Ints = hn::CappedTag<std::int32_t, max_lanes>;
+using IntVector = hn::Vec<Ints>;
+
+/// A bit for each of the first `count` places, at most 64, in which two rows differ.
+HWY_INLINE std::uint64_t differing_bits(const std::uint32_t* a, const std::uint32_t* b,
+                                        std::int64_t count) {
+    std::uint64_t bits = 0;
+    if (count < 64) {
+        for (std::int64_t i = 0; i < count; ++i) {
+            bits |= std::uint64_t{a[i] != b[i]} << i;
+        }
+        return bits;
+    }
+    const hn::CappedTag<std::uint32_t, max_lanes> d;
+    HWY_UNROLL(16)
+    for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
+        bits |= hn::BitsFromMask(d, hn::Eq(hn::LoadU(d, a + i), hn::LoadU(d, b + i))) << i;
+    }
+    return ~bits;
+}
+
+HWY_INLINE IntVector first_channel(IntVector colors) {
+    return hn::And(colors, hn::Set(Ints(), first_bits));
+}
+
+HWY_INLINE IntVector second_channel(IntVector colors) {
+    return hn::And(hn::ShiftRight<second_shift>(colors), hn::Set(Ints(), chroma_bits));
+}
+
+HWY_INLINE IntVector third_channel(IntVector colors) {
+    return hn::And(hn::ShiftRight<third_shift>(colors), hn::Set(Ints(), chroma_bits));
+}
+
+/// Two values that fit 16 bits in each lane, for dot_pairs().
+HWY_INLINE IntVector pair(IntVector low, IntVector high) {
+    return hn::Or(low, hn::ShiftLeft<16>(high));
+}
+
+/// Lanes as pairs of signed 16-bit values: the sum of the two products in each.
+HWY_INLINE IntVector dot_pairs(IntVector a, IntVector b) {
+    const hn::Repartition<std::int16_t, Ints> halves;
+    return hn::WidenMulPairwiseAdd(Ints(), hn::BitCast(halves, a), hn::BitCast(halves, b));
+}
+
+/// color_distance() in each lane.
+HWY_INLINE IntVector color_distances(IntVector one, IntVector other) {
+    const hn::Repartition<std::int16_t, Ints> halves;
+    const auto outer = [&](IntVector colors) {
+        return hn::BitCast(halves, pair(first_channel(colors), third_channel(colors)));
+    };
+    const IntVector outer_step = hn::BitCast(Ints(), hn::Sub(outer(one), outer(other)));
+    const IntVector inner_step = hn::Sub(second_channel(one), second_channel(other));
+    return hn::MulAdd(inner_step, inner_step, dot_pairs(outer_step, outer_step));
+}
+
+}  // namespace windrow::detail::segment::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+
+#include "segment/plane.hpp"
+#include "segment/queue.hpp"
+
+// Connected pieces of equal value, by union-find, and the joining of small ones to their
+// neighbours.
+namespace windrow::detail::segment {
+
+/// A piece is known by its first pixel in raster order, its root. It is kept if it is the largest
+/// of its cluster, or has at least `min_size` pixels. Any other is a fragment, and joins the
+/// neighbour whose cluster is nearest to its own in colour, among those that are kept or have an
+/// earlier root; so no chain of fragments closes on itself. One with no such neighbour is kept too.
+///
+/// The largest pieces are numbered first, in the order of their clusters, so that a video's labels
+/// keep their numbers. The other kept pieces follow in the order of their roots.
+struct PieceParams {
+    std::uint32_t width;
+    std::uint32_t height;
+    std::uint32_t frames;
+    std::uint32_t clusters;  ///< In each frame. With 0, every piece is kept.
+    std::uint32_t min_size;
+    std::uint32_t diagonal;   ///< Whether pixels that share a corner are connected.
+    std::uint32_t max_label;  ///< Later pieces share this label.
+    std::uint32_t padding;
+};
+
+struct Pieces {
+    Plane labels;
+    Array count;    ///< Of each frame.
+    Array centers;  ///< If asked for: each label's copy of its cluster's centre.
+};
+
+/// Labels the pieces of u8, u16 or 32-bit values.
+Pieces label_pieces(Queue& queue, const Plane& values, bool diagonal);
+
+/// Makes an assignment to `centers` connected. A CPU overwrites the assignment. With `max_label`,
+/// labels stop there, and the result has that many centres for each frame.
+Pieces connect(Queue& queue, const Plane& assignment, const Array& centers, std::uint32_t min_size,
+               std::uint32_t max_label = 0);
+
+/// Fills `pieces`, whose labels may be the same memory as the u32 `values`.
+void find_pieces_cpu(const PieceParams& params, const Array& values, const Array& centers,
+                     const Pieces& pieces);
+
+}  // namespace windrow::detail::segment

@@ -1,0 +1,558 @@
+// Connected pieces: union-find within tiles and then across their borders, after Playne and Hawick,
+// "A New Algorithm for Parallel Connected-Component Labelling on GPUs", 2018. pieces.hpp has the
+// rules for fragments. The entry points stand in the order in which they run.
+#import "segment/plane.wgsl"
+#import "gpu/samples.wgsl"
+
+struct PieceParams {
+    width: u32,
+    height: u32,
+    frames: u32,
+    clusters: u32,
+    min_size: u32,
+    diagonal: u32,
+    max_label: u32,
+    padding: u32,
+}
+
+@group(0) @binding(0) var<uniform> params: PieceParams;
+@group(0) @binding(1) var<storage, read> samples: array<u32>;
+// A pixel points to the root of its piece within the tile, and that root to the whole piece's.
+@group(0) @binding(2) var<storage, read_write> parents: array<atomic<u32>>;
+// Set at roots only: first a size, then one of the states below or the root of the piece to join.
+@group(0) @binding(3) var<storage, read_write> states: array<atomic<u32>>;
+// A bit for each root within a tile, in a word for each row of a tile.
+@group(0) @binding(4) var<storage, read_write> roots: array<u32>;
+// For each cluster, 1 + the root of its largest piece.
+@group(0) @binding(5) var<storage, read_write> largest: array<atomic<u32>>;
+// A bit for each cluster and then for each pixel, set for kept pieces, and the count of earlier set
+// bits in the same block of words.
+@group(0) @binding(6) var<storage, read_write> kept: array<vec2u>;
+@group(0) @binding(7) var<storage, read_write> block_starts: array<u32>;
+@group(0) @binding(8) var<storage, read_write> counts: array<u32>;
+// The parents once they no longer change. Plain loads are cached, and atomic ones are not.
+@group(0) @binding(9) var<storage, read> settled_parents: array<u32>;
+@group(0) @binding(10) var<storage, read> centers: array<Center>;
+@group(0) @binding(11) var<storage, read_write> label_centers: array<Center>;
+
+const TILE = 32u;
+const GROUP = 256u;
+const BACKGROUND = 0xffffffffu;
+
+const UNDECIDED = 0x40000000u;  // A fragment that has found no neighbour yet.
+const LARGEST = 0x40000001u;
+const LARGE = 0x40000002u;
+const RESOLVED = 0x80000000u;  // With the label in the low bits.
+
+fn tiles_across() -> u32 {
+    return ceil_div(params.width, TILE);
+}
+
+fn tile_of(id: vec3u, groups: vec3u) -> vec3u {
+    return locate_tile(flat_workgroup(id, groups), tiles_across(), ceil_div(params.height, TILE));
+}
+
+fn pixel_at(x: u32, y: u32, frame: u32) -> u32 {
+    return (frame * params.height + y) * params.width + x;
+}
+
+var<workgroup> tile_values: array<u32, 1024>;
+var<workgroup> tile_parents: array<atomic<u32>, 1024>;
+var<workgroup> tile_sizes: array<atomic<u32>, 1024>;
+var<workgroup> run_starts: array<atomic<u32>, 32>;
+var<workgroup> tile_roots: array<atomic<u32>, 32>;
+
+fn find_in_tile(start: u32) -> u32 {
+    var at = start;
+    loop {
+        let parent = atomicLoad(&tile_parents[at]);
+        if parent == at {
+            break;
+        }
+        at = parent;
+    }
+    return at;
+}
+
+// The later root comes to point at the earlier, whatever the order of the threads.
+fn unite_in_tile(one: u32, other: u32) {
+    var a = find_in_tile(one);
+    var b = find_in_tile(other);
+    while a != b {
+        let later = max(a, b);
+        b = min(a, b);
+        a = atomicMin(&tile_parents[later], b);
+        if a == later {
+            break;
+        }
+    }
+}
+
+fn run_start(x: u32, y: u32) -> u32 {
+    return y * TILE + firstLeadingBit(atomicLoad(&run_starts[y]) & (0xffffffffu >> (31u - x)));
+}
+
+@compute @workgroup_size(32, 8)
+fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+               @builtin(local_invocation_id) local: vec3u) {
+    let tile = tile_of(id, groups);
+    if tile.z >= params.frames {
+        return;
+    }
+    let x = local.x;
+    let corner = pixel_at(tile.x * TILE, tile.y * TILE, tile.z);
+    let inside = vec2u(params.width, params.height) - tile.xy * TILE;
+    if local.y == 0u {
+        atomicStore(&run_starts[x], 1u);
+        atomicStore(&tile_roots[x], 0u);
+    }
+#for i in 0..4
+    let y${i} = local.y * 4u + ${i}u;
+    let at${i} = y${i} * TILE + x;
+    var value${i} = 0u;
+    if x < inside.x && y${i} < inside.y {
+        value${i} = load_sample(corner + y${i} * params.width + x);
+    }
+    tile_values[at${i}] = value${i};
+    atomicStore(&tile_parents[at${i}], at${i});
+    atomicStore(&tile_sizes[at${i}], 0u);
+#endfor
+    workgroupBarrier();
+#for i in 0..4
+    if x != 0u && value${i} != tile_values[at${i} - 1u] {
+        atomicOr(&run_starts[y${i}], 1u << x);
+    }
+#endfor
+    workgroupBarrier();
+    // Only the first pixel of each run takes part, and two runs unite where they first meet.
+#for i in 0..4
+    let run${i} = run_start(x, y${i});
+    if y${i} != 0u && value${i} != 0u {
+        let above = at${i} - TILE;
+        if value${i} == tile_values[above] {
+            let run_above = run_start(x, y${i} - 1u);
+            if run${i} == at${i} || run_above == above {
+                unite_in_tile(run${i}, run_above);
+            }
+        } else if params.diagonal != 0u {
+            for (var side = x - 1u; side != x + 3u; side += 2u) {
+                if side < TILE && value${i} == tile_values[above - x + side] {
+                    unite_in_tile(run${i}, run_start(side, y${i} - 1u));
+                }
+            }
+        }
+    }
+#endfor
+    workgroupBarrier();
+#for i in 0..4
+    if run${i} == at${i} && value${i} != 0u {
+        let root = find_in_tile(at${i});
+        atomicStore(&tile_parents[at${i}], root);
+        let later_starts = (atomicLoad(&run_starts[y${i}]) >> x) >> 1u;
+        atomicAdd(&tile_sizes[root], min(countTrailingZeros(later_starts) + 1u, TILE - x));
+        if root == at${i} {
+            atomicOr(&tile_roots[y${i}], 1u << x);
+        }
+    }
+#endfor
+    workgroupBarrier();
+#for i in 0..4
+    if x < inside.x && y${i} < inside.y {
+        let pixel = corner + y${i} * params.width + x;
+        let root = atomicLoad(&tile_parents[run${i}]);
+        let parent = corner + (root / TILE) * params.width + root % TILE;
+        atomicStore(&parents[pixel], select(parent, BACKGROUND, value${i} == 0u));
+        if root == at${i} {
+            atomicStore(&states[pixel], atomicLoad(&tile_sizes[root]));
+        }
+    }
+#endfor
+    if local.y == 0u && x < inside.y {
+        let row = tile.z * params.height + tile.y * TILE + x;
+        roots[row * tiles_across() + tile.x] = atomicLoad(&tile_roots[x]);
+    }
+}
+
+// Halves the path as it goes, so that a piece that crosses many tiles leaves no long chain.
+fn find(start: u32) -> u32 {
+    var at = start;
+    var parent = atomicLoad(&parents[at]);
+    while parent != at {
+        let grandparent = atomicLoad(&parents[parent]);
+        if grandparent != parent {
+            atomicMin(&parents[at], grandparent);
+        }
+        at = parent;
+        parent = grandparent;
+    }
+    return at;
+}
+
+fn unite(one: u32, other: u32) {
+    var a = atomicLoad(&parents[one]);
+    var b = atomicLoad(&parents[other]);
+    loop {
+        a = find(a);
+        b = find(b);
+        if a == b || atomicCompareExchangeWeak(&parents[max(a, b)], max(a, b), min(a, b)).exchanged {
+            break;
+        }
+    }
+}
+
+// Half the threads take the tile's top border, and half its left.
+@compute @workgroup_size(32, 2)
+fn join_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+              @builtin(local_invocation_id) local: vec3u) {
+    let tile = tile_of(id, groups);
+    let top = local.y == 0u;
+    let position = tile.xy * TILE + select(vec2u(0u, local.x), vec2u(local.x, 0u), top);
+    if tile.z >= params.frames || any(position >= vec2u(params.width, params.height)) ||
+        select(tile.x, tile.y, top) == 0u {
+        return;
+    }
+    let pixel = pixel_at(position.x, position.y, tile.z);
+    let along = select(params.width, 1u, top);
+    let facing = pixel - select(1u, params.width, top);
+    let value = load_sample(pixel);
+    if value == 0u {
+        return;
+    }
+    if value == load_sample(facing) {
+        // Of a stretch of border between two pieces, only the first pair need be united.
+        if local.x == 0u || value != load_sample(pixel - along) ||
+            value != load_sample(facing - along) {
+            unite(pixel, facing);
+        }
+    } else if params.diagonal != 0u {
+        let offset = select(position.y, position.x, top);
+        if offset > 0u && value == load_sample(facing - along) {
+            unite(pixel, facing - along);
+        }
+        if offset + 1u < select(params.height, params.width, top) &&
+            value == load_sample(facing + along) {
+            unite(pixel, facing + along);
+        }
+    }
+}
+
+// The roots in 32 pixels of a row, from the pixel `first`.
+struct RootWord {
+    bits: u32,
+    first: u32,
+    frame: u32,
+}
+
+fn root_word(word: u32) -> RootWord {
+    let place = locate_tile(word, tiles_across(), params.height);
+    if place.z >= params.frames {
+        return RootWord();
+    }
+    return RootWord(roots[word], pixel_at(place.x * TILE, place.y, place.z), place.z);
+}
+
+fn take_root(word: ptr<function, RootWord>) -> u32 {
+    let root = (*word).first + firstTrailingBit((*word).bits);
+    (*word).bits &= (*word).bits - 1u;
+    return root;
+}
+
+@compute @workgroup_size(GROUP)
+fn gather_sizes(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                @builtin(local_invocation_index) thread: u32) {
+    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    while word.bits != 0u {
+        let part = take_root(&word);
+        let root = find(part);
+        if root != part {
+            atomicMin(&parents[part], root);
+            atomicAdd(&states[root], atomicLoad(&states[part]));
+        }
+    }
+}
+
+fn cluster_of(pixel: u32, frame: u32) -> u32 {
+    return frame * params.clusters + min(samples[pixel], params.clusters) - 1u;
+}
+
+@compute @workgroup_size(GROUP)
+fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                @builtin(local_invocation_index) thread: u32) {
+    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    while word.bits != 0u {
+        let root = take_root(&word);
+        if atomicLoad(&parents[root]) != root {
+            continue;
+        }
+        let size = atomicLoad(&states[root]);
+        let cluster = cluster_of(root, word.frame);
+        var holder = atomicLoad(&largest[cluster]);
+        loop {
+            if holder != 0u {
+                let held = atomicLoad(&states[holder - 1u]);
+                if held > size || (held == size && holder <= root) {
+                    break;
+                }
+            }
+            let swap = atomicCompareExchangeWeak(&largest[cluster], holder, root + 1u);
+            if swap.exchanged {
+                break;
+            }
+            holder = swap.old_value;
+        }
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn classify(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+            @builtin(local_invocation_index) thread: u32) {
+    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    while word.bits != 0u {
+        let part = take_root(&word);
+        // A later part of a piece takes its label from the root, just as a fragment does.
+        var state = atomicLoad(&parents[part]);
+        if state == part {
+            state = select(UNDECIDED, LARGE, atomicLoad(&states[part]) >= params.min_size);
+            if params.clusters != 0u &&
+                atomicLoad(&largest[cluster_of(part, word.frame)]) == part + 1u {
+                state = LARGEST;
+            }
+        }
+        atomicStore(&states[part], state);
+    }
+}
+
+fn color_of(pixel: u32, frame: u32) -> u32 {
+    return centers[cluster_of(pixel, frame)].color;
+}
+
+// Lets a fragment on one side of a border consider the piece on the other.
+fn introduce(one: u32, other: u32, frame: u32) {
+    let a = settled_parents[settled_parents[one]];
+    let b = settled_parents[settled_parents[other]];
+    var fragment = max(a, b);
+    var neighbor = min(a, b);
+    var choice = atomicLoad(&states[fragment]);
+    if choice > UNDECIDED {
+        neighbor = fragment;
+        fragment = min(a, b);
+        choice = atomicLoad(&states[fragment]);
+        if choice > UNDECIDED {
+            return;
+        }
+    }
+    let color = color_of(fragment, frame);
+    let distance = color_distance(color, color_of(neighbor, frame));
+    while choice != neighbor {
+        if choice != UNDECIDED {
+            let held = color_distance(color, color_of(choice, frame));
+            if held < distance || (held == distance && choice < neighbor) {
+                break;
+            }
+        }
+        let swap = atomicCompareExchangeWeak(&states[fragment], choice, neighbor);
+        choice = select(swap.old_value, neighbor, swap.exchanged);
+    }
+}
+
+// The borders in a tile, each as a pixel's place in it and whether the other pixel is below.
+var<workgroup> borders: array<u32, 2048>;
+var<workgroup> border_count: atomic<u32>;
+
+// Borders are sparse, so they are listed first and then shared evenly among the threads.
+@compute @workgroup_size(32, 8)
+fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                    @builtin(local_invocation_id) local: vec3u,
+                    @builtin(local_invocation_index) thread: u32) {
+    let tile = tile_of(id, groups);
+    if tile.z >= params.frames {
+        return;
+    }
+    if thread == 0u {
+        atomicStore(&border_count, 0u);
+    }
+    workgroupBarrier();
+    let corner = pixel_at(tile.x * TILE, tile.y * TILE, tile.z);
+    let inside = vec2u(params.width, params.height) - tile.xy * TILE;
+    let x = local.x;
+    var above = vec2u(0u);
+#for i in 0..4
+    let y${i} = local.y * 4u + ${i}u;
+    if x < inside.x && y${i} < inside.y {
+        let pixel = corner + y${i} * params.width + x;
+        let value = samples[pixel];
+        let right = samples[pixel + select(0u, 1u, x + 1u < inside.x)];
+        let below = samples[pixel + select(0u, params.width, y${i} + 1u < inside.y)];
+        // A border that continues the one above it lies between the same two pieces.
+        if value != right && min(value, right) != 0u && any(above != vec2u(value, right)) {
+            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 2u;
+        }
+        above = vec2u(value, right);
+        if value != below && min(value, below) != 0u &&
+            (x + 1u >= inside.x || value != right || below != samples[pixel + params.width + 1u]) {
+            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 2u + 1u;
+        }
+    }
+#endfor
+    workgroupBarrier();
+    let count = atomicLoad(&border_count);
+    for (var i = thread; i < count; i += GROUP) {
+        let place = borders[i] / 2u;
+        let pixel = corner + (place / TILE) * params.width + place % TILE;
+        introduce(pixel, pixel + select(1u, params.width, borders[i] % 2u == 1u), tile.z);
+    }
+}
+
+fn cluster_words() -> u32 {
+    return ceil_div(params.clusters, 32u);
+}
+
+fn blocks_in_frame() -> u32 {
+    return ceil_div(cluster_words() + tiles_across() * params.height, GROUP);
+}
+
+var<workgroup> partial_sums: array<u32, GROUP>;
+var<workgroup> row_sums: array<u32, 16>;
+
+// The sum of the values of the earlier threads, as 16 rows of 16.
+fn sum_before(thread: u32, value: u32) -> u32 {
+    partial_sums[thread] = value;
+    workgroupBarrier();
+    var sum = 0u;
+    for (var i = thread & ~15u; i < thread; i++) {
+        sum += partial_sums[i];
+    }
+    if thread % 16u == 15u {
+        row_sums[thread / 16u] = sum + value;
+    }
+    workgroupBarrier();
+    for (var i = 0u; i < thread / 16u; i++) {
+        sum += row_sums[i];
+    }
+    return sum;
+}
+
+@compute @workgroup_size(GROUP)
+fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+             @builtin(local_invocation_index) thread: u32) {
+    let block = flat_workgroup(id, groups);
+    let frame = block / blocks_in_frame();
+    if frame >= params.frames {
+        return;
+    }
+    let index = (block % blocks_in_frame()) * GROUP + thread;
+    let frame_words = tiles_across() * params.height;
+    var bits = 0u;
+    if index < cluster_words() {
+        let first = frame * params.clusters + index * 32u;
+        for (var bit = 0u; bit < min(32u, params.clusters - index * 32u); bit++) {
+            bits |= min(atomicLoad(&largest[first + bit]), 1u) << bit;
+        }
+    } else if index - cluster_words() < frame_words {
+        var word = root_word(frame * frame_words + index - cluster_words());
+        while word.bits != 0u {
+            let root = take_root(&word);
+            let state = atomicLoad(&states[root]);
+            bits |= u32(state == LARGE || state == UNDECIDED) << (root - word.first);
+        }
+    }
+    let before = sum_before(thread, countOneBits(bits));
+    kept[block * GROUP + thread] = vec2u(bits, before);
+    if thread == GROUP - 1u {
+        block_starts[block] = before + countOneBits(bits);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn sum_blocks(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+              @builtin(local_invocation_index) thread: u32) {
+    let frame = flat_workgroup(id, groups);
+    if frame >= params.frames {
+        return;
+    }
+    let blocks = blocks_in_frame();
+    let share = ceil_div(blocks, GROUP);
+    let first = frame * blocks + min(thread * share, blocks);
+    let end = frame * blocks + min((thread + 1u) * share, blocks);
+    var own = 0u;
+    for (var block = first; block < end; block++) {
+        own += block_starts[block];
+    }
+    var sum = sum_before(thread, own);
+    for (var block = first; block < end; block++) {
+        let count = block_starts[block];
+        block_starts[block] = sum;
+        sum += count;
+    }
+    if thread == GROUP - 1u {
+        counts[frame] = sum;
+    }
+}
+
+// The number of a kept piece, which may be past max_label.
+fn number_of(root: u32, state: u32, frame: u32) -> u32 {
+    var place = vec2u();
+    if state == LARGEST {
+        let cluster = cluster_of(root, 0u);
+        place = vec2u(cluster / 32u, cluster % 32u);
+    } else {
+        let y = root / params.width - frame * params.height;
+        let x = root % params.width;
+        place = vec2u(cluster_words() + y * tiles_across() + x / TILE, x % TILE);
+    }
+    let index = frame * blocks_in_frame() * GROUP + place.x;
+    let word = kept[index];
+    return block_starts[index / GROUP] + word.y + countOneBits(word.x << (31u - place.y));
+}
+
+@compute @workgroup_size(GROUP)
+fn resolve(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+           @builtin(local_invocation_index) thread: u32) {
+    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    while word.bits != 0u {
+        let part = take_root(&word);
+        var at = part;
+        var state = atomicLoad(&states[at]);
+        while state < UNDECIDED {
+            // Other threads follow the progress of this one, which makes long chains short.
+            at = state;
+            atomicStore(&states[part], at);
+            state = atomicLoad(&states[at]);
+        }
+        if state < RESOLVED {
+            let number = number_of(at, state, word.frame);
+#if COPY_CENTERS
+            if at == part && number <= params.max_label {
+                label_centers[word.frame * params.max_label + number - 1u] =
+                    centers[cluster_of(at, word.frame)];
+            }
+#endif
+            state = RESOLVED | min(number, params.max_label);
+        }
+        atomicStore(&states[part], state);
+    }
+}
+
+// The arrays again without atomics, for the last pass.
+@group(0) @binding(12) var<storage, read_write> labels: array<u32>;
+@group(0) @binding(13) var<storage, read> settled_states: array<u32>;
+
+@compute @workgroup_size(GROUP)
+fn paint(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+         @builtin(local_invocation_index) thread: u32) {
+    let first = flat_workgroup(id, groups) * GROUP * 4u + thread;
+    let end = pixel_at(0u, 0u, params.frames);
+#for i in 0..4
+    let pixel${i} = first + ${i}u * GROUP;
+    var parent${i} = BACKGROUND;
+    if pixel${i} < end {
+        parent${i} = labels[pixel${i}];
+    }
+#endfor
+#for i in 0..4
+    if pixel${i} < end {
+        let state = settled_states[min(parent${i}, end - 1u)];
+        labels[pixel${i}] = select(state & ~RESOLVED, 0u, parent${i} == BACKGROUND);
+    }
+#endfor
+}
