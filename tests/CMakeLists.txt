@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 find_package(WgpuNative REQUIRED)
+find_package(hwy CONFIG REQUIRED)
 
 # Tests build in half the time this way, and run almost as fast.
 if(NOT MSVC)
@@ -18,5 +19,5 @@ windrow_add_tests(primitives)
 windrow_add_tests(filters)
 windrow_add_tests(segment)
 windrow_add_tests(regions)
-windrow_add_tests(tiles)
+windrow_add_tests(tiles hwy::hwy)
 windrow_add_tests(trace)

@@ -1,0 +1,82 @@
+#include <algorithm>
+
+#include "tiles/windows.hpp"
+#include "tiles/yuv.hpp"
+
+namespace windrow::detail {
+namespace {
+
+constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t thread_pixels = 4;
+
+struct YuvParams {
+    std::array<std::int32_t, 4> u_gain;
+    std::array<std::int32_t, 4> v_gain;
+    std::array<std::int32_t, 4> bias;
+    std::int32_t luma_gain;
+    std::uint32_t shift;
+    std::uint32_t sample_shift;
+    std::uint32_t width;
+    std::array<std::uint32_t, 2> chroma_size;
+    std::uint32_t first_row;
+    std::uint32_t first_column;
+    std::uint32_t pixel_count;
+    std::uint32_t first_chroma_row;
+    std::uint32_t luma_skip;
+    std::uint32_t chroma_skip;
+    std::uint32_t rgb_skip;
+    std::uint32_t unused;
+    std::array<std::uint32_t, 2> unused_pair;
+};
+
+Windows pixel_windows(const Image& image) {
+    return {to_array(image), image.channels() * size_of(image.dtype())};
+}
+
+}  // namespace
+
+void yuv_gpu(const YuvPlan& plan, const Image& rgb) {
+    const Device device = rgb.device();
+    const Kernel kernel = gpu::builtin(device, "tiles/yuv.wgsl", "convert",
+                                       {{"SAMPLE_BYTES", size_of(rgb.dtype())},
+                                        {"PAIRED", plan.u.channels() == 2},
+                                        {"THREADS", workgroup_threads}});
+    const Windows output = pixel_windows(rgb);
+    const std::int64_t width = rgb.width();
+    const std::int64_t chroma_width = plan.u.width();
+    const std::int64_t total = width * rgb.height();
+    Batch batch(device, "upload_yuv");
+    for (std::int64_t begin = 0; begin < total; begin += output.capacity()) {
+        const std::int64_t end = std::min(begin + output.capacity(), total);
+        const std::int64_t chroma_top = std::max<std::int64_t>((begin / width / 2) - 1, 0);
+        const std::int64_t chroma_bottom = std::min(((end - 1) / width / 2) + 2, plan.u.height());
+        const auto chroma = [&](const Image& plane) {
+            return pixel_windows(plane).over(chroma_top * chroma_width,
+                                             chroma_bottom * chroma_width);
+        };
+        const Window luma = pixel_windows(plan.luma).over(begin, end);
+        const Window u = chroma(plan.u);
+        const Window band = output.over(begin, end);
+        const YuvParams params{.u_gain = plan.u_gain,
+                               .v_gain = plan.v_gain,
+                               .bias = plan.bias,
+                               .luma_gain = plan.luma_gain,
+                               .shift = as_u32(plan.shift),
+                               .sample_shift = as_u32(plan.sample_shift),
+                               .width = as_u32(width),
+                               .chroma_size = {as_u32(chroma_width), as_u32(plan.u.height())},
+                               .first_row = as_u32(begin / width),
+                               .first_column = as_u32(begin % width),
+                               .pixel_count = as_u32(end - begin),
+                               .first_chroma_row = as_u32(chroma_top),
+                               .luma_skip = luma.skip,
+                               .chroma_skip = u.skip,
+                               .rgb_skip = band.skip};
+        batch.dispatch(
+            kernel, {luma.words, u.words, chroma(plan.v).words, band.words},
+            gpu::spread(device, ceil_div(end - begin, thread_pixels * workgroup_threads)), params);
+    }
+    batch.submit();
+}
+
+}  // namespace windrow::detail
