@@ -39,9 +39,9 @@ struct Superpixels {
 
 struct SuperpixelsOptions {
     std::int64_t count = 512;  ///< About how many to make, of the pixels that are not masked.
-    double size = 0;          ///< If not 0, the side of a grid cell in pixels, in place of `count`.
-    double compactness = 10;  ///< Higher gives squarer shapes; lower follows colour more closely.
-    int iterations = 4;       ///< Rounds of clustering, before the boundaries are refined.
+    double size = 0;         ///< If not 0, the side of a grid cell in pixels, in place of `count`.
+    double compactness = 8;  ///< Higher gives squarer shapes; lower follows colour more closely.
+    int iterations = 6;      ///< Rounds of clustering, before the boundaries are refined.
     /// Integers of shape (height, width). Pixels where it is 0 get label 0, as do those of alpha 0.
     Array mask;
     /// Samples outside it are clamped. By default that of `previous`, or else value_range().
@@ -60,7 +60,7 @@ enum class ColorSpace { lab, rgb };
 struct SlicOptions {
     std::int64_t count = 512;
     double size = 0;
-    double compactness = 10;
+    double compactness = 15;
     int iterations = 10;  ///< Rounds of assignment, with an update of the centres between them.
     ColorSpace color_space = ColorSpace::lab;
     /// Centres move to the mean of their pixels in every row_step-th row; 1 takes every row. By

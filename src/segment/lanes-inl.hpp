@@ -40,6 +40,16 @@ HWY_INLINE std::uint64_t differing_bits(const std::uint32_t* a, const std::uint3
     return ~bits;
 }
 
+/// Whole vectors take the fast instructions, which some processors lack for partial ones.
+template <class D>
+HWY_INLINE void store_up_to(hn::Vec<D> values, D d, hn::TFromD<D>* to, std::size_t count) {
+    if (count >= hn::Lanes(d)) {
+        hn::StoreU(values, d, to);
+    } else {
+        hn::StoreN(values, d, to, count);
+    }
+}
+
 HWY_INLINE IntVector first_channel(IntVector colors) {
     return hn::And(colors, hn::Set(Ints(), first_bits));
 }
@@ -63,15 +73,19 @@ HWY_INLINE IntVector dot_pairs(IntVector a, IntVector b) {
     return hn::WidenMulPairwiseAdd(Ints(), hn::BitCast(halves, a), hn::BitCast(halves, b));
 }
 
-/// color_distance() in each lane.
-HWY_INLINE IntVector color_distances(IntVector one, IntVector other) {
+/// The squared distance between the pairs in each lane.
+HWY_INLINE IntVector squared_steps(IntVector a, IntVector b) {
     const hn::Repartition<std::int16_t, Ints> halves;
-    const auto outer = [&](IntVector colors) {
-        return hn::BitCast(halves, pair(first_channel(colors), third_channel(colors)));
-    };
-    const IntVector outer_step = hn::BitCast(Ints(), hn::Sub(outer(one), outer(other)));
-    const IntVector inner_step = hn::Sub(second_channel(one), second_channel(other));
-    return hn::MulAdd(inner_step, inner_step, dot_pairs(outer_step, outer_step));
+    const IntVector steps =
+        hn::BitCast(Ints(), hn::Sub(hn::BitCast(halves, a), hn::BitCast(halves, b)));
+    return dot_pairs(steps, steps);
+}
+
+/// color_distance() in each lane.
+HWY_INLINE IntVector color_distances(IntVector a, IntVector b) {
+    return hn::Add(squared_steps(pair(first_channel(a), third_channel(a)),
+                                 pair(first_channel(b), third_channel(b))),
+                   squared_steps(second_channel(a), second_channel(b)));
 }
 
 }  // namespace windrow::detail::segment::HWY_NAMESPACE

@@ -11,8 +11,9 @@ namespace windrow::detail::segment {
 
 /// A piece is known by its first pixel in raster order, its root. It is kept if it is the largest
 /// of its cluster, or has at least `min_size` pixels. Any other is a fragment, and joins the
-/// neighbour whose cluster is nearest to its own in colour, among those that are kept or have an
-/// earlier root; so no chain of fragments closes on itself. One with no such neighbour is kept too.
+/// kept neighbour whose cluster is nearest to its own in colour. If it has none, it joins the
+/// nearest fragment with an earlier root, so that no chain of fragments closes on itself. One with
+/// no such neighbour is kept too.
 ///
 /// The largest pieces are numbered first, in the order of their clusters, so that a video's labels
 /// keep their numbers. The other kept pieces follow in the order of their roots.

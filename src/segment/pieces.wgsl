@@ -326,6 +326,12 @@ fn color_of(pixel: u32, frame: u32) -> u32 {
     return centers[cluster_of(pixel, frame)].color;
 }
 
+// Any kept piece is nearer than any fragment.
+fn distance_to(root: u32, color: u32, frame: u32) -> i32 {
+    return color_distance(color, color_of(root, frame)) +
+           select(1 << 22u, 0, atomicLoad(&states[root]) > UNDECIDED);
+}
+
 // Lets a fragment on one side of a border consider the piece on the other.
 fn introduce(one: u32, other: u32, frame: u32) {
     let a = settled_parents[settled_parents[one]];
@@ -342,10 +348,10 @@ fn introduce(one: u32, other: u32, frame: u32) {
         }
     }
     let color = color_of(fragment, frame);
-    let distance = color_distance(color, color_of(neighbor, frame));
+    let distance = distance_to(neighbor, color, frame);
     while choice != neighbor {
         if choice != UNDECIDED {
-            let held = color_distance(color, color_of(choice, frame));
+            let held = distance_to(choice, color, frame);
             if held < distance || (held == distance && choice < neighbor) {
                 break;
             }

@@ -29,6 +29,9 @@ constexpr std::uint32_t number_bits = (1U << 30) - 1;
 constexpr std::uint32_t undecided = root_flag | number_bits;
 constexpr std::uint32_t unnumbered = kept_flags | number_bits;
 
+/// More than any distance between colours.
+constexpr std::int32_t fragment_penalty = 1 << 22;
+
 struct Run {
     std::uint32_t value;
     std::uint32_t link;
@@ -313,8 +316,10 @@ private:
         }
         const std::uint32_t color = centers_[cluster_of(fragment)].color;
         const auto rank = [&](std::uint32_t root) {
-            return (std::int64_t{color_distance(color, centers_[cluster_of(root)].color)} << 32) |
-                   root;
+            const std::int64_t distance =
+                color_distance(color, centers_[cluster_of(root)].color) +
+                (load(runs_[root].link) < kept_flags ? fragment_penalty : 0);
+            return (distance << 32) | root;
         };
         while (
             (choice == undecided || rank(neighbor) < rank(choice & number_bits)) &&

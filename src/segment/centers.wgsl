@@ -1,0 +1,153 @@
+// The steps of clustering that take one centre a thread: see clusters.hpp and centers_cpu.cpp.
+#import "segment/plane.wgsl"
+#import "segment/cluster_params.wgsl"
+
+@group(0) @binding(1) var<storage, read_write> centers: array<Center>;
+@group(0) @binding(2) var<storage, read> earlier_centers: array<Center>;
+@group(0) @binding(3) var<storage, read_write> sums: array<vec2u>;
+@group(0) @binding(4) var<storage, read> earlier_seeds: array<Center>;
+@group(0) @binding(5) var<storage, read> seeds: array<Center>;
+@group(0) @binding(6) var<storage, read_write> next_seeds: array<Center>;
+@group(0) @binding(7) var<storage, read> given_floats: array<u32>;
+@group(0) @binding(8) var<storage, read_write> floats: array<f32>;
+
+const GROUP = 64u;
+const FROZEN_CENTER = 0x40000000u;
+const VARIANCE_FLOOR = 128u;
+const ADAPTIVE_WEIGHT = 102400u;
+const BIAS_PER_OCTAVE = 7098u;
+const CHANGE_THRESHOLD = 64;
+
+// A 64-bit sum, shifted left and divided to the nearest. The result fits 32 bits.
+fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
+    var low = (sum.x << shift) + count / 2u;
+    var high = (sum.y << shift) + ((sum.x >> 1u) >> (31u - shift)) + u32(low < count / 2u);
+    if high == 0u {
+        return low / count;
+    }
+    for (var bit = 0u; bit < 32u; bit++) {
+        high = (high << 1u) | (low >> 31u);
+        low <<= 1u;
+        if high >= count {
+            high -= count;
+            low |= 1u;
+        }
+    }
+    return low;
+}
+
+fn spread_of(variance: u32) -> u32 {
+    let octave = firstLeadingBit(variance);
+    let fraction = ((variance << 8u) >> octave) & 255u;
+    let logarithm = octave * 256u + fraction + ((fraction * (256u - fraction) * 11u) >> 13u);
+    let weight = max((ADAPTIVE_WEIGHT + variance / 2u) / variance, 1u);
+    return weight | (((logarithm * BIAS_PER_OCTAVE) >> 8u) << WEIGHT_BITS);
+}
+
+@compute @workgroup_size(GROUP)
+fn move_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(id, groups) * GROUP + thread;
+    if index >= params.labels * params.frames {
+        return;
+    }
+    var center = earlier_centers[index];
+#for i in 0..7
+    let sum${i} = sums[index * SUMS + ${i}u];
+#endfor
+#for i in 0..7
+    sums[index * SUMS + ${i}u] = vec2u(0u);
+#endfor
+    let count = sum0.x;
+    if count != 0u && (center.color & FROZEN_CENTER) == 0u {
+        let color = pack_color(vec3u(mean(sum1, 0u, count), mean(sum2, 0u, count), mean(sum3, 0u, count)));
+        var spread = PLAIN_WEIGHT;
+        if params.adaptive != 0u {
+            let variance = i32(mean(sum6, 0u, count)) - color_distance(color, center.color);
+            spread = spread_of(u32(max(variance, 0)) + VARIANCE_FLOOR);
+        }
+        center = Center(color, i32(mean(sum4, 4u, count)), i32(mean(sum5, 4u, count)), spread);
+    }
+    centers[index] = center;
+}
+
+fn has_changed(index: u32) -> bool {
+    return seeds[index].spread != earlier_seeds[index].spread ||
+           color_distance(seeds[index].color, earlier_seeds[index].color) > CHANGE_THRESHOLD;
+}
+
+@compute @workgroup_size(GROUP)
+fn resume(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+          @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(id, groups) * GROUP + thread;
+    if index >= params.labels {
+        return;
+    }
+    var center = earlier_centers[index];
+    center.color |= FROZEN_CENTER;
+    for (var i = 0u; i < 9u; i++) {
+        let cell = vec2u(index % params.columns + i % 3u, index / params.columns + i / 3u) - 1u;
+        if cell.x < params.columns && cell.y < params.rows &&
+            has_changed(cell.y * params.columns + cell.x) {
+            center.color &= ~FROZEN_CENTER;
+        }
+    }
+    if has_changed(index) {
+        centers[index] = seeds[index];
+        next_seeds[index] = seeds[index];
+    } else {
+        centers[index] = center;
+        next_seeds[index] = earlier_seeds[index];
+    }
+}
+
+// A float from its bits, with NaN as 0, scaled, rounded and clamped.
+fn whole(bits: u32, scale: f32, low: i32, high: i32) -> i32 {
+    let magnitude = select(min(bits & 0x7fffffffu, 0x4b800000u), 0u, (bits & 0x7fffffffu) > 0x7f800000u);
+    return clamp(i32(round(bitcast<f32>(magnitude | (bits & 0x80000000u)) * scale)), low, high);
+}
+
+fn color_scales() -> vec3f {
+    return select(vec3f(2.0, 5.0, 5.0), vec3f(1.0), params.rgb != 0u);
+}
+
+fn color_offsets() -> vec3i {
+    return select(vec3i(0, 512, 544), vec3i(0), params.rgb != 0u);
+}
+
+@compute @workgroup_size(GROUP)
+fn import_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                  @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(id, groups) * GROUP + thread;
+    if index >= params.labels {
+        return;
+    }
+    var color = color_offsets();
+#for i in 0..3
+    color[${i}] += whole(given_floats[index * 5u + ${i + 2}u], color_scales()[${i}], -color[${i}],
+                         ${255 + 768 * min(i, 1)} - color[${i}]);
+#endfor
+    let x = given_floats[index * 5u];
+    var center = Center();
+    if x <= 0x7f800000u || x == 0x80000000u {
+        center = Center(pack_color(vec3u(color)), whole(x, 16.0, 0, 1 << 24u),
+                        whole(given_floats[index * 5u + 1u], 16.0, 0, 1 << 24u), PLAIN_WEIGHT);
+    }
+    centers[index] = center;
+}
+
+@compute @workgroup_size(GROUP)
+fn export_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                  @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(id, groups) * GROUP + thread;
+    if index >= params.labels {
+        return;
+    }
+    let center = earlier_centers[index];
+    let steps = select(vec3f(0.5, 0.2, 0.2), vec3f(1.0), params.rgb != 0u);
+    let color = vec3f(unpack_color(center.color) - color_offsets()) * steps;
+    let values = array(f32(center.x) * 0.0625, f32(center.y) * 0.0625, color.x, color.y, color.z);
+#for i in 0..5
+    floats[index * 5u + ${i}u] = select(values[${i}], -1.0, center.spread == 0u);
+#endfor
+}

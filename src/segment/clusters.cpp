@@ -1,0 +1,158 @@
+#include "segment/clusters.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+
+namespace windrow::detail::segment {
+namespace {
+
+// As in clusters.wgsl: each thread of a workgroup takes a column of pixels.
+constexpr std::int64_t group_columns = 64;
+constexpr std::int64_t column_rows = 8;
+// As in centers.wgsl.
+constexpr std::int64_t group_centers = 64;
+
+/// Costs fit 31 bits up to here, where shapes are all but square anyway.
+constexpr double max_compactness = 200;
+
+ClusterParams with_row_step(ClusterParams params, std::uint32_t row_step) {
+    params.row_step = row_step;
+    params.chunks = ceil_div(cell_start(1, params.pitch_y), row_step * column_rows);
+    return params;
+}
+
+std::int64_t cell_workgroups(const ClusterParams& params) {
+    return ceil_div(params.width, group_columns) * params.rows * params.chunks * params.frames;
+}
+
+}  // namespace
+
+std::int32_t position_gain(double compactness, std::int64_t cell_side) {
+    const double gain = std::min(compactness, max_compactness) * (32 << gain_shift) /
+                        static_cast<double>(cell_side);
+    return static_cast<std::int32_t>(std::ceil(gain));
+}
+
+ClusterParams cluster_params(const Plane& colors, const Grid& grid, double compactness,
+                             std::uint32_t row_step) {
+    ClusterParams params{.width = colors.width,
+                         .height = colors.height,
+                         .frames = colors.frames,
+                         .labels = static_cast<std::uint32_t>(grid.cells()),
+                         .columns = grid.columns,
+                         .rows = grid.rows,
+                         .pitch_x = pitch_of(colors.width, grid.columns),
+                         .pitch_y = pitch_of(colors.height, grid.rows)};
+    params.cell_side =
+        static_cast<std::int32_t>(std::max(params.pitch_x, params.pitch_y) >> (pitch_shift - 4));
+    params.gain = position_gain(compactness, params.cell_side);
+    // Every cell must have a row that counts.
+    return with_row_step(params, std::min(row_step, colors.height / grid.rows));
+}
+
+Clusters::Clusters(Queue& queue, Plane colors, const ClusterParams& params, Array centers)
+    : queue_(queue),
+      colors_(std::move(colors)),
+      params_(params),
+      centers_(std::move(centers)),
+      sums_(queue.zeros(std::int64_t{params.labels} * params.frames * sizeof(Sums) / 4)) {}
+
+Clusters Clusters::seed(Queue& queue, const Plane& colors, const ClusterParams& params) {
+    // With no centre in use, each pixel goes to its own cell.
+    Clusters clusters(queue, colors, params,
+                      queue.zeros(std::int64_t{4} * params.labels * params.frames));
+    clusters.params_.adaptive = 0;
+    clusters.step();
+    clusters.params_.adaptive = params.adaptive;
+    return clusters;
+}
+
+void Clusters::run(std::string_view entry_point, std::vector<Array> arrays,
+                   std::int64_t threads) const {
+    queue_.dispatch("segment/centers.wgsl", entry_point, std::move(arrays),
+                    ceil_div(threads, group_centers), params_);
+}
+
+Clusters Clusters::from_floats(Queue& queue, const Plane& colors, const ClusterParams& params,
+                               const Array& floats) {
+    Clusters clusters(queue, colors, params, queue.words(std::int64_t{4} * params.labels));
+    if (queue.on_gpu()) {
+        clusters.run("import_centers", {clusters.centers_, floats}, params.labels);
+    } else {
+        import_centers_cpu(params, floats, clusters.centers_);
+    }
+    return clusters;
+}
+
+Array Clusters::to_floats() const {
+    Array floats = Array::empty(queue_.device(), DType::f32, {params_.rows, params_.columns, 5});
+    if (queue_.on_gpu()) {
+        run("export_centers", {centers_, floats}, params_.labels);
+    } else {
+        export_centers_cpu(params_, centers_, floats);
+    }
+    return floats;
+}
+
+Array Clusters::resume(const Array& earlier_centers, const Array& earlier_seeds) {
+    const Array seeds = std::exchange(centers_, queue_.words(capacity_elements(centers_)));
+    Array next_seeds = queue_.words(capacity_elements(seeds));
+    if (queue_.on_gpu()) {
+        run("resume", {centers_, earlier_centers, earlier_seeds, seeds, next_seeds},
+            params_.labels);
+    } else {
+        resume_cpu(params_, earlier_centers, earlier_seeds, seeds, centers_, next_seeds);
+    }
+    return next_seeds;
+}
+
+void Clusters::assign(const Plane& labels) const {
+    const ClusterParams params = with_row_step(params_, 1);
+    if (queue_.on_gpu()) {
+        queue_.dispatch("segment/clusters.wgsl", "assign", {colors_.words, centers_, labels.words},
+                        cell_workgroups(params), params, {{"ADAPTIVE", params.adaptive}});
+    } else {
+        assign_cpu(params, colors_, centers_, labels);
+    }
+}
+
+void Clusters::update(const Plane& labels) {
+    if (queue_.on_gpu()) {
+        const std::int64_t down = ceil_div(params_.height, params_.row_step * column_rows);
+        queue_.dispatch("segment/clusters.wgsl", "sum_labels",
+                        {colors_.words, centers_, labels.words, sums_},
+                        ceil_div(params_.width, group_columns) * down * params_.frames, params_,
+                        {{"ADAPTIVE", 0}});
+    } else {
+        sum_labels_cpu(params_, colors_, labels, centers_, sums_);
+    }
+    move_centers();
+}
+
+void Clusters::step() {
+    if (queue_.on_gpu()) {
+        queue_.dispatch("segment/clusters.wgsl", "assign_and_sum", {colors_.words, centers_, sums_},
+                        cell_workgroups(params_), params_, {{"ADAPTIVE", 0}});
+    } else {
+        assign_and_sum_cpu(params_, colors_, centers_, sums_);
+    }
+    move_centers();
+}
+
+void Clusters::move_centers() {
+    // Each step writes a new table, since a warm start keeps the seeds.
+    const Array moved = queue_.words(capacity_elements(centers_));
+    if (queue_.on_gpu()) {
+        run("move_centers", {moved, centers_, sums_},
+            std::int64_t{params_.labels} * params_.frames);
+    } else {
+        move_centers_cpu(params_, sums_, centers_, moved);
+    }
+    centers_ = moved;
+}
+
+}  // namespace windrow::detail::segment

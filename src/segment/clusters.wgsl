@@ -1,0 +1,254 @@
+// The passes of clustering over pixels: see clusters.hpp. A thread takes a column of up to 8 pixels
+// of one cell, which all have the same nine centres to choose from.
+#import "segment/plane.wgsl"
+#import "segment/cluster_params.wgsl"
+
+@group(0) @binding(1) var<storage, read> colors: array<u32>;
+@group(0) @binding(2) var<storage, read> centers: array<Center>;
+@group(0) @binding(3) var<storage, read_write> labels: array<u32>;
+@group(0) @binding(4) var<storage, read> given_labels: array<u32>;
+@group(0) @binding(5) var<storage, read_write> sums: array<atomic<u32>>;
+
+const COLUMNS = 64u;
+const ROWS = 8u;
+const PITCH_SHIFT = 11u;
+const NO_CHOICE = 15u;
+
+fn cell_start(cell: u32, pitch: u32) -> u32 {
+    return (cell * pitch + (1u << PITCH_SHIFT) - 1u) >> PITCH_SHIFT;
+}
+
+fn cell_column_at(x: u32) -> u32 {
+    return (min(x, params.width - 1u) << PITCH_SHIFT) / params.pitch_x;
+}
+
+// The first row from `y` on that counts in the means.
+fn first_counted_row(y: u32) -> u32 {
+    return y + (params.row_step + params.row_step / 2u - y % params.row_step) % params.row_step;
+}
+
+struct Column {
+    frame: u32,
+    cell: vec2u,
+    x: u32,
+    y: u32,
+    end_y: u32,
+}
+
+fn column_of(group: u32, thread: u32) -> Column {
+    let tile = locate_tile(group, ceil_div(params.width, COLUMNS), params.rows * params.chunks);
+    let x = tile.x * COLUMNS + thread;
+    let row = tile.y / params.chunks;
+    let y = first_counted_row(cell_start(row, params.pitch_y)) +
+            (tile.y - row * params.chunks) * ROWS * params.row_step;
+    return Column(tile.z, vec2u(cell_column_at(x), row), x, y,
+                  min(cell_start(row + 1u, params.pitch_y), params.height));
+}
+
+fn pixel_of(column: Column, row: u32) -> u32 {
+    return (column.frame * params.height + column.y + row * params.row_step) * params.width +
+           column.x;
+}
+
+fn has_row(column: Column, row: u32) -> bool {
+    return column.x < params.width && column.y + row * params.row_step < column.end_y;
+}
+
+fn load_colors(column: Column) -> array<u32, ROWS> {
+    var words: array<u32, ROWS>;
+#for i in 0..8
+    words[${i}] = MASKED_PIXEL;
+    if has_row(column, ${i}u) {
+        words[${i}] = colors[pixel_of(column, ${i}u)];
+    }
+#endfor
+    return words;
+}
+
+// Choice 0 is a pixel's own cell, and 1 to 8 are the others in raster order. This is the place of
+// that cell among the 3x3.
+fn place_of(choice: u32) -> vec2u {
+    return (vec2u(0x24891u, 0x2a501u) >> vec2u(2u * choice)) & vec2u(3u);
+}
+
+// An offset in sixteenths of a pixel, in units whose square is a cost.
+fn scaled(offset: vec2i) -> vec2i {
+    return (offset * params.gain) >> vec2u(GAIN_SHIFT);
+}
+
+// The choice of each pixel. It rides in the low four bits of the cost, so a minimum finds it.
+fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
+    let origin = 16 * vec2i(vec2u(cell_start(column.cell.x, params.pitch_x),
+                                  cell_start(column.cell.y, params.pitch_y)));
+#for i in 0..8
+    let color${i} = unpack_color(words[${i}]);
+    let position${i} = scaled(16 * vec2i(vec2u(column.x, column.y + ${i}u * params.row_step)) - origin);
+    var least${i} = 0x7ffffff0;
+#endfor
+    for (var choice = 0u; choice < 9u; choice++) {
+        let cell = column.cell + place_of(choice) - 1u;
+        if cell.x >= params.columns || cell.y >= params.rows {
+            continue;
+        }
+        let center = centers[column.frame * params.labels + cell.y * params.columns + cell.x];
+        if center.spread == 0u {
+            continue;
+        }
+        let color = unpack_color(center.color);
+        let position = scaled(clamp(vec2i(center.x, center.y) - origin,
+                                    vec2i(-2 * params.cell_side), vec2i(3 * params.cell_side)));
+        let dx = position0.x - position.x;
+#if ADAPTIVE
+        let weight = i32(center.spread & WEIGHT_MASK);
+        let common_cost = ((dx * dx) & -16) + i32((center.spread >> WEIGHT_BITS) * 16u + choice);
+#else
+        // The square of the pixel's own colour is the same for every centre, and is left out.
+        let slope = color * (-2 * i32(PLAIN_WEIGHT));
+        let common_cost = ((dx * dx) & -16) + dot(color, color) * i32(PLAIN_WEIGHT) + i32(choice);
+#endif
+#for i in 0..8
+        {
+            let dy = position${i}.y - position.y;
+#if ADAPTIVE
+            let color_cost = (dot(color${i} - color, color${i} - color) * weight) & -16;
+#else
+            let color_cost = dot(color${i}, slope);
+#endif
+            least${i} = min(least${i}, color_cost + common_cost + ((dy * dy) & -16));
+        }
+#endfor
+    }
+    var choices: array<u32, ROWS>;
+#for i in 0..8
+    choices[${i}] = select(u32(least${i} & 15), NO_CHOICE, words[${i}] == MASKED_PIXEL);
+#endfor
+    return choices;
+}
+
+@compute @workgroup_size(COLUMNS)
+fn assign(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+          @builtin(local_invocation_index) thread: u32) {
+    let column = column_of(flat_workgroup(id, groups), thread);
+    if column.frame >= params.frames || !has_row(column, 0u) {
+        return;
+    }
+    let choices = choose(column, load_colors(column));
+#for i in 0..8
+    if has_row(column, ${i}u) {
+        let cell = column.cell + place_of(choices[${i}]) - 1u;
+        labels[pixel_of(column, ${i}u)] =
+            select(1u + cell.y * params.columns + cell.x, 0u, choices[${i}] == NO_CHOICE);
+    }
+#endfor
+}
+
+// Adds to a label's 64-bit sums. The carries come after all the additions, which then overlap.
+fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u32) {
+    let values = array(count, color.x, color.y, color.z, position.x, position.y, distance);
+    let first = center * SUMS * 2u;
+    var before: array<u32, SUMS>;
+#for i in 0..7
+    if values[${i}] != 0u {
+        before[${i}] = atomicAdd(&sums[first + ${2 * i}u], values[${i}]);
+    }
+#endfor
+#for i in 0..7
+    if before[${i}] > ~values[${i}] {
+        atomicAdd(&sums[first + ${2 * i + 1}u], 1u);
+    }
+#endfor
+}
+
+// Three words for each centre that a workgroup can reach. Its 512 pixels are few enough for two sums
+// to share a word: first channel and x, second channel and row, third channel and count.
+var<workgroup> group_sums: array<atomic<u32>, 3u * 3u * (COLUMNS + 2u)>;
+
+@compute @workgroup_size(COLUMNS)
+fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                  @builtin(local_invocation_index) thread: u32) {
+    let column = column_of(flat_workgroup(id, groups), thread);
+    if column.frame >= params.frames || column.y >= column.end_y {
+        return;
+    }
+    let words = load_colors(column);
+    let first_x = column.x - thread;
+    let first_cell = cell_column_at(first_x);
+    let slots = 3u * (cell_column_at(first_x + COLUMNS - 1u) - first_cell + 3u);
+    for (var i = thread; i < 3u * slots; i += COLUMNS) {
+        atomicStore(&group_sums[i], 0u);
+    }
+    workgroupBarrier();
+
+    let choices = choose(column, words);
+    var run = vec3u(0u);
+#for i in 0..8
+    run += vec3u(unpack_color(words[${i}])) + vec3u(thread << 17u, ${i << 19}u, ${1 << 19}u);
+#if i < 7
+    if choices[${i}] != choices[${i + 1}]
+#endif
+    {
+        if choices[${i}] != NO_CHOICE {
+            let place = place_of(choices[${i}]);
+            let slot = (column.cell.x - first_cell + place.x) * 3u + place.y;
+            atomicAdd(&group_sums[slot * 3u], run.x);
+            atomicAdd(&group_sums[slot * 3u + 1u], run.y);
+            atomicAdd(&group_sums[slot * 3u + 2u], run.z);
+        }
+        run = vec3u(0u);
+    }
+#endfor
+    workgroupBarrier();
+
+    for (var slot = thread; slot < slots; slot += COLUMNS) {
+        let packed = vec3u(atomicLoad(&group_sums[slot * 3u]), atomicLoad(&group_sums[slot * 3u + 1u]),
+                           atomicLoad(&group_sums[slot * 3u + 2u]));
+        let high = packed >> vec3u(17u, 19u, 19u);
+        if high.z != 0u {
+            let cell = vec2u(first_cell + slot / 3u, column.cell.y + slot % 3u) - 1u;
+            add_sums(column.frame * params.labels + cell.y * params.columns + cell.x, high.z,
+                     packed & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu),
+                     vec2u(high.x, high.y * params.row_step) + high.z * vec2u(first_x, column.y), 0u);
+        }
+    }
+}
+
+@compute @workgroup_size(COLUMNS)
+fn sum_labels(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+              @builtin(local_invocation_index) thread: u32) {
+    let span = ROWS * params.row_step;
+    let tile = locate_tile(flat_workgroup(id, groups), ceil_div(params.width, COLUMNS),
+                           ceil_div(params.height, span));
+    let column = Column(tile.z, vec2u(), tile.x * COLUMNS + thread,
+                        first_counted_row(tile.y * span), params.height);
+    if column.frame >= params.frames {
+        return;
+    }
+    var words = load_colors(column);
+    var owners: array<u32, ROWS + 1u>;
+#for i in 0..8
+    if words[${i}] != MASKED_PIXEL {
+        owners[${i}] = min(given_labels[pixel_of(column, ${i}u)], params.labels);
+    }
+#endfor
+    var color = vec3i(0);
+    var count = 0u;
+    var y = 0u;
+    var distance = 0;
+    for (var i = 0u; i < ROWS; i++) {
+        if owners[i] == 0u {
+            continue;
+        }
+        let center = column.frame * params.labels + owners[i] - 1u;
+        count++;
+        color += unpack_color(words[i]);
+        y += column.y + i * params.row_step;
+        distance += color_distance(words[i], centers[center].color);
+        if owners[i] != owners[i + 1u] {
+            add_sums(center, count, vec3u(color), vec2u(count * column.x, y), u32(distance));
+            color = vec3i(0);
+            count = 0u;
+            y = 0u;
+            distance = 0;
+        }
+    }
+}

@@ -1,0 +1,498 @@
+// The passes of clustering over pixels: see clusters.hpp. clusters.wgsl is their twin.
+#include <atomic>
+#include <bit>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "segment/bands.hpp"
+#include "segment/clusters.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "segment/clusters_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "segment/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::segment::HWY_NAMESPACE {
+namespace {
+
+/// A tile is part of one cell: up to 4 vectors across and 8 rows that count, which is few enough
+/// for several sums to share a lane.
+constexpr std::int64_t tile_strips = 4;
+constexpr std::int64_t tile_rows = 8;
+constexpr std::int32_t no_choice = 15;
+
+/// Choice 0 is a pixel's own cell, and 1 to 8 are the others in raster order.
+constexpr std::array<std::int32_t, 9> choice_columns{0, -1, 0, 1, -1, 1, -1, 0, 1};
+constexpr std::array<std::int32_t, 9> choice_rows{0, -1, -1, -1, 0, 0, 1, 1, 1};
+
+/// One thread's sums for the labels that it has met lately, so that few additions are atomic.
+class SumCache {
+public:
+    SumCache(const ClusterParams& params, const Array& sums)
+        : totals_(host_data<Sums>(sums)),
+          slots_(std::bit_ceil(std::min(params.labels, 6 * params.columns))),
+          slot_mask_(slots_.size() - 1) {}
+
+    HWY_INLINE Sums& operator[](std::uint32_t index) {
+        Slot& slot = slots_[index & slot_mask_];
+        if (slot.index != index) {
+            empty(slot);
+            slot.index = index;
+        }
+        return slot.sums;
+    }
+
+    void flush() {
+        for (Slot& slot : slots_) {
+            empty(slot);
+        }
+    }
+
+private:
+    struct Slot {
+        std::uint32_t index;
+        Sums sums;
+    };
+
+    void empty(Slot& slot) {
+        for (std::size_t i = 0; i < slot.sums.size(); ++i) {
+            if (slot.sums[i] != 0) {
+                std::atomic_ref(totals_[slot.index][i])
+                    .fetch_add(std::exchange(slot.sums[i], 0), std::memory_order_relaxed);
+            }
+        }
+    }
+
+    Sums* totals_;
+    std::vector<Slot> slots_;
+    std::uint32_t slot_mask_;
+};
+
+std::int64_t first_counted_row(std::int64_t y, std::int64_t row_step) {
+    return y + ((row_step + (row_step / 2) - (y % row_step)) % row_step);
+}
+
+/// Finds the nearest centres of a cell's pixels.
+template <bool adaptive>
+class Cell {
+public:
+    Cell(const ClusterParams& params, const Center* centers, std::int64_t column, std::int64_t row)
+        : gain_(params.gain),
+          left_(cell_start(column, params.pitch_x)),
+          top_(cell_start(row, params.pitch_y)) {
+        const auto scaled = [&](std::int64_t offset) {
+            const std::int64_t side = params.cell_side;
+            return static_cast<std::int32_t>((std::clamp(offset, -2 * side, 3 * side) * gain_) >>
+                                             gain_shift);
+        };
+        for (std::int32_t choice = 0; choice < 9; ++choice) {
+            const std::uint64_t x = column + choice_columns[choice];
+            const std::uint64_t y = row + choice_rows[choice];
+            if (x >= params.columns || y >= params.rows) {
+                continue;
+            }
+            const Center& center = centers[(y * params.columns) + x];
+            if (center.spread == 0) {
+                continue;
+            }
+            Candidate& candidate = candidates_[count_++];
+            candidate.x = scaled(center.x - (16 * left_));
+            candidate.y = scaled(center.y - (16 * top_));
+            const auto [first, second, third] = unpack_color(center.color);
+            if constexpr (adaptive) {
+                candidate.outer = first | (third << 16);
+                candidate.inner = second;
+                candidate.weight = center.spread & weight_mask;
+                candidate.fixed_cost = ((center.spread >> weight_bits) * 16) + choice;
+            } else {
+                // The square of the pixel's own colour is the same for every centre, and is left
+                // out. The rest is -512 pixel · centre, in two factors that fit 16 bits.
+                candidate.outer = ((-16 * first) & 0xffff) | ((-16 * third) << 16);
+                candidate.inner = (-16 * second) & 0xffff;
+                candidate.fixed_cost = (color_distance(center.color, 0) * plain_weight) + choice;
+            }
+        }
+    }
+
+    /// Prepares for the rows y, y + row_step and so on.
+    HWY_INLINE void set_rows(std::int64_t y, std::int32_t row_step) {
+        const hn::CappedTag<std::int32_t, tile_rows> d;
+        for (std::size_t row = 0; row < tile_rows; row += hn::Lanes(d)) {
+            const auto offsets =
+                hn::MulAdd(hn::Iota(d, row), hn::Set(d, row_step), hn::Set(d, y - top_));
+            const auto positions = scaled(d, offsets);
+            for (std::size_t i = 0; i < count_; ++i) {
+                Candidate& candidate = candidates_[i];
+                hn::StoreU(hn::Add(position_cost(d, positions, candidate.y),
+                                   hn::Set(d, candidate.fixed_cost)),
+                           d, candidate.row_costs.data() + row);
+            }
+        }
+    }
+
+    /// Prepares for a vector of columns from x.
+    HWY_INLINE void set_columns(std::int64_t x) {
+        const Ints d;
+        const IntVector positions = scaled(d, hn::Iota(d, x - left_));
+        for (std::size_t i = 0; i < count_; ++i) {
+            hn::Store(position_cost(d, positions, candidates_[i].x), d,
+                      candidates_[i].column_costs.data());
+        }
+    }
+
+    /// Replaces the colours of four rows with their choices. A choice rides in the low four bits of
+    /// the cost, so a minimum finds it.
+    HWY_INLINE void choose(std::int64_t row, IntVector& a, IntVector& b, IntVector& c,
+                           IntVector& e) const {
+        const Ints d;
+        constexpr int shift = adaptive ? 0 : 5;
+        const auto outer_of = [](IntVector colors) HWY_ATTR {
+            return hn::ShiftLeft<shift>(pair(first_channel(colors), third_channel(colors)));
+        };
+        const auto inner_of = [](IntVector colors)
+                                  HWY_ATTR { return hn::ShiftLeft<shift>(second_channel(colors)); };
+        const IntVector outer_a = outer_of(a), inner_a = inner_of(a);
+        const IntVector outer_b = outer_of(b), inner_b = inner_of(b);
+        const IntVector outer_c = outer_of(c), inner_c = inner_of(c);
+        const IntVector outer_e = outer_of(e), inner_e = inner_of(e);
+        a = b = c = e = hn::Set(d, 0x7ffffff0);
+        for (std::size_t i = 0; i < count_; ++i) {
+            const Candidate& candidate = candidates_[i];
+            const std::int32_t* const row_costs = candidate.row_costs.data() + row;
+            a = hn::Min(a, cost(candidate, outer_a, inner_a, row_costs[0]));
+            b = hn::Min(b, cost(candidate, outer_b, inner_b, row_costs[1]));
+            c = hn::Min(c, cost(candidate, outer_c, inner_c, row_costs[2]));
+            e = hn::Min(e, cost(candidate, outer_e, inner_e, row_costs[3]));
+        }
+    }
+
+private:
+    struct Candidate {
+        HWY_ALIGN std::array<std::int32_t, max_lanes> column_costs;
+        std::array<std::int32_t, tile_rows> row_costs;
+        std::int32_t outer;  ///< For the first and third channels, as a pair.
+        std::int32_t inner;
+        std::int32_t weight;
+        std::int32_t fixed_cost;
+        std::int32_t x;
+        std::int32_t y;
+    };
+
+    template <class D>
+    [[nodiscard]] HWY_INLINE hn::Vec<D> scaled(D d, hn::Vec<D> pixels) const {
+        return hn::ShiftRight<gain_shift>(hn::Mul(pixels, hn::Set(d, 16 * gain_)));
+    }
+
+    template <class D>
+    static HWY_INLINE hn::Vec<D> position_cost(D d, hn::Vec<D> positions, std::int32_t center) {
+        const hn::Vec<D> offsets = hn::Sub(positions, hn::Set(d, center));
+        return hn::And(hn::Mul(offsets, offsets), hn::Set(d, -16));
+    }
+
+    static HWY_INLINE IntVector cost(const Candidate& candidate, IntVector outer, IntVector inner,
+                                     std::int32_t row_cost) {
+        const Ints d;
+        IntVector color_cost;
+        if constexpr (adaptive) {
+            color_cost = hn::Add(squared_steps(outer, hn::Set(d, candidate.outer)),
+                                 squared_steps(inner, hn::Set(d, candidate.inner)));
+            color_cost =
+                hn::And(hn::Mul(color_cost, hn::Set(d, candidate.weight)), hn::Set(d, -16));
+        } else {
+            color_cost = hn::Add(dot_pairs(outer, hn::Set(d, candidate.outer)),
+                                 dot_pairs(inner, hn::Set(d, candidate.inner)));
+        }
+        return hn::Add(color_cost,
+                       hn::Add(hn::Load(d, candidate.column_costs.data()), hn::Set(d, row_cost)));
+    }
+
+    std::array<Candidate, 9> candidates_;
+    std::size_t count_ = 0;
+    std::int32_t gain_;
+    std::int64_t left_;
+    std::int64_t top_;
+};
+
+struct Tile {
+    std::int64_t cell;
+    std::int64_t x;
+    std::int64_t y;
+    std::int64_t end_x;
+    std::int64_t rows;
+};
+
+/// Calls sink.take(tile, strip, row, colours, choices) for each vector of the rows that count, and
+/// sink.finish(tile) after each tile. A slab is one row of tiles.
+template <bool adaptive, class Sink>
+HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* colors,
+                            const Center* centers, std::int64_t first, std::int64_t end,
+                            Sink& sink) {
+    const Ints d;
+    const std::int64_t lanes = hn::Lanes(d);
+    const std::int64_t step = params.row_step;
+    const std::int64_t stride = step * params.width;
+    const IntVector masked = hn::Set(d, static_cast<std::int32_t>(masked_pixel));
+    for (std::int64_t slab = first; slab < end; ++slab) {
+        const std::int64_t cell_row = slab / params.chunks;
+        const std::int64_t end_y =
+            std::min<std::int64_t>(cell_start(cell_row + 1, params.pitch_y), params.height);
+        Tile tile{.y = first_counted_row(cell_start(cell_row, params.pitch_y), step) +
+                       (slab % params.chunks * tile_rows * step)};
+        if (tile.y >= end_y) {
+            continue;
+        }
+        tile.rows = std::min(tile_rows, ceil_div(end_y - tile.y, step));
+        for (std::int64_t column = 0; column < params.columns; ++column) {
+            Cell<adaptive> cell(params, centers, column, cell_row);
+            cell.set_rows(tile.y, step);
+            tile.cell = (cell_row * params.columns) + column;
+            const std::int64_t end_x =
+                std::min<std::int64_t>(cell_start(column + 1, params.pitch_x), params.width);
+            for (tile.x = tile.end_x; tile.x < end_x; tile.x = tile.end_x) {
+                tile.end_x = std::min(end_x, tile.x + (tile_strips * lanes));
+                for (std::int64_t strip = 0, x = tile.x; x < tile.end_x; ++strip, x += lanes) {
+                    cell.set_columns(x);
+                    const auto load = [&](std::int64_t row) HWY_ATTR {
+                        const std::int32_t* const at =
+                            colors + (tile.y * params.width) + (row * stride) + x;
+                        if (row >= tile.rows) {
+                            return masked;
+                        }
+                        return x + lanes <= end_x ? hn::LoadU(d, at)
+                                                  : hn::LoadNOr(masked, d, at, end_x - x);
+                    };
+                    const auto give = [&](std::int64_t row, IntVector pixels,
+                                          IntVector costs) HWY_ATTR {
+                        const IntVector marked = hn::Or(costs, hn::BroadcastSignBit(pixels));
+                        sink.take(tile, strip, row, pixels, hn::And(marked, hn::Set(d, no_choice)));
+                    };
+                    for (std::int64_t row = 0; row < tile.rows; row += 4) {
+                        const IntVector p0 = load(row), p1 = load(row + 1);
+                        const IntVector p2 = load(row + 2), p3 = load(row + 3);
+                        IntVector c0 = p0, c1 = p1, c2 = p2, c3 = p3;
+                        cell.choose(row, c0, c1, c2, c3);
+                        give(row, p0, c0);
+                        give(row + 1, p1, c1);
+                        give(row + 2, p2, c2);
+                        give(row + 3, p3, c3);
+                    }
+                }
+                sink.finish(tile);
+            }
+        }
+    }
+}
+
+struct LabelWriter {
+    std::int32_t* labels;
+    std::int64_t width;
+    std::int32_t columns;
+
+    HWY_INLINE void take(const Tile& tile, std::int64_t strip, std::int64_t row, IntVector pixels,
+                         IntVector choices) const {
+        if (row >= tile.rows) {
+            return;
+        }
+        const Ints d;
+        // The cell's place among the 3x3, from two bits for each choice.
+        const auto place = [&](std::int32_t table) HWY_ATTR {
+            return hn::And(hn::Shr(hn::Set(d, table), hn::Add(choices, choices)), hn::Set(d, 3));
+        };
+        const IntVector label =
+            hn::MulAdd(place(0x2a501), hn::Set(d, columns),
+                       hn::Add(place(0x24891), hn::Set(d, tile.cell - columns)));
+        const std::int64_t x = tile.x + (strip * hn::Lanes(d));
+        store_up_to(hn::AndNot(hn::BroadcastSignBit(pixels), label), d,
+                    labels + ((tile.y + row) * width) + x, tile.end_x - x);
+    }
+
+    void finish(const Tile&) const {}
+};
+
+class TileSummer {
+public:
+    TileSummer(const ClusterParams& params, const Array& sums)
+        : cache_(params, sums), columns_(params.columns), row_step_(params.row_step) {}
+
+    HWY_INLINE void take(const Tile&, std::int64_t strip, std::int64_t row, IntVector pixels,
+                         IntVector choices) {
+        const Ints d;
+        std::int32_t* const entry = entries_.data() + size_;
+        size_ += 3 * hn::Lanes(d);
+        const auto place = static_cast<std::int32_t>((row << row_shift) | (strip << strip_shift) |
+                                                     (1 << count_shift));
+        hn::Store(choices, d, entry);
+        hn::Store(pair(second_channel(pixels), third_channel(pixels)), d, entry + hn::Lanes(d));
+        hn::Store(hn::Or(first_channel(pixels), hn::Set(d, place)), d, entry + (2 * hn::Lanes(d)));
+    }
+
+    HWY_INLINE void finish(const Tile& tile) {
+        const Ints d;
+        const std::size_t lanes = hn::Lanes(d);
+        const std::int32_t* const end = entries_.data() + std::exchange(size_, 0);
+        // Three choices at a time, to share the loads.
+        for (std::int32_t first = 0; first < 9; first += 3) {
+            IntVector chroma_a = hn::Zero(d), chroma_b = chroma_a, chroma_c = chroma_a;
+            IntVector rest_a = chroma_a, rest_b = chroma_a, rest_c = chroma_a;
+            for (const std::int32_t* entry = entries_.data(); entry < end; entry += 3 * lanes) {
+                const auto add = [&](std::int32_t choice, IntVector& chroma,
+                                     IntVector& rest) HWY_ATTR {
+                    const auto chosen = hn::Eq(hn::Load(d, entry), hn::Set(d, choice));
+                    chroma =
+                        hn::Add(chroma, hn::IfThenElseZero(chosen, hn::Load(d, entry + lanes)));
+                    rest =
+                        hn::Add(rest, hn::IfThenElseZero(chosen, hn::Load(d, entry + (2 * lanes))));
+                };
+                add(first, chroma_a, rest_a);
+                add(first + 1, chroma_b, rest_b);
+                add(first + 2, chroma_c, rest_c);
+            }
+            add_lanes(tile, first, chroma_a, rest_a);
+            add_lanes(tile, first + 1, chroma_b, rest_b);
+            add_lanes(tile, first + 2, chroma_c, rest_c);
+        }
+    }
+
+    void flush() { cache_.flush(); }
+
+private:
+    // A lane's sums of the first channel, the row, the strip and the count share one word.
+    static constexpr int row_shift = 13;
+    static constexpr int strip_shift = 20;
+    static constexpr int count_shift = 26;
+
+    HWY_INLINE void add_lanes(const Tile& tile, std::int32_t choice, IntVector signed_chroma,
+                              IntVector signed_rest) {
+        const hn::RebindToUnsigned<Ints> d;
+        const auto chroma = hn::BitCast(d, signed_chroma);
+        const auto rest = hn::BitCast(d, signed_rest);
+        if (hn::AllTrue(d, hn::Eq(rest, hn::Zero(d)))) {
+            return;
+        }
+        const auto field = [&](auto words, int low, int high) HWY_ATTR {
+            return hn::ShiftRightSame(hn::ShiftLeftSame(words, 32 - high), 32 - high + low);
+        };
+        const auto total = [&](auto low, auto high, int shift) HWY_ATTR {
+            const std::uint32_t sum = hn::ReduceSum(d, hn::Or(low, hn::ShiftLeftSame(high, shift)));
+            return std::array<std::uint64_t, 2>{sum & ((1U << shift) - 1), sum >> shift};
+        };
+        const auto counts = hn::ShiftRight<count_shift>(rest);
+        const auto xs =
+            hn::MulAdd(counts, hn::Iota(d, 0),
+                       hn::Mul(field(rest, strip_shift, count_shift), hn::Set(d, hn::Lanes(d))));
+        const auto [first, x] = total(field(rest, 0, row_shift), xs, 17);
+        const auto [second, row] =
+            total(field(chroma, 0, 16), field(rest, row_shift, strip_shift), 19);
+        const auto [third, count] = total(hn::ShiftRight<16>(chroma), counts, 19);
+        Sums& sums = cache_[tile.cell + (choice_rows[choice] * columns_) + choice_columns[choice]];
+        sums[0] += count;
+        sums[1] += first;
+        sums[2] += second;
+        sums[3] += third;
+        sums[4] += x + (count * tile.x);
+        sums[5] += (row * row_step_) + (count * tile.y);
+    }
+
+    /// For each vector of a tile: choices, the second and third channels, and the rest.
+    HWY_ALIGN std::array<std::int32_t, 3 * tile_strips * tile_rows * max_lanes> entries_;
+    std::size_t size_ = 0;
+    SumCache cache_;
+    std::int64_t columns_;
+    std::int64_t row_step_;
+};
+
+Bands slab_bands(const ClusterParams& params, const Plane& colors) {
+    return {colors.words.device(), std::int64_t{params.rows} * params.chunks,
+            colors.frame_pixels() / params.row_step};
+}
+
+}  // namespace
+
+void assign(const ClusterParams& params, const Plane& colors, const Array& centers,
+            const Plane& labels) {
+    const auto* const pixels = host_data<std::int32_t>(colors.words);
+    slab_bands(params, colors)
+        .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
+            LabelWriter writer{host_data<std::int32_t>(labels.words), params.width,
+                               static_cast<std::int32_t>(params.columns)};
+            if (params.adaptive != 0) {
+                visit_slabs<true>(params, pixels, host_data<Center>(centers), first, end, writer);
+            } else {
+                visit_slabs<false>(params, pixels, host_data<Center>(centers), first, end, writer);
+            }
+        });
+}
+
+void assign_and_sum(const ClusterParams& params, const Plane& colors, const Array& centers,
+                    const Array& sums) {
+    slab_bands(params, colors)
+        .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
+            TileSummer summer(params, sums);
+            visit_slabs<false>(params, host_data<std::int32_t>(colors.words),
+                               host_data<Center>(centers), first, end, summer);
+            summer.flush();
+        });
+}
+
+void sum_labels(const ClusterParams& params, const Plane& colors, const Plane& labels,
+                const Array& centers, const Array& sums) {
+    const Center* const table = host_data<Center>(centers);
+    const std::int64_t width = params.width;
+    const Bands bands(sums.device(), params.height, colors.frame_pixels() / params.row_step);
+    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
+        SumCache cache(params, sums);
+        for (std::int64_t y = first_counted_row(top, params.row_step); y < end;
+             y += params.row_step) {
+            const auto* const pixels = host_data<std::uint32_t>(colors.words) + (y * width);
+            const auto* const owners = host_data<std::uint32_t>(labels.words) + (y * width);
+            for (std::int64_t x = 0; x < width; ++x) {
+                if (owners[x] == 0 || pixels[x] == masked_pixel) {
+                    continue;
+                }
+                const std::uint32_t index = std::min(owners[x], params.labels) - 1;
+                const Color color = unpack_color(pixels[x]);
+                Sums& total = cache[index];
+                total[0] += 1;
+                total[1] += color[0];
+                total[2] += color[1];
+                total[3] += color[2];
+                total[4] += x;
+                total[5] += y;
+                total[6] += color_distance(pixels[x], table[index].color);
+            }
+        }
+        cache.flush();
+    });
+}
+
+}  // namespace windrow::detail::segment::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace windrow::detail::segment {
+
+HWY_EXPORT(assign);
+HWY_EXPORT(assign_and_sum);
+HWY_EXPORT(sum_labels);
+
+void assign_cpu(const ClusterParams& params, const Plane& colors, const Array& centers,
+                const Plane& labels) {
+    HWY_DYNAMIC_DISPATCH(assign)(params, colors, centers, labels);
+}
+
+void assign_and_sum_cpu(const ClusterParams& params, const Plane& colors, const Array& centers,
+                        const Array& sums) {
+    HWY_DYNAMIC_DISPATCH(assign_and_sum)(params, colors, centers, sums);
+}
+
+void sum_labels_cpu(const ClusterParams& params, const Plane& colors, const Plane& labels,
+                    const Array& centers, const Array& sums) {
+    HWY_DYNAMIC_DISPATCH(sum_labels)(params, colors, labels, centers, sums);
+}
+
+}  // namespace windrow::detail::segment
+#endif

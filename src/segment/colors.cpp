@@ -1,0 +1,210 @@
+#include "segment/colors.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/fail.hpp"
+#include "cpu/parallel.hpp"
+
+namespace windrow::detail::segment {
+namespace {
+
+struct ColorParams {
+    std::uint32_t width;
+    std::uint32_t height;
+    std::uint32_t frames;
+    std::uint32_t lab;
+};
+
+// As in colors.wgsl.
+constexpr std::int64_t group_size = 256;
+constexpr std::int64_t survey_group_pixels = group_size * 32;
+constexpr std::int64_t convert_group_pixels = group_size * 8;
+
+/// Below this a GPU may flush the difference of two floats to zero.
+constexpr double least_float_span = 1e-25;
+
+std::uint32_t float_key(double value) {
+    constexpr double most = std::numeric_limits<float>::max();
+    const auto bits =
+        std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(value, -most, most)));
+    return bits >> 31 != 0 ? ~bits : bits | (1U << 31);
+}
+
+double float_of_key(std::uint32_t key) {
+    return std::bit_cast<float>(key >> 31 != 0 ? key & ~(1U << 31) : ~key);
+}
+
+double white_of(DType dtype) {
+    if (dtype == DType::f32) {
+        return 1;
+    }
+    return dtype == DType::u8 ? 255 : 65535;
+}
+
+Range range_of(const ValueRange& values, DType dtype) {
+    if (dtype != DType::f32) {
+        const auto low =
+            static_cast<std::uint32_t>(std::lround(std::clamp(values.low, 0., 65534.)));
+        const auto high =
+            static_cast<std::uint32_t>(std::lround(std::clamp(values.high, 0., 65535.)));
+        return {.inverted_low = ~low, .high = std::max(high, low + 1)};
+    }
+    Range range{.inverted_low = ~float_key(values.low), .high = float_key(values.high)};
+    const double span = float_of_key(range.high) - float_of_key(~range.inverted_low);
+    range.scale =
+        static_cast<float>(2 * 255 * float_level_steps / std::max(span, least_float_span));
+    return range;
+}
+
+void dispatch_on_samples(Queue& queue, const Source& source, std::string_view entry_point,
+                         const std::vector<Array>& others, std::int64_t group_pixels, bool lab) {
+    std::vector<Array> arrays{padded(source.samples)};
+    if (source.mask) {
+        arrays.push_back(padded(source.mask));
+    }
+    for (const Array& array : arrays) {
+        queue.require_room(capacity_elements(array));
+    }
+    arrays.insert(arrays.end(), others.begin(), others.end());
+    const ImageView& view = source.view;
+    queue.dispatch(
+        "segment/colors.wgsl", entry_point, std::move(arrays),
+        ceil_div(view.width * view.height, group_pixels) * source.frames,
+        ColorParams{static_cast<std::uint32_t>(view.width), static_cast<std::uint32_t>(view.height),
+                    source.frames, lab ? 1U : 0U},
+        {{"SAMPLE_BYTES", size_of(view.dtype)},
+         {"CHANNELS", view.channels},
+         {"MASK_BYTES", source.mask ? size_of(source.mask.dtype()) : 0}});
+}
+
+Array survey(Queue& queue, const Source& source) {
+    Array ranges = queue.zeros(std::int64_t{4} * source.frames);
+    if (queue.on_gpu()) {
+        dispatch_on_samples(queue, source, "survey", {ranges}, survey_group_pixels, false);
+    } else {
+        *host_data<Range>(ranges) = survey_cpu(queue.device(), source);
+    }
+    return ranges;
+}
+
+Array upload_ranges(const Device& device, const std::vector<Range>& ranges) {
+    return upload(device, std::as_bytes(std::span(ranges)), DType::u32, {4 * std::ssize(ranges)});
+}
+
+ColorParams params_of(const Plane& plane) { return {plane.width, plane.height, plane.frames}; }
+
+}  // namespace
+
+ValueRange values_of(const Range& range, DType dtype) {
+    const std::uint32_t low = ~range.inverted_low;
+    if (low >= range.high) {
+        return {0, white_of(dtype)};
+    }
+    if (dtype != DType::f32) {
+        return {static_cast<double>(low), static_cast<double>(range.high)};
+    }
+    const ValueRange values{float_of_key(low), float_of_key(range.high)};
+    return values.low < values.high ? values : ValueRange{0, 1};
+}
+
+Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueRange>& stated,
+                  const Array& kept) {
+    const DType dtype = source.view.dtype;
+    std::vector<Range> ranges(source.frames);
+    if (dtype == DType::f32) {
+        const Array found = survey(queue, source);
+        queue.submit();
+        found.read_bytes(std::as_writable_bytes(std::span(ranges)));
+        for (Range& range : ranges) {
+            require(range.not_finite == 0, queue.operation(),
+                    ": samples must be finite outside the mask, got NaN or infinity");
+            range = range_of(values_of(range, dtype), dtype);
+        }
+    } else if (!stated && !kept) {
+        return survey(queue, source);
+    }
+    if (stated) {
+        std::ranges::fill(ranges, range_of(*stated, dtype));
+    } else if (kept) {
+        return kept.to(queue.device());
+    }
+    return upload_ranges(queue.device(), ranges);
+}
+
+const LabTables& lab_tables() {
+    static const LabTables tables = [] {
+        LabTables made{};
+        for (int level = 0; level < 256; ++level) {
+            const double v = level / 255.;
+            made.linear[level] =
+                std::lround(4095 * (v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4)));
+        }
+        for (int i = 0; i < 4096; ++i) {
+            const double t = i / 4095.;
+            const double f = t > 216. / 24389 ? std::cbrt(t) : ((24389. / 27 * t) + 16) / 116;
+            made.curve[i] = std::lround((232 * f) - 32) | (std::lround(2500 * f) << second_shift) |
+                            (std::lround(1000 * f) << third_shift);
+        }
+        return made;
+    }();
+    return tables;
+}
+
+Plane convert(Queue& queue, const Source& source, const Array& ranges, ColorSpace space) {
+    queue.require_room(source.view.width * source.view.height * source.frames);
+    Plane colors =
+        Plane::empty(queue.device(), source.view.width, source.view.height, source.frames);
+    if (queue.on_gpu()) {
+        const Array tables = upload(queue.device(), std::as_bytes(std::span(&lab_tables(), 1)),
+                                    DType::u32, {sizeof(LabTables) / 4});
+        dispatch_on_samples(queue, source, "convert", {ranges, tables, colors.words},
+                            convert_group_pixels, space == ColorSpace::lab);
+    } else {
+        convert_cpu(source, *host_data<Range>(ranges), space, colors);
+    }
+    return colors;
+}
+
+Plane shrink(Queue& queue, const Plane& colors) {
+    Plane coarse = Plane::empty(queue.device(), (colors.width + 1) / 2, (colors.height + 1) / 2,
+                                colors.frames);
+    if (queue.on_gpu()) {
+        queue.dispatch("segment/shrink.wgsl", "shrink", {colors.words, coarse.words},
+                       ceil_div(capacity_elements(coarse.words), group_size), params_of(colors));
+    } else {
+        shrink_cpu(colors, coarse);
+    }
+    return coarse;
+}
+
+std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors) {
+    const std::int64_t across = ceil_div(colors.width, 32);
+    if (queue.on_gpu()) {
+        const Array bits = queue.words(across * colors.height);
+        queue.dispatch("segment/shrink.wgsl", "visible_bits", {colors.words, bits},
+                       ceil_div(across * colors.height, group_size), params_of(colors));
+        queue.submit();
+        return bits.read<std::uint32_t>();
+    }
+    std::vector<std::uint32_t> bits(across * colors.height);
+    cpu::parallel_for(queue.device(), colors.height, 64, [&](std::int64_t top, std::int64_t end) {
+        for (std::int64_t y = top; y < end; ++y) {
+            const auto* const row = host_data<std::uint32_t>(colors.words) + (y * colors.width);
+            for (std::int64_t x = 0; x < colors.width; x += 32) {
+                std::uint32_t word = 0;
+                for (std::int64_t i = std::min<std::int64_t>(32, colors.width - x); i-- > 0;) {
+                    word = (word << 1) | (~row[x + i] >> 31);
+                }
+                bits[(y * across) + (x / 32)] = word;
+            }
+        }
+    });
+    return bits;
+}
+
+}  // namespace windrow::detail::segment

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+#include <windrow/superpixels.hpp>
+
+#include "segment/plane.hpp"
+#include "segment/queue.hpp"
+
+// From samples to a plane of packed colours. Every sample is first stretched to one of 256 levels,
+// which is why a picture's labels do not depend on its type.
+namespace windrow::detail::segment {
+
+/// Images of one size, and their masks.
+struct Source {
+    ImageView view;  ///< Of one frame. Its data and stride are set only on a CPU.
+    std::uint32_t frames = 1;
+    Array samples;  ///< Only on a GPU.
+    Array mask;     ///< If any.
+
+    [[nodiscard]] bool may_hide_pixels() const { return mask || view.channels % 2 == 0; }
+};
+
+/// The samples that map to levels 0 and 255, as keys that order as the samples do: an integer
+/// itself, or float_key(). Inverting the low one lets a GPU find both with atomicMax from zero.
+/// Tables of these are u32 (frames, 4).
+struct Range {
+    std::uint32_t inverted_low;
+    std::uint32_t high;
+    std::uint32_t not_finite;  ///< Whether a visible pixel holds a NaN or an infinity.
+    float scale;               ///< For floats: from half a sample to 1/4096 of a level.
+};
+
+/// The range of each frame: `stated`, or else `kept`, or else that of its visible samples. Waits
+/// for floats, and throws if one that is visible is not finite.
+Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueRange>& stated,
+                  const Array& kept = {});
+
+ValueRange values_of(const Range& range, DType dtype);
+
+Plane convert(Queue& queue, const Source& source, const Array& ranges, ColorSpace space);
+
+/// The mean of each 2x2 block. A block is masked only if all of it is.
+Plane shrink(Queue& queue, const Plane& colors);
+
+/// A bit for each pixel of one frame, set if it is visible, with each row in whole words. Waits.
+std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors);
+
+/// sRGB to Lab under D65, in integers.
+struct LabTables {
+    std::array<std::uint32_t, 256> linear;  ///< Of 4095.
+    /// For each X, Y or Z of 4095: 2 L, 2500 f and 1000 f, at the shifts of a colour's channels.
+    std::array<std::uint32_t, 4096> curve;
+};
+const LabTables& lab_tables();
+
+/// Linear RGB to XYZ over the white point's, of 512. Rows sum to 512, so that greys have no chroma.
+inline constexpr std::array<std::array<std::uint32_t, 3>, 3> xyz_matrix{
+    {{222, 193, 97}, {109, 366, 37}, {9, 56, 447}}};
+inline constexpr std::int32_t a_offset = 512;
+inline constexpr std::int32_t b_offset = 544;
+inline constexpr std::uint32_t float_level_steps = 4096;
+
+Range survey_cpu(const Device& device, const Source& source);
+void convert_cpu(const Source& source, const Range& range, ColorSpace space, const Plane& colors);
+void shrink_cpu(const Plane& fine, const Plane& coarse);
+
+}  // namespace windrow::detail::segment

@@ -1,0 +1,304 @@
+#include <bit>
+#include <vector>
+
+#include "core/arrays.hpp"
+#include "core/images.hpp"
+#include "segment/bands.hpp"
+#include "segment/colors.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "segment/colors_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "segment/lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::segment::HWY_NAMESPACE {
+
+/// The least and greatest of some bytes.
+std::array<std::uint8_t, 2> byte_extremes(const std::uint8_t* bytes, std::size_t count) {
+    const hn::ScalableTag<std::uint8_t> d;
+    const auto first = hn::Set(d, bytes[0]);
+    auto low = first;
+    auto high = first;
+    for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+        const auto next = i + hn::Lanes(d) <= count ? hn::LoadU(d, bytes + i)
+                                                    : hn::LoadNOr(first, d, bytes + i, count - i);
+        low = hn::Min(low, next);
+        high = hn::Max(high, next);
+    }
+    return {hn::ReduceMin(d, low), hn::ReduceMax(d, high)};
+}
+
+void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int64_t width,
+                std::uint32_t* result) {
+    const hn::RebindToUnsigned<Ints> d;
+    using Vector = hn::Vec<decltype(d)>;
+    const std::int64_t lanes = hn::Lanes(d);
+    const Vector masked = hn::Set(d, masked_pixel);
+    const Vector outer_bits = hn::Set(d, first_bits | (chroma_bits << third_shift));
+    const Vector inner_bits = hn::Set(d, chroma_bits << second_shift);
+    for (std::int64_t x = 0; x < width; x += 2 * lanes) {
+        std::array<std::uint32_t, 4 * max_lanes> ends;
+        const std::uint32_t* top = upper + x;
+        const std::uint32_t* bottom = lower + x;
+        if (x + (2 * lanes) > width) {
+            for (std::int64_t i = 0; i < 2 * lanes; ++i) {
+                ends[i] = upper[std::min(x + i, width - 1)];
+                ends[(2 * lanes) + i] = lower[std::min(x + i, width - 1)];
+            }
+            top = ends.data();
+            bottom = top + (2 * lanes);
+        }
+        Vector a, b, c, e;
+        hn::LoadInterleaved2(d, top, a, b);
+        hn::LoadInterleaved2(d, bottom, c, e);
+        // A visible pixel of the block stands in for the masked ones.
+        const Vector least = hn::Min(hn::Min(a, b), hn::Min(c, e));
+        Vector outer = hn::Set(d, 2 | (2 << third_shift));
+        Vector inner = hn::Set(d, 2 << second_shift);
+        const auto add = [&](Vector pixel) HWY_ATTR {
+            pixel = hn::IfThenElse(hn::Eq(pixel, masked), least, pixel);
+            outer = hn::Add(outer, hn::And(pixel, outer_bits));
+            inner = hn::Add(inner, hn::And(pixel, inner_bits));
+        };
+        add(a);
+        add(b);
+        add(c);
+        add(e);
+        const Vector mean =
+            hn::Or3(hn::And(hn::ShiftRight<2>(outer), outer_bits),
+                    hn::And(hn::ShiftRight<2>(inner), inner_bits), hn::And(least, masked));
+        store_up_to(mean, d, result + (x / 2), (width - x + 1) / 2);
+    }
+}
+
+}  // namespace windrow::detail::segment::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace windrow::detail::segment {
+
+HWY_EXPORT(byte_extremes);
+HWY_EXPORT(shrink_row);
+
+namespace {
+
+/// Floats are read as their bits. Calls body(a sample of the right type).
+template <class Body>
+void with_sample_type(DType dtype, const Body& body) {
+    if (size_of(dtype) == 1) {
+        body(std::uint8_t{});
+    } else if (size_of(dtype) == 2) {
+        body(std::uint16_t{});
+    } else {
+        body(std::uint32_t{});
+    }
+}
+
+template <class T>
+std::uint32_t key_of(T sample) {
+    if constexpr (sizeof(T) == 4) {
+        return sample >> 31 != 0 ? ~sample : sample | (1U << 31);
+    }
+    return sample;
+}
+
+float float_of(std::uint32_t key) {
+    return std::bit_cast<float>(key >> 31 != 0 ? key & ~(1U << 31) : ~key);
+}
+
+bool is_finite(std::uint32_t bits) { return (bits & 0x7fffffff) < 0x7f800000; }
+
+/// For each pixel of a row, whether it is in the mask.
+void read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask) {
+    const std::int64_t width = source.view.width;
+    in_mask.assign(width, 1);
+    if (source.mask) {
+        with_sample_type(source.mask.dtype(), [&]<class T>(T) {
+            const T* const mask = host_data<T>(source.mask) + (y * width);
+            std::transform(mask, mask + width, in_mask.begin(), [](T value) { return value != 0; });
+        });
+    }
+}
+
+template <class T>
+bool has_coverage(const T* pixel, int channels) {
+    return channels % 2 == 1 || static_cast<std::int32_t>(pixel[channels - 1]) > 0;
+}
+
+template <class T>
+void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask,
+                Range& total) {
+    const int channels = source.view.channels;
+    const T* pixel = row<const T>(source.view, y);
+    Range range = total;
+    const auto include = [&](T sample) {
+        range.inverted_low = std::max(range.inverted_low, ~key_of(sample));
+        range.high = std::max(range.high, key_of(sample));
+        range.not_finite |= is_finite(sample) ? 0 : 1;
+    };
+    if (source.may_hide_pixels()) {
+        read_mask(source, y, in_mask);
+        for (std::int64_t x = 0; x < source.view.width; ++x, pixel += channels) {
+            if (in_mask[x] != 0) {
+                range.not_finite |= is_finite(pixel[channels - 1]) ? 0 : 1;
+                if (has_coverage(pixel, channels)) {
+                    std::for_each(pixel, pixel + (channels < 3 ? 1 : 3), include);
+                }
+            }
+        }
+    } else if constexpr (sizeof(T) == 1) {
+        std::ranges::for_each(
+            HWY_DYNAMIC_DISPATCH(byte_extremes)(pixel, source.view.width * channels), include);
+    } else {
+        std::for_each(pixel, pixel + (source.view.width * channels), include);
+    }
+    total = range;
+}
+
+/// Turns rows of samples into colours with six look-ups a pixel, which beats vector gathers.
+class Converter {
+public:
+    Converter(const Range& range, DType dtype, ColorSpace space)
+        : range_(range), lab_(space == ColorSpace::lab) {
+        if (dtype != DType::f32) {
+            const ValueRange values = values_of(range, dtype);
+            const auto low = static_cast<std::uint32_t>(values.low);
+            const auto high = static_cast<std::uint32_t>(values.high);
+            levels_.resize(dtype == DType::u8 ? 256 : 65536);
+            for (std::uint32_t value = 0; value < levels_.size(); ++value) {
+                levels_[value] = (((std::clamp(value, low, high) - low) * 510) + high - low) /
+                                 (2 * (high - low));
+            }
+        }
+        for (int channel = 0; channel < 3; ++channel) {
+            for (int i = 0; i < 256; ++i) {
+                parts_[channel][i] = part_of(channel, dtype == DType::u8 ? levels_[i] : i);
+            }
+        }
+    }
+
+    template <class T>
+    void convert_row(const T* pixel, int channels, std::int64_t width,
+                     std::uint32_t* HWY_RESTRICT colors) const {
+        const int next = channels < 3 ? 0 : 1;
+        const auto sum_of_parts = [&](const T* at) {
+            return parts_[0][index_of(at[0])] + parts_[1][index_of(at[next])] +
+                   parts_[2][index_of(at[2 * next])];
+        };
+        if (!lab_) {
+            for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
+                colors[x] = sum_of_parts(pixel);
+            }
+            return;
+        }
+        constexpr std::uint32_t a_bits = 0xfffU << second_shift;
+        constexpr std::uint32_t b_bits = chroma_bits << third_shift;
+        constexpr std::uint32_t offsets = pack_color({0, a_offset, b_offset}) - a_bits;
+        const std::uint32_t* const curve = lab_tables().curve.data();
+        HWY_UNROLL(4)
+        for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
+            const std::uint64_t xyz = sum_of_parts(pixel);
+            // Inverting a field subtracts it from all ones, which the offsets take away again.
+            colors[x] = (curve[(xyz >> 9) & 4095] & a_bits) + (curve[(xyz >> 30) & 4095] ^ a_bits) -
+                        (curve[xyz >> 51] & b_bits) + offsets;
+        }
+    }
+
+private:
+    /// What a channel adds to a packed RGB colour, or to X, Y and Z in 21 bits each.
+    [[nodiscard]] std::uint64_t part_of(int channel, int level) const {
+        if (!lab_) {
+            Color color{};
+            color[channel] = level;
+            return pack_color(color);
+        }
+        std::uint64_t part = 0;
+        for (int axis = 0; axis < 3; ++axis) {
+            const std::uint64_t share = xyz_matrix[axis][channel] * lab_tables().linear[level];
+            part |= (share + (channel == 0 ? 256 : 0)) << (21 * axis);
+        }
+        return part;
+    }
+
+    static std::size_t index_of(std::uint8_t sample) { return sample; }
+    [[nodiscard]] std::size_t index_of(std::uint16_t sample) const { return levels_[sample]; }
+    /// Halving is exact, and keeps the difference finite. The 4 makes a tie round up.
+    [[nodiscard]] std::size_t index_of(std::uint32_t bits) const {
+        const std::uint32_t low = ~range_.inverted_low;
+        const float value = float_of(std::clamp(key_of(bits), low, range_.high));
+        const auto steps =
+            static_cast<std::uint32_t>(((value * 0.5F) - (float_of(low) * 0.5F)) * range_.scale);
+        return std::min((steps + (float_level_steps / 2) + 4) / float_level_steps, 255U);
+    }
+
+    Range range_;
+    bool lab_;
+    std::vector<std::uint8_t> levels_;  ///< Of each integer sample.
+    /// Of each 8-bit sample, or else of each level.
+    std::array<std::array<std::uint64_t, 256>, 3> parts_{};
+};
+
+}  // namespace
+
+Range survey_cpu(const Device& device, const Source& source) {
+    const Bands bands(device, source.view.height, source.view.width * source.view.height);
+    std::vector<Range> ranges(bands.count());
+    bands.each([&](std::int64_t band, std::int64_t top, std::int64_t end) {
+        std::vector<std::uint8_t> in_mask;
+        for (std::int64_t y = top; y < end; ++y) {
+            with_sample_type(source.view.dtype,
+                             [&]<class T>(T) { survey_row<T>(source, y, in_mask, ranges[band]); });
+        }
+    });
+    Range total{};
+    for (const Range& range : ranges) {
+        total.inverted_low = std::max(total.inverted_low, range.inverted_low);
+        total.high = std::max(total.high, range.high);
+        total.not_finite |= range.not_finite;
+    }
+    return total;
+}
+
+void convert_cpu(const Source& source, const Range& range, ColorSpace space, const Plane& colors) {
+    const ImageView& view = source.view;
+    const Converter converter(range, view.dtype, space);
+    const Bands bands(colors.words.device(), view.height, colors.frame_pixels());
+    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+        std::vector<std::uint8_t> in_mask;
+        for (std::int64_t y = top; y < end; ++y) {
+            std::uint32_t* const result = host_data<std::uint32_t>(colors.words) + (y * view.width);
+            with_sample_type(view.dtype, [&]<class T>(T) {
+                const T* const pixels = row<const T>(view, y);
+                converter.convert_row(pixels, view.channels, view.width, result);
+                if (source.may_hide_pixels()) {
+                    read_mask(source, y, in_mask);
+                    for (std::int64_t x = 0; x < view.width; ++x) {
+                        const bool covered =
+                            has_coverage(pixels + (x * view.channels), view.channels);
+                        result[x] = in_mask[x] != 0 && covered ? result[x] : masked_pixel;
+                    }
+                }
+            });
+        }
+    });
+}
+
+void shrink_cpu(const Plane& fine, const Plane& coarse) {
+    const auto* const from = host_data<std::uint32_t>(fine.words);
+    auto* const to = host_data<std::uint32_t>(coarse.words);
+    const Bands bands(fine.words.device(), coarse.height, coarse.frame_pixels());
+    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+        for (std::int64_t y = top; y < end; ++y) {
+            const std::int64_t lower = std::min<std::int64_t>((2 * y) + 1, fine.height - 1);
+            HWY_DYNAMIC_DISPATCH(shrink_row)(from + (2 * y * fine.width),
+                                             from + (lower * fine.width), fine.width,
+                                             to + (y * coarse.width));
+        }
+    });
+}
+
+}  // namespace windrow::detail::segment
+#endif

@@ -1,0 +1,185 @@
+#include "segment/methods.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "core/arithmetic.hpp"
+#include "segment/boundaries.hpp"
+
+namespace windrow::detail::segment {
+namespace {
+
+/// Six rows of a cell place its centre as well as all of them. Past a step of 4 there is little
+/// left to save, and thin lines would go unseen.
+constexpr std::uint32_t rows_per_cell = 6;
+constexpr std::uint32_t max_default_row_step = 4;
+
+/// Of a cell's area. Less follows edges slightly better, but overshoots the count on textures.
+constexpr std::int64_t cell_to_piece_ratio = 2;
+
+/// The adaptive method halves the image while the sides of its cells are at least this long.
+constexpr double shrinkable_side = 7.5;
+/// Clustering needs more compactness than boundary passes, where the edge cost smooths too.
+constexpr double clustering_compactness = 1.5;
+/// Only the coarsest plane updates its centres, before each pass; doing so on finer ones gains
+/// next to nothing. Finer planes only have to undo the blocks of the one before.
+constexpr int coarsest_passes = 4;
+constexpr int finer_passes = 2;
+/// Of each differing neighbour at full size, in squared steps of lightness, and its share on each
+/// coarser plane, whose pixels carry more evidence.
+constexpr double edge_cost = 70;
+constexpr double edge_cost_decay = 0.7;
+
+/// Seeds the clusters, or resumes an earlier frame's, and notes the seeds for the next.
+Clusters start(Queue& queue, const Plane& colors, const ClusterParams& params,
+               const SlicOptions& options, WarmStart& next) {
+    Clusters clusters = Clusters::seed(queue, colors, params);
+    const WarmStart* const earlier = options.previous.warm_start.get();
+    next.seeds = earlier == nullptr ? clusters.centers()
+                                    : clusters.resume(earlier->centers.to(queue.device()),
+                                                      earlier->seeds.to(queue.device()));
+    return clusters;
+}
+
+Pieces slic(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
+    const Plane& colors = picture.colors;
+    Clusters clusters =
+        start(queue, colors, slic_params(colors, picture.grid, options), options, next);
+    for (int round = 1; round < options.iterations; ++round) {
+        clusters.step();
+    }
+    const Plane assignment = queue.on_gpu() ? colors.empty_like() : colors;
+    clusters.assign(assignment);
+    next.centers = clusters.centers();
+    return connect(queue, assignment, next.centers, min_piece_size(colors, picture.grid));
+}
+
+/// From the full size down to where cells are about 4 to 8 pixels wide.
+std::vector<Plane> pyramid_of(Queue& queue, const Picture& picture) {
+    std::vector<Plane> planes{picture.colors};
+    while (planes.back().width >= shrinkable_side * picture.grid.columns &&
+           planes.back().height >= shrinkable_side * picture.grid.rows) {
+        planes.push_back(shrink(queue, planes.back()));
+    }
+    return planes;
+}
+
+/// One pass over the plane that lies `level` halvings from full size, and `scale` from the
+/// coarsest.
+BoundaryParams pass_params(const ClusterParams& coarsest, const Plane& colors, std::size_t level,
+                           std::uint32_t scale, double compactness, int pass) {
+    double cost = edge_cost * 1024 / 4;
+    for (std::size_t i = 0; i < std::min<std::size_t>(level, 3); ++i) {
+        cost *= edge_cost_decay;
+    }
+    const std::int32_t cell_side = coarsest.cell_side << scale;
+    return {.width = colors.width,
+            .height = colors.height,
+            .frames = colors.frames,
+            .labels = coarsest.labels,
+            .scale = scale,
+            .gain = position_gain(compactness, cell_side),
+            .reach = 3 * cell_side,
+            .edge_cost = static_cast<std::int32_t>(cost),
+            .reversed = static_cast<std::uint32_t>(pass % 2)};
+}
+
+Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
+    const std::vector<Plane> planes = pyramid_of(queue, picture);
+    const Plane& coarsest = planes.back();
+    ClusterParams params =
+        cluster_params(coarsest, picture.grid, options.compactness * clustering_compactness, 1);
+    params.adaptive = 1;
+
+    const Plane assignment = coarsest.empty_like();
+    Clusters clusters = start(queue, coarsest, params, options, next);
+    clusters.assign(assignment);
+    for (int round = 1; round < options.iterations; ++round) {
+        clusters.update(assignment);
+        clusters.assign(assignment);
+    }
+    next.centers = clusters.centers();
+
+    // Room for every cluster, every large piece and the first pixel's. Only the crumbs of a mask
+    // can be more, and they are told apart again below.
+    const std::uint32_t min_size = min_piece_size(coarsest, picture.grid);
+    params.labels = std::min(coarsest.frame_pixels(),
+                             picture.grid.cells() + (coarsest.frame_pixels() / min_size) + 1);
+    Pieces pieces = connect(queue, assignment, next.centers, min_size, params.labels);
+
+    Clusters regions(queue, coarsest, params, pieces.centers);
+    for (std::uint32_t scale = 0; scale < planes.size(); ++scale) {
+        const std::size_t level = planes.size() - 1 - scale;
+        const Plane& colors = planes[level];
+        if (scale != 0) {
+            pieces.labels = enlarge(queue, pieces.labels, colors);
+        }
+        for (int pass = 0; pass < (scale == 0 ? coarsest_passes : finer_passes); ++pass) {
+            if (scale == 0) {
+                regions.update(pieces.labels);
+            }
+            move_boundaries(queue,
+                            pass_params(params, colors, level, scale, options.compactness, pass),
+                            colors, regions.centers(), pieces.labels);
+        }
+    }
+    if (!picture.masked) {
+        return pieces;
+    }
+    // Shrinking closes thin gaps in a mask, and no label may span one.
+    return connect(queue, pieces.labels, regions.centers(),
+                   min_piece_size(picture.colors, picture.grid));
+}
+
+}  // namespace
+
+Picture prepare(Queue& queue, const Source& source, const SlicOptions& options) {
+    const WarmStart* const earlier = options.previous.warm_start.get();
+    Picture picture{.masked = source.may_hide_pixels()};
+    picture.ranges =
+        find_ranges(queue, source, options.range, earlier != nullptr ? earlier->ranges : Array());
+    picture.colors = convert(queue, source, picture.ranges, options.color_space);
+    const std::int64_t width = source.view.width;
+    const std::int64_t height = source.view.height;
+    const auto count = static_cast<double>(options.count);
+    if (earlier != nullptr) {
+        picture.grid = earlier->grid;
+    } else if (options.size != 0) {
+        picture.grid = grid_of_size(width, height, options.size);
+    } else if (picture.masked) {
+        picture.grid = grid_of_mask(width, height, count, visible_bits(queue, picture.colors));
+    } else {
+        picture.grid = grid_of_count(width, height, count);
+    }
+    return picture;
+}
+
+ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptions& options) {
+    const std::uint32_t row_step =
+        options.row_step != 0
+            ? options.row_step
+            : std::clamp(colors.height / grid.rows / rows_per_cell, 1U, max_default_row_step);
+    ClusterParams params = cluster_params(colors, grid, options.compactness, row_step);
+    params.rgb = options.color_space == ColorSpace::rgb ? 1 : 0;
+    return params;
+}
+
+std::uint32_t min_piece_size(const Plane& plane, const Grid& grid) {
+    return ceil_div(plane.frame_pixels(), grid.cells() * cell_to_piece_ratio);
+}
+
+Superpixels run_method(std::string_view operation, const Device& device, Method method,
+                       const Source& source, const SlicOptions& options) {
+    Queue queue(operation, device);
+    const Picture picture = prepare(queue, source, options);
+    const auto next = std::make_shared<WarmStart>(
+        WarmStart{method, source.view, options.color_space, picture.grid, picture.ranges});
+    next->format.data = nullptr;
+    const Pieces pieces =
+        (method == Method::slic ? slic : adaptive)(queue, picture, options, *next);
+    queue.submit();
+    return {pieces.labels.words, pieces.count, next};
+}
+
+}  // namespace windrow::detail::segment

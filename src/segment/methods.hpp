@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <windrow/superpixels.hpp>
+
+#include "segment/clusters.hpp"
+#include "segment/colors.hpp"
+#include "segment/pieces.hpp"
+
+// SLIC and the adaptive method, put together from the stages. Both take their settings as
+// SlicOptions, which has all the members of SuperpixelsOptions.
+namespace windrow::detail {
+
+namespace segment {
+enum class Method { slic, adaptive };
+}
+
+/// What one frame of a video leaves for the next.
+struct WarmStart {
+    segment::Method method;
+    ImageView format;  ///< Without its data.
+    ColorSpace color_space;
+    segment::Grid grid;
+    Array ranges;
+    Array seeds;
+    Array centers;
+};
+
+namespace segment {
+
+void require_no_previous(std::string_view operation, const SlicOptions& options);
+
+/// Checks an image and its options.
+Source source_of(std::string_view operation, const Image& image, const SlicOptions& options);
+
+/// Images as packed colours, with their grid.
+struct Picture {
+    Plane colors;
+    Array ranges;
+    Grid grid;
+    bool masked;
+};
+
+/// If the options have a count and the source may hide pixels, it must be one frame, and this
+/// waits.
+Picture prepare(Queue& queue, const Source& source, const SlicOptions& options);
+
+ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptions& options);
+
+/// Pieces of this many pixels become labels even if they are not their cluster's largest.
+std::uint32_t min_piece_size(const Plane& plane, const Grid& grid);
+
+/// The labels have shape (frames, height, width).
+Superpixels run_method(std::string_view operation, const Device& device, Method method,
+                       const Source& source, const SlicOptions& options);
+
+}  // namespace segment
+}  // namespace windrow::detail

@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <windrow/superpixels.hpp>
+
+#include "core/arrays.hpp"
+#include "core/fail.hpp"
+#include "core/images.hpp"
+#include "cpu/parallel.hpp"
+#include "segment/methods.hpp"
+
+namespace windrow {
+namespace detail::segment {
+namespace {
+
+/// Far more than any picture needs, and few enough that a GPU's commands for them fit in memory.
+constexpr int max_iterations = 1000;
+
+void check_options(std::string_view name, const SlicOptions& options) {
+    require(options.count >= 1, name, ": count must be at least 1, got ", options.count);
+    require(options.size == 0 || (options.size >= 1 && std::isfinite(options.size)), name,
+            ": size must be at least 1, got ", options.size);
+    require(options.compactness >= 0 && std::isfinite(options.compactness), name,
+            ": compactness must be finite and not negative, got ", options.compactness);
+    require(options.iterations >= 1 && options.iterations <= max_iterations, name,
+            ": iterations must be from 1 to ", max_iterations, ", got ", options.iterations);
+    require(options.row_step >= 0, name, ": row_step must not be negative, got ", options.row_step);
+    require(options.color_space == ColorSpace::lab || options.color_space == ColorSpace::rgb, name,
+            ": color_space must be lab or rgb, got ", static_cast<int>(options.color_space));
+    if (options.range) {
+        const auto [low, high] = *options.range;
+        require(low < high && std::isfinite(low) && std::isfinite(high), name,
+                ": range must be finite with low below high, got ", low, " to ", high);
+    }
+}
+
+/// Throws unless the options suit images of this size, with a mask of `mask_shape`.
+void check_input(std::string_view name, const Device& device, const ImageView& view,
+                 const Shape& mask_shape, const SlicOptions& options) {
+    check_options(name, options);
+    if (std::max(view.width, view.height) > max_side || view.width * view.height > max_pixels) {
+        fail(ErrorCode::limit_exceeded, name, ": an image may have at most ", max_side,
+             " pixels a side and ", max_pixels, " in all, got ", view.width, "x", view.height);
+    }
+    if (const Array& mask = options.mask) {
+        require_same_device(name, device, mask.device());
+        require(mask.dtype() != DType::f16 && mask.dtype() != DType::f32, name,
+                ": mask must be integers, got ", mask.dtype());
+        require(mask.shape() == mask_shape, name, ": mask must have the image's shape ", mask_shape,
+                ", got ", mask.shape());
+    }
+}
+
+void check_previous(std::string_view name, Method method, const ImageView& view,
+                    const SlicOptions& options) {
+    const WarmStart* const earlier = options.previous.warm_start.get();
+    if (earlier == nullptr && !options.previous.labels) {
+        return;
+    }
+    require(earlier != nullptr && earlier->method == method &&
+                earlier->color_space == options.color_space,
+            name, ": previous must be a result of ", name, "(), in the same colour space");
+    const ImageView& then = earlier->format;
+    require(then.width == view.width && then.height == view.height && then.dtype == view.dtype,
+            name, ": previous must be of a frame like this one, ", view.width, "x", view.height,
+            " ", view.dtype, ", got ", then.width, "x", then.height, " ", then.dtype);
+}
+
+SlicOptions as_slic_options(const SuperpixelsOptions& options) {
+    return {.count = options.count,
+            .size = options.size,
+            .compactness = options.compactness,
+            .iterations = options.iterations,
+            .mask = options.mask,
+            .range = options.range,
+            .previous = options.previous};
+}
+
+Superpixels run_single(std::string_view name, Method method, const Image& image,
+                       const SlicOptions& options) {
+    const Source source = source_of(name, image, options);
+    check_previous(name, method, source.view, options);
+    Superpixels result = run_method(name, image.device(), method, source, options);
+    result.labels = result.labels.reshape({image.height(), image.width()});
+    return result;
+}
+
+/// How many images of a batch go through the stages together.
+std::int64_t frames_at_once(const Device& device, const Source& source,
+                            const SlicOptions& options) {
+    // A mask gives each image a grid of its own.
+    if (!device.is_gpu() || (source.may_hide_pixels() && options.size == 0)) {
+        return 1;
+    }
+    const ImageView& view = source.view;
+    const std::int64_t pixels = view.width * view.height;
+    const Grid grid = options.size != 0 ? grid_of_size(view.width, view.height, options.size)
+                                        : grid_of_count(view.width, view.height,
+                                                        static_cast<double>(options.count));
+    // The largest array is the samples, a plane, or the sums of up to four labels a cell.
+    const std::int64_t bytes =
+        std::max(pixels * std::max<std::int64_t>(4, view.channels * size_of(view.dtype)),
+                 (4 * grid.cells() + 1) * std::int64_t{sizeof(Sums)}) +
+        4096;
+    return std::max<std::int64_t>(
+        1, std::min(gpu::limits(device).max_binding_bytes / bytes, max_pixels / 4 / pixels));
+}
+
+void copy_into(const Array& from, const Array& to) {
+    if (to.device().is_gpu()) {
+        Batch batch(to.device());
+        gpu::copy(batch, from, to);
+        batch.submit();
+    } else {
+        std::memcpy(host_bytes(to), host_bytes(from), capacity_bytes(to));
+    }
+}
+
+Superpixels run_batch(std::string_view name, Method method, const Array& images,
+                      const SlicOptions& options) {
+    require(static_cast<bool>(images), name, ": images must be an array, got none");
+    require_no_previous(name, options);
+    const Shape shape = images.shape();
+    require((shape.size() == 3 || (shape.size() == 4 && shape[3] >= 1 && shape[3] <= 4)) &&
+                shape[1] >= 1 && shape[2] >= 1,
+            name, ": images must have shape (images, height, width) or (images, height, width, ",
+            "channels), with at least one pixel and 1 to 4 channels, got ", shape);
+    const DType dtype = images.dtype();
+    require(dtype == DType::u8 || dtype == DType::u16 || dtype == DType::f32, name,
+            ": samples must be u8, u16 or f32, got ", dtype);
+    const Device device = images.device();
+    const Shape label_shape{shape[0], shape[1], shape[2]};
+    Source all{.view = {.width = shape[2],
+                        .height = shape[1],
+                        .channels = shape.size() == 4 ? static_cast<int>(shape[3]) : 1,
+                        .dtype = dtype},
+               .mask = options.mask};
+    all.view.row_stride = all.view.width * all.view.channels * size_of(dtype);
+    check_input(name, device, all.view, label_shape, options);
+
+    const auto run_frames = [&](std::int64_t begin, std::int64_t end) {
+        Source source = all;
+        source.frames = end - begin;
+        source.samples = images.slice(begin, end);
+        source.view.data = device.is_gpu() ? nullptr : host_bytes(source.samples);
+        source.mask = all.mask ? all.mask.slice(begin, end) : Array();
+        Superpixels part = run_method(name, device, method, source, options);
+        part.warm_start = nullptr;
+        return part;
+    };
+    const std::int64_t step = frames_at_once(device, all, options);
+    if (shape[0] != 0 && shape[0] <= step) {
+        return run_frames(0, shape[0]);
+    }
+    Superpixels result{Array::empty(device, DType::u32, label_shape),
+                       Array::empty(device, DType::u32, {shape[0]})};
+    // One task for a GPU, and one an image for the CPU's threads.
+    cpu::parallel_for(device, shape[0], device.is_gpu() ? shape[0] : 1,
+                      [&](std::int64_t first, std::int64_t last) {
+                          for (std::int64_t begin = first; begin < last; begin += step) {
+                              const std::int64_t end = std::min(begin + step, last);
+                              const Superpixels part = run_frames(begin, end);
+                              copy_into(part.labels, result.labels.slice(begin, end));
+                              copy_into(part.count, result.count.slice(begin, end));
+                          }
+                      });
+    return result;
+}
+
+}  // namespace
+
+void require_no_previous(std::string_view operation, const SlicOptions& options) {
+    if (options.previous.labels || options.previous.warm_start) {
+        fail(ErrorCode::unsupported, operation, ": previous is not supported");
+    }
+}
+
+Source source_of(std::string_view operation, const Image& image, const SlicOptions& options) {
+    require(static_cast<bool>(image), operation, ": image must be an image, got none");
+    Source source{.view = {.width = image.width(),
+                           .height = image.height(),
+                           .channels = image.channels(),
+                           .dtype = image.dtype()},
+                  .mask = options.mask};
+    check_input(operation, image.device(), source.view, {image.height(), image.width()}, options);
+    if (image.device().is_gpu()) {
+        source.samples = to_array(image);
+    } else {
+        source.view = host_view(image);
+    }
+    return source;
+}
+
+}  // namespace detail::segment
+
+using detail::segment::Method;
+
+ValueRange value_range(const Image& image, const Array& mask) {
+    using namespace detail::segment;
+    const Source source = source_of("value_range", image, {.mask = mask});
+    Queue queue("value_range", image.device());
+    const Array ranges = find_ranges(queue, source, std::nullopt);
+    queue.submit();
+    Range range{};
+    ranges.read_bytes(std::as_writable_bytes(std::span(&range, 1)));
+    return values_of(range, image.dtype());
+}
+
+Superpixels superpixels(const Image& image, const SuperpixelsOptions& options) {
+    return detail::segment::run_single("superpixels", Method::adaptive, image,
+                                       detail::segment::as_slic_options(options));
+}
+
+Superpixels slic(const Image& image, const SlicOptions& options) {
+    return detail::segment::run_single("slic", Method::slic, image, options);
+}
+
+Superpixels superpixels_batch(const Array& images, const SuperpixelsOptions& options) {
+    return detail::segment::run_batch("superpixels_batch", Method::adaptive, images,
+                                      detail::segment::as_slic_options(options));
+}
+
+Superpixels slic_batch(const Array& images, const SlicOptions& options) {
+    return detail::segment::run_batch("slic_batch", Method::slic, images, options);
+}
+
+}  // namespace windrow
