@@ -77,7 +77,7 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
         prepared.queued_calls =
             static_cast<int>(std::clamp<double>(queued_seconds / seconds, 1, max_queued_calls));
         seconds_per_call(device, prepared.work, prepared.queued_calls);
-        if (std::getenv("WINDROW_BENCH_PROFILE") != nullptr) {
+        if (device.is_gpu() && std::getenv("WINDROW_BENCH_PROFILE") != nullptr) {
             print_profile(name, device, prepared.work);
         }
     }
@@ -140,8 +140,8 @@ void add_host_to_host(const std::string& name, const Setup& setup) {
 }
 
 void add_cpu(const std::string& name, const Setup& setup) {
-    add(name + "/cpu1", [] { return Device::cpu({.threads = 1}); }, setup, false, 0);
-    add(name + "/cpu", [] { return Device::cpu(); }, setup, false, 0);
+    add(name + "/cpu1", [] { return Device::cpu({.threads = 1}); }, setup, true, 0);
+    add(name + "/cpu", [] { return Device::cpu(); }, setup, true, 0);
 }
 
 Cases::Cases(void (*add)()) noexcept { case_lists().push_back(add); }

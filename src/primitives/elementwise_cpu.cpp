@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cfloat>
 #include <cmath>
 #include <cstring>
 #include <limits>
@@ -130,8 +131,6 @@ Loop find_wrapping_loop(std::string_view name) {
 
 template <class T = float>
 Loop find_float_loop(std::string_view name) {
-    static constexpr float least = std::numeric_limits<float>::min();
-    static constexpr float greatest = std::numeric_limits<float>::max();
     WINDROW_VECTOR("divide", hn::Div(a, b))
     WINDROW_SCALAR("power", std::pow(a, b))
     WINDROW_VECTOR("floor", hn::Floor(a))
@@ -139,10 +138,10 @@ Loop find_float_loop(std::string_view name) {
     WINDROW_VECTOR("round", hn::Round(a))
     WINDROW_VECTOR("sqrt", hn::Sqrt(a))
     WINDROW_VECTOR("exp", within(-87, 88, a, hn::Exp(Floats(), a), expf))
-    WINDROW_VECTOR("log", within(least, greatest, a, hn::Log(Floats(), a), logf))
+    WINDROW_VECTOR("log", within(FLT_MIN, FLT_MAX, a, hn::Log(Floats(), a), logf))
     WINDROW_VECTOR("sin", within(-39000, 39000, a, hn::Sin(Floats(), a), sinf))
     WINDROW_VECTOR("cos", within(-39000, 39000, a, hn::Cos(Floats(), a), cosf))
-    WINDROW_VECTOR("tanh", within(-greatest, greatest, a, hn::Tanh(Floats(), a), tanhf))
+    WINDROW_VECTOR("tanh", within(-FLT_MAX, FLT_MAX, a, hn::Tanh(Floats(), a), tanhf))
     WINDROW_VECTOR("to_signed",
                    hn::ConvertTo(hn::RebindToSigned<Floats>(), hn::IfThenZeroElse(hn::IsNaN(a), a)))
     WINDROW_VECTOR("to_unsigned",
