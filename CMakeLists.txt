@@ -25,6 +25,14 @@ include(WindrowTargets)
 add_subdirectory(src)
 add_subdirectory(src/io)
 
+if(WINDROW_VIDEO)
+  add_subdirectory(src/io/video)
+endif()
+
+if(WINDROW_ONNX)
+  add_subdirectory(src/infer)
+endif()
+
 if(WINDROW_CLI)
   add_subdirectory(cli)
 endif()

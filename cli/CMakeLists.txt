@@ -26,7 +26,7 @@ windrow_configure(windrow_cli)
 target_link_libraries(windrow_cli PRIVATE windrow_command)
 
 # program.hpp says why video and models have a program of their own.
-if((WINDROW_VIDEO OR WINDROW_ONNX) AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/media/main.cpp)
+if(WINDROW_VIDEO OR WINDROW_ONNX)
   add_executable(windrow-media media/main.cpp)
   windrow_configure(windrow-media)
   target_link_libraries(windrow-media PRIVATE windrow_command)
@@ -38,7 +38,7 @@ if((WINDROW_VIDEO OR WINDROW_ONNX) AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/media/
   endif()
   if(WINDROW_ONNX)
     target_sources(windrow-media PRIVATE media/upscale_command.cpp)
-    target_link_libraries(windrow-media PRIVATE windrow::infer)
+    target_link_libraries(windrow-media PRIVATE windrow::onnx)
   endif()
   add_dependencies(windrow_cli windrow-media)
 endif()

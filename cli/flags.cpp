@@ -90,6 +90,19 @@ void Flags::add(const std::string& name, const std::string& value_name, std::str
     parser_->add(name, value_name, read, help, value);
 }
 
+void Flags::add(const std::string& name, const std::string& value_name,
+                std::map<std::string, std::string>& values, const std::string& help) {
+    const auto read = [&values, name](const std::string& text) {
+        for (const std::string& pair : CLI::detail::split(text, ',')) {
+            const std::size_t sign = pair.find('=');
+            detail::require(sign != std::string::npos && sign > 0, name,
+                            " must be KEY=VALUE pairs, got '", text, "'");
+            values[pair.substr(0, sign)] = pair.substr(sign + 1);
+        }
+    };
+    add_custom(name, value_name, read, help);
+}
+
 void Flags::add_custom(const std::string& name, const std::string& value_name,
                        std::function<void(const std::string&)> read, const std::string& help) {
     parser_->add(name, value_name, std::move(read), help, "");

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -35,6 +36,9 @@ public:
              const std::string& help);
     void add(const std::string& name, const std::string& value_name, std::string& value,
              const std::string& help);
+    /// Takes KEY=VALUE pairs with commas between them.
+    void add(const std::string& name, const std::string& value_name,
+             std::map<std::string, std::string>& values, const std::string& help);
     /// Any other value. `read` throws ErrorCode::invalid_argument if the text is wrong.
     void add_custom(const std::string& name, const std::string& value_name,
                     std::function<void(const std::string&)> read, const std::string& help);

@@ -11,6 +11,7 @@
 #include <vector>
 #include <windrow/io.hpp>
 #include <windrow/run.hpp>
+#include <windrow/video.hpp>
 
 #include "flags.hpp"
 
@@ -23,6 +24,7 @@ struct Settings {
     RunOptions run;
     ReadOptions read;
     int quality = WriteOptions{}.quality;
+    VideoWriteOptions video;  ///< Its codec, codec options and pixel format.
     bool skip_existing = false;
     bool quiet = false;
     bool json = false;
@@ -58,6 +60,10 @@ struct Item {
     std::vector<std::string> notes;
     /// Figures for --json, such as {"regions", 512}. The summary line shows the whole numbers.
     std::vector<std::pair<std::string, std::variant<std::int64_t, double, std::string>>> facts;
+
+    /// If set, a job that takes long over one picture tells it how many tiles are done, of how
+    /// many.
+    std::function<void(std::int64_t done, std::int64_t total)> progress;
 
     /// Empty if the flag was not given.
     [[nodiscard]] std::filesystem::path output(std::string_view flag = "--output") const;
@@ -125,5 +131,6 @@ Save save_text(const std::filesystem::path& path, std::string text);
 
 std::unique_ptr<Job> denoise_job();
 std::unique_ptr<Job> segment_job();
+std::unique_ptr<Job> tiles_job();
 
 }  // namespace windrow::cli

@@ -100,6 +100,9 @@ public:
         if (count > 1) {
             console_.start_progress("files");
             console_.progress(0, count);
+        } else if (count == 1) {
+            console_.start_progress("tiles");
+            tasks[0]->item.progress = std::bind_front(&Console::progress, &console_);
         }
         std::vector<std::future<void>> helpers;
         for (int i = 1; i < std::min<std::int64_t>(count, detail::cpu::thread_count(cpu_)); ++i) {

@@ -33,6 +33,7 @@ std::vector<Command> commands(const Media& media) {
     return {
         {"denoise", "Remove noise with a median and a bilateral filter", denoise_job},
         {"segment", "Divide pictures into superpixels, or into larger regions", segment_job},
+        {"tiles", "Cut a picture into a tensor of overlapping tiles", tiles_job},
         {"upscale", "Run an ONNX image-to-image model, tile by tile", media.upscale_job},
         {"devices", "List the CPU and the GPU adapters, with their limits", nullptr},
     };
@@ -73,6 +74,12 @@ void add_run_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
     if (std::ranges::count(traits.outputs, Content::picture, &OutputFlag::content) > 0) {
         flags.add("--quality", "Q", settings.quality,
                   "Of JPEG and WebP, 1 to 100; WebP is lossless at 100");
+    }
+    if (traits.takes_video) {
+        VideoWriteOptions& video = settings.video;
+        flags.add("--codec", "NAME", video.codec, "An FFmpeg encoder for video [H.264 or VP9]");
+        flags.add("--codec-options", "KEY=VALUE,...", video.codec_options, "Passed on to --codec");
+        flags.add("--pixel-format", "NAME", video.pixel_format, "Of video, such as yuv444p");
     }
     flags.add_switch("--skip-existing", settings.skip_existing,
                      "Leave out inputs whose outputs all exist");

@@ -21,3 +21,7 @@ windrow_add_tests(segment)
 windrow_add_tests(regions)
 windrow_add_tests(tiles hwy::hwy)
 windrow_add_tests(trace)
+
+if(WINDROW_VIDEO)
+  windrow_add_tests(video windrow::video)
+endif()

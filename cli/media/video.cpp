@@ -1,0 +1,59 @@
+// The reader decodes ahead and each writer encodes behind, on threads of their own, so this plain
+// loop overlaps all three.
+#include <algorithm>
+#include <windrow/video.hpp>
+
+#include "core/run.hpp"
+#include "media.hpp"
+
+namespace windrow::cli {
+
+RunReport process_video(const Job& job, Item& item, const Settings& settings,
+                        const FrameProgress& progress) {
+    const int threads = settings.run.cpu.threads;
+    VideoReader reader(item.input, {.max_pixels = settings.read.max_pixels, .threads = threads});
+    const VideoInfo info = reader.info();
+    VideoWriteOptions encoding = settings.video;
+    encoding.format = info.format;
+    encoding.audio_from = item.input;
+    encoding.threads = threads;
+    std::vector<VideoWriter> writers;
+    writers.reserve(item.outputs.size());
+    for (const Output& output : item.outputs) {
+        writers.emplace_back(output.path, encoding);
+    }
+
+    RunOptions options = settings.run;
+    options.workload = job.workload(info.width * info.height);
+    const std::int64_t expected = std::clamp<std::int64_t>(info.expected_frames, 1, 1 << 24);
+    options.workload.cpu_seconds *= static_cast<double>(expected);
+    options.workload.transfer_bytes *= expected;
+    RunReport report = choose_device(options);
+
+    const Device host = Device::cpu(options.cpu);
+    const FrameFilter filter = job.frame_filter(item);
+    std::int64_t done = 0;
+    progress(done, info.expected_frames);
+    while (const std::optional<VideoFrame> frame = reader.read()) {
+        std::vector<Image> pictures;
+        // After a GPU failure, this frame and the rest are done on the CPU.
+        report = detail::run_from(report, options, [&](const Device& device) {
+            pictures = filter(frame->image(device));
+            for (Image& picture : pictures) {
+                picture = picture.to(host);
+            }
+        });
+        for (std::size_t i = 0; i < writers.size(); ++i) {
+            writers[i].write(pictures[i], frame->timestamp(), frame->duration());
+        }
+        ++done;
+        progress(done, done <= info.expected_frames ? info.expected_frames : 0);
+    }
+    for (VideoWriter& writer : writers) {
+        writer.finish();
+    }
+    item.facts.emplace_back("frames", done);
+    return report;
+}
+
+}  // namespace windrow::cli

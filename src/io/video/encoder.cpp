@@ -1,0 +1,201 @@
+#include "io/video/encoder.hpp"
+
+#include <vector>
+
+#include "core/fail.hpp"
+
+namespace windrow::detail::video {
+namespace {
+
+using Settings = std::map<std::string, std::string>;
+
+struct Candidate {
+    std::string name;
+    Settings settings;  ///< For a loss that is hard to see: the frames were costly to make.
+    bool needs_even_sides = false;
+};
+
+/// The most widely played first. FFmpeg's LGPL builds have all but libx264.
+const std::vector<Candidate>& candidates() {
+    static const std::vector<Candidate> all{
+        {"libx264", {{"crf", "17"}}, true},
+        // With no constant-quality mode, its quantiser is pinned under a rate that it never
+        // reaches.
+        {"libopenh264",
+         {{"qmin", "18"}, {"qmax", "18"}, {"b", "200M"}, {"profile", "high"}, {"g", "120"}},
+         true},
+        {"libvpx-vp9", {{"crf", "16"}, {"b", "0"}, {"cpu-used", "5"}, {"row-mt", "1"}}},
+        {"mpeg4", {{"qmin", "2"}, {"qmax", "2"}}},
+        {"prores_ks", {}},
+        {"ffv1", {}},
+    };
+    return all;
+}
+
+/// Matroska and AVI say yes to every codec that has a tag, and others may not know.
+bool holds(const AVOutputFormat& container, const AVCodec& codec) {
+    // FFmpeg writes VP9 only to MP4, of the family that shares one table.
+    if (codec.id == AV_CODEC_ID_VP9 && std::string_view(container.name) == "mov") {
+        return false;
+    }
+    return avformat_query_codec(&container, codec.id, FF_COMPLIANCE_NORMAL) == 1;
+}
+
+AVPixelFormat preferred_format(const Image& frame) {
+    if (frame.has_alpha()) {
+        return frame.dtype() == DType::u8 ? AV_PIX_FMT_YUVA420P : AV_PIX_FMT_YUVA420P10;
+    }
+    return frame.dtype() == DType::u8 ? AV_PIX_FMT_YUV420P : AV_PIX_FMT_YUV420P10;
+}
+
+struct FormatChoice {
+    AVPixelFormat format;
+    int loss = 0;  ///< FF_LOSS_ flags.
+};
+
+FormatChoice choose_format(const AVOutputFormat& container, const AVCodec& codec,
+                           const Image& frame, const VideoWriteOptions& options) {
+    if (!options.pixel_format.empty()) {
+        return {av_get_pix_fmt(options.pixel_format.c_str())};
+    }
+    const void* list = nullptr;
+    int count = 0;
+    avcodec_get_supported_config(nullptr, &codec, AV_CODEC_CONFIG_PIX_FORMAT, 0, &list, &count);
+    // VP9 keeps alpha beside the frame, where only Matroska and WebM have a place for it.
+    const std::string_view kind = container.name;
+    const bool drops_alpha = codec.id == AV_CODEC_ID_VP9 && kind != "matroska" && kind != "webm";
+    const AVPixelFormat wanted = preferred_format(frame);
+    AVPixelFormat best = count == 0 ? wanted : AV_PIX_FMT_NONE;
+    for (const AVPixelFormat format : std::span(static_cast<const AVPixelFormat*>(list), count)) {
+        if (!drops_alpha || (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_ALPHA) == 0) {
+            best = av_find_best_pix_fmt_of_2(best, format, wanted, frame.has_alpha(), nullptr);
+        }
+    }
+    return {best, av_get_pix_fmt_loss(best, wanted, frame.has_alpha())};
+}
+
+Codec describe_frames(const AVOutputFormat& container, const AVCodec& codec, const Image& frame,
+                      AVPixelFormat pixels, const VideoWriteOptions& options) {
+    const VideoFormat& format = options.format;
+    Codec encoder(allocated(avcodec_alloc_context3(&codec)));
+    encoder->width = static_cast<int>(frame.width());
+    encoder->height = static_cast<int>(frame.height());
+    encoder->pix_fmt = pixels;
+    encoder->framerate = to_rational(format.frame_rate);
+    // AVI has no timestamps, only frames at a steady rate.
+    encoder->time_base = std::string_view(container.name) == "avi" ? av_inv_q(encoder->framerate)
+                                                                   : to_rational(format.time_base);
+    encoder->sample_aspect_ratio = to_rational(format.pixel_aspect);
+    encoder->thread_count = options.threads;
+    encoder->flags |= AV_CODEC_FLAG_FRAME_DURATION;
+    if ((container.flags & AVFMT_GLOBALHEADER) != 0) {
+        encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;
+    }
+
+    encoder->color_primaries = static_cast<AVColorPrimaries>(format.primaries);
+    encoder->color_trc = static_cast<AVColorTransferCharacteristic>(format.transfer);
+    const AVPixFmtDescriptor& descriptor = *av_pix_fmt_desc_get(pixels);
+    const bool rgb = (descriptor.flags & AV_PIX_FMT_FLAG_RGB) != 0;
+    const bool always_full = rgb || std::string_view(descriptor.name).starts_with("yuvj") ||
+                             codec.id == AV_CODEC_ID_MJPEG;
+    // These have no way to say that their range is full, or that their matrix is not the usual one.
+    const bool untagged = std::string_view(container.name) == "avi" &&
+                          codec.id != AV_CODEC_ID_H264 && codec.id != AV_CODEC_ID_VP9;
+    const bool full =
+        always_full || (format.full_range && !untagged && codec.id != AV_CODEC_ID_PRORES);
+    encoder->color_range = full ? AVCOL_RANGE_JPEG : AVCOL_RANGE_MPEG;
+    encoder->colorspace = rgb        ? AVCOL_SPC_RGB
+                          : untagged ? AVCOL_SPC_UNSPECIFIED
+                                     : static_cast<AVColorSpace>(format.matrix);
+    encoder->chroma_sample_location = rgb ? AVCHROMA_LOC_UNSPECIFIED : AVCHROMA_LOC_LEFT;
+    return encoder;
+}
+
+/// Returns FFmpeg's status.
+int open_with(AVCodecContext& encoder, const Settings& defaults, const Settings& wishes) {
+    Settings settings = wishes;
+    settings.insert(defaults.begin(), defaults.end());
+    Dictionary unused(settings);
+    const int status = avcodec_open2(&encoder, encoder.codec, unused.address());
+    for (const auto& wish : wishes) {
+        require(status < 0 || !unused.has(wish.first), "video: the encoder ", encoder.codec->name,
+                " has no option ", wish.first);
+    }
+    return status;
+}
+
+std::vector<Candidate> to_try(const VideoWriteOptions& options) {
+    if (options.codec.empty()) {
+        return candidates();
+    }
+    // The caller's options replace the defaults whole: a pinned quantiser would defeat a bit rate.
+    Candidate named{options.codec};
+    for (const Candidate& known : candidates()) {
+        if (known.name == options.codec) {
+            named = known;
+            named.settings = options.codec_options.empty() ? known.settings : Settings();
+        }
+    }
+    return {named};
+}
+
+}  // namespace
+
+void check_encoder_options(const AVOutputFormat& container, const VideoWriteOptions& options,
+                           const std::string& context) {
+    const VideoFormat& format = options.format;
+    for (const Fraction& value : {format.time_base, format.frame_rate, format.pixel_aspect}) {
+        require(value.numerator > 0 && value.denominator > 0,
+                "video: time_base, frame_rate and pixel_aspect must be above 0, got ",
+                value.numerator, "/", value.denominator);
+    }
+    require(options.threads >= 0, "video: threads must be at least 0, got ", options.threads);
+    require(options.pixel_format.empty() ||
+                av_get_pix_fmt(options.pixel_format.c_str()) != AV_PIX_FMT_NONE,
+            "video: FFmpeg has no pixel format ", options.pixel_format);
+    if (options.codec.empty()) {
+        require(options.codec_options.empty(), "video: options for a codec need the codec's name");
+        return;
+    }
+    const AVCodec* const codec = avcodec_find_encoder_by_name(options.codec.c_str());
+    require(codec != nullptr && codec->type == AVMEDIA_TYPE_VIDEO,
+            "video: this FFmpeg has no video encoder ", options.codec);
+    if (!holds(container, *codec)) {
+        fail(ErrorCode::unsupported, context, ": its container cannot hold ", options.codec);
+    }
+}
+
+Codec open_encoder(const AVOutputFormat& container, const Image& frame,
+                   const VideoWriteOptions& options, const std::string& context) {
+    const bool odd = frame.width() % 2 != 0 || frame.height() % 2 != 0;
+    std::string reason = "none is present";
+    // Alpha and depth are given up only when no encoder keeps them.
+    for (const int refused_loss :
+         {FF_LOSS_ALPHA | FF_LOSS_DEPTH, FF_LOSS_ALPHA, FF_LOSS_DEPTH, 0}) {
+        for (const Candidate& candidate : to_try(options)) {
+            const AVCodec* const codec = avcodec_find_encoder_by_name(candidate.name.c_str());
+            if (codec == nullptr || !holds(container, *codec)) {
+                continue;
+            }
+            const FormatChoice choice = choose_format(container, *codec, frame, options);
+            if ((choice.loss & refused_loss) != 0) {
+                continue;
+            }
+            if (odd && candidate.needs_even_sides &&
+                av_pix_fmt_desc_get(choice.format)->log2_chroma_w > 0) {
+                reason = candidate.name + " needs even sides";
+                continue;
+            }
+            Codec encoder = describe_frames(container, *codec, frame, choice.format, options);
+            const int status = open_with(*encoder, candidate.settings, options.codec_options);
+            if (status >= 0) {
+                return encoder;
+            }
+            reason = candidate.name + ": " + describe(status);
+        }
+    }
+    fail(ErrorCode::unsupported, context, ": no encoder takes frames of ", frame.width(), "x",
+         frame.height(), " with these options (", reason, ")");
+}
+
+}  // namespace windrow::detail::video

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+
+#include "io/video/ffmpeg.hpp"
+
+namespace windrow::detail::video {
+
+/// Throws if the options are wrong for this container, as far as that shows without a frame.
+void check_encoder_options(const AVOutputFormat& container, const VideoWriteOptions& options,
+                           const std::string& context);
+
+/// Opens the encoder that the options name or, failing a name, the best for frames like this one.
+Codec open_encoder(const AVOutputFormat& container, const Image& frame,
+                   const VideoWriteOptions& options, const std::string& context);
+
+}  // namespace windrow::detail::video

@@ -1,0 +1,59 @@
+#include "io/video/ffmpeg.hpp"
+
+#include <array>
+#include <mutex>
+
+#include "core/fail.hpp"
+
+namespace windrow::detail::video {
+
+Dictionary::Dictionary(const std::map<std::string, std::string>& entries) {
+    for (const auto& [key, value] : entries) {
+        if (av_dict_set(&entries_, key.c_str(), value.c_str(), 0) < 0) {
+            av_dict_free(&entries_);
+            throw std::bad_alloc();
+        }
+    }
+}
+
+bool Dictionary::has(const std::string& key) const {
+    return av_dict_get(entries_, key.c_str(), nullptr, 0) != nullptr;
+}
+
+std::string describe(int status) {
+    std::array<char, AV_ERROR_MAX_STRING_SIZE> text{};
+    av_strerror(status, text.data(), text.size());
+    return text.data();
+}
+
+void check(int status, std::string_view context) {
+    if (status < 0) {
+        fail(status == AVERROR(ENOMEM) ? ErrorCode::out_of_memory : ErrorCode::io, context, ": ",
+             describe(status));
+    }
+}
+
+std::string file_url(const std::filesystem::path& path) {
+    const std::u8string name = path.u8string();
+    return "file:" + std::string(name.begin(), name.end());
+}
+
+void silence_log() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        if (av_log_get_level() == AV_LOG_INFO) {
+            av_log_set_level(AV_LOG_QUIET);
+        }
+    });
+}
+
+AVColorSpace matrix_or_usual(AVColorSpace matrix, std::int64_t width, std::int64_t height) {
+    if (matrix != AVCOL_SPC_UNSPECIFIED && matrix != AVCOL_SPC_RESERVED) {
+        return matrix;
+    }
+    // The same for a frame that is turned on its side.
+    const bool high_definition = std::max(width, height) >= 1280 || std::min(width, height) > 576;
+    return high_definition ? AVCOL_SPC_BT709 : AVCOL_SPC_SMPTE170M;
+}
+
+}  // namespace windrow::detail::video

@@ -1,0 +1,178 @@
+"""windrow upscale, with models small enough to state in NumPy, and two real ones."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms
+from scipy import ndimage
+from skimage import data, metrics
+from tiny_models import doubler, resize, step, write_model
+
+
+def noise(*shape, dtype=np.uint8):
+    return np.random.default_rng(1).integers(0, np.iinfo(dtype).max + 1, shape, dtype=dtype)
+
+
+def repeated(picture, scale=2):
+    return picture.repeat(scale, axis=0).repeat(scale, axis=1)
+
+
+@pytest.fixture
+def upscale(windrow, tmp_path):
+    def run(picture, model, *options):
+        colour = picture.ndim == 3 and picture.shape[2] >= 3
+        alpha = ["unassalpha"] if picture.ndim == 3 and picture.shape[2] % 2 == 0 else None
+        photometric = "rgb" if colour else "minisblack"
+        tifffile.imwrite(tmp_path / "in.tif", picture, photometric=photometric, extrasamples=alpha)
+        windrow("upscale", "in.tif", "-o", "out.tif", "--model", model, *options)
+        return tifffile.imread(tmp_path / "out.tif")
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("shape", "dtype", "scales"),
+    [
+        (("n", "h", "w", 3), "float32", (1, 3, 3, 1)),
+        (("n", "a", "b", "c"), "float32", (1, 1, 2, 2)),
+        (("n", 3, "h", "w"), "float16", (1, 1, 2, 2)),
+        ((1, "h", "w", 3), "uint8", (1, 2, 2, 1)),
+        ((4, 3, 20, 28), "float32", (1, 1, 4, 4)),
+        ((1, 1, "h", "w"), "float32", (1, 1, 1, 1)),
+    ],
+)
+def test_reads_layout_type_size_and_scale_from_the_model(upscale, tmp_path, shape, dtype, scales):
+    model = write_model(tmp_path / "m.onnx", [resize(*scales)], shape, dtype)
+    picture = noise(45, 70, 3)
+    result = upscale(picture, model, "--batch-size", 3)
+    assert np.array_equal(result, repeated(picture, scales[2]))
+
+
+@pytest.mark.parametrize("mode", ["cpu", "gpu"])
+@pytest.mark.parametrize("blend", ["trim", "gaussian"])
+def test_tiles_leave_no_trace(upscale, tmp_path, mode, blend):
+    picture = noise(37, 61, 3, dtype=np.uint16)
+    options = ["--tile", 21, "--overlap", 4, "--blend", blend, "--mode", mode]
+    assert np.array_equal(upscale(picture, doubler(tmp_path), *options), repeated(picture))
+
+
+def test_overlap_gives_a_filter_its_context(upscale, tmp_path):
+    blur = step("AveragePool", kernel_shape=[5, 5], pads=[2, 2, 2, 2])
+    picture = noise(40, 50, 3)
+    result = upscale(picture, write_model(tmp_path / "m.onnx", [blur]), "--tile=32", "--overlap=2")
+    expected = ndimage.uniform_filter(picture.astype(float), (5, 5, 1), mode="nearest")
+    assert np.abs(result - expected).max() < 0.5
+
+
+def test_range_mean_and_channel_order_reach_the_model(upscale, tmp_path):
+    add = step("Add", np.float32([5, 0, 0]).reshape(3, 1, 1))
+    picture = noise(9, 9, 3) // 2
+    options = ["--range", 255, "--mean", 100, "--deviation", 2, "--swap-red-blue"]
+    model = write_model(tmp_path / "m.onnx", [step("Mul", np.float32(-1)), add])
+    assert np.array_equal(upscale(picture, model, *options), 200 - picture + [0, 0, 10])
+
+
+def test_pads_to_the_multiple_that_a_model_needs(windrow, upscale, tmp_path):
+    steps = [step("SpaceToDepth", blocksize=8), step("DepthToSpace", blocksize=8)]
+    model = write_model(tmp_path / "m.onnx", steps)
+    picture = noise(50, 50, 3)
+    options = ["--tile", 43, "--overlap", 2]
+    assert np.array_equal(upscale(picture, model, *options, "--multiple", 8), picture)
+    assert "43, 43" in windrow.error("upscale", "in.tif", "-o", "x.png", "--model", model, *options)
+
+
+@pytest.mark.parametrize("picture", [noise(1, 1), noise(20, 9, dtype=np.uint16)])
+def test_grey_stays_grey(upscale, tmp_path, picture):
+    result = upscale(picture, doubler(tmp_path))
+    assert result.dtype == picture.dtype
+    assert np.array_equal(result, repeated(picture))
+
+
+def test_floats_are_not_clamped(upscale, tmp_path):
+    picture = noise(8, 8, 3).astype(np.float32) / 64 - 1
+    assert np.array_equal(upscale(picture, doubler(tmp_path)), repeated(picture))
+
+
+@pytest.mark.parametrize("channels", [2, 4])
+def test_alpha_is_enlarged_and_hidden_colour_stays_hidden(upscale, tmp_path, channels):
+    y, x = np.mgrid[:40, :48]
+    alpha = np.clip((14 - np.hypot(x - 24, y - 20)) * 128, 0, 255).astype(np.uint8)
+    picture = np.dstack([np.where(alpha > 0, 200, 0).astype(np.uint8)] * (channels - 1) + [alpha])
+    result = upscale(picture, doubler(tmp_path), "--tile", 32, "--overlap", 4)
+    cubic = Image.fromarray(alpha.astype(np.float32)).resize((96, 80), Image.Resampling.BICUBIC)
+    assert np.abs(result[..., -1] - np.clip(cubic, 0, 255)).max() < 0.51
+    assert np.all(result[result[..., -1] > 0, :-1] == 200)
+
+
+def test_keeps_the_colour_profile(windrow, tmp_path):
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(noise(8, 8, 3)).save(tmp_path / "in.png", icc_profile=profile)
+    windrow("upscale", "in.png", "-o", "out.png", "--model", doubler(tmp_path))
+    with Image.open(tmp_path / "out.png") as result:
+        assert result.info["icc_profile"] == profile
+
+
+def test_auto_cuts_on_the_cpu_and_reports_the_time_in_the_model(windrow, tmp_path):
+    Image.fromarray(noise(200, 170, 3)).save(tmp_path / "in.png")
+    report = windrow.report("upscale", "in.png", "-o", "out.png", "--model", doubler(tmp_path))
+    (result,) = report["files"]
+    assert result["device"]["kind"] == "cpu"
+    assert result["tiles"] == 4
+    assert 0 < result["model_seconds"] < result["upscale_seconds"]
+
+
+@pytest.mark.parametrize(
+    ("steps", "shape", "words"),
+    [
+        ([step("Identity")], ("n", 10), "not an image-to-image model"),
+        ([step("Identity")], ("n", 7, "h", "w"), "1 or 3 channels"),
+        ([step("GlobalAveragePool")], None, "not an image-to-image model"),
+        ([step("Flatten")], None, "not an image-to-image model"),
+        ([resize(1, 1, 1.5, 1.5)], None, "whole scale"),
+        ([resize(1, 1, 2, 3)], None, "whole scale"),
+        # These two pass the probe, and fail on the picture.
+        ([step("Pad", np.int64([0, 0, 32, 32] * 2))], None, "must have the shape"),
+        ([step("Sub", np.float32(0.1)), step("Sqrt")], None, "NaN"),
+    ],
+)
+def test_refuses_an_unusable_model_and_keeps_the_old_output(windrow, tmp_path, steps, shape, words):
+    Image.fromarray(noise(70, 70, 3)).save(tmp_path / "in.png")
+    (tmp_path / "out.png").write_text("old")
+    model = write_model(tmp_path / "m.onnx", steps, shape or ("n", 3, "h", "w"))
+    assert words in windrow.error("upscale", "in.png", "-o", "out.png", "--model", model)
+    assert (tmp_path / "out.png").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "words"),
+    [
+        (["--model", "absent.onnx"], 1, "absent.onnx"),
+        (["--model", "in.png"], 1, "cannot load the model"),
+        (["--model", "double.onnx", "--tile", 32], 2, "leaves no stride"),
+        (["--model", "double.onnx", "--provider", "abacus"], 2, "cpu"),
+        (["--model", "double.onnx", "--batch-size", 0], 2, "at least 1"),
+        ([], 2, "--model"),
+    ],
+)
+def test_names_a_wrong_option(windrow, tmp_path, options, status, words):
+    Image.fromarray(noise(8, 8, 3)).save(tmp_path / "in.png")
+    doubler(tmp_path)
+    assert words in windrow.error("upscale", "in.png", "-o", "out.png", *options, status=status)
+
+
+def test_waifu2x_in_tiles_equals_the_whole_picture(upscale, shared_data):
+    model = shared_data / "models/waifu2x_upconv7_photo_x2.onnx"
+    picture = data.astronaut()[60:110, 180:240]
+    whole = upscale(picture, model, "--tile", 1024, "--overlap", 0)
+    assert np.array_equal(upscale(picture, model, "--tile", 40, "--overlap", 7), whole)
+    assert not np.array_equal(upscale(picture, model, "--tile", 40, "--overlap", 2), whole)
+
+
+def test_rlfn_beats_bicubic_and_survives_small_inputs(upscale, shared_data):
+    model = shared_data / "models/rlfn_s_x2.onnx"
+    truth = data.astronaut()[40:168, 160:288]
+    small = Image.fromarray(truth).resize((64, 64), Image.Resampling.BICUBIC)
+    cubic = np.asarray(small.resize((128, 128), Image.Resampling.BICUBIC))
+    score = metrics.peak_signal_noise_ratio
+    assert score(truth, upscale(np.asarray(small), model)) > score(truth, cubic) + 1
+    assert upscale(truth[:8, :8], model, "--tile", 8, "--overlap", 0).shape == (16, 16, 3)

@@ -1,0 +1,251 @@
+"""The command on video, with the ffmpeg and ffprobe programs making and judging the files."""
+
+import json
+import os
+import pty
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tiny_models import doubler
+
+TOOLS = Path(sys.executable).parent
+UNCHANGED = ("--median", 0, "--radius", 0)
+LOSSLESS = ("--codec", "ffv1", "--pixel-format", "bgr0")
+# Smooth and colourful, so that only a wrong matrix or range makes a large difference.
+RAMPS = "color=s={}:r=10:d={},format=gbrp,geq=r=X*240/W:g=Y*240/H:b=20*mod(N\\,10)"
+
+
+def ffmpeg(*arguments):
+    command = [TOOLS / "ffmpeg", "-v", "error", "-y", *map(str, arguments)]
+    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+
+
+def probe(path, streams, entries):
+    command = [TOOLS / "ffprobe", "-v", "error", "-select_streams", streams, "-of", "json"]
+    command += ["-show_data_hash", "md5", "-show_entries", entries, f"file:{path}"]
+    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return report[entries.split("=")[0] + "s"]
+
+
+def make(path, *options, size="64x48", seconds=1, filters="null", audio=None):
+    sound = ["-f", "lavfi", "-i", f"sine=d={seconds}", "-c:a", audio] if audio else []
+    source = f"{RAMPS.format(size, seconds)},{filters}"
+    ffmpeg("-f", "lavfi", "-i", source, *sound, *options, f"file:{path}")
+    return path
+
+
+def frames(path, pixels="rgb24"):
+    """As FFmpeg shows them: upright, and in RGB."""
+    flags = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-fps_mode", "passthrough"]
+    stream = ffmpeg(
+        "-i", f"file:{path}", *flags, "-pix_fmt", pixels, "-c:v", "pam", "-f", "rawvideo", "-"
+    )
+    header = stream[: stream.index(b"ENDHDR\n") + 7]
+    width, height, channels = (int(word) for word in header.split()[2:7:2])
+    rows = np.frombuffer(stream, np.uint8).reshape(-1, len(header) + width * height * channels)
+    return rows[:, len(header) :].reshape(-1, height, width, channels).astype(float)
+
+
+def times(path):
+    return [float(frame["pts_time"]) for frame in probe(path, "v", "frame=pts_time")]
+
+
+def assert_alike(actual, expected, levels=2.5):
+    assert actual.shape == expected.shape
+    assert np.abs(actual - expected).mean() < levels
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".mov"])
+def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix):
+    uneven = ["-fps_mode", "passthrough", "-enc_time_base", "1/1000", "-c:v", "mpeg4", "-bf", 2]
+    source = make(
+        tmp_path / "in.mp4",
+        *uneven,
+        "-q:v",
+        2,
+        audio="aac",
+        filters="settb=1/1000,setpts=N*60+N*N*5",
+    )
+    result = tmp_path / f"out{suffix}"
+    windrow("denoise", source, "-o", result, *UNCHANGED)
+    assert len(set(np.diff(times(source)).round(3))) == 9
+    assert times(result) == times(source)
+    assert_alike(frames(result), frames(source))
+
+    before, after = (probe(path, "a", "packet=data_hash,pts_time") for path in (source, result))
+    assert [packet["data_hash"] for packet in after] == [packet["data_hash"] for packet in before]
+    assert float(after[9]["pts_time"]) == pytest.approx(float(before[9]["pts_time"]), abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("pixels", "matrix", "levels", "mode"),
+    [
+        ("yuv420p", "bt709", "tv", "cpu"),
+        ("yuv420p", "bt470bg", "pc", "gpu"),
+        ("yuv420p10le", "bt2020nc", "tv", "gpu"),
+        ("yuv422p", "bt709", "pc", "cpu"),
+    ],
+)
+def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, levels, mode):
+    convert = f"scale=out_color_matrix={matrix}:out_range={levels},format={pixels}"
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=convert)
+    windrow("denoise", source, "-o", "rgb.mkv", *UNCHANGED, *LOSSLESS, "--mode", mode)
+    assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.7)
+
+    windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
+    assert_alike(frames(tmp_path / "out.mp4"), frames(source))
+    (stream,) = probe(tmp_path / "out.mp4", "v", "stream=color_space,color_range,pix_fmt")
+    assert (stream["color_space"], stream["color_range"]) == (matrix, levels)
+    assert ("10" in stream["pix_fmt"]) == ("10" in pixels)
+
+
+@pytest.mark.parametrize("turn", ["90", "180", "270", "90 -display_hflip"])
+def test_turns_frames_upright(windrow, tmp_path, turn):
+    plain = make(tmp_path / "plain.mp4", "-c:v", "mpeg4", "-q:v", 2, seconds=0.2)
+    ffmpeg("-display_rotation", *turn.split(), "-i", plain, "-c", "copy", tmp_path / "in.mp4")
+    windrow("denoise", "in.mp4", "-o", "out.mp4", *UNCHANGED)
+    assert_alike(frames(tmp_path / "out.mp4"), frames(tmp_path / "in.mp4"))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".avi"])
+@pytest.mark.parametrize("size", ["65:47", "64:48", "3:1"])
+def test_any_size_goes_to_any_container(windrow, tmp_path, suffix, size):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=f"scale={size},setsar=1")
+    result = tmp_path / f"out{suffix}"
+    windrow("denoise", source, "-o", result, *UNCHANGED)
+    assert_alike(frames(result), frames(source), 30 if size == "3:1" else 3)
+
+
+def test_keeps_alpha_or_flattens_it_on_white(windrow, tmp_path):
+    source = make(tmp_path / "in.mov", "-c:v", "png", filters="format=rgba,lutrgb=a=64")
+    windrow("denoise", source, "-o", "out.webm", *UNCHANGED)
+    windrow("denoise", "out.webm", "-o", "out.mov", *UNCHANGED)
+    assert_alike(frames(tmp_path / "out.mov", "rgba"), frames(source, "rgba"))
+    windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
+    assert_alike(frames(tmp_path / "out.mp4"), 255 - (255 - frames(source)) * 64 / 255)
+
+
+def test_reads_past_a_wrong_frame_count(windrow, tmp_path):
+    source = make(tmp_path / "in.avi", "-c:v", "mpeg4")
+    contents = bytearray(source.read_bytes())
+    for count in (contents.index(b"avih") + 24, contents.index(b"strh") + 40):
+        assert contents[count] == 10
+        contents[count] = 4
+    source.write_bytes(contents)
+    windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
+    assert len(times(tmp_path / "out.mp4")) == 10
+
+
+def test_upscales_each_frame(windrow, tmp_path):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1")
+    windrow("upscale", source, "-o", "out.mkv", "--model", doubler(tmp_path), *LOSSLESS)
+    expected = frames(source).repeat(2, axis=1).repeat(2, axis=2)
+    assert np.array_equal(frames(tmp_path / "out.mkv"), expected)
+
+
+@pytest.mark.parametrize("name", ["-a b.mp4", "né%d[1].mp4", "pipe:0.mp4", "concat:a|b.mp4"])
+def test_a_name_is_only_a_name(windrow, tmp_path, name):
+    make(tmp_path / name, "-c:v", "mpeg4", audio="aac", seconds=0.2)
+    windrow("denoise", name, f"--output={name}.mkv", *UNCHANGED)
+    assert len(times(tmp_path / f"{name}.mkv")) == 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ffconcat version 1.0\nfile part.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\npart.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_refuses_a_playlist(windrow, tmp_path, text):
+    make(tmp_path / "part.ts")
+    (tmp_path / "in.mp4").write_text(text)
+    assert "in.mp4" in windrow.error("denoise", "in.mp4", "-o", "out.mp4")
+
+
+@pytest.mark.parametrize("name", ["in.mp4", "fast.mp4", "in.mkv", "in.avi", "in.ts"])
+@pytest.mark.parametrize("where", ["within a packet", "between packets"])
+def test_a_truncated_file_is_an_error(windrow, tmp_path, name, where):
+    if name == "in.ts" and where == "between packets":
+        where = "just into a packet"  # A broadcast states no length, so a clean cut cannot show.
+    index_first = ["-movflags", "faststart"] if name == "fast.mp4" else []
+    source = make(tmp_path / name, "-c:v", "mpeg4", "-g", 1, "-q:v", 1, *index_first, size="128x96")
+    packet = probe(source, "v", "packet=pos,size")[7]
+    extra = {"within a packet": int(packet["size"]) // 2, "just into a packet": 20}.get(where, 0)
+    os.truncate(source, int(packet["pos"]) + extra)
+    (tmp_path / "out.mp4").write_text("old")
+    assert "truncated" in windrow.error("denoise", name, "-o", "out.mp4", *UNCHANGED)
+    assert (tmp_path / "out.mp4").read_text() == "old"
+
+
+def test_a_damaged_frame_is_an_error(windrow, tmp_path):
+    source = make(tmp_path / "in.mp4", "-c:v", "mpeg4", "-g", 1, "-q:v", 1)
+    packet = probe(source, "v", "packet=pos,size")[5]
+    with source.open("r+b") as file:
+        file.seek(int(packet["pos"]) + int(packet["size"]) // 2)
+        file.write(bytes(40))
+    assert "damaged" in windrow.error("denoise", source, "-o", "out.mp4", *UNCHANGED)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+def test_a_full_disk_leaves_the_old_output(windrow, tmp_path, suffix):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1")
+    (tmp_path / f"out{suffix}").write_text("old")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    arguments = ["denoise", source, "-o", f"out{suffix}", *UNCHANGED]
+    assert "cannot write" in windrow.error(*arguments, preexec_fn=limit)
+    assert (tmp_path / f"out{suffix}").read_text() == "old"
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ("-o out.webm", "cannot hold the audio"),
+        ("-o out.mp4 --codec abacus", "no video encoder abacus"),
+        ("-o out.mkv --codec ffv1 --codec-options speed=9", "no option speed"),
+        ("-o out.mp4 --max-pixels 3000", "3000"),
+    ],
+)
+def test_refuses_what_it_cannot_write(windrow, tmp_path, options, words):
+    make(tmp_path / "in.mp4", "-c:v", "mpeg4", audio="aac", seconds=0.2)
+    assert words in windrow.error("denoise", "in.mp4", *options.split(), *UNCHANGED)
+
+
+def test_memory_stays_flat_over_a_long_clip(command_path, tmp_path):
+    def peak_kilobytes(seconds):
+        source = tmp_path / f"{seconds}.mp4"
+        ffmpeg("-f", "lavfi", "-i", f"color=s=160x120:r=25:d={seconds}", "-c:v", "mpeg4", source)
+        arguments = ["denoise", source, "-o", tmp_path / "out.mp4", "--quiet", *UNCHANGED]
+        # By way of a small process: a child's peak starts from its parent's size.
+        measure = (
+            "import os,sys;print(os.wait4(os.spawnv(os.P_NOWAIT,sys.argv[1],sys.argv[1:]),0)[2][2])"
+        )
+        return int(
+            subprocess.check_output(
+                [sys.executable, "-Sc", measure, command_path, *map(str, arguments)]
+            )
+        )
+
+    # The further 1,000 frames are 58 MB.
+    assert peak_kilobytes(44) - peak_kilobytes(4) < 8000
+
+
+def test_shows_progress_in_frames_on_a_terminal(command_path, tmp_path):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1")
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [command_path, "denoise", source, "-o", tmp_path / "out.mp4", *map(str, UNCHANGED)],
+        stderr=theirs,
+        check=True,
+    )
+    shown = os.read(ours, 65536).decode()
+    os.close(ours)
+    os.close(theirs)
+    assert "/10 frames" in shown
