@@ -40,6 +40,7 @@ endif()
 if(WINDROW_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
 
 if(WINDROW_BENCH)
