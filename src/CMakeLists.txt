@@ -23,5 +23,6 @@ target_include_directories(windrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR
 target_link_libraries(windrow PRIVATE WgpuNative::WgpuNative hwy::hwy TBB::tbb Threads::Threads)
 
 # On x86, build for SSE2, AVX2 and AVX-512. Each further target costs compile time and gains little.
+# Vectors whose size is unknown at compile time cannot be kept in arrays, so Arm gets NEON.
 target_compile_definitions(windrow PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")

@@ -20,9 +20,9 @@ struct BilateralOptions {
     double sigma_color = 16;  ///< In 8-bit levels, whatever the image's type.
 };
 
-/// The mean of each window, weighted by exp(-d²/2σs² - |Δcolour|²/2σc²) and by each pixel's alpha.
-/// Pixels outside the image are left out. Alpha is unchanged. The result is rounded to nearest, and
-/// within one 8-bit level of that definition.
+/// The mean of each window, weighted by exp(-d²/2σs² - |Δcolour|²/2σc²), rounded to nearest and
+/// within one 8-bit level of that definition. Alpha is unchanged. Pixels outside the image are left
+/// out. So are those that are fully transparent or not finite, which themselves stay as they are.
 Image bilateral(const Image& image, const BilateralOptions& options = {});
 
 struct DenoiseOptions {

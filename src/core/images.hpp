@@ -31,4 +31,13 @@ T* row(const ImageView& view, std::int64_t y) {
     return reinterpret_cast<T*>(top + (y * view.row_stride));
 }
 
+/// Calls action(T{}), with the C++ type of an image's samples.
+template <class Action>
+decltype(auto) with_sample_type(DType dtype, Action&& action) {
+    if (dtype == DType::u8) {
+        return action(std::uint8_t{});
+    }
+    return dtype == DType::u16 ? action(std::uint16_t{}) : action(float{});
+}
+
 }  // namespace windrow::detail

@@ -1,0 +1,348 @@
+// The twin of bilateral.wgsl. A tile and its halo are spread into planes of 32-bit lanes first.
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/arithmetic.hpp"
+#include "core/images.hpp"
+#include "cpu/parallel.hpp"
+#include "filters/filters.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filters/bilateral_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using U32 = hn::ScalableTag<std::uint32_t>;
+using I32 = hn::ScalableTag<std::int32_t>;
+using I16 = hn::ScalableTag<std::int16_t>;
+using F32 = hn::ScalableTag<float>;
+using Words = hn::Vec<U32>;
+using Reals = hn::Vec<F32>;
+
+constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(U32()));
+constexpr std::int64_t plane_stride = bilateral_tile_width + 16;
+constexpr std::int64_t row_stride = 4 * plane_stride;
+
+/// Each row has a plane for each colour, and then one that the arithmetic gives a meaning: for
+/// narrow, the first two colours in one lane; for the others, all bits set if the pixel is left
+/// out.
+struct Tile {
+    HWY_ALIGN std::uint32_t
+        planes[(bilateral_tile_height + (2 * max_bilateral_radius)) * row_stride];
+    HWY_ALIGN std::uint32_t means[3 * plane_stride];
+};
+
+HWY_INLINE Words plane(const std::uint32_t* pixels, int index) {
+    return hn::LoadU(U32(), pixels + (index * plane_stride));
+}
+
+HWY_INLINE Words splat(std::uint32_t value) { return hn::Set(U32(), value); }
+
+HWY_INLINE Reals to_real(Words whole) { return hn::ConvertTo(F32(), hn::BitCast(I32(), whole)); }
+
+/// The products of the signed 16-bit halves, added. Cheaper than one 32-bit product.
+HWY_INLINE Words dot16(Words a, Words b) {
+    return hn::BitCast(
+        U32(), hn::WidenMulPairwiseAdd(I32(), hn::BitCast(I16(), a), hn::BitCast(I16(), b)));
+}
+
+HWY_INLINE Words squared_distance16(Words a, Words b) {
+    const Words d = hn::BitCast(U32(), hn::Sub(hn::BitCast(I16(), a), hn::BitCast(I16(), b)));
+    return dot16(d, d);
+}
+
+HWY_INLINE Words falloff(Words t) {
+    const Words capped = hn::Min(t, splat(31 << 12));
+    const Words m = hn::Or(hn::AndNot(capped, splat(0xfff)), splat(0x1000 | (root_two << 16)));
+    return hn::Shr(dot16(m, m), hn::ShiftRight<12>(capped));
+}
+
+/// The rounded quotient of a sum that is known modulo 2^32, and roughly as a float.
+HWY_INLINE Words rounded_quotient(Words wrapped, Reals real, Words total) {
+    const auto estimate = hn::NearestInt(hn::Div(real, hn::Max(to_real(total), hn::Set(F32(), 1))));
+    const auto divisor = hn::BitCast(I32(), total);
+    const auto rest = hn::Sub(hn::BitCast(I32(), hn::Add(wrapped, hn::ShiftRight<1>(total))),
+                              hn::Mul(estimate, divisor));
+    // The estimate is within one of the quotient. A true mask is -1.
+    const auto too_low = hn::VecFromMask(I32(), hn::Ge(rest, divisor));
+    return hn::BitCast(U32(), hn::Add(hn::Sub(estimate, too_low), hn::BroadcastSignBit(rest)));
+}
+
+template <int Colors>
+struct NarrowSum {
+    NarrowSum(const std::uint32_t* centre, const BilateralWeights& plan)
+        : weights(plan), first_two(plane(centre, 3)), third(plane(centre, 2)) {}
+
+    HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
+        Words distance = squared_distance16(plane(tap, 3), first_two);
+        if constexpr (Colors == 3) {
+            distance = hn::Add(distance, squared_distance16(plane(tap, 2), third));
+        }
+        const Words t =
+            hn::MulAdd(distance, splat(weights.gain), splat(weights.space[dx] + weights.space[dy]));
+        const Words weight = falloff(hn::Shr(t, splat(weights.shift)));
+        total = hn::Add(total, weight);
+        for (int c = 0; c < Colors; ++c) {
+            sums[c] = hn::Add(sums[c], dot16(weight, plane(tap, c == 0 ? 3 : c)));
+        }
+    }
+
+    [[nodiscard]] HWY_INLINE Words mean(int c) const {
+        return rounded_quotient(sums[c], to_real(sums[c]), total);
+    }
+
+    const BilateralWeights& weights;
+    Words first_two;
+    Words third;
+    Words total{};
+    Words sums[Colors]{};
+};
+
+template <int Colors>
+struct WideSum {
+    WideSum(const std::uint32_t* pixel, const BilateralWeights& plan)
+        : weights(plan), centre(pixel) {}
+
+    HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
+        Words squares = hn::Zero(U32());
+        for (int c = 0; c < Colors; ++c) {
+            const Words gained =
+                hn::Mul(hn::AbsDiff(plane(tap, c), plane(centre, c)), splat(weights.gain));
+            const Words scaled =
+                hn::Min(hn::Shr(gained, splat(weights.shift)), splat(max_scaled_difference));
+            squares = hn::Add(squares, dot16(scaled, scaled));
+        }
+        const Words t =
+            hn::Add(hn::ShiftRight<12>(squares), splat(weights.space[dx] + weights.space[dy]));
+        const Words weight = falloff(hn::Or(t, plane(tap, 3)));
+        total = hn::Add(total, weight);
+        for (int c = 0; c < Colors; ++c) {
+            wrapped[c] = hn::MulAdd(weight, plane(tap, c), wrapped[c]);
+            real[c] = hn::MulAdd(to_real(weight), to_real(plane(tap, c)), real[c]);
+        }
+    }
+
+    [[nodiscard]] HWY_INLINE Words mean(int c) const {
+        return rounded_quotient(wrapped[c], real[c], total);
+    }
+
+    const BilateralWeights& weights;
+    const std::uint32_t* centre;
+    Words total{};
+    Words wrapped[Colors]{};
+    Reals real[Colors]{};
+};
+
+template <int Colors>
+struct RealSum {
+    RealSum(const std::uint32_t* pixel, const BilateralWeights& plan)
+        : weights(plan), centre(pixel) {}
+
+    /// 2^-t for t from 0 to 100, by the Taylor series about the nearest whole t.
+    static HWY_INLINE Reals exp2_negative(Reals t) {
+        const auto whole = hn::NearestInt(t);
+        const Reals x =
+            hn::Mul(hn::Sub(hn::ConvertTo(F32(), whole), t), hn::Set(F32(), 0.69314718F));
+        Reals series = hn::Set(F32(), 1.0F / 120);
+        for (const float coefficient : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F}) {
+            series = hn::MulAdd(series, x, hn::Set(F32(), coefficient));
+        }
+        return hn::BitCast(F32(), hn::Sub(hn::BitCast(I32(), series), hn::ShiftLeft<23>(whole)));
+    }
+
+    HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
+        const F32 d;
+        Reals t = hn::Set(d, static_cast<float>((dx * dx) + (dy * dy)) * weights.real_space);
+        Reals halves[Colors];
+        for (int c = 0; c < Colors; ++c) {
+            halves[c] = hn::MulSub(hn::BitCast(d, plane(tap, c)), hn::Set(d, 0.5F),
+                                   hn::Mul(hn::BitCast(d, plane(centre, c)), hn::Set(d, 0.5F)));
+            const Reals scaled = hn::Mul(halves[c], hn::Set(d, 2 * weights.real_gain));
+            t = hn::MulAdd(scaled, scaled, t);
+        }
+        const Reals weight =
+            hn::AndNot(hn::BitCast(d, plane(tap, 3)),
+                       hn::IfThenElseZero(hn::Lt(t, hn::Set(d, 100)), exp2_negative(t)));
+        total = hn::Add(total, weight);
+        for (int c = 0; c < Colors; ++c) {
+            sums[c] = hn::MulAdd(weight, halves[c], sums[c]);
+        }
+    }
+
+    [[nodiscard]] HWY_INLINE Words mean(int c) const {
+        return hn::BitCast(U32(), hn::MulAdd(sums[c], hn::Div(hn::Set(F32(), 2), total),
+                                             hn::BitCast(F32(), plane(centre, c))));
+    }
+
+    const BilateralWeights& weights;
+    const std::uint32_t* centre;
+    Reals total{};
+    Reals sums[Colors]{};
+};
+
+/// The means of `count` windows, the first of them about `centres`.
+template <template <int> class Sum, int Colors>
+void filter_row(const std::uint32_t* centres, std::int64_t count, const BilateralWeights& weights,
+                std::uint32_t* HWY_RESTRICT means) {
+    const int radius = weights.radius;
+    for (std::int64_t x = 0; x < count; x += lanes) {
+        Sum<Colors> sum(centres + x, weights);
+        for (int dy = -radius; dy <= radius; ++dy) {
+            const std::uint32_t* const taps = centres + x + (dy * row_stride);
+            sum.add(taps, 0, std::abs(dy));
+            for (int dx = 1; dx <= radius; ++dx) {
+                sum.add(taps - dx, dx, std::abs(dy));
+                sum.add(taps + dx, dx, std::abs(dy));
+            }
+        }
+        for (int c = 0; c < Colors; ++c) {
+            hn::Store(sum.mean(c), U32(), means + (c * plane_stride) + x);
+        }
+    }
+}
+
+/// Moves pixels between an image and planes. T is u8, u16, or u32 for the bits of floats.
+template <class T, int Channels>
+struct Format {
+    static constexpr int colors = Channels >= 3 ? 3 : 1;
+
+    static HWY_INLINE bool is_left_out(const T* pixel) {
+        bool left_out = Channels != colors && static_cast<std::int32_t>(pixel[Channels - 1]) <= 0;
+        for (int c = 0; sizeof(T) == 4 && c < colors; ++c) {
+            left_out |= (pixel[c] & 0x7f800000U) == 0x7f800000U;
+        }
+        return left_out;
+    }
+
+    static void spread(const void* samples, std::int64_t count, bool narrow,
+                       std::uint32_t* HWY_RESTRICT planes) {
+        for (std::int64_t x = 0; x < count; ++x) {
+            const T* const pixel = static_cast<const T*>(samples) + (x * Channels);
+            const std::uint32_t left_out = is_left_out(pixel) ? ~0U : 0;
+            for (int c = 0; c < colors; ++c) {
+                planes[(c * plane_stride) + x] = pixel[c] & ~left_out;
+            }
+            const std::uint32_t first_two = pixel[0] | (colors == 3 ? pixel[colors / 2] << 16U : 0);
+            planes[(3 * plane_stride) + x] =
+                sizeof(T) == 1 && narrow ? (first_two & ~left_out) | (left_out_level & left_out)
+                                         : left_out;
+        }
+    }
+
+    static void gather(const std::uint32_t* means, const void* samples, std::int64_t count,
+                       void* HWY_RESTRICT result) {
+        for (std::int64_t x = 0; x < count; ++x) {
+            const T* const pixel = static_cast<const T*>(samples) + (x * Channels);
+            const bool keep = is_left_out(pixel);
+            for (int c = 0; c < Channels; ++c) {
+                const auto mean = static_cast<T>(means[(c % colors * plane_stride) + x]);
+                static_cast<T*>(result)[(x * Channels) + c] = keep || c >= colors ? pixel[c] : mean;
+            }
+        }
+    }
+};
+
+struct Movers {
+    decltype(&Format<std::uint8_t, 1>::spread) spread;
+    decltype(&Format<std::uint8_t, 1>::gather) gather;
+};
+
+template <class T>
+Movers movers_of(int channels) {
+    constexpr std::array<Movers, 4> all{{{Format<T, 1>::spread, Format<T, 1>::gather},
+                                         {Format<T, 2>::spread, Format<T, 2>::gather},
+                                         {Format<T, 3>::spread, Format<T, 3>::gather},
+                                         {Format<T, 4>::spread, Format<T, 4>::gather}}};
+    return all[channels - 1];
+}
+
+template <int Colors>
+auto row_filter(BilateralArithmetic arithmetic) {
+    return arithmetic == BilateralArithmetic::narrow ? filter_row<NarrowSum, Colors>
+           : arithmetic == BilateralArithmetic::wide ? filter_row<WideSum, Colors>
+                                                     : filter_row<RealSum, Colors>;
+}
+
+void leave_out(std::uint32_t* planes, std::int64_t count, bool narrow) {
+    for (int index = 0; index < 4; ++index) {
+        std::fill_n(planes + (index * plane_stride), count,
+                    index < 3 ? 0
+                    : narrow  ? left_out_level
+                              : ~0U);
+    }
+}
+
+void bilateral_tiles(const ImageView& source, const ImageView& result,
+                     const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
+    const Movers move = source.dtype == DType::u8    ? movers_of<std::uint8_t>(source.channels)
+                        : source.dtype == DType::u16 ? movers_of<std::uint16_t>(source.channels)
+                                                     : movers_of<std::uint32_t>(source.channels);
+    const auto filter = source.channels >= 3 ? row_filter<3>(weights.arithmetic)
+                                             : row_filter<1>(weights.arithmetic);
+    const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
+    const std::int64_t radius = weights.radius;
+    const std::int64_t pixel_bytes = source.channels * size_of(source.dtype);
+    const std::int64_t across = ceil_div(source.width, bilateral_tile_width);
+    const auto tile = std::make_unique<Tile>();
+
+    for (std::int64_t index = first; index < last; ++index) {
+        const std::int64_t left = index % across * bilateral_tile_width;
+        const std::int64_t top = index / across * bilateral_tile_height;
+        const std::int64_t width = std::min(bilateral_tile_width, source.width - left);
+        const std::int64_t height = std::min(bilateral_tile_height, source.height - top);
+        const std::int64_t begin = std::max<std::int64_t>(0, left - radius);
+        const std::int64_t inside = std::min(source.width, left + width + radius) - begin;
+        const std::int64_t before = begin - (left - radius);
+
+        for (std::int64_t line = 0; line < height + (2 * radius); ++line) {
+            std::uint32_t* const planes = tile->planes + (line * row_stride);
+            const std::int64_t y = top + line - radius;
+            if (y < 0 || y >= source.height) {
+                leave_out(planes, plane_stride, narrow);
+                continue;
+            }
+            leave_out(planes, before, narrow);
+            move.spread(row<const std::byte>(source, y) + (begin * pixel_bytes), inside, narrow,
+                        planes + before);
+            leave_out(planes + before + inside, width + (2 * radius) - before - inside, narrow);
+        }
+        for (std::int64_t line = 0; line < height; ++line) {
+            filter(tile->planes + ((line + radius) * row_stride) + radius, width, weights,
+                   tile->means);
+            move.gather(tile->means,
+                        row<const std::byte>(source, top + line) + (left * pixel_bytes), width,
+                        row<std::byte>(result, top + line) + (left * pixel_bytes));
+        }
+    }
+}
+
+}  // namespace
+}  // namespace windrow::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace windrow::detail {
+
+HWY_EXPORT(bilateral_tiles);
+
+Image bilateral_cpu(const Image& image, const BilateralWeights& weights) {
+    Image result = empty_like(image);
+    const ImageView from = host_view(image);
+    const ImageView to = host_view(result);
+    const std::int64_t tiles = ceil_div(image.width(), bilateral_tile_width) *
+                               ceil_div(image.height(), bilateral_tile_height);
+    cpu::parallel_for(image.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
+        HWY_DYNAMIC_DISPATCH(bilateral_tiles)(from, to, weights, first, last);
+    });
+    return result;
+}
+
+}  // namespace windrow::detail
+#endif

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <windrow/filters.hpp>
+
+namespace windrow::detail {
+
+inline constexpr int max_bilateral_radius = 7;
+
+/// How a bilateral filter computes. The choice depends on the options and the sample type alone.
+enum class BilateralArithmetic {
+    narrow,  ///< 8-bit images near the default settings: 15-bit weights, and sums in 32 bits.
+    wide,    ///< Other integer images: 21-bit weights, and sums that outgrow 32 bits.
+    real,    ///< Float images.
+};
+
+/// A weight is 2^-t. In the integer kinds t has 12 fraction bits, and counts down from 2^27.
+struct BilateralWeights {
+    int radius = 0;
+    BilateralArithmetic arithmetic = BilateralArithmetic::real;
+    /// Narrow: t = (|Δcolour|² * gain + space) >> shift. Wide: t = Σ(|Δ| * gain >> shift)² + space.
+    std::uint32_t gain = 0;
+    std::uint32_t shift = 0;
+    /// By distance along one axis. A tap's space term is the sum of two of these.
+    std::array<std::uint32_t, max_bilateral_radius + 1> space{};
+    /// Real: t = |Δcolour * real_gain|² + d² * real_space.
+    float real_gain = 0;
+    float real_space = 0;
+};
+
+// Shared by the shaders and their twins.
+/// Narrow: a first channel this far from any real one gives a left-out pixel a weight of zero.
+inline constexpr std::uint32_t left_out_level = 600;
+/// Wide: a scaled difference of 4.7, at which the weight is already zero.
+inline constexpr std::uint32_t max_scaled_difference = 19250;
+/// The square root of 2, with 12 fraction bits.
+inline constexpr std::uint32_t root_two = 5793;
+
+// On the CPU, the rows of a tile that one window spans stay in the first-level cache.
+inline constexpr std::int64_t bilateral_tile_width = 192;
+inline constexpr std::int64_t bilateral_tile_height = 48;
+
+Image median_cpu(const Image& image, int size);
+Image median_gpu(const Image& image, int size);
+Image bilateral_cpu(const Image& image, const BilateralWeights& weights);
+Image bilateral_gpu(const Image& image, const BilateralWeights& weights);
+
+}  // namespace windrow::detail
