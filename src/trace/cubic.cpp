@@ -10,7 +10,8 @@
 namespace windrow::detail::tracing {
 namespace {
 
-constexpr int rounds = 4;
+/// For each round, how much it resists sliding along the curve, where steps would overshoot.
+constexpr std::array dampings{0.03, 0.003, 0.0005, 0.0002, 0.001};
 /// Four unknowns need no more samples than this.
 constexpr std::size_t most_fitted_samples = 24;
 
@@ -98,7 +99,7 @@ CubicFit fit_cubic(const Knot& from, const Knot& to, std::span<const Sample> bet
         return Bezier{{from.at, from.at + (axes[0] * unknowns[0]) + (axes[2] * unknowns[2]),
                        to.at + (axes[1] * unknowns[1]) + (axes[3] * unknowns[3]), to.at}};
     };
-    for (int round = 0; round < rounds; ++round) {
+    for (const double damping : dampings) {
         const Bezier curve = curve_of();
         Matrix matrix{};
         Vector right{};
@@ -112,13 +113,16 @@ CubicFit fit_cubic(const Knot& from, const Knot& to, std::span<const Sample> bet
             const Point normal = right_of(unit(curve.velocity(t)));
             const double miss = dot(sample.at - curve.at(t), normal);
             Vector slopes;
+            Vector slides;
             for (int i = 0; i < 4; ++i) {
-                slopes[i] = 3 * t * (1 - t) * (i % 2 == 0 ? 1 - t : t) * dot(axes[i], normal);
+                const double basis = 3 * t * (1 - t) * (i % 2 == 0 ? 1 - t : t);
+                slopes[i] = basis * dot(axes[i], normal);
+                slides[i] = basis * cross(axes[i], normal);
             }
             const double weight = sample.weight();
             for (int i = 0; i < 4; ++i) {
                 for (int j = 0; j < 4; ++j) {
-                    matrix[i][j] += weight * slopes[i] * slopes[j];
+                    matrix[i][j] += weight * ((slopes[i] * slopes[j]) + (damping * slides[i] * slides[j]));
                 }
                 right[i] += weight * slopes[i] * miss;
             }

@@ -4,6 +4,7 @@
 #include "trace/curves.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <optional>
 
@@ -15,29 +16,51 @@ namespace {
 
 /// A smaller break in the tangent does not show.
 constexpr double unseen_kink = 2.5 * degree;
-/// Whatever the pieces' lengths, a smaller break is smooth and a larger one is a corner.
+/// Breaks between pieces: the least that may be a corner, and those that are likely and certain to
+/// be one however short the pieces are.
 constexpr double least_corner = 6 * degree;
-constexpr double certain_corner = 50 * degree;
+constexpr double likely_corner = 35 * degree;
+constexpr double certain_corner = 65 * degree;
+/// A false corner offends the eye more than a curve that is a little off.
+constexpr double corner_price = 1.2;
+constexpr double kink_price = 3;
 constexpr int most_pieces_in_cubic = 8;
+/// No longer cubic is tried after one that fits this badly.
+constexpr double hopeless_misfit = 8;
 
 class Joiner {
 public:
     Joiner(const Sketch& sketch, bool ring)
         : samples_(sketch.samples), pieces_(sketch.pieces), ring_(ring) {
         drop_blurred_tips();
+        cap_blunt_ends();
+        halve_wide_arcs();
     }
 
     Contour join(Point start, Point end) {
-        knots_.push_back(ring_ ? knot_between(pieces_.back(), pieces_.front())
-                               : Knot{start, {}, pieces_.front().tangent(start)});
-        for (std::size_t i = 1; i < pieces_.size(); ++i) {
-            knots_.push_back(knot_between(pieces_[i - 1], pieces_[i]));
+        if (ring_) {
+            add_knots(pieces_.back(), 0);
+            nodes_.resize(1);
+        } else {
+            nodes_.push_back({{start, {}, pieces_.front().tangent(start)}, 0});
         }
-        knots_.push_back(ring_ ? knots_.front() : Knot{end, pieces_.back().tangent(end), {}});
+        const int count = static_cast<int>(pieces_.size());
+        for (int piece = 1; piece < count; ++piece) {
+            add_knots(pieces_[piece - 1], piece);
+        }
+        nodes_.push_back({ring_ ? nodes_[0].knot : Knot{end, pieces_.back().tangent(end), {}}, count});
         return cheapest_curves();
     }
 
 private:
+    /// A knot that the curves may use. Where a corner is in doubt, there are two for one place.
+    struct Node {
+        Knot knot;
+        int piece = 0;  ///< The one that starts here.
+        double price = 0;
+        bool required = false;  ///< Whether no curve may pass over it.
+    };
+
     struct Choice {
         double price = std::numeric_limits<double>::infinity();
         int from = 0;
@@ -76,10 +99,11 @@ private:
             at = meeting.solve(at, 1e-6);
         }
         const double opening = length(before.tangent(gap) + after.tangent(gap)) / 2;
-        const double blur = 0.55 + (2 * std::min(tolerance(before), tolerance(after)));
-        const double reach =
-            std::min({blur / (opening + 1e-6), 4.0, extent(before), extent(after)});
-        if (distance(at, gap) > std::max(reach, blur) ||
+        const double blur = 0.16 + (0.35 * opening) + std::min(tolerance(before), tolerance(after));
+        constexpr double parallel = 0.06;
+        const double reach = opening < parallel ? 0 : std::min({blur / opening, 3.0, extent(before), extent(after)});
+        const bool cap = before.first == before.last || after.first == after.last;
+        if (distance(at, gap) > std::max(reach, cap ? 2 : 0.7) ||
             distance(before.nearest(at), after.nearest(at)) > 0.05) {
             return {};
         }
@@ -107,28 +131,124 @@ private:
         pieces_ = std::move(kept);
     }
 
-    [[nodiscard]] Knot knot_between(const Piece& before, const Piece& after) const {
-        const Point gap = gap_between(before, after);
-        const Point arriving = before.tangent(samples_[before.last].at);
-        const Point leaving = after.tangent(samples_[after.first].at);
-        const double kink = std::abs(angle_between(arriving, leaving));
-        const bool corner =
-            kink > std::clamp(play(before) + play(after), least_corner, certain_corner);
-        const bool lines = before.straight() && after.straight();
-        if (corner || (lines && kink < least_corner && play(before) + play(after) < kink)) {
-            const Point at =
-                tip(before, after).value_or(midpoint(before.nearest(gap), after.nearest(gap)));
-            return {at, before.tangent(at), after.tangent(at), false};
+    /// The two sides of a hairline meet in one sample, but not in a point: a short line joins them.
+    void cap_blunt_ends() {
+        constexpr double narrowest_cap = 0.25;
+        std::vector<Piece> capped;
+        for (std::size_t i = 0; i < pieces_.size(); ++i) {
+            const Piece& before = pieces_[i];
+            capped.push_back(before);
+            if (i + 1 == pieces_.size() && !ring_) {
+                break;
+            }
+            const Piece& after = pieces_[(i + 1) % pieces_.size()];
+            const Point gap = gap_between(before, after);
+            const Point across = after.nearest(gap) - before.nearest(gap);
+            if (dot(before.tangent(gap), after.tangent(gap)) < -0.5 && length(across) > narrowest_cap &&
+                !tip(before, after)) {
+                capped.push_back({before.last, before.last, gap, unit(across)});
+            }
         }
+        pieces_ = std::move(capped);
+    }
+
+    /// The ends of most of a circle are too near each other to pin it.
+    void halve_wide_arcs() {
+        std::vector<Piece> halved;
+        for (Piece piece : pieces_) {
+            const int middle = (piece.first + piece.last) / 2;
+            // The two chords of an arc of 220 degrees add up to this many radii.
+            if (!piece.straight() && middle > piece.first && extent(piece) > 3.28 * std::abs(piece.radius)) {
+                halved.push_back(piece);
+                halved.back().last = piece.first = middle;
+            }
+            halved.push_back(piece);
+        }
+        pieces_ = std::move(halved);
+    }
+
+    /// Adds the knots between `before` and the piece of this index, the likelier first.
+    void add_knots(const Piece& before, int piece) {
+        const Piece& after = pieces_[piece];
+        const double kink = std::abs(angle_between(before.tangent(samples_[before.last].at),
+                                                   after.tangent(samples_[after.first].at)));
+        const double doubt = play(before) + play(after);
+        const bool lines = before.straight() && after.straight();
+        const bool corner = kink > std::clamp(doubt, lines ? 0 : least_corner, likely_corner);
+        const bool certain = kink > std::clamp(3 * doubt, lines ? 0 : 2 * least_corner, certain_corner);
+        if (corner) {
+            const Point at = tip(before, after).value_or(compromise(before, after));
+            nodes_.push_back({{at, before.tangent(at), after.tangent(at)}, piece, corner_price, certain});
+        }
+        if (!certain) {
+            nodes_.push_back({smooth_knot(before, after), piece});
+        }
+    }
+
+    /// How much say the second piece has: the one that is surer of its course has more.
+    [[nodiscard]] double say_of(const Piece& before, const Piece& after) const {
+        const double share = square(play(before)) / (square(play(before)) + square(play(after)));
+        return share < 0.1 ? 0 : (share > 0.9 ? 1 : share);
+    }
+
+    [[nodiscard]] Point compromise(const Piece& before, const Piece& after) const {
+        const Point gap = gap_between(before, after);
+        const double say = say_of(before, after);
+        return (before.nearest(gap) * (1 - say)) + (after.nearest(gap) * say);
+    }
+
+    [[nodiscard]] Knot smooth_knot(const Piece& before, const Piece& after) const {
         if (const auto touch = tangent_point(before, after)) {
             return *touch;
         }
-        // The piece that is surer of its tangent has more say.
-        const double share = square(play(before)) / (square(play(before)) + square(play(after)));
-        const double say = share < 0.1 ? 0 : (share > 0.9 ? 1 : share);
-        const Point tangent = unit((arriving * (1 - say)) + (leaving * say));
-        return {(before.nearest(gap) * (1 - say)) + (after.nearest(gap) * say), tangent, tangent,
-                true};
+        const double say = say_of(before, after);
+        const Point at = compromise(before, after);
+        const Point tangent = unit((before.tangent(at) * (1 - say)) + (after.tangent(at) * say));
+        const bool exact = (say == 0 && before.straight()) || (say == 1 && after.straight()) ||
+                           before.origin == after.origin;
+        const Place place = exact ? Place{at, tangent} : settled({at, tangent}, before, after);
+        return {place.at, place.tangent, place.tangent, true};
+    }
+
+    /// Pieces miss a smooth curve most at their ends. A parabola through the samples on both sides
+    /// of the knot places it better.
+    [[nodiscard]] Place settled(Place guess, const Piece& before, const Piece& after) const {
+        double window = std::max(2.5, 0.45 * std::min(extent(before), extent(after)));
+        for (const Piece* piece : {&before, &after}) {
+            window = piece->straight() ? window : std::min(window, 0.7 * std::abs(piece->radius));
+        }
+        std::array<double, 5> powers{};
+        std::array<double, 3> heights{};
+        const auto gather = [&](int from, int to, int step) {
+            int count = 0;
+            for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= window; i += step, ++count) {
+                const Point offset = samples_[i].at - guess.at;
+                double term = samples_[i].weight();
+                for (int power = 0; power < 5; ++power, term *= dot(offset, guess.tangent)) {
+                    powers[power] += term;
+                    if (power < 3) {
+                        heights[power] += term * cross(guess.tangent, offset);
+                    }
+                }
+            }
+            return count;
+        };
+        if (gather(before.last, before.first, -1) < 2 || gather(after.first, after.last, 1) < 2) {
+            return guess;
+        }
+        // Eliminating the square term leaves two equations, for the height and the slope.
+        const auto reduced = [&](double value, int row, double last) { return value - (powers[row + 2] * last / powers[4]); };
+        const double a = reduced(powers[0], 0, powers[2]);
+        const double b = reduced(powers[1], 0, powers[3]);
+        const double c = reduced(powers[2], 1, powers[3]);
+        const Point right{reduced(heights[0], 0, heights[2]), reduced(heights[1], 1, heights[2])};
+        const double height = cross(right, {b, c}) / ((a * c) - (b * b));
+        const double slope = cross({a, b}, right) / ((a * c) - (b * b));
+        if (!(std::abs(height) < 0.5 && std::abs(slope) < 0.4)) {
+            return guess;
+        }
+        const Point normal = right_of(guess.tangent);
+        return {guess.at + (normal * height), unit(guess.tangent + (normal * slope))};
     }
 
     /// Where a line touches the circle beside it, as at a rounded corner. The samples tell that
@@ -148,35 +268,36 @@ private:
     }
 
     /// Leaves out those that the knots' places put outside the span.
-    [[nodiscard]] std::span<const Sample> samples_between(int from, int to) const {
-        int first = pieces_[from].first + 1;
-        int end = pieces_[to - 1].last;
+    [[nodiscard]] std::span<const Sample> samples_between(const Node& from, const Node& to) const {
+        int first = pieces_[from.piece].first + 1;
+        int end = std::max(first, pieces_[to.piece - 1].last);
         const auto behind = [](const Knot& knot, Point tangent, Point p) {
             return dot(p - knot.at, tangent) < 0;
         };
         const int middle = (first + end) / 2;
-        while (first < middle && behind(knots_[from], knots_[from].leaving, samples_[first].at)) {
+        while (first < middle && behind(from.knot, from.knot.leaving, samples_[first].at)) {
             ++first;
         }
         while (end > middle + 1 &&
-               behind(knots_[to], knots_[to].arriving * -1, samples_[end - 1].at)) {
+               behind(to.knot, to.knot.arriving * -1, samples_[end - 1].at)) {
             --end;
         }
         return samples_.subspan(first, end - first);
     }
 
     /// The piece's own line or arc between its knots, unless that would show a kink.
-    [[nodiscard]] Choice plain_curve(int index) const {
-        const Piece& piece = pieces_[index];
-        const Knot& from = knots_[index];
-        const Knot& to = knots_[index + 1];
+    [[nodiscard]] Choice plain_curve(const Node& start, const Node& end) const {
+        const Piece& piece = pieces_[start.piece];
+        const Knot& from = start.knot;
+        const Knot& to = end.knot;
         const Point chord = to.at - from.at;
         double sweep = 0;
         if (!piece.straight()) {
             const Point middle = piece.nearest(samples_[(piece.first + piece.last) / 2].at);
             sweep = 2 * angle_between(middle - from.at, to.at - middle);
-            // A junction has moved past the middle of this short piece.
-            if (dot(middle - from.at, piece.tangent(from.at)) < 0 && std::abs(sweep) > pi) {
+            // The knots of a short piece may have moved past its middle, and turned it inside out.
+            const double longest = (2.5 * extent(piece)) + 2;
+            if (sweep * piece.radius < 0 || rough_length(from.at, arc_to(from.at, to.at, sweep)) > longest) {
                 sweep = 0;
             }
         }
@@ -186,10 +307,7 @@ private:
             return knot.smooth &&
                    std::abs(angle_between(rotated(chord, turn), knot.leaving)) > allowed;
         };
-        const bool too_wide_for_cubic = std::abs(sweep) > 150 * degree;
-        if (!too_wide_for_cubic && (kinked(from, -sweep / 2) || kinked(to, sweep / 2))) {
-            return {};
-        }
+        const double kink = kinked(from, -sweep / 2) || kinked(to, sweep / 2) ? kink_price : 0;
         const Curve curve = arc_to(from.at, to.at, sweep);
         const Place middle = place_on(from.at, curve, 0.5);
         Piece pinned{0, 0, middle.at, middle.tangent};
@@ -198,65 +316,70 @@ private:
             pinned.origin = middle.at + (right_of(middle.tangent) * pinned.radius);
         }
         double squares = 0;
-        const std::span<const Sample> between = samples_between(index, index + 1);
+        const std::span<const Sample> between = samples_between(start, end);
         for (const Sample& sample : between) {
             squares += square(distance(sample.at, pinned.nearest(sample.at))) * sample.weight();
         }
         const double miss = misfit(squares, static_cast<double>(between.size()));
         // A straight edge stays straight, even if its pinned ends are a little off.
-        return {piece.straight() ? line_price + std::min(miss, 0.7) : arc_price + miss, index,
+        return {kink + (piece.straight() && kink == 0 ? line_price + std::min(miss, 0.7) : arc_price + miss), 0,
                 curve, sweep};
     }
 
     [[nodiscard]] Contour cheapest_curves() const {
-        std::vector<Choice> best(knots_.size());
+        std::vector<Choice> best(nodes_.size());
         best[0].price = 0;
-        for (int to = 1; to < std::ssize(knots_); ++to) {
-            best[to] = plain_curve(to - 1);
-            best[to].price += best[to - 1].price;
-            for (int from = to - 1; from >= std::max(0, to - most_pieces_in_cubic); --from) {
-                const bool single = from == to - 1;
-                if (!single &&
-                    (!knots_[from + 1].smooth || (ring_ && to - from == std::ssize(pieces_)))) {
+        for (int to = 1; to < std::ssize(nodes_); ++to) {
+            const Node& end = nodes_[to];
+            for (int from = to - 1; from >= 0; --from) {
+                const Node& start = nodes_[from];
+                const int span = end.piece - start.piece;
+                const auto offer = [&](Choice choice) {
+                    choice.price += best[from].price + end.price;
+                    choice.from = from;
+                    best[to] = choice.price < best[to].price ? choice : best[to];
+                };
+                if (span > most_pieces_in_cubic || (ring_ && span > 1 && span == std::ssize(pieces_))) {
                     break;
                 }
-                if (best[from].price + cubic_price >= best[to].price) {
-                    continue;
+                if (span == 1) {
+                    offer(plain_curve(start, end));
                 }
-                const CubicFit fit = fit_cubic(knots_[from], knots_[to], samples_between(from, to));
-                const double price = best[from].price + cubic_price + fit.misfit;
-                if ((single || fit.within_reach) && price < best[to].price) {
-                    best[to] = {
-                        price, from, {CurveKind::cubic, knots_[to].at, fit.control1, fit.control2}};
+                if (span > 0 && best[from].price + end.price + cubic_price < best[to].price) {
+                    const CubicFit fit = fit_cubic(start.knot, end.knot, samples_between(start, end));
+                    if (span == 1 || fit.within_reach) {
+                        offer({cubic_price + fit.misfit, 0, {CurveKind::cubic, end.knot.at, fit.control1, fit.control2}});
+                    }
+                    if (span > 1 && fit.misfit > hopeless_misfit) {
+                        break;
+                    }
                 }
-                constexpr double hopeless = 8;
-                if (!single && fit.misfit > hopeless) {
+                if (span > 0 && start.required) {
                     break;
                 }
             }
         }
-        Contour contour{knots_[0].at, {}};
-        for (auto to = std::ssize(knots_) - 1; to > 0; to = best[to].from) {
-            add_backwards(contour.curves, knots_[best[to].from].at, best[to]);
+        Contour contour{nodes_[0].knot.at, {}};
+        for (auto to = std::ssize(nodes_) - 1; to > 0; to = best[to].from) {
+            add_backwards(contour.curves, nodes_[best[to].from].knot.at, best[to]);
         }
         std::ranges::reverse(contour.curves);
         return contour;
     }
 
-    /// Near a half or a whole circle, ends and radius fix an arc badly once rounded: halve those.
+    /// Near a half circle, ends and radius fix an arc badly once rounded: halve those.
     static void add_backwards(std::vector<Curve>& curves, Point start, const Choice& choice) {
         const double size = std::abs(choice.sweep);
         if (choice.curve.kind == CurveKind::arc &&
-            (std::abs(size - pi) < 15 * degree || size > 280 * degree)) {
+            std::abs(size - pi) < 15 * degree) {
             const double off_half = std::abs(size - pi) * choice.curve.radius / 2;
             if (off_half < 0.1) {
                 curves.push_back(arc_to(start, choice.curve.end, std::copysign(pi, choice.sweep)));
                 return;
             }
             const Point middle = place_on(start, choice.curve, 0.5).at;
-            const double half = choice.sweep / 2;
-            add_backwards(curves, middle, {0, 0, arc_to(middle, choice.curve.end, half), half});
-            add_backwards(curves, start, {0, 0, arc_to(start, middle, half), half});
+            curves.push_back(arc_to(middle, choice.curve.end, choice.sweep / 2));
+            curves.push_back(arc_to(start, middle, choice.sweep / 2));
             return;
         }
         curves.push_back(choice.curve);
@@ -265,7 +388,7 @@ private:
     std::span<const Sample> samples_;
     std::vector<Piece> pieces_;
     bool ring_;
-    std::vector<Knot> knots_;
+    std::vector<Node> nodes_;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace {
 constexpr int sight = 7;
 /// A fainter line than this share of a pixel is dropped.
 constexpr float thinnest_line = 0.22F;
+/// Of an edge's contrast.
+constexpr float most_overshoot = 0.12F;
 constexpr std::int64_t pixels_per_task = 2048;
 
 }  // namespace
@@ -78,7 +80,7 @@ void Fringe::grow_interiors() {
             std::uint32_t nearest = none;
             for (const Cell way : four_ways) {
                 const std::uint32_t paint = labels.value_or(at + way, none);
-                if (paint != none && paint != nearest) {
+                if (paint != none && paint != nearest && may_contain(color_of(at), paint_at(paint, at))) {
                     if (const float gap = squared_distance(color_of(at), paint_at(paint, at));
                         gap < least) {
                         least = gap;
@@ -108,7 +110,9 @@ void Fringe::look_around(FringePixel& pixel) const {
     for (const Cell way : eight_ways) {
         for (int step = 1; step <= sight && labels.contains(pixel.at + (way * step)); ++step) {
             if (const std::uint32_t paint = labels[pixel.at + (way * step)]; paint != none) {
-                pixel.offer(paint, step);
+                if (may_contain(unpack(scene_.pixels[pixel.at]), painting_.paints[paint].at(pixel.at))) {
+                    pixel.offer(paint, step);
+                }
                 break;
             }
         }
@@ -128,18 +132,29 @@ void Fringe::explain(FringePixel& pixel) const {
     }
     float least = std::numeric_limits<float>::infinity();
     pixel.mixture = {{1, 0, 0}, 510};
+    pixel.doubt = pixel.mixture.residual;
+    // Ringing overshoots an edge, away from the paint on its other side.
+    const float overshoot = scene_.noise > 0 ? most_overshoot : 0;
+    const auto unmix_edge = [&](Color mixed, Color first, Color second) {
+        Mixture mixture = unmix(mixed, first, second);
+        if (overshoot > 0 && mixture.shares[0] * mixture.shares[1] == 0) {
+            mixture.residual = unmix(mixed, blend(first, second, -overshoot), blend(second, first, -overshoot)).residual;
+        }
+        return mixture;
+    };
     const auto consider = [&](const Mixture& mixture, float price,
                               std::array<std::uint8_t, 3> parts) {
         if (mixture.residual + price < least) {
             least = mixture.residual + price;
             pixel.mixture = mixture;
             pixel.parts = parts;
+            pixel.doubt = parts[1] != parts[2] ? least : mixture.residual;
         }
     };
     for (std::uint8_t i = 0; i < pixel.count; ++i) {
         consider({{1, 0, 0}, distance(color, paints[i])}, 2 * prices[i], {i, i, i});
         for (std::uint8_t j = 0; j < i; ++j) {
-            consider(unmix(color, paints[i], paints[j]), prices[i] + prices[j], {i, j, j});
+            consider(unmix_edge(color, paints[i], paints[j]), prices[i] + prices[j], {i, j, j});
         }
     }
     for (std::uint8_t i = 0; i < pixel.count && least > third_paint; ++i) {
@@ -170,8 +185,11 @@ bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
     return std::ranges::any_of(std::span(four_ways).first(2), [&](Cell way) {
         const float before = share_at(pixel.at - way, paint);
         const float after = share_at(pixel.at + way, paint);
+        // The gap between an "i" and its dot peaks too, but is a deep saddle.
+        const Cell along{way.y, way.x};
         return share > before && share >= after && before + after <= 1.4F * share &&
-               before + share + after >= thinnest_line;
+               before + share + after >= thinnest_line &&
+               std::min(share_at(pixel.at - along, paint), share_at(pixel.at + along, paint)) < 1.5F * share;
     });
 }
 

@@ -18,6 +18,9 @@ struct FringePixel {
     /// Its best explanation. `parts` index the candidates.
     std::array<std::uint8_t, 3> parts{};
     Mixture mixture;
+    /// The mixture's residual, plus the price of three paints if it needs them: that they come
+    /// from afar suggests an ink that is not among the candidates.
+    float doubt = 0;
 
     /// Once full, the farthest candidate makes room.
     void offer(std::uint32_t paint, int distance);
@@ -39,7 +42,7 @@ public:
         return index == none ? nullptr : &pixels_[index];
     }
     [[nodiscard]] Color color_of(Cell at) const {
-        return scene_.comparable(unpack(scene_.pixels[at]));
+        return scene_.comparable(unpack(scene_.pixels.clamped(at)));
     }
     [[nodiscard]] Color paint_at(std::uint32_t paint, Cell at) const {
         return scene_.comparable(painting_.paints[paint].at(at));

@@ -4,6 +4,8 @@
 
 #include "trace/inks.hpp"
 
+#include <optional>
+
 #include "core/interrupt.hpp"
 
 namespace windrow::detail::tracing {
@@ -14,6 +16,23 @@ constexpr std::size_t most_known_inks = 48;
 constexpr std::size_t most_voters = 96;
 
 using Stroke = std::vector<FringePixel*>;
+
+/// JPEG smears a thin stroke's chroma over its surroundings, but keeps its sum. So the hue shows in
+/// the way that the mean colour there departs from the ground.
+struct Tint {
+    Color ground;
+    Color shift;
+
+    [[nodiscard]] bool matches(Color ink) const {
+        constexpr float least_cosine = 0.975F;
+        return dot(ink - ground, shift) >= least_cosine * distance(ink, ground) * distance(shift, {});
+    }
+
+    /// The colour of this hue that is as light as `seen`.
+    [[nodiscard]] Color strengthened(Color seen) const {
+        return premultiply(to_rgba(ground + (shift * (luma(seen - ground) / luma(shift)))));
+    }
+};
 
 class InkFinder {
 public:
@@ -35,7 +54,7 @@ public:
         std::vector<std::pair<float, Stroke>> found;
         std::vector<bool> seen(fringe_.pixels().size());
         const auto take = [&](FringePixel* pixel) {
-            if (pixel == nullptr || (pixel->count > 0 && pixel->mixture.residual <= tolerance_) ||
+            if (pixel == nullptr || pixel->doubt <= tolerance_ ||
                 seen[pixel - fringe_.pixels().data()]) {
                 return;
             }
@@ -71,13 +90,21 @@ public:
         if (paint == none) {
             return;
         }
-        // The stroke's faint rim was explained well enough without the ink, but holds some of it.
-        for (const FringePixel* pixel : stroke) {
-            for (const Cell way : {Cell{}, Cell{1, 0}, Cell{0, 1}, Cell{-1, 0}, Cell{0, -1}}) {
-                FringePixel* near = fringe_.find(pixel->at + way);
-                if (near != nullptr && !offered(*near, paint)) {
+        // Its faint rim and its ends were explained without the ink, but may be better with it.
+        constexpr float least_share = 0.1F;
+        Stroke inked = stroke;
+        while (!inked.empty()) {
+            const Cell at = inked.back()->at;
+            inked.pop_back();
+            for (int i = 0; i < 9; ++i) {
+                FringePixel* near = fringe_.find(at + Cell{(i % 3) - 1, (i / 3) - 1});
+                if (near != nullptr && !offered(*near, paint) &&
+ may_contain(fringe_.color_of(near->at), painting_.paints[paint].color)) {
                     near->offer(paint, 1);
                     fringe_.explain(*near);
+                    if (near->share_of(paint) > least_share) {
+                        inked.push_back(near);
+                    }
                 }
             }
         }
@@ -113,8 +140,7 @@ private:
                     best = mixture.residual < best.residual ? mixture : best;
                 }
             }
-            total.gain += excess(pixel->mixture.residual) -
-                          excess(std::min(best.residual, pixel->mixture.residual));
+            total.gain += excess(pixel->doubt) - excess(std::min(best.residual, pixel->doubt));
             total.coverage = std::max(total.coverage, best.shares[0]);
         }
         return total;
@@ -134,6 +160,26 @@ private:
         return static_cast<std::size_t>(surrounded) * 7 >= stroke.size();
     }
 
+    /// Empty unless the stroke lies on one opaque paint.
+    [[nodiscard]] std::optional<Tint> tint_of(const Stroke& voters) const {
+        ColorMean ground;
+        ColorMean around;
+        for (const FringePixel* pixel : voters) {
+            if (pixel->count == 1 && pixel->candidates[0] == voters[voters.size() / 2]->candidates[0]) {
+                ground.add(painting_.paints[pixel->candidates[0]].at(pixel->at));
+                for (const Cell way : eight_ways) {
+                    around.add(unpack(scene_.pixels.clamped(pixel->at + way)));
+                    around.add(unpack(scene_.pixels.clamped(pixel->at + (way * 2))));
+                }
+            }
+        }
+        const Color shift = around.mean() - ground.mean();
+        if (2 * ground.weight() < static_cast<double>(voters.size()) || ground.mean().a < 255 || std::abs(luma(shift)) < 4) {
+            return {};
+        }
+        return Tint{ground.mean(), shift};
+    }
+
     std::uint32_t choose_ink(const Stroke& stroke) {
         const FringePixel* peak = *std::ranges::max_element(
             stroke, {}, [](const FringePixel* pixel) { return pixel->mixture.residual; });
@@ -141,13 +187,17 @@ private:
         for (std::size_t i = 0; i < stroke.size(); i += (stroke.size() / most_voters) + 1) {
             voters.push_back(stroke[i]);
         }
-        const Color own = unpack(scene_.pixels[peak->at]);
+        const std::optional<Tint> tint = scene_.noise > 0 ? tint_of(voters) : std::nullopt;
+        const Color own = tint ? tint->strengthened(unpack(scene_.pixels[peak->at])) : unpack(scene_.pixels[peak->at]);
         const float own_gain = vote(voters, scene_.comparable(own)).gain;
         const float least_coverage = is_wide(stroke, peak->mixture.residual) ? 0.85F : 0;
 
         std::uint32_t best = none;
         float best_score = 0;
         for (const std::uint32_t paint : known_) {
+            if (tint && !tint->matches(painting_.paints[paint].color)) {
+                continue;
+            }
             const auto [gain, coverage] =
                 vote(voters, scene_.comparable(painting_.paints[paint].color));
             // Of inks that do equally well, the one nearest to the stroke's own colour.
@@ -158,9 +208,11 @@ private:
                 best_score = score;
             }
         }
-        const float worth =
-            own_gain * static_cast<float>(stroke.size()) / static_cast<float>(voters.size());
-        if (best != none || (worth < 12 * tolerance_ * tolerance_ && peak->count > 0)) {
+        double worth = 0;
+        for (const FringePixel* pixel : stroke) {
+            worth += square(std::max(0.F, pixel->mixture.residual - tolerance_));
+        }
+        if (best != none || (worth < 8 * square(tolerance_) && peak->count > 0)) {
             return best;
         }
         best = painting_.add({own});
@@ -177,14 +229,24 @@ private:
     std::vector<std::uint32_t> known_;
 };
 
-/// Whether most of it is far from any interior, as in a texture or a photograph.
+/// Whether most of it touches no interior, as in a texture or a photograph.
 bool is_patch(const Stroke& stroke, Fringe& fringe) {
     constexpr std::size_t least_size = 64;
     const auto deep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
-        return std::ranges::all_of(
-            eight_ways, [&](Cell way) { return fringe.find(pixel->at + (way * 2)) != nullptr; });
+        return std::ranges::all_of(eight_ways, [&](Cell way) { return fringe.find(pixel->at + way) != nullptr; });
     });
     return stroke.size() >= least_size && 2 * static_cast<std::size_t>(deep) > stroke.size();
+}
+
+/// Whether it changes slowly, as a shadow or a glow does.
+bool is_soft(const Stroke& stroke, const Fringe& fringe) {
+    constexpr float steepest = 36;
+    const auto steep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
+        return std::ranges::any_of(four_ways, [&](Cell way) {
+            return distance(fringe.color_of(pixel->at), fringe.color_of(pixel->at + way)) > steepest;
+        });
+    });
+    return 3 * static_cast<std::size_t>(steep) < stroke.size();
 }
 
 }  // namespace
@@ -195,15 +257,15 @@ std::vector<std::vector<Cell>> find_inks(const Scene& scene, Fringe& fringe, Pai
     for (int round = 0; round < rounds; ++round) {
         for (const Stroke& stroke : finder.unexplained()) {
             poll_interrupt();
-            // Small text is deep too, but a few inks explain it.
-            if (round < 2 || !is_patch(stroke, fringe)) {
+            // Small text is deep too, but it is sharp, and a few inks explain it.
+            if (!is_patch(stroke, fringe) || (round < 2 && !is_soft(stroke, fringe))) {
                 finder.ink(stroke);
                 continue;
             }
             std::vector<Cell>& patch = patches.emplace_back();
             for (FringePixel* pixel : stroke) {
                 patch.push_back(pixel->at);
-                pixel->mixture.residual = 0;
+                pixel->doubt = 0;
             }
         }
     }

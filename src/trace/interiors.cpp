@@ -54,7 +54,7 @@ private:
 
     /// The middle of a soft edge is evenly graded too, but it is thin. So are lulls in ringing.
     [[nodiscard]] bool is_solid_ground(std::span<const Cell> area) const {
-        const int reach = scene_.noise > 0 ? 1 : 2;
+        const int reach = (scene_.noise > 0 ? 0 : 1) + static_cast<int>(scene_.softness + 0.4F);
         return std::ranges::any_of(area, [&](Cell at) {
             const auto same = [&](Cell way) {
                 return scene_.pixels.clamped(at + way) == scene_.pixels[at];

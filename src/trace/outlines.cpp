@@ -31,9 +31,10 @@ Point place_junction(const Scene& scene, const Borders& borders, std::span<const
         }
         const Sketch& sketch = sketches[side / 2];
         const Piece& piece = backwards(side) ? sketch.pieces.back() : sketch.pieces.front();
-        const double trust = std::min(1.0, (piece.last - piece.first) / trusted_samples);
+        const double share = (piece.last - piece.first) / trusted_samples;
+        const double trust = share < 1 ? square(share) : std::min(share, 8.0);
         meeting.add(piece.nearest(corner), piece.tangent(corner),
-                    square(trust) * sketch.samples[(piece.first + piece.last) / 2].weight());
+                    trust * sketch.samples[(piece.first + piece.last) / 2].weight());
     }
     const Point move = meeting.solve(corner, pull) - corner;
     const Point at = corner + (move * std::min(1.0, farthest / (length(move) + 1e-9)));

@@ -17,6 +17,26 @@ Color Paint::gradient_at(Cell pixel) const {
     return blend(before.color, stops[next].color, std::clamp(share, 0.F, 1.F));
 }
 
+void settle_opacity(Paint& paint) {
+    constexpr float unseen = 4;
+    const auto all_near = [&](float alpha) {
+        const auto near = [&](Color color) { return std::abs(color.a - alpha) <= unseen; };
+        return near(paint.color) && std::ranges::all_of(paint.stops, near, &Paint::Stop::color);
+    };
+    const auto make_opaque = [](Color& color) {
+        color = color * (255 / color.a);
+        color.a = 255;
+    };
+    if (all_near(0)) {
+        paint = {};
+    } else if (all_near(255)) {
+        make_opaque(paint.color);
+        for (Paint::Stop& stop : paint.stops) {
+            make_opaque(stop.color);
+        }
+    }
+}
+
 Color premultiply(Rgba color) {
     const float alpha = color.a / 255.F;
     return {color.r * alpha, color.g * alpha, color.b * alpha, static_cast<float>(color.a)};

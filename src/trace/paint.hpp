@@ -32,6 +32,9 @@ private:
     [[nodiscard]] Color gradient_at(Cell pixel) const;
 };
 
+/// Makes what is all but opaque, or all but clear, exactly so.
+void settle_opacity(Paint& paint);
+
 Color premultiply(Rgba color);
 Rgba to_rgba(Color color);
 Fill to_fill(const Paint& paint);

@@ -24,7 +24,7 @@ inline constexpr double cubic_price = 1.8;
 /// The price of missing `count` samples by a sum of weighted squares. On a long curve it tends to
 /// their mean, while a short one may miss by more.
 inline double misfit(double weighted_squares, double count) {
-    constexpr double short_curve = 12;
+    constexpr double short_curve = 7;
     return weighted_squares / (count + short_curve);
 }
 

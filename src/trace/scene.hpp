@@ -15,6 +15,8 @@ struct Scene {
     Pixels pixels;
     /// How far ringing or grain moves a pixel near an edge, in levels. 0 for clean art.
     float noise = 0;
+    /// The width of a typical edge, over that of a crisp antialiased one. At least 1.
+    float softness = 1;
     /// Scales every tolerance: 1 at the default detail, and more for less detail.
     float coarseness = 1;
     bool gradients = true;
@@ -29,10 +31,15 @@ struct Scene {
             return color;
         }
         constexpr float chroma_weight = 0.3F;
-        const float luma = (0.299F * color.r) + (0.587F * color.g) + (0.114F * color.b);
-        return blend({luma, luma, luma, color.a}, color, chroma_weight);
+        const float grey = luma(color);
+        return blend({grey, grey, grey, color.a}, color, chroma_weight);
     }
 };
+
+/// A fully opaque pixel has nothing translucent in it, and a fully transparent one nothing visible.
+inline bool may_contain(Color pixel, Color paint) {
+    return pixel.a == 255 ? paint.a > 254.5F : pixel.a > 0 || paint.a < 128;
+}
 
 /// A paint for each pixel. Paints need not be connected.
 struct Painting {

@@ -33,9 +33,10 @@ public:
                 with = std::min(with, unmix(color, first, paint(own, at)).residual);
                 for (std::size_t j = 0; j <= i; ++j) {
                     const Mixture mixture = unmix(color, first, paint(neighbours_[j], at));
-                    if (mixture.residual < without) {
+                    const std::uint32_t main = neighbours_[mixture.shares[0] >= 0.5F ? i : j];
+                    if (mixture.residual < without && may_contain(color, paint(main, at))) {
                         without = mixture.residual;
-                        heir = neighbours_[mixture.shares[0] >= 0.5F ? i : j];
+                        heir = main;
                     }
                 }
             }

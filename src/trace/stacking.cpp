@@ -8,7 +8,7 @@ namespace windrow::detail::tracing {
 namespace {
 
 /// Curves that continue each other this closely across a junction become one.
-constexpr double continuation_tolerance = 0.12;
+constexpr double continuation_tolerance = 0.08;
 constexpr std::int64_t faces_per_task = 32;
 
 enum class Opacity : std::uint8_t { clear, partial, full };
@@ -184,7 +184,8 @@ private:
     }
 
     [[nodiscard]] Contour outline(std::uint32_t face, const Loop& loop, Reach reach) const {
-        const Cover cover{map_.faces.map, ranks_, face, std::max(ranks_[face], first_opaque_rank_)};
+        const Cover cover{map_.faces.map, ranks_, reach == Reach::outwards ? face : none,
+                          std::max(ranks_[face] + 1, first_opaque_rank_)};
         const auto hidden = [&](Side side) {
             if (map_.square || borders_.chains[side / 2].on_frame()) {
                 return false;

@@ -8,11 +8,13 @@ namespace {
 
 /// Edges of at least this contrast get the plain tolerance. On fainter ones an error shows less.
 constexpr double strong_contrast = 250;
+constexpr double most_faintness = 4;
 /// Below this contrast, rounding hides where in the pixel an edge lies.
 constexpr double least_contrast = 6;
 /// The standard deviation of a staircase about its line, and a little more.
 constexpr double staircase_tolerance = 0.36;
-constexpr double loosest_tolerance = 0.8;
+/// A junction is known only to the nearest corner.
+constexpr double junction_tolerance = 0.8;
 
 class EdgeReader {
 public:
@@ -104,7 +106,7 @@ std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, co
     std::vector<Sample> samples;
     samples.reserve(steps.size() + 2);
     if (!chain.ring()) {
-        samples.push_back({to_point(chain.start), loosest_tolerance});
+        samples.push_back({to_point(chain.start), junction_tolerance});
     }
     Cell corner = chain.start;
     std::size_t antialiased = 0;
@@ -117,15 +119,15 @@ std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, co
         const auto [shift, contrast, residual] =
             reader.read(corner + right_pixel[steps[i]], corner + right_pixel[(steps[i] + 3) % 4]);
         antialiased += std::abs(shift) * contrast > 2 + (2 * scene.noise) ? 1 : 0;
-        const double faintness = std::max(1.0, strong_contrast / (contrast + 1));
-        const double doubt = (0.5 + (2 * scene.noise) + residual) / (contrast + 1);
+        const double faintness = std::clamp(strong_contrast / (contrast + 1), 1.0, most_faintness);
+        const double doubt = (0.5 + (2 * scene.noise) + (residual / 2)) / (contrast + 1);
         const double slack = std::sqrt((square(tolerance) * faintness) + square(doubt));
         const Point along = to_point(four_ways[steps[i]]);
         samples.push_back({to_point(corner) + (along * 0.5) - (right_of(along) * shift),
-                           std::min(slack, std::max(loosest_tolerance, tolerance))});
+                           std::min(slack, std::max(staircase_tolerance, 1.5 * tolerance))});
     }
     if (!chain.ring()) {
-        samples.push_back({to_point(corner), loosest_tolerance});
+        samples.push_back({to_point(corner), junction_tolerance});
     }
     if (stairs && antialiased * 16 < samples.size()) {
         for (Sample& sample : samples) {

@@ -1,5 +1,7 @@
 #include "trace/survey.hpp"
 
+
+
 namespace windrow::detail::tracing {
 namespace {
 
@@ -7,6 +9,10 @@ namespace {
 constexpr std::size_t sample_size = 1 << 17;
 /// A larger difference between neighbours is an edge.
 constexpr float edge_step = 32;
+/// What rounding alone does to a second difference.
+constexpr float rounding = 2;
+/// Where single pixels will do, every so many of a row.
+constexpr int column_step = 4;
 
 int row_step(const Pixels& pixels) {
     return static_cast<int>(pixels.values.size() / sample_size) | 1;
@@ -90,42 +96,104 @@ bool is_sprite(const Pixels& pixels) {
     return blends * edges_per_blend <= edges;
 }
 
+float quantile(std::vector<float>& values, double share) {
+    if (values.empty()) {
+        return 0;
+    }
+    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+    std::ranges::nth_element(values, middle);
+    return *middle;
+}
+
+/// How the colour runs across an edge, along a row.
+struct Profile {
+    int begin;  ///< The last pixel before it.
+    int end;    ///< The first pixel after it.
+    float width;
+    float overshoot;  ///< In levels, as sharpening and resampling leave it.
+};
+
+/// Of the edge that passes between `at` and the pixel to its left.
+Profile edge_profile(const Pixels& pixels, Cell at) {
+    constexpr int longest = 12;
+    const Color span = unpack(pixels[at]) - unpack(pixels[at - Cell{1, 0}]);
+    const Color axis = span * (largest_channel(span) / dot(span, span));
+    const auto level = [&](int x) { return dot(unpack(pixels.clamped({x, at.y})), axis); };
+    Profile profile{at.x - 1, at.x, 0, 0};
+    float steepest = largest_channel(span);
+    for (; profile.end - at.x < longest && level(profile.end + 1) > level(profile.end) + 1; ++profile.end) {
+        steepest = std::max(steepest, level(profile.end + 1) - level(profile.end));
+    }
+    for (; at.x - profile.begin < longest && level(profile.begin - 1) < level(profile.begin) - 1; --profile.begin) {
+        steepest = std::max(steepest, level(profile.begin) - level(profile.begin - 1));
+    }
+    const float height = level(profile.end) - level(profile.begin);
+    profile.width = height / steepest;
+    const int back = 1 + static_cast<int>(profile.width);
+    for (const float fall : {level(profile.end) - level(profile.end + back), level(profile.begin - back) - level(profile.begin)}) {
+        // A larger fall is the far side of a line.
+        profile.overshoot = std::max(profile.overshoot, fall < height / 4 ? fall : 0);
+    }
+    return profile;
+}
+
 }  // namespace
 
 // Just beside an edge, clean art is exactly flat or evenly graded, and a JPEG rings the most.
-float measure_noise(const Pixels& pixels) {
-    constexpr int past_edge = 3;
+void survey_edges(Scene& scene) {
+    constexpr int past_edge = 2;
+    const Pixels& pixels = scene.pixels;
     std::vector<float> bends;
+    std::vector<float> overshoots;
+    std::vector<float> widths;
     const int step = row_step(pixels);
     for (int y = step / 2; y < pixels.height; y += step) {
         for (int x = 1; x < pixels.width; ++x) {
-            if (step_between(pixels[{x - 1, y}], pixels[{x, y}]) <= edge_step) {
+            const float across = step_between(pixels[{x - 1, y}], pixels[{x, y}]);
+            if (across <= edge_step / 2) {
                 continue;
             }
-            for (const Cell at : {Cell{x + past_edge, y}, Cell{x - 1 - past_edge, y}}) {
-                if (largest_step(pixels, at) <= edge_step) {
-                    bends.push_back(
-                        std::max(bend_at(pixels, at, {1, 0}), bend_at(pixels, at, {0, 1})));
+            const Profile profile = edge_profile(pixels, {x, y});
+            if (profile.width * across > edge_step) {
+                overshoots.push_back(profile.overshoot);
+                widths.push_back(profile.width);
+                for (const Cell at : {Cell{profile.end + past_edge, y}, Cell{profile.begin - past_edge, y}}) {
+                    if (largest_step(pixels, at) <= edge_step) {
+                        bends.push_back(std::max(bend_at(pixels, at, {1, 0}), bend_at(pixels, at, {0, 1})));
+                    }
                 }
             }
+            x = profile.end;
         }
     }
-    if (bends.empty()) {
-        return 0;
+    constexpr float most_noise = 12;
+    // Edges against black or white cannot overshoot, so the median tells only whether any do.
+    const float overshoot = quantile(overshoots, 0.5) > 1 ? quantile(overshoots, 0.8) : 0;
+    const float ringing = std::max(quantile(bends, 0.5), overshoot / 2);
+    scene.noise = ringing <= rounding ? 0 : std::min(ringing / 2, most_noise);
+    // Slanted edges are wider along a row, so that the median of crisp ones is about this.
+    constexpr float crisp_width = 1.8F;
+    scene.softness = std::max(1.F, quantile(widths, 0.5) / crisp_width);
+    
+}
+
+bool has_grain(const Pixels& pixels) {
+    std::vector<float> bends;
+    for (int y = 0; y < pixels.height; y += row_step(pixels)) {
+        for (int x = y % column_step; x < pixels.width; x += column_step) {
+            bends.push_back(bend_at(pixels, {x, y}, {2, 0}));
+        }
     }
-    const auto middle = bends.begin() + (std::ssize(bends) / 2);
-    std::ranges::nth_element(bends, middle);
-    constexpr float rounding = 2;
-    return *middle <= rounding ? 0 : std::min(*middle / 2, 12.F);
+    return quantile(bends, 0.5) > rounding;
 }
 
 bool is_pixel_art(const Pixels& pixels) { return is_made_of_blocks(pixels) || is_sprite(pixels); }
 
 bool is_photo(const Pixels& pixels) {
-    constexpr std::size_t dominant_count = 6;
-    constexpr float near_dominant = 10;
+    constexpr std::size_t dominant_count = 3;
+    constexpr float near_dominant = 6;
     constexpr double least_textured_share = 0.25;
-    constexpr int column_step = 4;
+    
     std::vector<Cell> sample;
     for (int y = 0; y < pixels.height; y += row_step(pixels)) {
         for (int x = y % column_step; x < pixels.width; x += column_step) {
@@ -156,11 +224,14 @@ bool is_photo(const Pixels& pixels) {
         if (std::ranges::none_of(dominant, near) &&
             std::max(bend_at(pixels, at, {2, 0}), bend_at(pixels, at, {0, 2})) > 3) {
             const auto edge_near = [&](Cell way) {
-                return step_between(pixels[at], pixels.clamped(at + (way * 2))) > 2 * edge_step;
+                const Cell near = at + (way * 2);
+                return step_between(pixels[at], pixels.clamped(near)) > 2 * edge_step ||
+                       step_between(pixels.clamped(near), pixels.clamped(near + (way * 2))) > 2 * edge_step;
             };
             textured += std::ranges::none_of(eight_ways, edge_near) ? 1 : 0;
         }
     }
+    
     return textured > least_textured_share * subject;
 }
 

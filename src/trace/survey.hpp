@@ -5,8 +5,11 @@
 // What kind of picture this is, from a sample of its pixels.
 namespace windrow::detail::tracing {
 
-/// For Scene::noise.
-float measure_noise(const Pixels& pixels);
+/// Sets the scene's noise and softness.
+void survey_edges(Scene& scene);
+
+/// Whether even its plain areas are noisy, as in a scan.
+bool has_grain(const Pixels& pixels);
 
 /// Whether it is made of hard squares: enlarged by any factor, or a small sprite in few colours.
 bool is_pixel_art(const Pixels& pixels);

@@ -4,6 +4,7 @@
 #include <windrow/trace.hpp>
 
 #include "core/fail.hpp"
+#include "trace/hairlines.hpp"
 #include "trace/inks.hpp"
 #include "trace/interiors.hpp"
 #include "trace/outlines.hpp"
@@ -65,7 +66,7 @@ Painting paint_art(const Image& rgba, const Scene& original) {
     // counts.
     Calmness calmness{24, 1};
     Image clean = rgba;
-    Scene denoised{original.device, {}, original.noise, original.coarseness, original.gradients};
+    Scene denoised{original.device, {}, original.noise, original.softness, original.coarseness, original.gradients};
     if (original.noise > 0) {
         clean = bilateral(rgba, {.radius = 2, .sigma_color = 6 + (3.0 * original.noise)});
         denoised.pixels = read_plane(to_array(clean));
@@ -80,6 +81,8 @@ Painting paint_art(const Image& rgba, const Scene& original) {
     shade_areas(scene, find_inks(scene, fringe, painting),
                 photo_region_price * square(scene.coarseness), painting);
     fringe.label_pixels();
+    std::ranges::for_each(painting.paints, settle_opacity);
+    mend_hairlines(scene, painting);
     remove_specks(scene, speck_price(scene), painting);
     remove_specks(scene, speck_price(scene), painting);
     return painting;
@@ -95,6 +98,21 @@ bool has_two_tones(const Painting& painting) {
         tones += used[paint] ? (painting.paints[paint].solid() ? 1 : 3) : 0;
     }
     return tones == 2;
+}
+
+/// Grainy paper and ink, which uneven light may have turned into several paints.
+bool is_scan(const Scene& scene, const Painting& painting) {
+    if (!has_grain(scene.pixels)) {
+        return false;
+    }
+    const std::vector<Paint> tones = paint_two_tones(scene).paints;
+    const float near = 0.2F * distance(tones[0].color, tones[1].color);
+    const auto strays = std::ranges::count_if(painting.labels.values, [&](std::uint32_t label) {
+        const Color color = painting.paints[label].color;
+        return std::min(distance(color, tones[0].color), distance(color, tones[1].color)) > near;
+    });
+    constexpr int pixels_per_stray = 500;
+    return strays * pixels_per_stray < std::ssize(painting.labels.values);
 }
 
 Painting paint_line_art(const Scene& scene) {
@@ -132,10 +150,10 @@ Painting paint(const Image& rgba, Scene& scene, TracePreset& preset) {
         preset = TracePreset::photo;
         return paint_photo(rgba, scene);
     }
-    scene.noise = measure_noise(scene.pixels);
+    survey_edges(scene);
     Painting painting = paint_art(rgba, scene);
     if (automatic) {
-        preset = has_two_tones(painting) ? TracePreset::line : TracePreset::art;
+        preset = has_two_tones(painting) || is_scan(scene, painting) ? TracePreset::line : TracePreset::art;
     }
     return preset == TracePreset::line && !has_two_tones(painting) ? paint_line_art(scene)
                                                                    : painting;
@@ -152,7 +170,7 @@ PlanarMap outline(const Scene& scene, const Painting& painting, Coloring colorin
     map.borders = find_borders(labels, map.faces);
     const double tolerance = preset == TracePreset::photo
                                  ? photo_tolerance * std::sqrt(scene.coarseness)
-                                 : art_tolerance * scene.coarseness;
+                                 : art_tolerance * scene.coarseness * scene.softness;
     map.curves = map.square ? square_chains(map.borders)
                             : fit_chains(scene, painting, map.borders, tolerance);
     return map;
