@@ -132,5 +132,6 @@ Save save_text(const std::filesystem::path& path, std::string text);
 std::unique_ptr<Job> denoise_job();
 std::unique_ptr<Job> segment_job();
 std::unique_ptr<Job> tiles_job();
+std::unique_ptr<Job> trace_job();
 
 }  // namespace windrow::cli

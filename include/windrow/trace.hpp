@@ -59,8 +59,7 @@ struct Fill {
     std::vector<GradientStop> stops;
 };
 
-/// One filled shape. Outer contours run clockwise and holes anticlockwise, so both fill rules
-/// agree.
+/// One shape, filled by the non-zero rule. Outer contours run clockwise, and holes anticlockwise.
 struct Path {
     Fill fill;
     std::vector<Contour> contours;

@@ -122,7 +122,8 @@ CubicFit fit_cubic(const Knot& from, const Knot& to, std::span<const Sample> bet
             const double weight = sample.weight();
             for (int i = 0; i < 4; ++i) {
                 for (int j = 0; j < 4; ++j) {
-                    matrix[i][j] += weight * ((slopes[i] * slopes[j]) + (damping * slides[i] * slides[j]));
+                    matrix[i][j] +=
+                        weight * ((slopes[i] * slopes[j]) + (damping * slides[i] * slides[j]));
                 }
                 right[i] += weight * slopes[i] * miss;
             }

@@ -48,7 +48,8 @@ public:
         for (int piece = 1; piece < count; ++piece) {
             add_knots(pieces_[piece - 1], piece);
         }
-        nodes_.push_back({ring_ ? nodes_[0].knot : Knot{end, pieces_.back().tangent(end), {}}, count});
+        nodes_.push_back(
+            {ring_ ? nodes_[0].knot : Knot{end, pieces_.back().tangent(end), {}}, count});
         return cheapest_curves();
     }
 
@@ -101,7 +102,8 @@ private:
         const double opening = length(before.tangent(gap) + after.tangent(gap)) / 2;
         const double blur = 0.16 + (0.35 * opening) + std::min(tolerance(before), tolerance(after));
         constexpr double parallel = 0.06;
-        const double reach = opening < parallel ? 0 : std::min({blur / opening, 3.0, extent(before), extent(after)});
+        const double reach =
+            opening < parallel ? 0 : std::min({blur / opening, 3.0, extent(before), extent(after)});
         const bool cap = before.first == before.last || after.first == after.last;
         if (distance(at, gap) > std::max(reach, cap ? 2 : 0.7) ||
             distance(before.nearest(at), after.nearest(at)) > 0.05) {
@@ -144,8 +146,8 @@ private:
             const Piece& after = pieces_[(i + 1) % pieces_.size()];
             const Point gap = gap_between(before, after);
             const Point across = after.nearest(gap) - before.nearest(gap);
-            if (dot(before.tangent(gap), after.tangent(gap)) < -0.5 && length(across) > narrowest_cap &&
-                !tip(before, after)) {
+            if (dot(before.tangent(gap), after.tangent(gap)) < -0.5 &&
+                length(across) > narrowest_cap && !tip(before, after)) {
                 capped.push_back({before.last, before.last, gap, unit(across)});
             }
         }
@@ -158,7 +160,8 @@ private:
         for (Piece piece : pieces_) {
             const int middle = (piece.first + piece.last) / 2;
             // The two chords of an arc of 220 degrees add up to this many radii.
-            if (!piece.straight() && middle > piece.first && extent(piece) > 3.28 * std::abs(piece.radius)) {
+            if (!piece.straight() && middle > piece.first &&
+                extent(piece) > 3.28 * std::abs(piece.radius)) {
                 halved.push_back(piece);
                 halved.back().last = piece.first = middle;
             }
@@ -175,10 +178,12 @@ private:
         const double doubt = play(before) + play(after);
         const bool lines = before.straight() && after.straight();
         const bool corner = kink > std::clamp(doubt, lines ? 0 : least_corner, likely_corner);
-        const bool certain = kink > std::clamp(3 * doubt, lines ? 0 : 2 * least_corner, certain_corner);
+        const bool certain =
+            kink > std::clamp(3 * doubt, lines ? 0 : 2 * least_corner, certain_corner);
         if (corner) {
             const Point at = tip(before, after).value_or(compromise(before, after));
-            nodes_.push_back({{at, before.tangent(at), after.tangent(at)}, piece, corner_price, certain});
+            nodes_.push_back(
+                {{at, before.tangent(at), after.tangent(at)}, piece, corner_price, certain});
         }
         if (!certain) {
             nodes_.push_back({smooth_knot(before, after), piece});
@@ -221,7 +226,8 @@ private:
         std::array<double, 3> heights{};
         const auto gather = [&](int from, int to, int step) {
             int count = 0;
-            for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= window; i += step, ++count) {
+            for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= window;
+                 i += step, ++count) {
                 const Point offset = samples_[i].at - guess.at;
                 double term = samples_[i].weight();
                 for (int power = 0; power < 5; ++power, term *= dot(offset, guess.tangent)) {
@@ -237,7 +243,9 @@ private:
             return guess;
         }
         // Eliminating the square term leaves two equations, for the height and the slope.
-        const auto reduced = [&](double value, int row, double last) { return value - (powers[row + 2] * last / powers[4]); };
+        const auto reduced = [&](double value, int row, double last) {
+            return value - (powers[row + 2] * last / powers[4]);
+        };
         const double a = reduced(powers[0], 0, powers[2]);
         const double b = reduced(powers[1], 0, powers[3]);
         const double c = reduced(powers[2], 1, powers[3]);
@@ -278,8 +286,7 @@ private:
         while (first < middle && behind(from.knot, from.knot.leaving, samples_[first].at)) {
             ++first;
         }
-        while (end > middle + 1 &&
-               behind(to.knot, to.knot.arriving * -1, samples_[end - 1].at)) {
+        while (end > middle + 1 && behind(to.knot, to.knot.arriving * -1, samples_[end - 1].at)) {
             --end;
         }
         return samples_.subspan(first, end - first);
@@ -297,7 +304,8 @@ private:
             sweep = 2 * angle_between(middle - from.at, to.at - middle);
             // The knots of a short piece may have moved past its middle, and turned it inside out.
             const double longest = (2.5 * extent(piece)) + 2;
-            if (sweep * piece.radius < 0 || rough_length(from.at, arc_to(from.at, to.at, sweep)) > longest) {
+            if (sweep * piece.radius < 0 ||
+                rough_length(from.at, arc_to(from.at, to.at, sweep)) > longest) {
                 sweep = 0;
             }
         }
@@ -322,8 +330,9 @@ private:
         }
         const double miss = misfit(squares, static_cast<double>(between.size()));
         // A straight edge stays straight, even if its pinned ends are a little off.
-        return {kink + (piece.straight() && kink == 0 ? line_price + std::min(miss, 0.7) : arc_price + miss), 0,
-                curve, sweep};
+        return {kink + (piece.straight() && kink == 0 ? line_price + std::min(miss, 0.7)
+                                                      : arc_price + miss),
+                0, curve, sweep};
     }
 
     [[nodiscard]] Contour cheapest_curves() const {
@@ -339,16 +348,20 @@ private:
                     choice.from = from;
                     best[to] = choice.price < best[to].price ? choice : best[to];
                 };
-                if (span > most_pieces_in_cubic || (ring_ && span > 1 && span == std::ssize(pieces_))) {
+                if (span > most_pieces_in_cubic ||
+                    (ring_ && span > 1 && span == std::ssize(pieces_))) {
                     break;
                 }
                 if (span == 1) {
                     offer(plain_curve(start, end));
                 }
                 if (span > 0 && best[from].price + end.price + cubic_price < best[to].price) {
-                    const CubicFit fit = fit_cubic(start.knot, end.knot, samples_between(start, end));
+                    const CubicFit fit =
+                        fit_cubic(start.knot, end.knot, samples_between(start, end));
                     if (span == 1 || fit.within_reach) {
-                        offer({cubic_price + fit.misfit, 0, {CurveKind::cubic, end.knot.at, fit.control1, fit.control2}});
+                        offer({cubic_price + fit.misfit,
+                               0,
+                               {CurveKind::cubic, end.knot.at, fit.control1, fit.control2}});
                     }
                     if (span > 1 && fit.misfit > hopeless_misfit) {
                         break;
@@ -370,8 +383,7 @@ private:
     /// Near a half circle, ends and radius fix an arc badly once rounded: halve those.
     static void add_backwards(std::vector<Curve>& curves, Point start, const Choice& choice) {
         const double size = std::abs(choice.sweep);
-        if (choice.curve.kind == CurveKind::arc &&
-            std::abs(size - pi) < 15 * degree) {
+        if (choice.curve.kind == CurveKind::arc && std::abs(size - pi) < 15 * degree) {
             const double off_half = std::abs(size - pi) * choice.curve.radius / 2;
             if (off_half < 0.1) {
                 curves.push_back(arc_to(start, choice.curve.end, std::copysign(pi, choice.sweep)));

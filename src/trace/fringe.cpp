@@ -80,7 +80,8 @@ void Fringe::grow_interiors() {
             std::uint32_t nearest = none;
             for (const Cell way : four_ways) {
                 const std::uint32_t paint = labels.value_or(at + way, none);
-                if (paint != none && paint != nearest && may_contain(color_of(at), paint_at(paint, at))) {
+                if (paint != none && paint != nearest &&
+                    may_contain(color_of(at), paint_at(paint, at))) {
                     if (const float gap = squared_distance(color_of(at), paint_at(paint, at));
                         gap < least) {
                         least = gap;
@@ -110,7 +111,8 @@ void Fringe::look_around(FringePixel& pixel) const {
     for (const Cell way : eight_ways) {
         for (int step = 1; step <= sight && labels.contains(pixel.at + (way * step)); ++step) {
             if (const std::uint32_t paint = labels[pixel.at + (way * step)]; paint != none) {
-                if (may_contain(unpack(scene_.pixels[pixel.at]), painting_.paints[paint].at(pixel.at))) {
+                if (may_contain(unpack(scene_.pixels[pixel.at]),
+                                painting_.paints[paint].at(pixel.at))) {
                     pixel.offer(paint, step);
                 }
                 break;
@@ -119,9 +121,11 @@ void Fringe::look_around(FringePixel& pixel) const {
     }
 }
 
-void Fringe::explain(FringePixel& pixel) const {
+float Fringe::explain(FringePixel& pixel) const {
     // In levels of residual: a paint costs more the farther away it was seen, and a third is dear.
     const float per_pixel_away = 1 + (0.4F * scene_.noise);
+    // Of pairs in one line, such as black, grey and white, the closer is the plainer reading.
+    constexpr float per_level_apart = 0.002F;
     const float third_paint = 4 + (1.5F * scene_.noise);
     const Color color = color_of(pixel.at);
     std::array<Color, FringePixel::most_candidates> paints;
@@ -138,7 +142,9 @@ void Fringe::explain(FringePixel& pixel) const {
     const auto unmix_edge = [&](Color mixed, Color first, Color second) {
         Mixture mixture = unmix(mixed, first, second);
         if (overshoot > 0 && mixture.shares[0] * mixture.shares[1] == 0) {
-            mixture.residual = unmix(mixed, blend(first, second, -overshoot), blend(second, first, -overshoot)).residual;
+            mixture.residual =
+                unmix(mixed, blend(first, second, -overshoot), blend(second, first, -overshoot))
+                    .residual;
         }
         return mixture;
     };
@@ -154,7 +160,9 @@ void Fringe::explain(FringePixel& pixel) const {
     for (std::uint8_t i = 0; i < pixel.count; ++i) {
         consider({{1, 0, 0}, distance(color, paints[i])}, 2 * prices[i], {i, i, i});
         for (std::uint8_t j = 0; j < i; ++j) {
-            consider(unmix_edge(color, paints[i], paints[j]), prices[i] + prices[j], {i, j, j});
+            consider(unmix_edge(color, paints[i], paints[j]),
+                     prices[i] + prices[j] + (per_level_apart * distance(paints[i], paints[j])),
+                     {i, j, j});
         }
     }
     for (std::uint8_t i = 0; i < pixel.count && least > third_paint; ++i) {
@@ -165,6 +173,7 @@ void Fringe::explain(FringePixel& pixel) const {
             }
         }
     }
+    return least;
 }
 
 float Fringe::share_at(Cell at, std::uint32_t paint) {
@@ -189,7 +198,8 @@ bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
         const Cell along{way.y, way.x};
         return share > before && share >= after && before + after <= 1.4F * share &&
                before + share + after >= thinnest_line &&
-               std::min(share_at(pixel.at - along, paint), share_at(pixel.at + along, paint)) < 1.5F * share;
+               std::min(share_at(pixel.at - along, paint), share_at(pixel.at + along, paint)) <
+                   1.5F * share;
     });
 }
 

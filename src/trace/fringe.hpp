@@ -48,8 +48,8 @@ public:
         return scene_.comparable(painting_.paints[paint].at(at));
     }
 
-    /// Finds its mixture again, after its candidates have changed.
-    void explain(FringePixel& pixel) const;
+    /// Finds its mixture again, after its candidates have changed, and returns what that costs.
+    float explain(FringePixel& pixel) const;
 
     /// Gives each pixel that is still without a label its main paint, or that of a hairline in it.
     void label_pixels();

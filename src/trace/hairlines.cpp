@@ -16,7 +16,8 @@ Cell corner_along(const Borders& borders, Side side) {
     const std::span<const std::uint8_t> steps = borders.steps_of(chain);
     Cell corner = borders.junctions[backwards(side) ? chain.to : chain.from].corner;
     for (std::size_t i = 0; i < std::min(reach, steps.size()); ++i) {
-        corner = backwards(side) ? corner - four_ways[steps[steps.size() - 1 - i]] : corner + four_ways[steps[i]];
+        corner = backwards(side) ? corner - four_ways[steps[steps.size() - 1 - i]]
+                                 : corner + four_ways[steps[i]];
     }
     return corner;
 }
@@ -41,9 +42,43 @@ std::uint32_t tip_at_start(const Borders& borders, Side side) {
 
 }  // namespace
 
+// With t the second colour's share, the sum of t(1 - t) is a sixth for each unit of a crisp edge.
+bool is_wide_edge(const Scene& scene, Cell at, Color first, Color second) {
+    constexpr int reach = 2;
+    constexpr int side = (2 * reach) + 2;
+    const float ringing = 2 * scene.noise / (distance(first, second) + 1);
+    std::array<std::array<float, side>, side> shares{};
+    for (int y = 0; y < side; ++y) {
+        for (int x = 0; x < side; ++x) {
+            const Color color =
+                scene.comparable(unpack(scene.pixels.clamped(at + Cell{x - reach, y - reach})));
+            shares[y][x] = unmix(color, first, second).shares[1];
+        }
+    }
+    double mixed = 0;
+    double edge = 0;
+    for (int y = 0; y + 1 < side; ++y) {
+        for (int x = 0; x + 1 < side; ++x) {
+            const float t = shares[y][x];
+            mixed += std::max(0.F, (t * (1 - t)) - ringing);
+            const Point falling{shares[y + 1][x + 1] - t, shares[y][x + 1] - shares[y + 1][x]};
+            edge += length(falling) / std::numbers::sqrt2;
+        }
+    }
+    constexpr double widest_crisp = 0.24;
+    return mixed > widest_crisp * square(scene.softness) * edge;
+}
+
 void mend_hairlines(const Scene& scene, Painting& painting) {
     const Faces faces = find_faces(painting.labels);
     const Borders borders = find_borders(painting.labels, faces);
+    std::vector<std::size_t> perimeters(faces.areas.size());
+    for (Side side = 0; side < 2 * borders.chains.size(); ++side) {
+        if (borders.owner(side) != none) {
+            perimeters[borders.owner(side)] += borders.chains[side / 2].step_count;
+        }
+    }
+    const auto broad = [&](std::uint32_t face) { return faces.areas[face] > perimeters[face]; };
     std::vector<Cell> line;
     for (Side side = 0; side < 2 * borders.chains.size(); side += 2) {
         const Chain& chain = borders.chains[side / 2];
@@ -58,6 +93,7 @@ void mend_hairlines(const Scene& scene, Painting& painting) {
 
         line.clear();
         float room = 0;
+        std::size_t thin = 0;
         Cell corner = chain.start;
         for (const std::uint8_t way : borders.steps_of(chain)) {
             const auto paint = [&](std::uint32_t face, Cell at) {
@@ -65,15 +101,22 @@ void mend_hairlines(const Scene& scene, Painting& painting) {
             };
             const auto ink_in = [&](Cell at) {
                 return unmix(scene.comparable(unpack(scene.pixels[at])), paint(first, at),
-                             paint(chain.left, at), paint(chain.right, at)).shares[0];
+                             paint(chain.left, at), paint(chain.right, at))
+                    .shares[0];
             };
             const Cell right = corner + right_pixel[way];
             const Cell left = corner + right_pixel[(way + 3) % 4];
             line.push_back(ink_in(right) >= ink_in(left) ? right : left);
             room += ink_in(line.back());
+            const bool thick = faces.map.clamped(right + (right - left)) == chain.right &&
+                               faces.map.clamped(left + (left - right)) == chain.left;
+            thin += thick ? 0 : 1;
             corner = corner + four_ways[way];
         }
-        if (room >= least_ink * static_cast<float>(line.size())) {
+        // If a side is thin too, the chain is the flank of a line, not a gap in one.
+        const bool gap =
+            3 * thin <= line.size() || (broad(chain.left) && broad(chain.right) && !broad(first));
+        if (gap && room >= least_ink * static_cast<float>(line.size())) {
             for (const Cell at : line) {
                 painting.labels[at] = faces.labels[first];
             }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "core/interrupt.hpp"
+#include "trace/hairlines.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -25,7 +26,8 @@ struct Tint {
 
     [[nodiscard]] bool matches(Color ink) const {
         constexpr float least_cosine = 0.975F;
-        return dot(ink - ground, shift) >= least_cosine * distance(ink, ground) * distance(shift, {});
+        return dot(ink - ground, shift) >=
+               least_cosine * distance(ink, ground) * distance(shift, {});
     }
 
     /// The colour of this hue that is as light as `seen`.
@@ -92,6 +94,7 @@ public:
         }
         // Its faint rim and its ends were explained without the ink, but may be better with it.
         constexpr float least_share = 0.1F;
+        const float least_gain = 0.9F + scene_.noise;
         Stroke inked = stroke;
         while (!inked.empty()) {
             const Cell at = inked.back()->at;
@@ -99,10 +102,18 @@ public:
             for (int i = 0; i < 9; ++i) {
                 FringePixel* near = fringe_.find(at + Cell{(i % 3) - 1, (i / 3) - 1});
                 if (near != nullptr && !offered(*near, paint) &&
- may_contain(fringe_.color_of(near->at), painting_.paints[paint].color)) {
+                    may_contain(fringe_.color_of(near->at), painting_.paints[paint].color)) {
+                    const float cost = fringe_.explain(*near);
+                    const auto part = [&](int index) {
+                        return near->count > 0 ? fringe_.paint_at(near->part(index), near->at)
+                                               : Color{};
+                    };
+                    const Color first = part(0);
+                    const Color second = part(1);
                     near->offer(paint, 1);
-                    fringe_.explain(*near);
-                    if (near->share_of(paint) > least_share) {
+                    const float gain = cost - fringe_.explain(*near);
+                    if (near->share_of(paint) > least_share &&
+                        (gain > least_gain || is_wide_edge(scene_, near->at, first, second))) {
                         inked.push_back(near);
                     }
                 }
@@ -165,7 +176,8 @@ private:
         ColorMean ground;
         ColorMean around;
         for (const FringePixel* pixel : voters) {
-            if (pixel->count == 1 && pixel->candidates[0] == voters[voters.size() / 2]->candidates[0]) {
+            if (pixel->count == 1 &&
+                pixel->candidates[0] == voters[voters.size() / 2]->candidates[0]) {
                 ground.add(painting_.paints[pixel->candidates[0]].at(pixel->at));
                 for (const Cell way : eight_ways) {
                     around.add(unpack(scene_.pixels.clamped(pixel->at + way)));
@@ -174,7 +186,8 @@ private:
             }
         }
         const Color shift = around.mean() - ground.mean();
-        if (2 * ground.weight() < static_cast<double>(voters.size()) || ground.mean().a < 255 || std::abs(luma(shift)) < 4) {
+        if (2 * ground.weight() < static_cast<double>(voters.size()) || ground.mean().a < 255 ||
+            std::abs(luma(shift)) < 4) {
             return {};
         }
         return Tint{ground.mean(), shift};
@@ -188,7 +201,8 @@ private:
             voters.push_back(stroke[i]);
         }
         const std::optional<Tint> tint = scene_.noise > 0 ? tint_of(voters) : std::nullopt;
-        const Color own = tint ? tint->strengthened(unpack(scene_.pixels[peak->at])) : unpack(scene_.pixels[peak->at]);
+        const Color own = tint ? tint->strengthened(unpack(scene_.pixels[peak->at]))
+                               : unpack(scene_.pixels[peak->at]);
         const float own_gain = vote(voters, scene_.comparable(own)).gain;
         const float least_coverage = is_wide(stroke, peak->mixture.residual) ? 0.85F : 0;
 
@@ -233,7 +247,8 @@ private:
 bool is_patch(const Stroke& stroke, Fringe& fringe) {
     constexpr std::size_t least_size = 64;
     const auto deep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
-        return std::ranges::all_of(eight_ways, [&](Cell way) { return fringe.find(pixel->at + way) != nullptr; });
+        return std::ranges::all_of(
+            eight_ways, [&](Cell way) { return fringe.find(pixel->at + way) != nullptr; });
     });
     return stroke.size() >= least_size && 2 * static_cast<std::size_t>(deep) > stroke.size();
 }
@@ -243,7 +258,8 @@ bool is_soft(const Stroke& stroke, const Fringe& fringe) {
     constexpr float steepest = 36;
     const auto steep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
         return std::ranges::any_of(four_ways, [&](Cell way) {
-            return distance(fringe.color_of(pixel->at), fringe.color_of(pixel->at + way)) > steepest;
+            return distance(fringe.color_of(pixel->at), fringe.color_of(pixel->at + way)) >
+                   steepest;
         });
     });
     return 3 * static_cast<std::size_t>(steep) < stroke.size();

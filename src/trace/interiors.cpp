@@ -150,8 +150,15 @@ private:
 
     /// The smaller an area, the farther noise may have moved its colour from a known one.
     std::uint32_t flat_paint(Color color, std::size_t size) {
+        if (scene_.noise > 0 && color.a == 255) {
+            // Ringing is clipped at black and white, which draws their means inwards.
+            const float bias = 1 + (scene_.noise / 2);
+            for (float* level : {&color.r, &color.g, &color.b}) {
+                *level = *level < bias ? 0 : (*level > 255 - bias ? 255 : *level);
+            }
+        }
         float least =
-            0.9F + (scene_.noise * (0.7F + (16 / std::sqrt(static_cast<float>(size) + 8))));
+            0.9F + (scene_.noise * (0.8F + (20 / std::sqrt(static_cast<float>(size) + 8))));
         std::uint32_t nearest = none;
         for (const std::uint32_t paint : flat_paints_) {
             const float gap = distance(scene_.comparable(painting_.paints[paint].color),

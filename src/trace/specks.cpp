@@ -4,6 +4,7 @@
 
 #include "core/interrupt.hpp"
 #include "trace/faces.hpp"
+#include "trace/hairlines.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -81,6 +82,35 @@ private:
 };
 
 }  // namespace
+
+void remove_slivers(const Scene& scene, Painting& painting) {
+    Labels& labels = painting.labels;
+    labels.for_each_cell([&](Cell at) {
+        for (const Cell way : {Cell{1, 0}, Cell{0, 1}}) {
+            const std::uint32_t own = labels[at];
+            const std::uint32_t before = labels.value_or(at - way, own);
+            if (before == own) {
+                continue;
+            }
+            const std::uint32_t after = labels.value_or(at + way, own);
+            if (after == own || after == before) {
+                continue;
+            }
+            const auto paint = [&](std::uint32_t label) {
+                return scene.comparable(painting.paints[label].at(at));
+            };
+            const Color color = scene.comparable(unpack(scene.pixels[at]));
+            const Mixture without = unmix(color, paint(before), paint(after));
+            const std::uint32_t heir = without.shares[0] >= 0.5F ? before : after;
+            if (without.residual <= unmix(color, paint(own), paint(before), paint(after)).residual +
+                                        scene.same_color() &&
+                may_contain(color, paint(heir)) &&
+                !is_wide_edge(scene, at, paint(before), paint(after))) {
+                labels[at] = heir;
+            }
+        }
+    });
+}
 
 void remove_specks(const Scene& scene, double price, Painting& painting) {
     const Faces faces = find_faces(painting.labels);

@@ -9,4 +9,8 @@ namespace windrow::detail::tracing {
 /// dot stays.
 void remove_specks(const Scene& scene, double price, Painting& painting);
 
+/// Where a paint is one pixel thin between two others, and a mixture of those would look the same,
+/// it is their antialiasing, and goes to them.
+void remove_slivers(const Scene& scene, Painting& painting);
+
 }  // namespace windrow::detail::tracing

@@ -1,7 +1,5 @@
 #include "trace/survey.hpp"
 
-
-
 namespace windrow::detail::tracing {
 namespace {
 
@@ -100,7 +98,8 @@ float quantile(std::vector<float>& values, double share) {
     if (values.empty()) {
         return 0;
     }
-    const auto middle = values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
+    const auto middle =
+        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
     std::ranges::nth_element(values, middle);
     return *middle;
 }
@@ -121,16 +120,19 @@ Profile edge_profile(const Pixels& pixels, Cell at) {
     const auto level = [&](int x) { return dot(unpack(pixels.clamped({x, at.y})), axis); };
     Profile profile{at.x - 1, at.x, 0, 0};
     float steepest = largest_channel(span);
-    for (; profile.end - at.x < longest && level(profile.end + 1) > level(profile.end) + 1; ++profile.end) {
+    for (; profile.end - at.x < longest && level(profile.end + 1) > level(profile.end) + 1;
+         ++profile.end) {
         steepest = std::max(steepest, level(profile.end + 1) - level(profile.end));
     }
-    for (; at.x - profile.begin < longest && level(profile.begin - 1) < level(profile.begin) - 1; --profile.begin) {
+    for (; at.x - profile.begin < longest && level(profile.begin - 1) < level(profile.begin) - 1;
+         --profile.begin) {
         steepest = std::max(steepest, level(profile.begin) - level(profile.begin - 1));
     }
     const float height = level(profile.end) - level(profile.begin);
     profile.width = height / steepest;
     const int back = 1 + static_cast<int>(profile.width);
-    for (const float fall : {level(profile.end) - level(profile.end + back), level(profile.begin - back) - level(profile.begin)}) {
+    for (const float fall : {level(profile.end) - level(profile.end + back),
+                             level(profile.begin - back) - level(profile.begin)}) {
         // A larger fall is the far side of a line.
         profile.overshoot = std::max(profile.overshoot, fall < height / 4 ? fall : 0);
     }
@@ -157,9 +159,11 @@ void survey_edges(Scene& scene) {
             if (profile.width * across > edge_step) {
                 overshoots.push_back(profile.overshoot);
                 widths.push_back(profile.width);
-                for (const Cell at : {Cell{profile.end + past_edge, y}, Cell{profile.begin - past_edge, y}}) {
+                for (const Cell at :
+                     {Cell{profile.end + past_edge, y}, Cell{profile.begin - past_edge, y}}) {
                     if (largest_step(pixels, at) <= edge_step) {
-                        bends.push_back(std::max(bend_at(pixels, at, {1, 0}), bend_at(pixels, at, {0, 1})));
+                        bends.push_back(
+                            std::max(bend_at(pixels, at, {1, 0}), bend_at(pixels, at, {0, 1})));
                     }
                 }
             }
@@ -167,14 +171,14 @@ void survey_edges(Scene& scene) {
         }
     }
     constexpr float most_noise = 12;
-    // Edges against black or white cannot overshoot, so the median tells only whether any do.
+    // Edges against black or white cannot ring both ways, so medians tell only whether any do.
     const float overshoot = quantile(overshoots, 0.5) > 1 ? quantile(overshoots, 0.8) : 0;
-    const float ringing = std::max(quantile(bends, 0.5), overshoot / 2);
-    scene.noise = ringing <= rounding ? 0 : std::min(ringing / 2, most_noise);
+    const float bend = quantile(bends, 0.5) > rounding ? 0.6F * quantile(bends, 0.75) : 0;
+    const float ringing = std::max(bend, overshoot / 2);
+    scene.noise = ringing < rounding ? 0 : std::min(ringing / 2, most_noise);
     // Slanted edges are wider along a row, so that the median of crisp ones is about this.
     constexpr float crisp_width = 1.8F;
     scene.softness = std::max(1.F, quantile(widths, 0.5) / crisp_width);
-    
 }
 
 bool has_grain(const Pixels& pixels) {
@@ -193,7 +197,7 @@ bool is_photo(const Pixels& pixels) {
     constexpr std::size_t dominant_count = 3;
     constexpr float near_dominant = 6;
     constexpr double least_textured_share = 0.25;
-    
+
     std::vector<Cell> sample;
     for (int y = 0; y < pixels.height; y += row_step(pixels)) {
         for (int x = y % column_step; x < pixels.width; x += column_step) {
@@ -226,12 +230,13 @@ bool is_photo(const Pixels& pixels) {
             const auto edge_near = [&](Cell way) {
                 const Cell near = at + (way * 2);
                 return step_between(pixels[at], pixels.clamped(near)) > 2 * edge_step ||
-                       step_between(pixels.clamped(near), pixels.clamped(near + (way * 2))) > 2 * edge_step;
+                       step_between(pixels.clamped(near), pixels.clamped(near + (way * 2))) >
+                           2 * edge_step;
             };
             textured += std::ranges::none_of(eight_ways, edge_near) ? 1 : 0;
         }
     }
-    
+
     return textured > least_textured_share * subject;
 }
 

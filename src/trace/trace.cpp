@@ -26,7 +26,7 @@ constexpr std::int64_t most_pixels = std::int64_t{1} << 29;
 constexpr double art_tolerance = 0.075;
 constexpr double art_speck_price = 1500;
 constexpr double photo_tolerance = 0.4;
-constexpr double photo_region_price = 5000;
+constexpr double photo_region_price = 8000;
 constexpr double photo_cell_size = 3;
 
 void check(const Image& image, const TraceOptions& options) {
@@ -66,7 +66,8 @@ Painting paint_art(const Image& rgba, const Scene& original) {
     // counts.
     Calmness calmness{24, 1};
     Image clean = rgba;
-    Scene denoised{original.device, {}, original.noise, original.softness, original.coarseness, original.gradients};
+    Scene denoised{original.device,   {}, original.noise, original.softness, original.coarseness,
+                   original.gradients};
     if (original.noise > 0) {
         clean = bilateral(rgba, {.radius = 2, .sigma_color = 6 + (3.0 * original.noise)});
         denoised.pixels = read_plane(to_array(clean));
@@ -82,9 +83,12 @@ Painting paint_art(const Image& rgba, const Scene& original) {
                 photo_region_price * square(scene.coarseness), painting);
     fringe.label_pixels();
     std::ranges::for_each(painting.paints, settle_opacity);
-    mend_hairlines(scene, painting);
-    remove_specks(scene, speck_price(scene), painting);
-    remove_specks(scene, speck_price(scene), painting);
+    remove_slivers(scene, painting);
+    // Each makes room for the other.
+    for (int round = 0; round < 2; ++round) {
+        mend_hairlines(scene, painting);
+        remove_specks(scene, speck_price(scene), painting);
+    }
     return painting;
 }
 
@@ -135,6 +139,7 @@ Painting paint_photo(const Image& rgba, const Scene& scene) {
     // Label 0, of the transparent pixels, is a cell like any other.
     shade_cells(scene, read_plane(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,
                 painting);
+    remove_slivers(scene, painting);
     remove_specks(scene, price / 2, painting);
     return painting;
 }
@@ -153,7 +158,8 @@ Painting paint(const Image& rgba, Scene& scene, TracePreset& preset) {
     survey_edges(scene);
     Painting painting = paint_art(rgba, scene);
     if (automatic) {
-        preset = has_two_tones(painting) || is_scan(scene, painting) ? TracePreset::line : TracePreset::art;
+        preset = has_two_tones(painting) || is_scan(scene, painting) ? TracePreset::line
+                                                                     : TracePreset::art;
     }
     return preset == TracePreset::line && !has_two_tones(painting) ? paint_line_art(scene)
                                                                    : painting;

@@ -10,7 +10,7 @@ namespace windrow::detail::tracing {
 struct Cover {
     const Labels& faces;
     std::span<const std::uint32_t> ranks;  ///< Of each face, in the order of painting.
-    std::uint32_t own_face;  ///< Which it may overlap, or `none`.
+    std::uint32_t own_face;                ///< Which it may overlap, or `none`.
     std::uint32_t lowest_hiding_rank;
 
     [[nodiscard]] bool hides(Point at) const;
