@@ -37,8 +37,15 @@ format: environment
 	@$(BIN)/clang-format -i $(CXX_FILES)
 	$(BIN)/ruff format .
 
-bench: build
-	$(BIN)/python bench/run.py $(BENCH_FLAGS)
+bench: configure build/peers
+	$(BIN)/cmake --build --preset release --target windrow-bench
+	PYTHONPATH=build/peers $(BIN)/python bench/run.py --json build/bench.json $(BENCH_FLAGS)
+
+# A peer that cannot be installed is shown as absent. fast-slic needs its build tools at hand.
+build/peers: bench/requirements.txt | environment
+	-$(BIN)/python -m pip install --quiet --upgrade --target $@ cython setuptools
+	-PYTHONPATH=$@ $(BIN)/python -m pip install --quiet --upgrade --target $@ --no-deps \
+		--no-build-isolation -r $<
 
 configure: environment
 	$(BIN)/cmake --preset release

@@ -49,6 +49,27 @@ void print_profile(const std::string& name, const Device& device, const Work& wo
     }
 }
 
+/// A software adapter's times say nothing about a GPU's, and would take an hour.
+bool has_gpu() { return Device::best().is_gpu(); }
+
+void describe_hardware() {
+    std::ifstream processors("/proc/cpuinfo");
+    std::string line;
+    while (std::getline(processors, line) && !line.starts_with("model name")) {
+    }
+    const DeviceInfo cpu = Device::cpu().info();
+    benchmark::AddCustomContext(
+        "CPU", detail::concat(line.empty() ? cpu.name : line.substr(line.find(':') + 2), ", ",
+                              cpu.threads, " threads, ", cpu.backend));
+    const auto start = Clock::now();
+    const DeviceInfo gpu = Device::best().info();
+    const auto opening = std::chrono::round<std::chrono::milliseconds>(Clock::now() - start);
+    benchmark::AddCustomContext(
+        "GPU", has_gpu() ? detail::concat(gpu.name, ", ", gpu.backend, ", driver ", gpu.driver,
+                                          ", opened in ", opening.count(), " ms")
+                         : "absent: " + gpu.reason);
+}
+
 /// The repetitions of a case share one set-up, which lives until another case starts.
 struct Prepared {
     std::string name;
@@ -132,10 +153,16 @@ ImageView picture() {
 }
 
 void add_gpu(const std::string& name, const Setup& setup, std::int64_t bytes) {
+    if (!has_gpu()) {
+        return;
+    }
     add(name + "/gpu", [] { return Device::gpu(); }, setup, true, bytes);
 }
 
 void add_host_to_host(const std::string& name, const Setup& setup) {
+    if (!has_gpu()) {
+        return;
+    }
     add(name + "/host", [] { return Device::gpu(); }, setup, false, 0);
 }
 
@@ -159,6 +186,7 @@ int main(int argc, char** argv) {
     if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) {
         return 2;
     }
+    windrow::bench::describe_hardware();
     for (const auto add : windrow::bench::case_lists()) {
         add();
     }

@@ -35,16 +35,17 @@ struct RegionStats {
     Array variance;  ///< f32 (n, channels): about the mean, divided by the area.
 };
 
-/// Without an image, `mean` and `variance` are null. Float samples are summed in fixed point, to
-/// 2^-24 of their channel's span, and must be finite within regions.
+/// Without an image, `mean` and `variance` are null. Floats are summed in fixed point, to 2^-24 of
+/// the largest magnitude in their region and channel. Where one is not finite, the results are NaN.
 RegionStats region_stats(const Regions& regions, const Image& image = {});
 
-/// Which regions touch. The number of edges stays on the device.
+/// Which regions touch.
 struct Adjacency {
     Array edges;    ///< u32 (m, 2): two labels, the smaller first, in ascending order.
     Array lengths;  ///< u32 (m): the pixel sides that the two share.
 };
 
+/// Waits, to learn how many edges there are.
 Adjacency region_adjacency(const Regions& regions);
 
 struct MergeOptions {
@@ -68,7 +69,7 @@ Array region_mean(const Regions& regions, const Array& features);
 /// has shape (height, width, ...), and is zero where there is no region.
 Array paint_regions(const Array& labels, const Array& values);
 
-/// The image with each region in its mean colour. Other pixels keep theirs.
+/// The image with each region in its mean colour. Alpha, and pixels in no region, are unchanged.
 Image mean_colors(const Regions& regions, const Image& image);
 
 struct BoundaryOptions {

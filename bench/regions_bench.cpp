@@ -1,0 +1,40 @@
+#include <windrow/windrow.hpp>
+
+#include "support.hpp"
+
+namespace windrow::bench {
+namespace {
+
+/// Times `work` on the superpixels of the picture, or of its top left part.
+template <class Work>
+void add_case(const std::string& name, std::int64_t width, std::int64_t height, Work work) {
+    const Setup setup = [=](const Device& device) {
+        ImageView part = picture();
+        part.row_stride = 3 * part.width;
+        part.width = width;
+        part.height = height;
+        const Image photo = upload(device, part);
+        return [=, regions = Regions(slic(photo, {.size = 32}).labels)] { work(regions, photo); };
+    };
+    add_gpu(name, setup, width * height * 7);
+    add_cpu(name, setup);
+}
+
+void measure(const Regions& regions, const Image& photo) {
+    region_stats(regions, photo);
+    region_adjacency(regions);
+}
+
+void merge(const Regions& regions, const Image& photo) {
+    merge_regions(regions, photo, {.count = regions.count() / 10});
+}
+
+const Cases cases([] {
+    add_case("region stats and adjacency", 3840, 2160, measure);
+    add_case("region stats and adjacency, a tenth", 1214, 683, measure);
+    add_case("merge_regions", 3840, 2160, merge);
+    add_case("merge_regions, a tenth", 1214, 683, merge);
+});
+
+}  // namespace
+}  // namespace windrow::bench

@@ -1,0 +1,64 @@
+#include "regions/adjacency.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <windrow/primitives.hpp>
+
+#include "core/arrays.hpp"
+#include "regions/gather.hpp"
+
+namespace windrow {
+
+using namespace detail;
+
+namespace {
+
+// Connected regions have fewer than three borders each, being a planar graph, so that a table of
+// this size stays under half full. Only labels in several pieces make it grow.
+constexpr std::int64_t slots_per_region = 6;
+constexpr std::int64_t growth = 4;
+
+/// The rows that `indices` names, from `column` on, as an array of this shape.
+Array take(const Array& table, const Array& indices, std::int64_t column, const Shape& shape) {
+    return gather({.indices = indices,
+                   .table = table,
+                   .offset = 4 * column,
+                   .bytes = shape.size() == 1 ? 4 : 4 * shape[1],
+                   .output = Array::empty(table.device(), DType::u32, shape)});
+}
+
+/// Where a pair lies in the table depends on timing. Sorting takes that away.
+Adjacency sorted_borders(const BorderTable& table, std::int64_t edges, std::int64_t regions) {
+    const SortOptions by_label{.key_bits =
+                                   static_cast<int>(std::bit_width<std::uint64_t>(regions))};
+    Array slots = byte_range(compact_indices(table.lengths), 0, 4 * edges, DType::u32);
+    for (const int column : {1, 0}) {
+        slots = sort_by_key(take(table.pairs, slots, column, {edges}), slots, by_label).values;
+    }
+    return {take(table.pairs, slots, 0, {edges, 2}), take(table.lengths, slots, 0, {edges})};
+}
+
+}  // namespace
+
+Adjacency region_adjacency(const Regions& regions) {
+    const Device device = regions.labels().device();
+    const std::int64_t present = std::min(regions.count(), regions.labels().size());
+    for (auto slots = static_cast<std::int64_t>(
+             std::bit_ceil<std::uint64_t>(64 + (present * slots_per_region)));
+         ; slots *= growth) {
+        const BorderTable table{Array::zeros(device, DType::u32, {slots, 2}),
+                                Array::zeros(device, DType::u32, {slots}),
+                                Array::zeros(device, DType::u32, {1})};
+        (device.is_gpu() ? count_borders_gpu : count_borders_cpu)(regions, table);
+        const std::int64_t edges = table.used.read<std::uint32_t>()[0];
+        if (edges == 0) {
+            return {Array::empty(device, DType::u32, {0, 2}),
+                    Array::empty(device, DType::u32, {0})};
+        }
+        if (edges <= slots / 2) {
+            return sorted_borders(table, edges, regions.count());
+        }
+    }
+}
+
+}  // namespace windrow

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <windrow/regions.hpp>
+
+namespace windrow::detail {
+
+/// Mean colours if there are means, and boundaries otherwise.
+struct DrawJob {
+    Array labels;
+    Image image;
+    Image output;
+    Array means;
+    std::array<std::uint32_t, 4> line{};  ///< The bits of a boundary pixel's samples.
+};
+
+void draw_cpu(const DrawJob& job);
+void draw_gpu(const DrawJob& job);
+
+}  // namespace windrow::detail

@@ -1,0 +1,62 @@
+// Pictures of regions. A thread makes one word of the output.
+#import "gpu/dispatch.wgsl"
+#import "gpu/samples.wgsl"
+
+#define COLORS 1 + 2 * (CHANNELS >= 3)
+
+struct DrawParams {
+    line: vec4u,
+    width: u32,
+    pixels: u32,
+    regions: u32,
+    output_channels: u32,
+}
+
+// A band of rows, and the row below it if there is one.
+@group(0) @binding(0) var<storage, read> labels: array<u32>;
+@group(0) @binding(1) var<storage, read> samples: array<u32>;
+@group(0) @binding(2) var<storage, read_write> output: array<u32>;
+@group(0) @binding(3) var<storage, read> means: array<u32>;
+@group(0) @binding(4) var<uniform> params: DrawParams;
+
+#if BOUNDARIES
+
+fn drawn(pixel: u32, channel: u32) -> u32 {
+    let label = labels[pixel];
+    let below = pixel + params.width;
+    if ((pixel + 1u) % params.width != 0u && labels[pixel + 1u] != label) ||
+       (below < arrayLength(&labels) && labels[below] != label) {
+        return params.line[channel];
+    }
+    return load_sample(pixel * ${CHANNELS}u + select(channel, channel / 3u, ${COLORS} == 1));
+}
+
+#else
+
+fn drawn(pixel: u32, channel: u32) -> u32 {
+    let region = labels[pixel] - 1u;
+    if region >= params.regions || channel == ${COLORS}u {
+        return load_sample(pixel * ${CHANNELS}u + channel);
+    }
+    let mean = means[region * ${CHANNELS}u + channel];
+    return select(u32(round(bitcast<f32>(mean))), mean, ${SAMPLE_BYTES} == 4);
+}
+
+#endif
+
+@compute @workgroup_size(256)
+fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
+        @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(group, groups) * 256u + thread;
+    if index < arrayLength(&output) {
+        var word = 0u;
+#for part in 0..4 / SAMPLE_BYTES
+        {
+            let sample = index * ${4 / SAMPLE_BYTES}u + ${part}u;
+            word |= drawn(min(sample / params.output_channels, params.pixels - 1u),
+                          sample % params.output_channels) << ${8 * SAMPLE_BYTES * part}u;
+        }
+#endfor
+        output[index] = word;
+    }
+}

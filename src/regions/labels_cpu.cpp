@@ -1,0 +1,44 @@
+#include "regions/labels.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "regions/labels_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+std::int64_t differences(const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
+                         std::uint32_t* positions) {
+    const hn::ScalableTag<std::uint32_t> d;
+    const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+    std::int64_t found = 0;
+    for (std::int64_t i = 0; i < count; i += lanes) {
+        const auto differ = i + lanes <= count ? hn::Ne(hn::LoadU(d, a + i), hn::LoadU(d, b + i))
+                                               : hn::Ne(hn::LoadN(d, a + i, count - i),
+                                                        hn::LoadN(d, b + i, count - i));
+        found += static_cast<std::int64_t>(
+            hn::CompressStore(hn::Iota(d, i), differ, d, positions + found));
+    }
+    return found;
+}
+
+}  // namespace
+}  // namespace windrow::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace windrow::detail {
+
+HWY_EXPORT(differences);
+
+std::int64_t find_differences(const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
+                              std::uint32_t* positions) {
+    return HWY_DYNAMIC_DISPATCH(differences)(a, b, count, positions);
+}
+
+}  // namespace windrow::detail
+#endif
