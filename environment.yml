@@ -47,6 +47,8 @@ dependencies:
   - gtest=1.18
   - benchmark=1.9
   - clang-tools=22.1
+  - clangxx=22.1
+  - compiler-rt=22.1
   - pytest=9.1
   - ruff=0.16
   - mypy=1.20
