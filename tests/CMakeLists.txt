@@ -28,3 +28,7 @@ windrow_add_tests(trace)
 if(WINDROW_VIDEO)
   windrow_add_tests(video windrow::video)
 endif()
+
+if(WINDROW_IO)
+  windrow_add_tests(io windrow::io)
+endif()

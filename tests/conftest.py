@@ -5,7 +5,10 @@ import os
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+import skimage.data
+from PIL import Image
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 
@@ -70,3 +73,18 @@ def shared_data():
     if not path.is_dir():
         pytest.skip("../shared/data is absent")
     return path
+
+
+@pytest.fixture(scope="session")
+def photo():
+    """A real photograph, 8-bit RGB, 150 by 100."""
+    pixels = np.ascontiguousarray(skimage.data.coffee()[::4, ::4])
+    pixels.flags.writeable = False
+    return pixels
+
+
+@pytest.fixture
+def photo_file(photo, tmp_path):
+    """The photograph as photo.png, in the command's folder."""
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+    return "photo.png"

@@ -1,0 +1,175 @@
+"""Nothing is lost: names, collisions, folders and runs that are cut short."""
+
+import os
+import pty
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.fixture
+def album(photo, tmp_path):
+    """Three images in the folder `in`, among things that are not images."""
+    folder = tmp_path / "in"
+    (folder / "inner").mkdir(parents=True)
+    for name in ("a.jpg", "b.v2.PNG", "c.tif"):
+        Image.fromarray(photo).save(folder / name)
+    (folder / "notes.txt").write_text("not an image")
+    (folder / "plan.pdf").write_text("%PDF-1.4")
+    (folder / "._a.jpg").write_bytes(b"\0\5\26\7")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["two words", "café 写真", "frame%d", "png:x", "-dash", "-o", "x.png[1]", "[1]", "segment"],
+)
+def test_a_file_name_is_only_a_name(windrow, photo, tmp_path, name):
+    for kind in ("png", "bmp"):
+        source, target = f"{name}.x" if name == "-o" else name, f"{name}.{kind}"
+        Image.fromarray(photo).save(tmp_path / source, format=kind)
+        windrow("denoise", source, "-o", target, "--median", 0, "--radius", 0)
+        with Image.open(tmp_path / target) as result:
+            np.testing.assert_array_equal(result, photo)
+    assert len(names(tmp_path)) == 3
+
+
+def test_an_output_may_not_replace_an_input(windrow, photo_file, tmp_path):
+    original = (tmp_path / photo_file).read_bytes()
+    (tmp_path / "link.png").symlink_to(photo_file)
+    shutil.copy(tmp_path / photo_file, tmp_path / "mask.png")
+    for arguments in (
+        ("denoise", photo_file, "-o", f"../{tmp_path.name}/photo.png"),
+        ("denoise", photo_file, "-o", "link.png"),
+        ("denoise", ".", "-o", "."),
+        ("segment", photo_file, "-o", "a.npy", "--overlay", photo_file),
+        ("segment", photo_file, "-o", "mask.png", "--mask", "mask.png"),
+    ):
+        assert "would replace the input" in windrow.error(*arguments, status=2)
+    assert (tmp_path / photo_file).read_bytes() == (tmp_path / "mask.png").read_bytes() == original
+
+
+def test_two_outputs_may_not_share_a_name(windrow, photo_file, album):
+    for source, first, second in ((photo_file, "a.png", "./a.png"), ("in", "out", "out/")):
+        message = windrow.error("segment", source, "--mean", first, "--overlay", second, status=2)
+        assert "would both be written" in message
+
+
+def test_inputs_that_share_a_stem_fail_and_the_others_go_on(windrow, album, tmp_path):
+    shutil.copy(album / "a.jpg", album / "a.jpeg")
+    report = windrow.report("denoise", "in", "-o", "out", status=1)
+    assert (report["done"], report["failed"]) == (2, 2)
+    assert names(tmp_path / "out") == ["b.v2.png", "c.tif"]
+
+
+def test_a_folder_keeps_stems_and_passes_over_other_files(windrow, album, tmp_path):
+    outputs = ("-o", "out", "--overlay", "seen", "--table", "out")
+    formats = ("--overlay-format", "jpg", "--table-format", ".json")
+    report = windrow.report("segment", "in", *outputs, *formats)
+    stems = ("a", "b.v2", "c")
+    assert names(tmp_path / "out") == [f"{s}.{e}" for s in stems for e in ("json", "npy")]
+    assert names(tmp_path / "seen") == [f"{stem}.jpg" for stem in stems]
+    assert report["passed_over"] == ["in/inner", "in/notes.txt", "in/plan.pdf"]
+
+    windrow("segment", "in/c.tif", "-o", "alone.npy")
+    assert (tmp_path / "alone.npy").read_bytes() == (tmp_path / "out/c.npy").read_bytes()
+
+
+def test_bad_files_in_a_folder_are_named_and_stop_nothing(windrow, album, tmp_path):
+    (album / "0-cut.jpg").write_bytes((album / "a.jpg").read_bytes()[:2000])
+    (album / "1-zeros.png").write_bytes(bytes(100))
+    result = windrow("denoise", "in", "-o", "out", "--quiet", status=1)
+    assert result.stderr.splitlines()[-1].endswith("2 files failed: in/0-cut.jpg, in/1-zeros.png")
+    assert names(tmp_path / "out") == ["a.png", "b.v2.png", "c.tif"]
+
+
+def test_a_folder_without_images_is_an_error(windrow):
+    assert "no images" in windrow.error("denoise", ".", "-o", "out")
+
+
+def test_skip_existing_redoes_only_inputs_that_lack_an_output(windrow, album, tmp_path):
+    command = ("segment", "in", "-o", "out", "--table", "out", "--skip-existing")
+    windrow(*command)
+    (tmp_path / "out/a.npy").write_text("kept")
+    (tmp_path / "out/c.csv").unlink()
+    report = windrow.report(*command)
+    assert [entry["status"] for entry in report["files"]] == ["skipped", "skipped", "done"]
+    assert (tmp_path / "out/a.npy").read_text() == "kept"
+
+
+def test_progress_shows_on_a_terminal_only(windrow, album):
+    assert "\r" not in windrow("denoise", "in", "-o", "out").stderr
+    screen, terminal = pty.openpty()
+    command = [windrow.path, "denoise", "in", "-o", "out"]
+    subprocess.run(command, cwd=windrow.folder, stderr=terminal, check=True)
+    assert b"] 0/3 files" in os.read(screen, 4096)
+    os.close(screen)
+    os.close(terminal)
+
+
+def test_an_older_output_keeps_its_link_and_permissions(windrow, photo_file, tmp_path):
+    (tmp_path / "real.png").touch(mode=0o600)
+    (tmp_path / "link.png").symlink_to("real.png")
+    windrow("denoise", photo_file, "-o", "link.png")
+    assert (tmp_path / "link.png").is_symlink()
+    assert (tmp_path / "real.png").stat().st_size > 0
+    assert (tmp_path / "real.png").stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize(
+    "output",
+    [f"--mean a.{extension}" for extension in ("png", "jpg", "tif", "webp", "bmp", "npy")]
+    + ["-o a.png", "-o a.tif", "--table a.csv"],
+)
+def test_a_failed_write_leaves_the_older_output(windrow, photo_file, tmp_path, output):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    flag, name = output.split()
+    (tmp_path / name).write_text("older")
+    message = windrow.error("segment", photo_file, flag, name, preexec_fn=limit_file_size)
+    assert f"{name}: cannot write: File too large" in message
+    assert (tmp_path / name).read_text() == "older"
+
+
+def is_writing_in(process, folder):
+    for descriptor in Path(f"/proc/{process.pid}/fd").iterdir():
+        try:
+            if descriptor.readlink().parent == folder and descriptor.stat().st_size > 0:
+                return True
+        except FileNotFoundError:
+            continue
+    return False
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="watches the process through /proc")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_while_writing_leaves_the_older_output(windrow, tmp_path, ending):
+    noise = np.random.default_rng(1).integers(0, 256, (2000, 2000, 3), np.uint8)
+    tifffile.imwrite(tmp_path / "noise.tif", noise)
+    out = tmp_path / "out"
+    out.mkdir()
+    (out / "a.png").write_text("older")
+    with subprocess.Popen(
+        [windrow.path, "denoise", "noise.tif", "-o", "out/a.png", "--radius", "0"],
+        cwd=tmp_path,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        while not is_writing_in(process, out):
+            assert process.poll() is None
+        process.send_signal(ending)
+    assert process.returncode == -ending
+    assert [path.name for path in out.glob("[!.]*")] == ["a.png"]
+    assert (out / "a.png").read_text() == "older"
