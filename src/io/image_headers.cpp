@@ -164,6 +164,13 @@ void check_bmp(const InputFile& file, std::int64_t max_pixels) {
     }
 }
 
+void check_gif(const InputFile& file, std::int64_t max_pixels) {
+    // Some writers leave the canvas at 0 by 0.
+    const std::string canvas = file.read(6, 4);
+    file.check_pixels(std::max(1U, little_endian(canvas, 0, 2)),
+                      std::max(1U, little_endian(canvas, 2, 2)), max_pixels);
+}
+
 std::int64_t count_png_frames(const InputFile& file) {
     // A chunk is its length, its type, its data and a checksum. Animation is declared before
     // pixels.

@@ -17,6 +17,9 @@ TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels);
 /// The same for BMP, of which libvips decodes every pixel before it gives the size.
 void check_bmp(const InputFile& file, std::int64_t max_pixels);
 
+/// Refuses a canvas that is too large, which libvips would shrink to the first frame.
+void check_gif(const InputFile& file, std::int64_t max_pixels);
+
 /// More than 1 for an animated PNG.
 std::int64_t count_png_frames(const InputFile& file);
 

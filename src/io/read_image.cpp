@@ -44,6 +44,7 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels)
             // A large one would otherwise go through a temporary file.
             return load("webpload_source", VIPS_FAIL_ON_WARNING, "memory");
         case FileKind::gif:
+            check_gif(file, max_pixels);
             return load("gifload_source", VIPS_FAIL_ON_WARNING);
         case FileKind::pnm:
             return load("ppmload_source", VIPS_FAIL_ON_WARNING);
@@ -116,6 +117,24 @@ VImage plain_samples(const InputFile& file, VImage image) {
     return inks ? cmyk_to_rgb(image) : image;
 }
 
+/// Many profiles stand for sRGB. Converting from one would only spoil exact colours by rounding.
+bool is_srgb(std::span<const std::byte> profile) {
+    constexpr int steps = 16;
+    constexpr int spacing = 255 / (steps - 1);
+    std::vector<std::uint8_t> cube;
+    for (int i = 0; i < steps * steps * steps; ++i) {
+        for (const int step : {i % steps, i / steps % steps, i / steps / steps}) {
+            cube.push_back(step * spacing);
+        }
+    }
+    const int channels = profile_is_for(profile, "GRAY") ? 1 : 3;
+    const Device cpu = Device::cpu({.threads = 1});
+    const Image before = wrap(cpu, {cube.data(), std::ssize(cube) / channels, 1, channels});
+    const Image after = materialise(cpu, to_srgb(borrow(before), profile), RowOrder::sequential);
+    return std::ranges::equal(cube, after.read<std::uint8_t>(),
+                              [](int a, int b) { return a - b <= 1 && b - a <= 1; });
+}
+
 bool has(const std::string& line, std::string_view words) {
     return line.find(words) != std::string::npos;
 }
@@ -183,6 +202,9 @@ ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptio
             check_tiff_warnings(file, header_warnings, warnings.take());
         }
 
+        if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
+            result.profile.clear();
+        }
         const bool converts = options.to_srgb && !result.profile.empty();
         if (orientation != 1 || converts) {
             VImage upright = borrow(result.image);

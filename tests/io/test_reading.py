@@ -274,6 +274,8 @@ def write_huge_header(photo, path, side):
         struct.pack_into(">HH", data, data.index(b"\xff\xc0") + 5, side, side)
     elif path.suffix == ".bmp":
         struct.pack_into("<ii", data, 18, side, -side)
+    elif path.suffix == ".gif":
+        struct.pack_into("<HH", data, 6, side, side)
     elif path.suffix == ".ppm":
         data = data.replace(b"150 100", b"%d %d" % (side, side), 1)
     path.write_bytes(data)
@@ -283,7 +285,7 @@ def write_huge_header(photo, path, side):
                 tiff.pages[0].tags[tag].overwrite(side)
 
 
-@pytest.mark.parametrize("extension", ["png", "jpg", "bmp", "ppm", "tif"])
+@pytest.mark.parametrize("extension", ["png", "jpg", "bmp", "gif", "ppm", "tif"])
 def test_a_huge_picture_is_refused_from_its_header(windrow, photo, tmp_path, extension):
     write_huge_header(photo, tmp_path / f"a.{extension}", 30_000)
     message = windrow.error("segment", f"a.{extension}", "-o", "b.npy")

@@ -60,6 +60,14 @@ def test_colours_look_the_same_afterwards(convert, photo, tmp_path, mode, extens
     assert np.abs(after - before).mean() < 1
 
 
+@pytest.mark.parametrize("profile", [srgb_profile(), swapped_profile()], ids=["srgb", "swapped"])
+def test_a_format_without_profiles_gets_srgb(windrow, tmp_path, profile):
+    Image.new("RGB", (16, 16), (200, 100, 3)).save(tmp_path / "a.png", icc_profile=profile)
+    windrow("tiles", "a.png", "-o", "b.npy", "--tile", 16, "--overlap", 0, "--range", 255)
+    seen = as_seen(tmp_path / "a.png")[0, 0]
+    np.testing.assert_allclose(np.load(tmp_path / "b.npy")[0, :, 0, 0], seen, atol=1)
+
+
 def test_an_overlay_on_a_grey_profile_keeps_its_tones(windrow, tmp_path):
     Image.new("L", (16, 16), 64).save(tmp_path / "a.png", icc_profile=linear_grey_profile())
     windrow("segment", "a.png", "--overlay", "b.png", "--count", 4)
