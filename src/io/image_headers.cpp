@@ -60,6 +60,18 @@ bool has_premultiplied_alpha(const Tiff& tiff) {
     return count > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
 }
 
+bool is_jpeg(const Tiff& tiff) {
+    const int compression = field<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
+    return compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
+}
+
+bool is_subsampled(const Tiff& tiff) {
+    std::uint16_t across = 1;
+    std::uint16_t down = 1;
+    TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
+    return across > 1 || down > 1;
+}
+
 /// Why libvips would get this TIFF wrong, or nothing.
 std::string tiff_trouble(const Tiff& tiff) {
     const int samples = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL);
@@ -79,6 +91,12 @@ std::string tiff_trouble(const Tiff& tiff) {
             (floats && bits == 16)) {
             return "separate planes of this kind of sample";
         }
+    }
+    if ((field<std::uint32_t>(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
+        return "a preview in place of its picture, as camera raw files have,";
+    }
+    if (colours == PHOTOMETRIC_YCBCR && !is_jpeg(tiff) && !is_subsampled(tiff)) {
+        return "YCbCr that is neither JPEG nor subsampled";
     }
     if (bits > 32 || (bits & (bits - 1)) != 0) {
         return concat(bits, " bits a sample");

@@ -151,6 +151,8 @@ def test_premultiplied_alpha_is_undone(decode, tmp_path):
         ((2, 32, 32), "u1", {"photometric": "minisblack", "planarconfig": 2}, "separate planes"),
         ((32, 32, 2), "f4", {"planarconfig": 1, "extrasamples": [1]}, "premultiplied"),
         ((32, 32, 3), "u1", {"photometric": "minisblack", "planarconfig": 1}, "3 grey channels"),
+        ((32, 32, 3), "u1", {"photometric": "ycbcr", "subsampling": (1, 1)}, "YCbCr"),
+        ((32, 32, 3), "u1", {"photometric": "rgb", "subfiletype": 1}, "camera raw"),
         ((32, 32), "f8", {}, "64 bits a sample"),
         ((32, 32, 6), "u1", {"photometric": "rgb", "planarconfig": 1}, "at most 4 channels"),
     ],
