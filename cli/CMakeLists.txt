@@ -42,4 +42,3 @@ if(WINDROW_VIDEO OR WINDROW_ONNX)
   endif()
   add_dependencies(windrow_cli windrow-media)
 endif()
-target_link_options(windrow_command INTERFACE -no-pie LINKER:--unresolved-symbols=ignore-all) # TEMPORARY: until every operation has landed

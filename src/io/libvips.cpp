@@ -3,6 +3,7 @@
 #include <gmodule.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <memory>
 #include <utility>
@@ -25,6 +26,7 @@ constexpr int strip_rows = 16;
 constexpr const char* home_variable = "VIPSHOME";
 
 thread_local std::vector<std::string>* kept_warnings = nullptr;
+std::atomic<int> keeping_threads = 0;
 
 std::string first_line(std::string_view text) {
     return std::string(text.substr(0, text.find('\n')));
@@ -33,7 +35,7 @@ std::string first_line(std::string_view text) {
 void on_warning(const char* domain, GLogLevelFlags level, const char* message, void* /*data*/) {
     if (kept_warnings != nullptr) {
         kept_warnings->push_back(first_line(message));
-    } else {
+    } else if (keeping_threads == 0) {  // Or it comes from a thread that libvips runs for one.
         g_log_default_handler(domain, level, message, nullptr);
     }
 }
@@ -136,9 +138,12 @@ std::string cause_of(const vips::VError& error) {
     return colon < line.find(' ') ? line.substr(colon + 2) : line;
 }
 
-VipsWarnings::VipsWarnings() : outer_(std::exchange(kept_warnings, &lines_)) {}
+VipsWarnings::VipsWarnings() : outer_(std::exchange(kept_warnings, &lines_)) { ++keeping_threads; }
 
-VipsWarnings::~VipsWarnings() { kept_warnings = outer_; }
+VipsWarnings::~VipsWarnings() {
+    kept_warnings = outer_;
+    --keeping_threads;
+}
 
 std::vector<std::string> VipsWarnings::take() { return std::exchange(lines_, {}); }
 
@@ -187,7 +192,7 @@ VImage to_srgb(const VImage& image, std::span<const std::byte> profile) {
     const bool deep = image.format() != VIPS_FORMAT_UCHAR;
     const VImage whole = with_depth(image, deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR);
     VImage converted =
-        with_profile(whole, profile)
+        with_profile(image.bands() < 3 ? labelled(whole) : whole, profile)
             .icc_transform("srgb",
                            VImage::option()->set("embedded", true)->set("depth", deep ? 16 : 8));
     if (image.bands() < 3) {

@@ -164,7 +164,11 @@ void write_file(const fs::path& path, const Encoding& encoding, const Samples& s
     try {
         encode(samples(), encoding, file);
     } catch (const vips::VError& error) {
-        fail(ErrorCode::io, path.string(), ": cannot write: ", cause_of(error));
+        const std::string cause = cause_of(error);
+        // libvips does not say why a write failed. If the disk is full, another write will.
+        constexpr std::size_t more_than_a_block = 1 << 16;
+        file.write(std::string(more_than_a_block, '\0'));
+        fail(ErrorCode::io, path.string(), ": cannot write: ", cause);
     }
     file.commit();
 }

@@ -1,5 +1,6 @@
 """Nothing is lost: names, collisions, folders and runs that are cut short."""
 
+import functools
 import os
 import pty
 import resource
@@ -134,14 +135,15 @@ def test_an_older_output_keeps_its_link_and_permissions(windrow, photo_file, tmp
     + ["-o a.png", "-o a.tif", "--table a.csv"],
 )
 def test_a_failed_write_leaves_the_older_output(windrow, photo_file, tmp_path, output):
-    def limit_file_size():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
     flag, name = output.split()
+    windrow("segment", photo_file, flag, name)
+    size = (tmp_path / name).stat().st_size
     (tmp_path / name).write_text("older")
-    message = windrow.error("segment", photo_file, flag, name, preexec_fn=limit_file_size)
-    assert f"{name}: cannot write: File too large" in message
-    assert (tmp_path / name).read_text() == "older"
+    for room in (size // 2, size - 1):
+        limit = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (room, room))
+        message = windrow.error("segment", photo_file, flag, name, preexec_fn=limit)
+        assert f"{name}: cannot write: File too large" in message
+        assert (tmp_path / name).read_text() == "older"
 
 
 def is_writing_in(process, folder):
