@@ -3,6 +3,7 @@
 // with the caller's offsets. Defines: FLAG_BYTES, and VALUE_WORDS, which is 0 to write positions.
 
 #import "primitives/window.wgsl"
+#define SCRATCH_WORDS 0
 #import "primitives/workgroup_sums.wgsl"
 
 alias Sum = u32;

@@ -13,9 +13,11 @@
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
 #include "primitives/elementwise.hpp"
+#include "primitives/inputs.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "primitives/elementwise_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 // Per-target headers follow foreach_target.h.
 #include <hwy/contrib/math/math-inl.h>
@@ -216,6 +218,13 @@ void narrow(DType dtype, const std::uint32_t* in, void* out) {
     }
 }
 
+void stream_block(const Block& block, std::uint32_t* out) {
+    const hn::CappedTag<std::uint32_t, allocation_padding / 4> d;
+    for (std::size_t i = 0; i < block_size; i += hn::Lanes(d)) {
+        hn::Stream(hn::Load(d, block.data() + i), d, out + i);
+    }
+}
+
 /// An array's memory, as whole blocks of 32-bit values.
 struct Column {
     std::byte* data = nullptr;
@@ -301,6 +310,7 @@ void run_range(const ElementwiseJob& job, Loop loop, std::int64_t begin, std::in
     }
 
     const Column result{host_bytes(job.result), job.result.dtype()};
+    const bool stream = capacity_bytes(job.result) >= stream_from_bytes;
     HWY_ALIGN Block results{};
     for (std::int64_t first = begin; first < end; first += block_size) {
         const std::size_t size = std::min<std::size_t>(block_size, end - first);
@@ -316,7 +326,7 @@ void run_range(const ElementwiseJob& job, Loop loop, std::int64_t begin, std::in
             }
         }
         std::uint32_t* const in_place = result.in_place(first, size);
-        std::uint32_t* const out = in_place != nullptr ? in_place : results.data();
+        std::uint32_t* const out = in_place != nullptr && !stream ? in_place : results.data();
         if (loop != nullptr) {
             loop(in, out);
         } else {
@@ -324,7 +334,12 @@ void run_range(const ElementwiseJob& job, Loop loop, std::int64_t begin, std::in
         }
         if (in_place == nullptr) {
             result.store(first, size, results);
+        } else if (stream) {
+            stream_block(results, in_place);
         }
+    }
+    if (stream) {
+        hwy::FlushStream();
     }
 }
 

@@ -27,6 +27,14 @@ struct HistogramParams {
     std::array<std::uint32_t, 2> padding;
 };
 
+/// Room in workgroup memory: none, or one of two sizes, since more of it lets fewer workgroups run.
+std::int64_t local_bins(std::int64_t bins) {
+    if (bins > max_local_bins) {
+        return 0;
+    }
+    return bins > max_local_bins / 4 ? max_local_bins : max_local_bins / 4;
+}
+
 }  // namespace
 
 Array histogram_gpu(const Array& values, const Binning& binning) {
@@ -39,7 +47,7 @@ Array histogram_gpu(const Array& values, const Binning& binning) {
                      {{"TYPE", has_edges && bytes == 4 ? name_of(values.dtype()) : "u32"},
                       {"BYTES", bytes},
                       {"EDGES", has_edges ? 1 : 0},
-                      {"LOCAL_BINS", binning.bins <= max_local_bins ? max_local_bins : 0},
+                      {"LOCAL_BINS", local_bins(binning.bins)},
                       {"ROWS", has_edges ? 1 : histogram_rows}});
     Array counts = Array::empty(device, DType::u32, {binning.bins});
     const Array edges = has_edges ? upload(device, binning.edges) : Array();

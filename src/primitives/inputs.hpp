@@ -8,6 +8,10 @@
 // Checks and conversions that the primitives share.
 namespace windrow::detail {
 
+/// A CPU result this large would not stay in cache, and writing past the cache saves reading it
+/// first.
+inline constexpr std::int64_t stream_from_bytes = 32 << 20;
+
 /// Throws unless there is an array, of one of `types`, whose elements 32 bits can count.
 void require_input(std::string_view operation, std::string_view name, const Array& array,
                    std::initializer_list<DType> types = {DType::u8, DType::u16, DType::u32,

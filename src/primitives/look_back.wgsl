@@ -1,117 +1,105 @@
-// How the tiles of an integer scan pass sums along within one dispatch. Part of scan.wgsl.
+// How a tile of an integer scan learns the sum of all before it, within one dispatch. Part of scan.wgsl.
 //
-// Merrill and Garland, Single-pass Parallel Prefix Scan with Decoupled Look-back, 2016. Some GPUs
-// do not run one workgroup while another waits for it, so a tile that has waited long enough sums
-// the late one itself: Smith, Levien and Owens, Decoupled Fallback, 2025.
+// Tiles post their sums for later ones to read: Merrill and Garland, Single-pass Parallel Prefix Scan
+// with Decoupled Look-back, 2016. Two changes take the waiting out of that. A workgroup posts the sum
+// of a tile some way ahead of the one that it scans, so sums are there when they are wanted, and the
+// second read of a tile comes from cache. And sums are also added up for each group of tiles, so that
+// one round of reads replaces the chain of running sums.
+//
+// Some GPUs do not run one workgroup while another waits for it, so what stays missing is computed by
+// its reader: Smith, Levien and Owens, Decoupled Fallback, 2025.
 
-// Zeroed before the scan. Atomics have 32 bits and no ordering, so a sum is posted as two halves,
-// each with its state above it, and counts only when the two states agree.
-struct Board {
-    tiles_claimed: atomic<u32>,
-    padding: u32,
-    halves: array<atomic<u32>>,
-}
+// Zeroed before the scan: two words for each tile, two for each group, and a ticket counter for each
+// window. Atomics have 32 bits and no ordering, so a sum is posted as two halves, and the top byte of
+// each counts the tiles that are in it.
+@group(0) @binding(4) var<storage, read_write> board: array<atomic<u32>>;
 
-@group(0) @binding(4) var<storage, read_write> board: Board;
+const ONE_TILE = 1u << 24u;
+const GROUP_TILES = THREADS / 2u;
+// Reads of a missing sum before giving up: far longer than a running workgroup takes to post it.
+const PATIENCE = 256u;
 
-const NOT_POSTED = 0u;
-const OWN_SUM = 1u;      // Of that tile alone.
-const RUNNING_SUM = 2u;  // Of that tile and all before it.
+var<workgroup> ticket: u32;
 
-// Polls before giving up on a tile: several times what one normally takes to load.
-const PATIENCE = 64u;
-
-struct Post {
-    state: u32,
-    sum: u32,
-}
-
-var<workgroup> claimed_tile: u32;
-var<workgroup> nearest_stop: atomic<u32>;
-
-// Tiles are taken in order of arrival, so that a workgroup waits only for ones that have started.
-fn claim_tile(thread: u32) -> u32 {
+// Work is taken in order of arrival, so that a workgroup waits only for ones that have started.
+fn take_ticket(thread: u32) -> u32 {
     if thread == 0u {
-        claimed_tile = atomicAdd(&board.tiles_claimed, 1u);
+        ticket = atomicAdd(&board[params.ticket_slot], 1u);
     }
-    return workgroupUniformLoad(&claimed_tile);
+    return workgroupUniformLoad(&ticket);
 }
 
-fn post(tile: u32, state: u32, sum: u32) {
-#if STALL
-    // Some tiles post nothing, and running sums lie further apart than one round of polls reaches.
-    if tile % 300u == 7u || tile % 300u == 8u || (state == RUNNING_SUM && tile % 300u != 20u) {
-        return;
-    }
-#endif
-    atomicStore(&board.halves[2u * tile], (state << 16u) | (sum & 0xffffu));
-    atomicStore(&board.halves[2u * tile + 1u], (state << 16u) | (sum >> 16u));
-}
-
-fn poll(tile: u32) -> Post {
-    for (var tries = 0u; tries < PATIENCE; tries++) {
-        let low = atomicLoad(&board.halves[2u * tile]);
-        let high = atomicLoad(&board.halves[2u * tile + 1u]);
-        let state = low >> 16u;
-        if state != NOT_POSTED && state == high >> 16u {
-            return Post(state, (high << 16u) | (low & 0xffffu));
-        }
-    }
-    return Post(NOT_POSTED, 0u);
-}
-
-// This thread's share of the sum of a late tile. Tiles of earlier windows are never late.
+// What a thread loads of a tile, summed. Only whole tiles are read by later ones.
 fn share_of_tile(tile: u32, thread: u32) -> u32 {
     let first_quad = tile * TILE_QUADS - params.window.x / 4u + thread;
     var four = vec4u();
-    for (var row = 0u; row < ROWS; row++) {
-        four += values[first_quad + row * THREADS];
-    }
+#for row in 0..ROWS
+    four += values[first_quad + ${row * THREADS}u];
+#endfor
     return four.x + four.y + four.z + four.w;
 }
 
-// The sum of all tiles before this one. Each thread polls one of them, nearest first.
-fn look_back(tile: u32, thread: u32) -> u32 {
-    var share = 0u;
-    var end = tile;
-    loop {
-        if thread == 0u {
-            atomicStore(&nearest_stop, 2u * THREADS);
-        }
-        workgroupBarrier();
-        var seen = Post(RUNNING_SUM, 0u);
-        if thread < end {
-            seen = poll(end - 1u - thread);
-        }
-        if seen.state != OWN_SUM {
-            atomicMin(&nearest_stop, 2u * thread + u32(seen.state == RUNNING_SUM));
-        }
-        workgroupBarrier();
-
-        let stop = atomicLoad(&nearest_stop);
-        let distance = stop / 2u;
-        share += select(0u, seen.sum, thread <= distance);
-        if stop % 2u == 1u {
-            break;
-        }
-        end -= distance;
-        if distance < THREADS {
-            end -= 1u;
-            share += share_of_tile(end, thread);
-        }
-        workgroupBarrier();
-    }
-    return workgroup_sums(share, thread).total;
+fn post(slot: u32, sum: u32) {
+    atomicAdd(&board[slot], ONE_TILE + (sum & 0xffffu));
+    atomicAdd(&board[slot + 1u], ONE_TILE + (sum >> 16u));
 }
 
-// Posts this tile's sum, and returns that of all tiles before it.
-fn exchange_sums(tile: u32, own: u32, thread: u32) -> u32 {
-    if thread == 0u {
-        post(tile, OWN_SUM, own);
+fn post_tile(tile: u32, thread: u32) {
+    let sum = workgroup_sums(share_of_tile(tile, thread), thread).total;
+#if STALL
+    if tile % 200u == 70u {
+        return;
     }
-    let prefix = look_back(tile, thread);
-    if thread == 0u {
-        post(tile, RUNNING_SUM, prefix + own);
+#endif
+    if thread < 2u {
+        post(select(2u * tile, params.groups_slot + tile / GROUP_TILES * 2u, thread == 1u), sum);
     }
-    return prefix;
+}
+
+struct Post {
+    complete: bool,
+    sum: u32,
+}
+
+fn poll(slot: u32, tiles: u32) -> Post {
+    for (var tries = 0u; tries < PATIENCE; tries++) {
+        let low = atomicLoad(&board[slot]);
+        let high = atomicLoad(&board[slot + 1u]);
+        if low / ONE_TILE == tiles && high / ONE_TILE == tiles {
+            return Post(true, (high << 16u) + low % ONE_TILE);
+        }
+    }
+    return Post(false, 0u);
+}
+
+// The fallback, by one thread alone. Tiles of earlier windows are never missing.
+fn sum_tiles(first: u32, tiles: u32) -> u32 {
+    var sum = 0u;
+    for (var tile = first; tile < first + tiles; tile++) {
+        let posted = poll(2u * tile, 1u);
+        sum += posted.sum;
+        for (var thread = 0u; !posted.complete && thread < THREADS; thread++) {
+            sum += share_of_tile(tile, thread);
+        }
+    }
+    return sum;
+}
+
+// This thread's part of the sum before a tile. Half the threads read the earlier tiles of its group,
+// and the others read the earlier groups.
+fn share_before(tile: u32, thread: u32) -> u32 {
+    let group = tile / GROUP_TILES;
+    let reads_groups = thread >= GROUP_TILES;
+    let tiles = select(1u, GROUP_TILES, reads_groups);
+    let slots = select(0u, params.groups_slot, reads_groups);
+    let begin = select(group * GROUP_TILES + thread, thread - GROUP_TILES, reads_groups);
+    var share = 0u;
+    for (var i = begin; i < select(tile, group, reads_groups); i += GROUP_TILES) {
+        let posted = poll(slots + 2u * i, tiles);
+        share += posted.sum;
+        if !posted.complete {
+            share += sum_tiles(i * tiles, tiles);
+        }
+    }
+    return share;
 }

@@ -2,6 +2,7 @@
 // looking back; for floats, earlier dispatches have computed it. Defines: TYPE, ROWS and STALL.
 
 #import "primitives/window.wgsl"
+#define SCRATCH_WORDS 0
 #import "primitives/workgroup_sums.wgsl"
 
 alias Sum = ${TYPE};
@@ -9,8 +10,9 @@ alias Sum = ${TYPE};
 struct ScanParams {
     window: vec4u,
     inclusive: u32,
-    single_tile: u32,
-    padding: vec2u,
+    ahead: u32,  // In tiles, or 0 if the array is a single tile.
+    groups_slot: u32,
+    ticket_slot: u32,
 }
 
 @group(0) @binding(1) var<storage, read> values: array<vec4<Sum>>;
@@ -53,22 +55,7 @@ fn store_quad(quad: u32, live: u32, before: Sum, running: vec4<Sum>) {
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
-        @builtin(local_invocation_index) thread: u32) {
-    let live = live_elements(params.window);
-    let first_tile = params.window.x / TILE;
-    var tile = flat_workgroup(id, counts);
-    // The very first tile runs even with no elements, to write the total.
-    if tile * TILE >= live && first_tile + tile != 0u {
-        return;
-    }
-#if TYPE != f32
-    if params.single_tile == 0u {
-        tile = claim_tile(thread) - first_tile;
-    }
-#endif
-
+fn scan_tile(tile: u32, prefix: Sum, live: u32, thread: u32) {
     let first_quad = tile * TILE_QUADS + thread;
 #for row in 0..ROWS
     let running${row} = scan_quad(first_quad + ${row * THREADS}u, live);
@@ -83,23 +70,49 @@ fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let before${i} = own;
     own += quad_sums[spaced(thread * ROWS + ${i}u)];
 #endfor
-    let in_tile = workgroup_sums(own, thread);
+    let before_own = workgroup_sums(own, thread).before;
 #for i in 0..ROWS
-    quad_sums[spaced(thread * ROWS + ${i}u)] = in_tile.before + before${i};
+    quad_sums[spaced(thread * ROWS + ${i}u)] = before_own + before${i};
 #endfor
-
-    var prefix = Sum();
-    if params.single_tile == 0u {
-#if TYPE == f32
-        prefix = tile_prefixes[first_tile + tile];
-#else
-        prefix = exchange_sums(first_tile + tile, in_tile.total, thread);
-#endif
-    }
     workgroupBarrier();
 
 #for row in 0..ROWS
     store_quad(first_quad + ${row * THREADS}u, live,
                prefix + quad_sums[spaced(${row * THREADS}u + thread)], running${row});
 #endfor
+}
+
+@compute @workgroup_size(THREADS)
+fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
+        @builtin(local_invocation_index) thread: u32) {
+    let live = live_elements(params.window);
+    let first_tile = params.window.x / TILE;
+    // The very first tile runs even with no elements, to write the total.
+    let tiles = max((live + TILE - 1u) / TILE, u32(first_tile == 0u));
+    var tile = flat_workgroup(id, counts);
+    var prefix = Sum();
+#if TYPE == f32
+    if tile >= tiles {
+        return;
+    }
+    if first_tile + tile > 0u {
+        prefix = tile_prefixes[first_tile + tile];
+    }
+#else
+    if tile >= tiles + params.ahead {
+        return;
+    }
+    if params.ahead > 0u {
+        let turn = take_ticket(thread);
+        if turn < live / TILE {
+            post_tile(first_tile + turn, thread);
+        }
+        if turn < params.ahead {
+            return;
+        }
+        tile = turn - params.ahead;
+        prefix = workgroup_sums(share_before(first_tile + tile, thread), thread).total;
+    }
+#endif
+    scan_tile(tile, prefix, live, thread);
 }

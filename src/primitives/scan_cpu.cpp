@@ -21,15 +21,16 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
+/// Of at most eight lanes. Shuffles are cheapest within a block of four.
 template <class D>
-HWY_INLINE hn::Vec<D> scan_lanes(D d, hn::Vec<D> v) {
-    v = hn::Add(v, hn::Slide1Up(d, v));
-    if (hn::Lanes(d) > 2) {
-        v = hn::Add(v, hn::SlideUpLanes(d, v, 2));
+HWY_INLINE hn::Vec<D> scan_lanes([[maybe_unused]] D d, hn::Vec<D> v) {
+#if HWY_TARGET != HWY_SCALAR
+    v = hn::Add(v, hn::ShiftLeftLanes<1>(d, v));
+    v = hn::Add(v, hn::ShiftLeftLanes<2>(d, v));
+    if constexpr (hn::MaxLanes(D()) > 4) {
+        v = hn::Add(v, hn::SlideUpBlocks<1>(d, hn::Broadcast<3>(v)));
     }
-    if (hn::Lanes(d) > 4) {
-        v = hn::Add(v, hn::SlideUpLanes(d, v, 4));
-    }
+#endif
     return v;
 }
 
@@ -44,7 +45,9 @@ T scan_run(const T* values, T* sums, std::int64_t size, T offset, bool inclusive
     auto carry = hn::Zero(d);
     const auto advance = [&](auto loaded) HWY_ATTR {
         const auto running = scan_lanes(d, loaded);
-        const auto local = hn::Add(carry, inclusive ? running : hn::Slide1Up(d, running));
+        // Subtracting is cheaper than sliding, but not exact in floats.
+        const auto before = hwy::IsFloat<T>() ? hn::Slide1Up(d, running) : hn::Sub(running, loaded);
+        const auto local = hn::Add(carry, inclusive ? running : before);
         carry = hn::Add(carry, hn::TableLookupLanes(running, last_lane));
         return hn::Add(offsets, local);
     };
@@ -95,8 +98,6 @@ namespace {
 constexpr std::int64_t block_size = 1 << 15;
 /// A thread must have this many blocks to repay waking it.
 constexpr std::int64_t blocks_per_thread = 2;
-/// From 32 MiB the sums would not stay in cache, and writing past it saves reading them first.
-constexpr std::int64_t stream_from = 1 << 23;
 
 // As on the GPU, threads claim blocks in order and pass the running sum along, so that memory is
 // read once. A thread waits only for blocks that another has already started.
@@ -110,7 +111,7 @@ Scan scan_blocks(const Array& values, bool inclusive) {
     T* const sums = host_data<T>(result.sums);
     T& total = *host_data<T>(result.total);
     const std::int64_t size = capacity_elements(values);
-    const bool stream = size >= stream_from;
+    const bool stream = capacity_bytes(values) >= stream_from_bytes;
     const std::int64_t blocks = ceil_div(size, block_size);
     const std::int64_t threads =
         std::clamp<std::int64_t>(blocks / blocks_per_thread, 1, cpu::thread_count(device));

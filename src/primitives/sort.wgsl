@@ -1,9 +1,10 @@
-// One pass of a stable radix sort: count each run's digits, have the counts scanned, and scatter.
-// No workgroup waits for another. Satish, Harris and Garland, Designing Efficient Sorting Algorithms
-// for Manycore GPUs, 2009. Defines: TYPE, VALUES, DIGIT_BITS and KEYS_PER_THREAD.
+// One pass of a stable radix sort: count the tiles' digits, have the counts scanned, and scatter. No
+// workgroup waits for another. Satish, Harris and Garland, Designing Efficient Sorting Algorithms for
+// Manycore GPUs, 2009. Defines: TYPE, VALUES and KEYS, which is how many a thread holds.
 
 #import "primitives/window.wgsl"
 #import "primitives/keys.wgsl"
+#define SCRATCH_WORDS 4096
 #import "primitives/workgroup_sums.wgsl"
 
 alias Sum = u32;
@@ -16,26 +17,27 @@ struct SortParams {
     run_size: u32,
 }
 
+// Tiles are counted in runs, to keep the scan small. The run_ arrays have for each digit a number for
+// each run. The tile_ ones have for each tile how often each digit came earlier in its run.
 @group(0) @binding(1) var<storage, read> key_quads: array<vec4u>;
-// For each digit, one number for each run.
 @group(0) @binding(2) var<storage, read_write> run_counts: array<u32>;
-@group(0) @binding(3) var<storage, read> run_offsets: array<u32>;
-@group(0) @binding(4) var<storage, read> keys: array<u32>;
-@group(0) @binding(5) var<storage, read_write> sorted_keys: array<u32>;
-@group(0) @binding(6) var<storage, read> values: array<u32>;
-@group(0) @binding(7) var<storage, read_write> sorted_values: array<u32>;
-@group(0) @binding(8) var<uniform> params: SortParams;
+@group(0) @binding(3) var<storage, read_write> tile_counts: array<u32>;
+@group(0) @binding(4) var<storage, read> run_offsets: array<u32>;
+@group(0) @binding(5) var<storage, read> tile_offsets: array<u32>;
+@group(0) @binding(6) var<storage, read> keys: array<u32>;
+@group(0) @binding(7) var<storage, read_write> sorted_keys: array<u32>;
+@group(0) @binding(8) var<storage, read> values: array<u32>;
+@group(0) @binding(9) var<storage, read_write> sorted_values: array<u32>;
+@group(0) @binding(10) var<uniform> params: SortParams;
 
-#define DIGITS 1 << DIGIT_BITS
-#define TILE THREADS * KEYS_PER_THREAD
-const DIGITS = ${DIGITS}u;
-const TILE = ${TILE}u;
+const DIGITS = THREADS;  // Each thread keeps the books of one digit.
+const TILE = ${THREADS * KEYS}u;
 
 fn digit_of(key: u32) -> u32 {
     return (ordered_key(key) >> params.shift) & params.digit_mask & (DIGITS - 1u);
 }
 
-var<workgroup> digit_counts: array<atomic<u32>, THREADS>;
+var<workgroup> digit_counts: array<atomic<u32>, DIGITS>;
 
 @compute @workgroup_size(THREADS)
 fn count_digits(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
@@ -45,150 +47,146 @@ fn count_digits(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) count
         return;
     }
     atomicStore(&digit_counts[thread], 0u);
-    workgroupBarrier();
-
+    var so_far = 0u;
     let end = min(live_elements(params.window), (run + 1u) * params.run_size);
     for (var first = run * params.run_size; first < end; first += TILE) {
-#for row in 0..KEYS_PER_THREAD / 4
+#for row in 0..KEYS / 4
         let quad${row} = first / 4u + ${row * THREADS}u + thread;
         let four${row} = key_quads[clamp_quad(quad${row}, params.window)];
 #endfor
-#for row in 0..KEYS_PER_THREAD / 4
+        tile_counts[first / TILE * DIGITS + thread] = so_far;
+        workgroupBarrier();
+#for row in 0..KEYS / 4
 #for i in 0..4
         if quad${row} * 4u + ${i}u < end {
             atomicAdd(&digit_counts[digit_of(four${row}[${i}])], 1u);
         }
 #endfor
 #endfor
+        workgroupBarrier();
+        so_far = atomicLoad(&digit_counts[thread]);
     }
-
-    workgroupBarrier();
-    if thread < DIGITS {
-        run_counts[thread * params.runs + run] = atomicLoad(&digit_counts[thread]);
-    }
+    run_counts[thread * params.runs + run] = so_far;
 }
 
-// A tile is ranked by 16 teams of 16 threads, each on its own stretch of keys. A team has a tally for
-// each digit: in the high half the keys so far, and in the low half a bit for each thread that holds
-// that digit now. So one atomic addition both counts and matches, whatever the subgroup size.
-// The odd stride keeps the teams' tallies of one digit in different banks.
-#define TEAM_STRIDE DIGITS + 1
-
-// First the tallies, and then the tile in sorted order.
-var<workgroup> scratch: array<atomic<u32>, ${max(16 * TEAM_STRIDE, TILE)}>;
-// From a place in the sorted tile to one in the output, for each digit.
-var<workgroup> digit_shifts: array<u32, DIGITS>;
-
-fn tally_of(key: u32, thread: u32) -> u32 {
-    return thread / 16u * ${TEAM_STRIDE}u + digit_of(key);
+// A tile is ranked by 16 teams of 16 threads, each on its own stretch of keys. For each digit a team
+// has a tally in `scratch`. The teams' tallies of one digit lie in different banks.
+fn tally_of(team: u32, digit: u32) -> u32 {
+    return (team * (DIGITS + 1u)) ^ digit;
 }
 
-// How many of the team's earlier keys have this digit.
-fn rank_in_team(key: u32, thread: u32) -> u32 {
-    let tally = tally_of(key, thread);
-    let member = thread % 16u;
-    atomicAdd(&scratch[tally], 0x10000u | (1u << member));
+// How many of the team's earlier keys have this key's digit. A tally's low half counts them. To its
+// high half each thread adds a bit of its own, so the change shows who holds the digit now. That
+// does the work of eight subgroup ballots, whatever a subgroup's size.
+fn rank_in_team(tally: u32, member: u32) -> u32 {
+    let own_bit = 0x10000u << member;
+    let before = load_scratch(tally);
     workgroupBarrier();
-    let seen = atomicLoad(&scratch[tally]);
+    atomicAdd(&scratch[tally], own_bit + 1u);
     workgroupBarrier();
-    let holders = seen & 0xffffu;
-    // The last holder clears the bits. Subtraction commutes with the next key's additions.
-    if holders >> member == 1u {
-        atomicSub(&scratch[tally], holders);
-    }
-    return (seen >> 16u) - countOneBits(holders >> member);
+    let holders = load_scratch(tally) - before;
+    return (before & 0xffffu) + countOneBits(holders & (own_bit - 0x10000u));
 }
 
-// Turns each tally into the place of its first key in the sorted tile. A thread does one digit, and
-// gets that digit's first place and its count.
-fn scan_tallies(digit: u32) -> vec2u {
+// Turns each tally of a digit into the place of its first key in the sorted tile, and returns the
+// first of those places.
+fn scan_tallies(digit: u32) -> u32 {
     var digit_count = 0u;
 #for team in 0..16
     let before${team} = digit_count;
-    if digit < DIGITS {
-        digit_count += atomicLoad(&scratch[${team * TEAM_STRIDE}u + digit]) >> 16u;
-    }
+    digit_count += load_scratch(tally_of(${team}u, digit)) & 0xffffu;
 #endfor
+    workgroupBarrier();
     let start = workgroup_sums(digit_count, digit).before;
-    if digit < DIGITS {
+    workgroupBarrier();
 #for team in 0..16
-        atomicStore(&scratch[${team * TEAM_STRIDE}u + digit], start + before${team});
+    store_scratch(tally_of(${team}u, digit), start + before${team});
 #endfor
-    }
-    return vec2u(start, digit_count);
+    workgroupBarrier();
+    return start;
 }
 
-// Sorts a tile of `size` keys in workgroup memory, so that each digit's keys leave together. Takes
-// and returns the output position of the next key whose digit is this thread's number.
-fn scatter_tile(first: u32, size: u32, offset: u32, thread: u32) -> u32 {
-    let own = thread / 16u * ${16 * KEYS_PER_THREAD}u + thread % 16u;
-#for i in 0..KEYS_PER_THREAD
-    // The greatest key fills a partial tile, and stays at its end.
-    let key${i} = select(bits_of_key(0xffffffffu), keys[first + min(own + ${16 * i}u, size - 1u)],
-                         own + ${16 * i}u < size);
-#endfor
-    if thread < DIGITS {
-#for team in 0..16
-        atomicStore(&scratch[${team * TEAM_STRIDE}u + thread], 0u);
-#endfor
-    }
-    workgroupBarrier();
+// The sorted tile then passes through `scratch` in two halves, so that each digit's keys leave
+// together. Behind the half lies each digit's distance from a place to its position in the output.
+const HALF = TILE / 2u;
 
-#for i in 0..KEYS_PER_THREAD
-    let rank${i} = rank_in_team(key${i}, thread);
-#endfor
-    workgroupBarrier();
-    let digit = scan_tallies(thread);
-    if thread < DIGITS {
-        digit_shifts[thread] = select(offset - digit.x, 0u, params.runs == 1u);
+fn stage(word: u32, place: u32, half: u32) {
+    if place - half * HALF < HALF {
+        store_scratch(place - half * HALF, word);
     }
-    workgroupBarrier();
-
-#for i in 0..KEYS_PER_THREAD
-    let place${i} = atomicLoad(&scratch[tally_of(key${i}, thread)]) + rank${i};
-#endfor
-    workgroupBarrier();
-#for i in 0..KEYS_PER_THREAD
-    atomicStore(&scratch[place${i}], key${i});
-#endfor
-    workgroupBarrier();
-#for i in 0..KEYS_PER_THREAD
-    let sorted${i} = atomicLoad(&scratch[${i * THREADS}u + thread]);
-    let position${i} = digit_shifts[digit_of(sorted${i})] + ${i * THREADS}u + thread;
-    if ${i * THREADS}u + thread < size {
-        sorted_keys[position${i}] = sorted${i};
-    }
-#endfor
-    workgroupBarrier();
-
-#if VALUES
-#for i in 0..KEYS_PER_THREAD
-    let value${i} = values[first + min(own + ${16 * i}u, size - 1u)];
-#endfor
-#for i in 0..KEYS_PER_THREAD
-    atomicStore(&scratch[place${i}], value${i});
-#endfor
-    workgroupBarrier();
-#for i in 0..KEYS_PER_THREAD
-    if ${i * THREADS}u + thread < size {
-        sorted_values[position${i}] = atomicLoad(&scratch[${i * THREADS}u + thread]);
-    }
-#endfor
-    workgroupBarrier();
-#endif
-    return offset + digit.y;
 }
 
 @compute @workgroup_size(THREADS)
 fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
            @builtin(local_invocation_index) thread: u32) {
-    let run = flat_workgroup(id, counts);
-    if run >= params.runs {
+    let tile = flat_workgroup(id, counts);
+    let first = tile * TILE;
+    let live = live_elements(params.window);
+    if first >= live {
         return;
     }
-    var offset = run_offsets[thread % DIGITS * params.runs + run];
-    let end = min(live_elements(params.window), (run + 1u) * params.run_size);
-    for (var first = run * params.run_size; first < end; first += TILE) {
-        offset = scatter_tile(first, min(TILE, end - first), offset, thread);
+    let team = thread / 16u;
+    let member = thread % 16u;
+    let own = first + team * ${16 * KEYS}u + member;
+#for i in 0..KEYS
+    // The greatest key fills a partial tile, and stays at its end.
+    let key${i} = select(bits_of_key(0xffffffffu), keys[min(own + ${16 * i}u, live - 1u)],
+                         own + ${16 * i}u < live);
+#endfor
+    let offset = run_offsets[thread * params.runs + first / params.run_size] +
+                 tile_offsets[tile * DIGITS + thread];
+#for i in 0..16
+    store_scratch(${i * THREADS}u + thread, 0u);
+#endfor
+    workgroupBarrier();
+
+#for i in 0..KEYS
+    let tally${i} = tally_of(team, digit_of(key${i}));
+    // One register holds both.
+    let ranked${i} = tally${i} + (rank_in_team(tally${i}, member) << 12u);
+#endfor
+    let start = scan_tallies(thread);
+#for i in 0..KEYS
+    let place${i} = load_scratch(ranked${i} & 0xfffu) + (ranked${i} >> 12u);
+#endfor
+    workgroupBarrier();
+    // A single tile has not been counted, and needs no offsets.
+    store_scratch(HALF + thread, select(offset - start, 0u, params.runs == 1u));
+
+#for half in 0..2
+#for i in 0..KEYS
+    stage(key${i}, place${i}, ${half}u);
+#endfor
+    workgroupBarrier();
+#for i in half * KEYS / 2..(half + 1) * KEYS / 2
+    let sorted${i} = load_scratch(${i * THREADS}u - ${half}u * HALF + thread);
+#endfor
+#for i in half * KEYS / 2..(half + 1) * KEYS / 2
+    let position${i} = load_scratch(HALF + digit_of(sorted${i})) + ${i * THREADS}u + thread;
+#endfor
+#for i in half * KEYS / 2..(half + 1) * KEYS / 2
+    if first + ${i * THREADS}u + thread < live {
+        sorted_keys[position${i}] = sorted${i};
     }
+#endfor
+    workgroupBarrier();
+#endfor
+
+#if VALUES
+#for i in 0..KEYS
+    let value${i} = values[min(own + ${16 * i}u, live - 1u)];
+#endfor
+#for half in 0..2
+#for i in 0..KEYS
+    stage(value${i}, place${i}, ${half}u);
+#endfor
+    workgroupBarrier();
+#for i in half * KEYS / 2..(half + 1) * KEYS / 2
+    if first + ${i * THREADS}u + thread < live {
+        sorted_values[position${i}] = load_scratch(${i * THREADS}u - ${half}u * HALF + thread);
+    }
+#endfor
+    workgroupBarrier();
+#endfor
+#endif
 }

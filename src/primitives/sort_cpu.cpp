@@ -1,5 +1,7 @@
 // A least-significant-digit radix sort. Its work is scattered stores, which SIMD does not speed up.
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -16,7 +18,7 @@ namespace {
 
 constexpr int digit_bits = 8;
 /// Less is not worth waking a thread for, eight times over.
-constexpr std::int64_t min_run_size = 1 << 14;
+constexpr std::int64_t min_run_size = 1 << 13;
 /// More runs than threads, so that a slow thread holds up little.
 constexpr std::int64_t runs_per_thread = 4;
 
@@ -46,6 +48,7 @@ template <class Key>
 Tally count_digits(const std::uint32_t* keys, std::int64_t begin, std::int64_t end,
                    Digit<Key> digit) {
     Tally counts{};
+    HWY_UNROLL(4)
     for (std::int64_t i = begin; i < end; ++i) {
         ++counts[digit(keys[i])];
     }
@@ -61,15 +64,25 @@ void counts_to_positions(std::vector<Tally>& runs) {
     }
 }
 
+/// No hardware prefetcher follows 256 streams, so each store asks for its stream's next cache line.
+void store(std::uint32_t* place, std::uint32_t word) {
+    constexpr std::uintptr_t cache_line = 64;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not run past its array's end.
+    hwy::Prefetch(
+        reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(place) + cache_line));
+    *place = word;
+}
+
 template <class Key>
 void scatter(Columns from, Columns to, std::int64_t begin, std::int64_t end, Digit<Key> digit,
              Tally positions) {
+    HWY_UNROLL(4)
     for (std::int64_t i = begin; i < end; ++i) {
         const std::uint32_t key = from.keys[i];
         const std::uint32_t position = positions[digit(key)]++;
-        to.keys[position] = key;
+        store(to.keys + position, key);
         if (from.values != nullptr) {
-            to.values[position] = from.values[i];
+            store(to.values + position, from.values[i]);
         }
     }
 }

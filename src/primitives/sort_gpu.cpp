@@ -11,6 +11,15 @@
 namespace windrow::detail {
 namespace {
 
+constexpr std::int64_t digit_bits = 8;
+/// The keys that a thread holds. More give longer stores, until their registers cost a workgroup.
+constexpr std::int64_t keys_alone = 20;
+constexpr std::int64_t keys_with_values = 16;
+/// Tiles are counted in runs of at most this many, which keeps the scan of the counts small.
+constexpr std::int64_t max_run_tiles = 8;
+/// Up to this many runs, that scan is a single tile. So runs grow only to keep within it.
+constexpr std::int64_t few_runs = 32;
+
 struct SortParams {
     std::array<std::uint32_t, 4> window;
     std::uint32_t shift;
@@ -19,66 +28,64 @@ struct SortParams {
     std::uint32_t run_size;
 };
 
-}  // namespace
-
-SortTiling sort_tiling(const Device& device) {
-    return gpu::limits(device).max_workgroup_memory_bytes >= 20 << 10 ? fast_sort_tiling
-                                                                      : lean_sort_tiling;
+Window only_window(const Array& keys) {
+    gpu::require_fits_binding("sort", keys.device(), round_up(keys.capacity(), 4) * 4);
+    const std::vector<Window> parts = windows(keys, 4, 4);
+    if (parts.size() > 1) {
+        fail(ErrorCode::limit_exceeded, "sort: a GPU sorts at most ", parts.front().size,
+             " keys, got ", keys.capacity());
+    }
+    return parts.front();
 }
 
-Sorted sort_gpu(const Sorted& input, int key_bits, const SortTiling& tiling) {
-    const Device device = input.keys.device();
-    const std::int64_t size = input.keys.capacity();
-    gpu::require_fits_binding("sort", device, round_up(size, 4) * 4);
-    const std::vector<Window> whole = windows(input.keys, 4, 4);
-    if (whole.size() > 1) {
-        fail(ErrorCode::limit_exceeded, "sort: a GPU sorts at most ", whole.front().size,
-             " keys, got ", size);
-    }
-    const Window& window = whole.front();
+}  // namespace
 
-    const auto kernel = [&](std::string_view entry_point, bool moves_values) {
+Sorted sort_gpu(const Sorted& input, int key_bits) {
+    const Device device = input.keys.device();
+    const Window window = only_window(input.keys);
+    const std::int64_t keys_per_thread = input.values ? keys_with_values : keys_alone;
+    const auto kernel = [&](std::string_view entry_point) {
         return gpu::builtin(device, "primitives/sort.wgsl", entry_point,
                             {{"TYPE", name_of(input.keys.dtype())},
-                             {"VALUES", moves_values ? 1 : 0},
-                             {"DIGIT_BITS", tiling.digit_bits},
-                             {"KEYS_PER_THREAD", tiling.keys_per_thread}});
+                             {"VALUES", input.values ? 1 : 0},
+                             {"KEYS", keys_per_thread}});
     };
-    const Kernel scatter = kernel("scatter", static_cast<bool>(input.values));
-    const std::int64_t tile = primitive_threads * tiling.keys_per_thread;
-    const std::int64_t run_size = ceil_div(ceil_div(size, tile), tiling.max_runs) * tile;
-    const std::int64_t runs = ceil_div(size, run_size);
-    const DispatchSize workgroups = gpu::spread(device, runs);
-    const Array counts = Array::empty(device, DType::u32, {runs << tiling.digit_bits});
+    const Kernel scatter = kernel("scatter");
+    const std::int64_t tile = primitive_threads * keys_per_thread;
+    const std::int64_t tiles = ceil_div(window.size, tile);
+    const std::int64_t run_tiles = std::min<std::int64_t>(ceil_div(tiles, few_runs), max_run_tiles);
+    const std::int64_t runs = ceil_div(tiles, run_tiles);
+    const Array run_counts = Array::empty(device, DType::u32, {runs << digit_bits});
+    const Array tile_counts = Array::empty(device, DType::u32, {tiles << digit_bits});
 
     Batch batch(device, "sort");
     std::array<Sorted, 2> buffers;
     const Sorted* source = &input;
-    for (std::int64_t shift = 0; shift < key_bits; shift += tiling.digit_bits) {
-        Sorted& target = buffers[shift / tiling.digit_bits % 2];
+    for (std::int64_t shift = 0; shift < key_bits; shift += digit_bits) {
+        Sorted& target = buffers[shift / digit_bits % 2];
         if (!target.keys) {
             target = empty_like(input);
         }
         const SortParams params{
             .window = window.params,
             .shift = static_cast<std::uint32_t>(shift),
-            .digit_mask = (1U << std::min(tiling.digit_bits, key_bits - shift)) - 1,
+            .digit_mask = (1U << std::min<std::int64_t>(digit_bits, key_bits - shift)) - 1,
             .runs = static_cast<std::uint32_t>(runs),
-            .run_size = static_cast<std::uint32_t>(run_size)};
+            .run_size = static_cast<std::uint32_t>(run_tiles * tile)};
 
-        // A single tile finds its own offsets.
-        Array offsets = counts;
-        if (runs > 1) {
-            batch.dispatch(kernel("count_digits", false),
-                           {window.count, window.quads_of(source->keys), counts}, workgroups,
-                           params);
-            offsets = scan_gpu(batch, counts).sums;
+        Array run_offsets = run_counts;  // A single tile needs none.
+        if (tiles > 1) {
+            batch.dispatch(kernel("count_digits"),
+                           {window.count, window.quads_of(source->keys), run_counts, tile_counts},
+                           gpu::spread(device, runs), params);
+            run_offsets = scan_gpu(batch, run_counts).sums;
         }
-        std::vector<Array> arrays{window.count, offsets, flat(source->keys), flat(target.keys)};
+        std::vector<Array> arrays{window.count, run_offsets, tile_counts, source->keys,
+                                  target.keys};
         if (input.values) {
-            arrays.insert(arrays.end(), {flat(source->values), flat(target.values)});
+            arrays.insert(arrays.end(), {source->values, target.values});
         }
-        batch.dispatch(scatter, std::move(arrays), workgroups, params);
+        batch.dispatch(scatter, std::move(arrays), gpu::spread(device, tiles), params);
         source = &target;
     }
     batch.submit();

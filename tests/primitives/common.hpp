@@ -2,12 +2,14 @@
 
 #include <bit>
 #include <cstring>
+#include <functional>
 #include <vector>
 #include <windrow/windrow.hpp>
 
 #include "core/arrays.hpp"
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace windrow::test {
 
@@ -16,17 +18,29 @@ using Words = std::vector<std::uint32_t>;
 
 /// Nothing, a few, and one off each tile, block and vector size.
 inline const std::vector<std::int64_t> edge_sizes{
-    0,    1,    2,    9,    31,   32,   33,   511,   512,   513,   2047,  2048,  2049,  3071,  3072,
-    3073, 4095, 4096, 4097, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
+    0,    1,    2,    9,    31,   32,   33,   511,   512,   513,   2047,  2048,  2049,  4095,  4096,
+    4097, 5119, 5120, 5121, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
 
 /// On restricted_gpu(), this many words take three bindings, and bytes more workgroups than an
 /// axis.
 inline constexpr std::int64_t many = (2 * restricted_binding_bytes / 4) + 12345;
 
-inline std::vector<Device> every_device() {
-    std::vector<Device> devices = all_devices();
-    devices.push_back(restricted_gpu());
-    return devices;
+using Check = std::function<void(const Device&)>;
+
+/// On one thread with each instruction set, on two threads, and on the GPU.
+inline void everywhere(const Check& check) {
+    for_each_instruction_set([&] { check(Device::cpu({.threads = 1})); });
+    for (const Device& device : {Device::cpu({.threads = 2}), gpu()}) {
+        SCOPED_TRACE(describe(device));
+        check(device);
+    }
+}
+
+/// And on a GPU where `many` elements take several bindings.
+inline void across_bindings(const Check& check) {
+    everywhere(check);
+    SCOPED_TRACE("with lowered limits");
+    check(restricted_gpu());
 }
 
 inline Array upload_as(const Device& device, const Words& words, DType dtype) {

@@ -14,9 +14,6 @@ constexpr float not_a_number = std::numeric_limits<float>::quiet_NaN();
 
 using Numbers = std::vector<double>;
 
-/// Each GPU operator costs a compile, and threads do not change what an operator computes.
-std::vector<Device> twins() { return {Device::cpu(), gpu()}; }
-
 template <class T>
 Numbers read_as(const Array& array) {
     const std::vector<T> values = array.read<T>();
@@ -111,7 +108,7 @@ TEST(Elementwise, IntegerOperatorsWrapAlikeEverywhere) {
         first[i] = awkward[i / awkward.size()];
         second[i] = awkward[i % awkward.size()];
     }
-    for (const Device& device : twins()) {
+    everywhere([&](const Device& device) {
         for (const DType dtype : {DType::u32, DType::i32, DType::u8, DType::u16}) {
             const Array a = upload_as(device, first, dtype);
             const Array b = upload_as(device, second, dtype);
@@ -127,10 +124,10 @@ TEST(Elementwise, IntegerOperatorsWrapAlikeEverywhere) {
                     expected.push_back(wrapped(definition(left[i], right[i]), dtype));
                 }
                 EXPECT_EQ(numbers_of(by_name(name, a, b)), expected)
-                    << describe(device) << ", " << name << " of " << name_of(dtype);
+                    << name << " of " << name_of(dtype);
             }
         }
-    }
+    });
 }
 
 TEST(Elementwise, FloatOperatorsFollowTheirDefinitions) {
@@ -140,7 +137,7 @@ TEST(Elementwise, FloatOperatorsFollowTheirDefinitions) {
         first.push_back((unit - 0.5F) * 6);
         second.push_back(std::fmod(unit * 1000, 3.0F) + 0.25F);
     }
-    for (const Device& device : twins()) {
+    everywhere([&](const Device& device) {
         // WGSL allows the sine an error of 2^-11.
         const double tolerance = device.is_gpu() ? 5e-4 : 1e-6;
         for (const auto& [name, definition] : float_operators) {
@@ -150,11 +147,11 @@ TEST(Elementwise, FloatOperatorsFollowTheirDefinitions) {
                 const double expected = definition(first[i], second[i]);
                 if (first[i] > 0 || (name != "power" && !std::isnan(expected))) {
                     ASSERT_NEAR(got[i], expected, tolerance * std::max(1.0, std::abs(expected)))
-                        << describe(device) << ", " << name << " of " << first[i];
+                        << name << " of " << first[i];
                 }
             }
         }
-    }
+    });
 }
 
 TEST(Elementwise, FunctionsOnTheCpuHoldOverAllFloats) {
@@ -205,8 +202,7 @@ TEST(Elementwise, EveryNamedFunctionIsInTheTable) {
 TEST(Elementwise, WorksAtEveryLengthAndAcrossBindings) {
     std::vector<std::int64_t> sizes = edge_sizes;
     sizes.push_back(many);
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         for (const std::int64_t size : sizes) {
             const Words values = random_values<std::uint32_t>(size + 1);
             const Array array = upload(device, values).slice(1, size + 1);
@@ -216,12 +212,11 @@ TEST(Elementwise, WorksAtEveryLengthAndAcrossBindings) {
             }
             EXPECT_TRUE(same(words_of(select(greater(array, 0x80000000), array, 9)), expected));
         }
-    }
+    });
 }
 
 TEST(Elementwise, TakesNumbersAndSingleElementsOnEitherSide) {
-    for (const Device& device : twins()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array values = upload(device, std::vector<float>{4, 2, 8, 3}, {2, 2});
         const Array shifted = subtract(values, reduce(values, Reduction::min));
         EXPECT_EQ(shifted.shape(), (Shape{2, 2}));
@@ -231,7 +226,7 @@ TEST(Elementwise, TakesNumbersAndSingleElementsOnEitherSide) {
         EXPECT_EQ(numbers_of(add(bytes.slice(3, 4), bytes)), (Numbers{209, 200, 205, 144}));
         EXPECT_EQ(select(bytes, 1, -1).read<std::int32_t>(), (std::vector{1, -1, 1, 1}));
         EXPECT_EQ(select(bytes, 1, 0.5).read<float>(), (std::vector{1.0F, 0.5F, 1.0F, 1.0F}));
-    }
+    });
 }
 
 TEST(Elementwise, KeepsACountOnTheDevice) {
@@ -248,8 +243,7 @@ TEST(Cast, SaturatesFloatsAndWrapsIntegers) {
     constexpr double low = -2147483648.0;
     constexpr double high = 2147483647;
     constexpr double top = 4294967295;
-    for (const Device& device : twins()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array real = upload(device, floats);
         EXPECT_EQ(numbers_of(cast(real, DType::u8)),
                   (Numbers{0, 0, 0, 0, 0, 255, 255, 255, 255, 255, 255, 0}));
@@ -264,7 +258,7 @@ TEST(Cast, SaturatesFloatsAndWrapsIntegers) {
         EXPECT_EQ(numbers_of(cast(whole, DType::f32)), Numbers(integers.begin(), integers.end()));
         EXPECT_EQ(numbers_of(cast(upload(device, Words{0xffffff00, 3}), DType::f32)),
                   (Numbers{0xffffff00, 3}));
-    }
+    });
 }
 
 TEST(Cast, ConvertsEveryHalfExactlyAndRoundsTiesToEven) {
@@ -285,8 +279,7 @@ TEST(Cast, ConvertsEveryHalfExactlyAndRoundsTiesToEven) {
         midway.push_back(sign * (value_of(half) + value_of(half + 1)) / 2);
         even.push_back((half + (half % 2)) | sign_bit);
     }
-    for (const Device& device : twins()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const auto to_halves = [&](const std::vector<float>& floats) {
             return cast(upload(device, floats), DType::f16);
         };
@@ -296,7 +289,7 @@ TEST(Cast, ConvertsEveryHalfExactlyAndRoundsTiesToEven) {
         EXPECT_TRUE(same(words_of(to_halves(midway)), words_of(upload(device, even))));
         EXPECT_TRUE(std::isnan(cast(to_halves({not_a_number, 1}), DType::f32).read<float>()[0]));
         EXPECT_EQ(numbers_of(equal(to_halves({0.1F, 0.2F}), 0.1)), (Numbers{1, 0}));
-    }
+    });
 }
 
 TEST(RegisteredOperator, RunsItsExpressionOnAGpuAndItsFunctionOnTheCpu) {
@@ -306,8 +299,7 @@ TEST(RegisteredOperator, RunsItsExpressionOnAGpuAndItsFunctionOnTheCpu) {
     register_operator(
         "is_odd", "(a & T(1)) != T(0)",
         {.gives_flags = true, .cpu = [](double a, double, double) { return std::fmod(a, 2); }});
-    for (const Device& device : twins()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array integers = upload(device, std::vector{-3, 4, 5});
         const Array floats = upload(device, std::vector{0.5F, 2.0F});
         EXPECT_EQ(numbers_of(elementwise("multiply_add", {integers, 2, integers})),
@@ -315,7 +307,7 @@ TEST(RegisteredOperator, RunsItsExpressionOnAGpuAndItsFunctionOnTheCpu) {
         EXPECT_EQ(numbers_of(elementwise("multiply_add", {floats, floats, 1})), (Numbers{1.25, 5}));
         EXPECT_EQ(elementwise("is_odd", {integers}).read<std::uint8_t>(),
                   (std::vector<std::uint8_t>{1, 0, 1}));
-    }
+    });
     EXPECT_TRUE(
         throws(ErrorCode::shader, "is_odd: `(a & T(1)) != T(0)` does not compile for T = f32",
                [] { return elementwise("is_odd", {Array::zeros(gpu(), DType::f32, {2})}); }));

@@ -1,4 +1,4 @@
-// Compact and sort.
+// Compact and sort, and all the primitives in a chain.
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "common.hpp"
-#include "primitives/sort.hpp"
+#include "gpu/testing.hpp"
 
 namespace windrow::test {
 namespace {
@@ -43,8 +43,7 @@ Words plain_compact(const Words& values, const Words& flags, std::size_t width =
 }
 
 TEST(Compact, KeepsFlaggedValuesInOrderAtEveryLength) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const std::int64_t size : edge_sizes) {
             const Words values = random_values<std::uint32_t>(size);
             for (const unsigned percent : {0, 5, 50, 100}) {
@@ -56,12 +55,11 @@ TEST(Compact, KeepsFlaggedValuesInOrderAtEveryLength) {
                                  plain_compact(iota(size), bytes)));
             }
         }
-    }
+    });
 }
 
 TEST(Compact, MovesWideEntriesAcrossBindings) {
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         for (const std::int64_t width : {1, 2, 3, 4}) {
             const std::int64_t size = many / width;
             const Words values = random_values<std::uint32_t>(size * width);
@@ -74,7 +72,7 @@ TEST(Compact, MovesWideEntriesAcrossBindings) {
         const Words flags = random_flags(many, 90);
         EXPECT_TRUE(same(words_of(compact_indices(upload(device, flags))),
                          plain_compact(iota(many), flags)));
-    }
+    });
 }
 
 TEST(Compact, TakesUnalignedSlicesAndFlagsOfSeveralDimensions) {
@@ -83,14 +81,13 @@ TEST(Compact, TakesUnalignedSlicesAndFlagsOfSeveralDimensions) {
     const auto* const bytes = reinterpret_cast<const std::uint8_t*>(values.data());
     Words shifted(600);
     std::memcpy(shifted.data(), bytes + 1, 2400);
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array pixels =
             upload_as(device, values, DType::u8).slice(1, 2401).reshape({20, 30, 4});
         const Array mask = upload_bytes(device, flags).slice(3, 603).reshape({20, 30});
         EXPECT_TRUE(same(words_of(compact(pixels, mask)),
                          plain_compact(shifted, Words(&flags[3], &flags[603]))));
-    }
+    });
 }
 
 TEST(Compact, LeavesItsCountOnTheDeviceForWhatFollows) {
@@ -99,24 +96,22 @@ TEST(Compact, LeavesItsCountOnTheDeviceForWhatFollows) {
     std::ranges::copy_if(values, std::back_inserter(expected),
                          [](float value) { return value > 0.5F && value * 2 < 1.5F; });
     std::ranges::sort(expected);
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array array = upload(device, values);
         const Array high = compact(array, greater(array, 0.5F));
         const Array band = sort(compact(high, less(add(high, high), 1.5F)));
         EXPECT_EQ(detail::has_device_count(band), device.is_gpu());
         EXPECT_EQ(band.read<float>(), expected);
-    }
+    });
 }
 
 TEST(Compact, ComparesCountsWhenCapacitiesDiffer) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array three = counted(upload(device, iota(10)), 3);
         EXPECT_TRUE(same(words_of(compact(three, upload(device, Words{1, 0, 1}))), {0, 2}));
         EXPECT_TRUE(throws(invalid, "must start with that of flags",
                            [&] { return compact(three, upload(device, Words{1, 0})); }));
-    }
+    });
 }
 
 TEST(CompactInto, NeverWritesPastItsOutput) {
@@ -124,8 +119,7 @@ TEST(CompactInto, NeverWritesPastItsOutput) {
     const Words values = random_values<std::uint32_t>(2 * 300'000);
     const Words flags = random_flags(300'000, 60, 1);
     const Words all = plain_compact(values, flags, 2);
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         const Array entries = upload(device, values, {300'000, 2});
         const Array bytes = upload_bytes(device, flags);
         const Array offsets = exclusive_scan(bytes);
@@ -138,12 +132,11 @@ TEST(CompactInto, NeverWritesPastItsOutput) {
             EXPECT_TRUE(same(words_of(kept), expected));
             EXPECT_TRUE(same(words_of(guarded), memory));
         }
-    }
+    });
 }
 
 TEST(CompactInto, FollowsTheCallersOffsets) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         const Array flags = upload(device, Words{1, 1, 0, 9, 1});
         const Array offsets = upload(device, Words{2, 0xffffffff, 0, 1, 4});
         const Array output = upload(device, Words(6, 77));
@@ -151,7 +144,7 @@ TEST(CompactInto, FollowsTheCallersOffsets) {
         EXPECT_EQ(compact_indices_into(flags, offsets, output).size(), 5);
         EXPECT_TRUE(same(words_of(output), {77, 3, 0, 77, 4, 77}));
         EXPECT_EQ(compact_indices_into(counted(flags, 2), counted(offsets, 2), output).size(), 6);
-    }
+    });
 }
 
 TEST(Compact, NamesWhatIsWrongWithItsInput) {
@@ -232,11 +225,11 @@ TEST(Sort, OrdersKeysAtEveryLength) {
         const Words keys = random_values<std::uint32_t>(size);
         Words expected = keys;
         std::ranges::sort(expected);
-        for (const Device& device : all_devices()) {
+        everywhere([&](const Device& device) {
             const Array array = upload(device, keys);
-            EXPECT_TRUE(same(words_of(sort(array)), expected)) << describe(device);
-            EXPECT_TRUE(same(words_of(array), keys)) << describe(device);
-        }
+            EXPECT_TRUE(same(words_of(sort(array)), expected));
+            EXPECT_TRUE(same(words_of(array), keys));
+        });
     }
 }
 
@@ -246,22 +239,21 @@ TEST(Sort, KeepsEqualKeysInOrderForEachType) {
                                                0xffc00001, 0x7fffffff, 0xffffffff, 1});
     for (const DType dtype : {DType::u32, DType::i32, DType::f32}) {
         const Order expected = plain_sort(keys, dtype);
-        for (const Device& device : all_devices()) {
-            SCOPED_TRACE(describe(device) + ", " + std::string(name_of(dtype)));
+        everywhere([&](const Device& device) {
+            SCOPED_TRACE(name_of(dtype));
             expect_order(sort_by_key(upload_as(device, keys, dtype), upload(device, iota(40'001))),
                          expected);
-        }
+        });
     }
 }
 
 TEST(Sort, OrdersByTheLowBitsAlone) {
     const Words keys = random_values<std::uint32_t>(9000);
     for (const int key_bits : {1, 8, 13}) {
-        for (const Device& device : all_devices()) {
-            SCOPED_TRACE(describe(device));
+        everywhere([&](const Device& device) {
             expect_order(sort_by_key(upload(device, keys), upload(device, iota(9000)), {key_bits}),
                          plain_sort(keys, DType::u32, key_bits));
-        }
+        });
     }
 }
 
@@ -271,32 +263,22 @@ TEST(Sort, TakesKeysThatShareDigits) {
         for (std::uint32_t& key : keys) {
             key = (key & varying) | 0x10200000;
         }
-        for (const Device& device : all_devices()) {
-            SCOPED_TRACE(describe(device));
+        everywhere([&](const Device& device) {
             expect_order(sort_by_key(upload(device, keys), upload(device, iota(5000))),
                          plain_sort(keys));
-        }
+        });
     }
 }
 
 TEST(Sort, TakesSlicesAndCountsOnTheDevice) {
     const Words keys = keys_with_ties(20'000, {5});
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const std::int64_t count : {0, 3, 4097}) {
             expect_order(sort_by_key(counted(upload(device, keys).slice(1, 20'000), count),
                                      counted(upload(device, iota(19'999)), count)),
                          plain_sort({keys.begin() + 1, keys.begin() + 1 + count}));
         }
-    }
-}
-
-TEST(Sort, WorksInTheLeastWorkgroupMemoryAndInLongRuns) {
-    const Words keys = keys_with_ties(30'001, {0, 0xffffffff});
-    detail::SortTiling tiling = detail::lean_sort_tiling;
-    tiling.max_runs = 3;
-    expect_order(detail::sort_gpu({upload(gpu(), keys), upload(gpu(), iota(30'001))}, 32, tiling),
-                 plain_sort(keys));
+    });
 }
 
 TEST(Sort, FillsOneBindingAndRefusesMore) {
@@ -322,6 +304,51 @@ TEST(Sort, NamesWhatIsWrongWithItsInput) {
         throws(invalid, "key_bits must be 1 to 32, got 0", [&] { return sort(words, {0}); }));
     EXPECT_TRUE(throws(invalid, "key_bits below 32 needs u32 keys, got f32",
                        [&] { return sort(words.reinterpret(DType::f32), {8}); }));
+}
+
+/// Every primitive once, each on the result of one before. That is seven submits.
+Array chain(const Array& values) {
+    const Array kept = compact(values, greater(values, 0x80000000));
+    const Sorted sorted = sort_by_key(kept, kept);
+    return add(histogram(exclusive_scan(sorted.values).reinterpret(DType::i32), {.bins = 1 << 16}),
+               reduce(sorted.keys));
+}
+
+TEST(Primitives, ChainWithoutWaitingAllocatingOrCompiling) {
+    const Array values = upload(gpu(), random_values<std::uint32_t>(20'000));
+    const Words expected = words_of(chain(values.to(Device::cpu())));
+    EXPECT_TRUE(same(words_of(chain(values)), expected));
+    const DeviceCounters before = gpu().counters();
+    const Array result = chain(values);
+    const DeviceCounters after = gpu().counters();
+    EXPECT_EQ(after.submits - before.submits, 7) << "reading a count takes a submit of its own";
+    EXPECT_EQ(after.allocations, before.allocations);
+    EXPECT_EQ(after.compiles, before.compiles);
+    EXPECT_TRUE(same(words_of(result), expected));
+}
+
+TEST(Primitives, FailCleanlyWhereverMemoryRunsOut) {
+    for (const Device& device : {Device::cpu(), gpu()}) {
+        SCOPED_TRACE(describe(device));
+        const Array values = upload(device, random_values<std::uint32_t>(9000));
+        const Words expected = words_of(chain(values));
+        device.wait();
+        const std::int64_t idle = device.counters().live_bytes;
+        int skip = 0;
+        for (Words got; got.empty(); ++skip) {
+            detail::gpu::inject_allocation_failure(device, skip);
+            try {
+                got = words_of(chain(values));
+                EXPECT_TRUE(same(got, expected));
+            } catch (const Error& error) {
+                ASSERT_EQ(error.code(), ErrorCode::out_of_memory) << error.what();
+            }
+            device.wait();
+            EXPECT_EQ(device.counters().live_bytes, idle);
+        }
+        detail::gpu::inject_allocation_failure(device, -1);
+        EXPECT_GT(skip, 7);
+    }
 }
 
 }  // namespace

@@ -27,27 +27,34 @@ void expect_scan(const Scan& got, const Words& values, bool inclusive) {
 }
 
 TEST(Scan, SumsAll32BitsAtEveryLength) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const std::int64_t size : edge_sizes) {
             const Words values = random_values<std::uint32_t>(size);
             expect_scan(scan(upload(device, values)), values, false);
             expect_scan(scan(upload_as(device, values, DType::i32), {.inclusive = true}), values,
                         true);
         }
-    }
+    });
 }
 
 TEST(Scan, CarriesItsSumAcrossBindings) {
     const Words values = random_values<std::uint32_t>(many);
-    for (const Device& device : every_device()) {
+    across_bindings(
+        [&](const Device& device) { expect_scan(scan(upload(device, values)), values, false); });
+}
+
+TEST(Scan, SumsArraysLargerThanAnyCache) {
+    const Words values = random_values<std::uint32_t>((1 << 23) + 9);
+    for (const Device& device : {Device::cpu({.threads = 2}), gpu()}) {
         SCOPED_TRACE(describe(device));
-        expect_scan(scan(upload(device, values)), values, false);
+        // Both write such results past the cache on the CPU.
+        expect_scan(scan(cast(upload(device, values), DType::i32)), values, false);
     }
 }
 
 TEST(Scan, FinishesWhenTilesStall) {
-    const Words values = random_values<std::uint32_t>(330 * 8192);
+    // Enough tiles that some are missing from a reader's own group and some from earlier groups.
+    const Words values = random_values<std::uint32_t>(280 * 8192);
     Batch batch(gpu());
     const Scan result = detail::scan_gpu(batch, upload(gpu(), values), {}, true);
     batch.submit();
@@ -56,35 +63,34 @@ TEST(Scan, FinishesWhenTilesStall) {
 
 TEST(Scan, StopsAtACountOnTheDevice) {
     const Words values = random_values<std::uint32_t>(many - (many % 3));
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         const Array rows = upload(device, values, {many / 3, 3});
         for (const std::int64_t count : {0, 1, 8192, 100'001}) {
             const Scan result = scan(counted(rows, count));
             EXPECT_EQ(result.sums.shape(), (Shape{count, 3}));
             expect_scan(result, {values.begin(), values.begin() + (3 * count)}, false);
         }
-    }
+    });
 }
 
 TEST(Scan, TakesSlicesAndNarrowIntegers) {
     const auto bytes = random_values<std::uint8_t>(9000);
     const Words words(bytes.begin(), bytes.end());
     const Words middle(words.begin() + 3, words.begin() + 8500);
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         expect_scan(scan(upload(device, words).slice(3, 8500)), middle, false);
         expect_scan(scan(upload(device, bytes).slice(3, 8500)), middle, false);
         EXPECT_TRUE(same(words_of(exclusive_scan(upload(device, Words{3, 1, 4}))), {0, 3, 4}));
         EXPECT_TRUE(same(words_of(inclusive_scan(upload(device, Words{3, 1, 4}))), {3, 4, 8}));
-    }
+    });
 }
 
 TEST(Scan, FloatsRepeatExactlyAndKeepTheirBound) {
     for (const std::int64_t size : {std::int64_t{9}, std::int64_t{8193}, many}) {
         const auto values = random_values<float>(size);
         std::vector<Words> results;
-        for (const Device& device : every_device()) {
+        for (const Device& device :
+             {Device::cpu({.threads = 1}), Device::cpu({.threads = 2}), gpu(), restricted_gpu()}) {
             SCOPED_TRACE(describe(device));
             const Array array = upload(device, values);
             const Scan inclusive = scan(array, {.inclusive = true});
@@ -107,12 +113,12 @@ TEST(Scan, FloatsRepeatExactlyAndKeepTheirBound) {
 TEST(Scan, IgnoresFloatsPastTheCount) {
     std::vector<float> values(20'000, not_a_number);
     std::fill_n(values.begin(), 9001, 1.0F);
-    for (const Device& device : all_devices()) {
+    everywhere([&](const Device& device) {
         const Array ones = counted(upload(device, values), 9001);
-        EXPECT_EQ(scan(ones).total.read<float>()[0], 9001) << describe(device);
-        EXPECT_EQ(reduce(ones).read<float>()[0], 9001) << describe(device);
-        EXPECT_EQ(reduce(ones, Reduction::max).read<float>()[0], 1) << describe(device);
-    }
+        EXPECT_EQ(scan(ones).total.read<float>()[0], 9001);
+        EXPECT_EQ(reduce(ones).read<float>()[0], 9001);
+        EXPECT_EQ(reduce(ones, Reduction::max).read<float>()[0], 1);
+    });
 }
 
 template <class T>
@@ -132,21 +138,19 @@ void expect_integer_reductions(const Array& array, const std::vector<T>& values)
 }
 
 TEST(Reduce, MatchesALoopAtEveryLength) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const std::int64_t size : edge_sizes) {
             const auto words = random_values<std::uint32_t>(size);
             const auto integers = random_values<std::int32_t>(size);
             expect_integer_reductions(upload(device, words), words);
             expect_integer_reductions(upload(device, integers), integers);
         }
-    }
+    });
 }
 
 TEST(Reduce, TakesSlicesCountsAndSeveralBindings) {
     const auto values = random_values<std::int32_t>(many);
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         const Array array = upload(device, values);
         expect_integer_reductions(array.slice(5, many),
                                   std::vector(values.begin() + 5, values.end()));
@@ -154,7 +158,7 @@ TEST(Reduce, TakesSlicesCountsAndSeveralBindings) {
             expect_integer_reductions(counted(array, count),
                                       std::vector(values.begin(), values.begin() + count));
         }
-    }
+    });
 }
 
 TEST(Reduce, FloatSumsRepeatExactlyAndKeepTheirBound) {
@@ -188,14 +192,13 @@ TEST(Reduce, FloatExtremesAreTheSameBytesEverywhere) {
         {{1, not_a_number, 2}, not_a_number, not_a_number},
         {late_nan, not_a_number, not_a_number},
     };
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const auto& [values, least, greatest] : cases) {
             const Array array = upload(device, values);
             EXPECT_TRUE(same(words_of(reduce(array, Reduction::min)), float_words({least})));
             EXPECT_TRUE(same(words_of(reduce(array, Reduction::max)), float_words({greatest})));
         }
-    }
+    });
 }
 
 /// Tries each bin in turn. Edges are of type Edge.
@@ -228,13 +231,12 @@ Words plain_counts(const std::vector<T>& values, std::int64_t bins) {
 }
 
 TEST(Histogram, CountsEachByteAtEveryLength) {
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const std::int64_t size : edge_sizes) {
             const auto bytes = random_values<std::uint8_t>(size);
             EXPECT_TRUE(same(words_of(histogram(upload(device, bytes))), plain_counts(bytes, 256)));
         }
-    }
+    });
 }
 
 TEST(Histogram, LeavesOutValuesBeyondItsBins) {
@@ -244,15 +246,14 @@ TEST(Histogram, LeavesOutValuesBeyondItsBins) {
         integer = (integer % 300) - 100;
     }
     const std::vector<float> floats{-0.5F, -0.0F, 0.99F, 1, 2.5F, 3, not_a_number, infinity};
-    for (const Device& device : every_device()) {
-        SCOPED_TRACE(describe(device));
+    across_bindings([&](const Device& device) {
         EXPECT_TRUE(same(words_of(histogram(upload(device, shorts), {.bins = 50'000})),
                          plain_counts(shorts, 50'000)));
         const Array part = counted(upload(device, integers).slice(1, many), 400'000);
         EXPECT_TRUE(same(words_of(histogram(part, {.bins = 100})),
                          plain_counts(std::vector(&integers[1], &integers[400'001]), 100)));
         EXPECT_TRUE(same(words_of(histogram(upload(device, floats), {.bins = 3})), {2, 1, 1}));
-    }
+    });
 }
 
 TEST(Histogram, PutsFloatsOnAnEdgeInTheUpperBin) {
@@ -265,15 +266,14 @@ TEST(Histogram, PutsFloatsOnAnEdgeInTheUpperBin) {
     values.insert(values.end(), {not_a_number, infinity, -infinity, -0.0F, 3e38F});
     // The last two ranges defeat a guess in floats: one is finer than they are, and one is wider.
     const std::array<double, 2> ranges[] = {{0, 1}, {-0.3, 0.7}, {0.5, 0.5000001}, {-3e38, 3e38}};
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const auto& range : ranges) {
             EXPECT_TRUE(
                 same(words_of(histogram(upload(device, values), {.bins = 10, .range = range})),
                      plain_histogram<float>(values, 10, range[0], range[1])))
                 << range[0];
         }
-    }
+    });
 }
 
 TEST(Histogram, CutsAnyRangeOfIntegersExactly) {
@@ -285,8 +285,7 @@ TEST(Histogram, CutsAnyRangeOfIntegersExactly) {
     const std::array<double, 2> ranges[] = {
         {-10, 10},     {0.25, 0.75}, {-7.5, 300},   {2147483600, 2147483700},
         {-1e10, 1e10}, {1e10, 2e10}, {-2e10, -1e10}};
-    for (const Device& device : all_devices()) {
-        SCOPED_TRACE(describe(device));
+    everywhere([&](const Device& device) {
         for (const auto& range : ranges) {
             const HistogramOptions options{.bins = 37, .range = range};
             EXPECT_TRUE(same(words_of(histogram(upload(device, integers), options)),
@@ -296,7 +295,7 @@ TEST(Histogram, CutsAnyRangeOfIntegersExactly) {
                              plain_histogram<double>(bytes, 37, range[0], range[1])))
                 << range[0];
         }
-    }
+    });
 }
 
 TEST(Sums, NameWhatIsWrongWithTheirInput) {
