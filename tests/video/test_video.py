@@ -91,7 +91,7 @@ def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix
     ],
 )
 def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, levels, mode):
-    convert = f"scale=out_color_matrix={matrix}:out_range={levels},format={pixels}"
+    convert = f"scale=out_color_matrix={matrix}:out_range={levels}:out_chroma_loc=left,format={pixels}"
     source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=convert)
     windrow("denoise", source, "-o", "rgb.mkv", *UNCHANGED, *LOSSLESS, "--mode", mode)
     assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.7)

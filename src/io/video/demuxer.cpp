@@ -6,6 +6,7 @@
 #include <fstream>
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
 
 namespace windrow::detail::video {
@@ -81,16 +82,19 @@ Demuxer::Demuxer(const std::filesystem::path& path, std::int64_t max_pixels)
 void Demuxer::require_whole(const std::filesystem::path& path) const {
     const std::string_view kind = file_->iformat->name;
     std::ifstream bytes(path, std::ios::binary);
+    const std::int64_t size = avio_size(file_->pb);
     std::int64_t promised = 0;
+    std::int64_t unit = 0;
     if (kind.starts_with("matroska")) {
         promised = matroska_end(bytes);
     } else if (kind == "avi") {
         promised = avi_end(bytes);
+    } else if (av_opt_get_int(file_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &unit) >= 0 && unit > 0) {
+        promised = round_up(size, unit);
     }
     for (AVStream* const stream : streams()) {
         promised = std::max(promised, indexed_end(*stream));
     }
-    const std::int64_t size = avio_size(file_->pb);
     if (promised > size) {
         fail(ErrorCode::io, context_, ": it is truncated, to ", size, " of ", promised, " bytes");
     }
@@ -114,9 +118,14 @@ Packet Demuxer::read() {
         const int status = av_read_frame(file_.get(), packet.get());
         if (status == AVERROR_EOF) {
             check(file_->pb->error, context_);
+            // Y4M has nothing after its last frame, and FFmpeg drops part of one in silence.
+            if (std::string_view(file_->iformat->name) == "yuv4mpegpipe" && read_to_ < avio_size(file_->pb)) {
+                fail(ErrorCode::io, context_, ": it is truncated within a frame");
+            }
             return nullptr;
         }
         check(status, context_ + ", which is damaged or truncated");
+        read_to_ = packet->pos + packet->size;
         if (streams()[packet->stream_index]->discard != AVDISCARD_ALL) {
             break;
         }

@@ -30,6 +30,7 @@ private:
 
     std::string context_;
     std::unique_ptr<AVFormatContext, Releaser<avformat_close_input>> file_;
+    std::int64_t read_to_ = 0;
 };
 
 }  // namespace windrow::detail::video

@@ -27,12 +27,10 @@ const std::vector<Candidate>& candidates() {
         {"libvpx-vp9", {{"crf", "16"}, {"b", "0"}, {"cpu-used", "5"}, {"row-mt", "1"}}},
         {"mpeg4", {{"qmin", "2"}, {"qmax", "2"}}},
         {"prores_ks", {}},
-        {"ffv1", {}},
     };
     return all;
 }
 
-/// Matroska and AVI say yes to every codec that has a tag, and others may not know.
 bool holds(const AVOutputFormat& container, const AVCodec& codec) {
     // FFmpeg writes VP9 only to MP4, of the family that shares one table.
     if (codec.id == AV_CODEC_ID_VP9 && std::string_view(container.name) == "mov") {

@@ -23,6 +23,17 @@ const char* container_for(const std::filesystem::path& path, const std::string& 
     return containers.at(extension);
 }
 
+/// The samples before time 0, with which a decoder warms up. MP4 only implies their number, and
+/// Matroska would delay the whole file by them unless it is told.
+int priming_samples(AVStream& stream) {
+    const AVIndexEntry* const first = avformat_index_get_entry(&stream, 0);
+    if (stream.codecpar->initial_padding > 0 || first == nullptr || first->timestamp >= 0) {
+        return stream.codecpar->initial_padding;
+    }
+    return static_cast<int>(
+        av_rescale_q(-first->timestamp, stream.time_base, {1, stream.codecpar->sample_rate}));
+}
+
 }  // namespace
 
 void Muxer::Closer::operator()(AVFormatContext* output) const {
@@ -64,6 +75,7 @@ void Muxer::add_audio_streams() {
         check(avcodec_parameters_copy(copy->codecpar, &coded), context_);
         check(av_dict_copy(&copy->metadata, source->metadata, 0), context_);
         copy->codecpar->codec_tag = 0;  // Tags differ between containers.
+        copy->codecpar->initial_padding = priming_samples(*source);
         copy->time_base = source->time_base;
         copy->disposition = source->disposition;
         audio_streams_[source->index] = copy;
