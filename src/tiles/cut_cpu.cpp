@@ -12,6 +12,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "tiles/cut_cpu.cpp"
+#include <hwy/aligned_allocator.h>
 #include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -54,6 +55,7 @@ public:
         const std::int64_t end = std::clamp(frame_.width - left, begin, width);
         gather(row<const Sample>(frame_, source_of(y, frame_.height, plan_.padding)), left, begin,
                end);
+        prefetch(y + 1, left + begin, end - begin);
         convert(planes);
         if (plan_.padding == Padding::constant) {
             const bool inside = y >= 0 && y < frame_.height;
@@ -68,6 +70,16 @@ public:
 private:
     using Floats = hn::ScalableTag<float>;
     using Samples = hn::Rebind<Sample, Floats>;
+
+    /// A tile's rows are too short for the processor to see a stream in them.
+    void prefetch(std::int64_t y, std::int64_t x, std::int64_t count) const {
+        constexpr std::int64_t line_samples = 64 / sizeof(Sample);
+        if (y >= 0 && y < frame_.height) {
+            for (std::int64_t i = 0; i < count * channels; i += line_samples) {
+                hwy::Prefetch(row<const Sample>(frame_, y) + (x * channels) + i);
+            }
+        }
+    }
 
     /// Pixels [begin, end) of the tile's row are within the frame's.
     void gather(const Sample* source, std::int64_t left, std::int64_t begin, std::int64_t end) {
@@ -175,20 +187,22 @@ private:
 
     void interleave() {
         const Floats d;
-        for (std::int64_t x = 0; x < plane_stride_; x += hn::Lanes(d)) {
-            const float* const in = &planes_[x];
-            float* const out = &interleaved_[x * size_.channels];
-            const auto first = hn::LoadU(d, in);
-            const auto second = hn::LoadU(d, in + plane_stride_);
-            if (size_.channels == 2) {
+        const std::int64_t stride = plane_stride_;
+        const std::int64_t channels = size_.channels;
+        const float* const planes = planes_.data();
+        float* out = interleaved_.data();
+        for (const float* in = planes; in < planes + stride; in += hn::Lanes(d)) {
+            const auto first = hn::Load(d, in);
+            const auto second = hn::Load(d, in + stride);
+            if (channels == 2) {
                 hn::StoreInterleaved2(first, second, d, out);
-            } else if (size_.channels == 3) {
-                hn::StoreInterleaved3(first, second, hn::LoadU(d, in + (2 * plane_stride_)), d,
-                                      out);
+            } else if (channels == 3) {
+                hn::StoreInterleaved3(first, second, hn::Load(d, in + (2 * stride)), d, out);
             } else {
-                hn::StoreInterleaved4(first, second, hn::LoadU(d, in + (2 * plane_stride_)),
-                                      hn::LoadU(d, in + (3 * plane_stride_)), d, out);
+                hn::StoreInterleaved4(first, second, hn::Load(d, in + (2 * stride)),
+                                      hn::Load(d, in + (3 * stride)), d, out);
             }
+            out += hn::Lanes(d) * channels;
         }
     }
 
@@ -222,8 +236,8 @@ private:
     bool streaming_;
     std::byte* tensor_;
     std::int64_t plane_stride_;
-    std::vector<float> planes_;
-    std::vector<float> interleaved_;
+    hwy::AlignedVector<float> planes_;
+    hwy::AlignedVector<float> interleaved_;
 };
 
 template <class Sample, int channels>

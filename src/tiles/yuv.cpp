@@ -23,10 +23,11 @@ std::array<double, 2> luma_weights(YuvMatrix matrix) {
     return matrix == YuvMatrix::bt709 ? std::array{0.2126, 0.0722} : std::array{0.2627, 0.0593};
 }
 
-void set_matrix(YuvPlan& plan, const YuvView& frame, DType dtype) {
+FixedMatrix fixed_matrix(const YuvView& frame, DType dtype) {
+    FixedMatrix matrix{.sample_shift = frame.format == YuvFormat::p010 ? 6 : 0};
     // Sums reach 2.3 times white, and their terms 4.3 times: these are the most bits that fit.
-    plan.shift = dtype == DType::u8 ? 20 : 12;
-    const double white = std::ldexp(white_of(dtype), plan.shift);
+    matrix.shift = dtype == DType::u8 ? 20 : 12;
+    const double white = std::ldexp(white_of(dtype), matrix.shift);
     const int step = dtype == DType::u8 ? 1 : 4;  // One 8-bit level.
     const double luma_span = frame.full_range ? (256 * step) - 1 : 219 * step;
     const double chroma_span = frame.full_range ? (256 * step) - 1 : 224 * step;
@@ -38,13 +39,14 @@ void set_matrix(YuvPlan& plan, const YuvView& frame, DType dtype) {
     const std::array from_u{0.0, -2 * blue * (1 - blue) / green, 2 * (1 - blue)};
     const std::array from_v{2 * (1 - red), -2 * red * (1 - red) / green, 0.0};
     const auto fixed = [](double gain) { return static_cast<std::int32_t>(std::lround(gain)); };
-    plan.luma_gain = fixed(white / luma_span);
+    matrix.luma_gain = fixed(white / luma_span);
     for (int c = 0; c < 3; ++c) {
-        plan.u_gain[c] = fixed(from_u[c] * white / (chroma_span * chroma_weight));
-        plan.v_gain[c] = fixed(from_v[c] * white / (chroma_span * chroma_weight));
-        plan.bias[c] = (1 << (plan.shift - 1)) - (black * plan.luma_gain) -
-                       (neutral * (plan.u_gain[c] + plan.v_gain[c]));
+        matrix.u_gain[c] = fixed(from_u[c] * white / (chroma_span * chroma_weight));
+        matrix.v_gain[c] = fixed(from_v[c] * white / (chroma_span * chroma_weight));
+        matrix.bias[c] = (1 << (matrix.shift - 1)) - (black * matrix.luma_gain) -
+                         (neutral * (matrix.u_gain[c] + matrix.v_gain[c]));
     }
+    return matrix;
 }
 
 }  // namespace
@@ -70,8 +72,7 @@ Image upload_yuv(const Device& device, const YuvView& frame) {
     };
     YuvPlan plan{.luma = send(frame.y, 1, 1), .u = send(frame.u, 2, paired ? 2 : 1)};
     plan.v = paired ? plan.u : send(frame.v, 2, 1);
-    plan.sample_shift = frame.format == YuvFormat::p010 ? 6 : 0;
-    set_matrix(plan, frame, dtype);
+    plan.matrix = fixed_matrix(frame, dtype);
 
     Image rgb = empty_image(device, frame.width, frame.height, 3, dtype);
     (device.is_gpu() ? yuv_gpu : yuv_cpu)(plan, rgb);

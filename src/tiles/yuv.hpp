@@ -9,18 +9,22 @@ namespace windrow::detail {
 /// Interpolation weighs two rows 3:1 and two columns 1:1, and leaves chroma this many times larger.
 inline constexpr std::int32_t chroma_weight = 8;
 
-/// The planes of a frame on one device, and the fixed-point matrix that makes them RGB:
 /// channel = (Y * luma_gain + U * u_gain + V * v_gain + bias) >> shift, then clamped.
-struct YuvPlan {
-    Image luma;
-    Image u;               ///< With two channels if it holds V as well.
-    Image v;               ///< Then the same image.
-    int sample_shift = 0;  ///< A word's 10 bits start here.
+struct FixedMatrix {
+    int sample_shift = 0;  ///< Where a word's 10 bits start.
     int shift = 0;
     std::int32_t luma_gain = 0;
     std::array<std::int32_t, 4> u_gain{};
     std::array<std::int32_t, 4> v_gain{};
     std::array<std::int32_t, 4> bias{};
+};
+
+/// The planes of a frame on one device, and the matrix that makes them RGB.
+struct YuvPlan {
+    Image luma;
+    Image u;  ///< With two channels if it holds V as well.
+    Image v;  ///< Then the same image.
+    FixedMatrix matrix;
 };
 
 void yuv_cpu(const YuvPlan& plan, const Image& rgb);

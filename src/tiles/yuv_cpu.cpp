@@ -46,52 +46,66 @@ public:
         }
         widen(u_plane_.channels - 1, v_.data());
 
-        const Samples samples;
-        const Ints d;
-        const Sample* const luma_row = row<const Sample>(luma_, y);
-        for (std::int64_t x = 0; x < rgb_.width; x += hn::Lanes(d)) {
-            const auto luma =
-                hn::Mul(load(luma_row + x, rgb_.width - x), hn::Set(d, plan_.luma_gain));
-            const auto u = hn::LoadU(d, &u_[x]);
-            const auto v = hn::LoadU(d, &v_[x]);
-            hn::StoreInterleaved3(channel(0, luma, u, v), channel(1, luma, u, v),
-                                  channel(2, luma, u, v), samples, &pixels_[x * 3]);
-        }
+        apply_matrix(row<const Sample>(luma_, y));
         std::memcpy(row<Sample>(rgb_, y), pixels_.data(), rgb_.width * 3 * sizeof(Sample));
     }
 
 private:
     using Samples = hn::Rebind<Sample, Ints>;
 
-    HWY_INLINE hn::Vec<Ints> load(const Sample* samples, std::int64_t count) const {
+    HWY_INLINE static hn::Vec<Ints> load(const Sample* samples, std::int64_t count, int shift) {
         const auto words = hn::PromoteTo(Ints(), hn::LoadN(Samples(), samples, count));
         if constexpr (sizeof(Sample) == 1) {
             return words;
         } else {
-            return hn::And(hn::ShiftRightSame(words, plan_.sample_shift), hn::Set(Ints(), 1023));
+            return hn::And(hn::ShiftRightSame(words, shift), hn::Set(Ints(), 1023));
         }
     }
 
-    HWY_INLINE hn::Vec<Samples> channel(int c, hn::Vec<Ints> luma, hn::Vec<Ints> u,
-                                        hn::Vec<Ints> v) const {
+    // The loops work on copies of members, which their stores could otherwise alias.
+    void apply_matrix(const Sample* luma_row) {
         const Ints d;
-        const auto sum = hn::MulAdd(
-            u, hn::Set(d, plan_.u_gain[c]),
-            hn::MulAdd(v, hn::Set(d, plan_.v_gain[c]), hn::Add(luma, hn::Set(d, plan_.bias[c]))));
-        return hn::DemoteTo(Samples(), hn::ShiftRightSame(sum, plan_.shift));  // It saturates.
+        const FixedMatrix m = plan_.matrix;
+        const std::int64_t width = rgb_.width;
+        const std::int32_t* const u_row = u_.data();
+        const std::int32_t* const v_row = v_.data();
+        Sample* const out = pixels_.data();
+        for (std::int64_t x = 0; x < width; x += hn::Lanes(d)) {
+            const auto luma =
+                hn::Mul(load(luma_row + x, width - x, m.sample_shift), hn::Set(d, m.luma_gain));
+            const auto u = hn::LoadU(d, u_row + x);
+            const auto v = hn::LoadU(d, v_row + x);
+            // Red owes nothing to U, nor blue to V.
+            const auto red = hn::MulAdd(v, hn::Set(d, m.v_gain[0]), luma);
+            const auto green = hn::MulAdd(u, hn::Set(d, m.u_gain[1]),
+                                          hn::MulAdd(v, hn::Set(d, m.v_gain[1]), luma));
+            const auto blue = hn::MulAdd(u, hn::Set(d, m.u_gain[2]), luma);
+            hn::StoreInterleaved3(narrow(red, m.bias[0], m.shift),
+                                  narrow(green, m.bias[1], m.shift),
+                                  narrow(blue, m.bias[2], m.shift), Samples(), out + (x * 3));
+        }
+    }
+
+    /// It saturates.
+    HWY_INLINE static hn::Vec<Samples> narrow(hn::Vec<Ints> sum, std::int32_t bias, int shift) {
+        return hn::DemoteTo(Samples(),
+                            hn::ShiftRightSame(hn::Add(sum, hn::Set(Ints(), bias)), shift));
     }
 
     /// Three parts of the nearer row and one of the farther, with the last pixel repeated.
     void mix_rows(const ImageView& plane, std::int64_t near, std::int64_t far) {
         const Ints d;
         const std::int64_t count = plane.width * plane.channels;
+        const int shift = plan_.matrix.sample_shift;
+        const Sample* const near_row = row<const Sample>(plane, near);
+        const Sample* const far_row = row<const Sample>(plane, far);
+        std::int32_t* const out = mixed_.data();
         for (std::int64_t i = 0; i < count; i += hn::Lanes(d)) {
-            hn::StoreU(
-                hn::MulAdd(load(row<const Sample>(plane, near) + i, count - i), hn::Set(d, 3),
-                           load(row<const Sample>(plane, far) + i, count - i)),
-                d, &mixed_[i]);
+            const auto nearer = load(near_row + i, count - i, shift);
+            const auto both = hn::Add(nearer, load(far_row + i, count - i, shift));
+            hn::StoreU(hn::Add(hn::Add(nearer, nearer), both), d, out + i);
         }
-        std::copy_n(&mixed_[count - plane.channels], plane.channels, &mixed_[count]);
+        std::copy_n(out + count - plane.channels, plane.channels, out + count);
     }
 
     /// One component of the mixed row at full width.

@@ -92,7 +92,7 @@ def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix
 )
 def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, levels, mode):
     convert = f"scale=out_color_matrix={matrix}:out_range={levels}:out_chroma_loc=left,format={pixels}"
-    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=convert)
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", "-color_range", levels, filters=convert)
     windrow("denoise", source, "-o", "rgb.mkv", *UNCHANGED, *LOSSLESS, "--mode", mode)
     assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.7)
 
@@ -112,12 +112,12 @@ def test_turns_frames_upright(windrow, tmp_path, turn):
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".avi"])
-@pytest.mark.parametrize("size", ["65:47", "64:48", "3:1"])
+@pytest.mark.parametrize("size", ["65:47", "64:48", "4:2"])
 def test_any_size_goes_to_any_container(windrow, tmp_path, suffix, size):
     source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=f"scale={size},setsar=1")
     result = tmp_path / f"out{suffix}"
     windrow("denoise", source, "-o", result, *UNCHANGED)
-    assert_alike(frames(result), frames(source), 30 if size == "3:1" else 3)
+    assert_alike(frames(result), frames(source), 30 if size == "4:2" else 3)
 
 
 def test_keeps_alpha_or_flattens_it_on_white(windrow, tmp_path):

@@ -83,7 +83,7 @@ TEST_F(Video, ReaderFollowsNoPlaylistAndNoProtocol) {
     std::ofstream(folder_ / "list.mp4") << "ffconcat version 1.0\nfile clip.mkv\n";
     EXPECT_TRUE(throws(ErrorCode::unsupported, "playlists",
                        [&] { return VideoReader(folder_ / "list.mp4"); }));
-    EXPECT_TRUE(throws(ErrorCode::io, "cannot read",
+    EXPECT_TRUE(throws(ErrorCode::io, "No such file",
                        [&] { return VideoReader("concat:" + path_.string()); }));
 }
 

@@ -57,7 +57,7 @@ std::int64_t indexed_end(AVStream& stream) {
 }  // namespace
 
 Demuxer::Demuxer(const std::filesystem::path& path, std::int64_t max_pixels)
-    : context_("cannot read " + path.string()) {
+    : context_(path.string()) {
     silence_log();
     std::error_code trouble;
     if (!std::filesystem::is_regular_file(path, trouble)) {
@@ -72,7 +72,7 @@ Demuxer::Demuxer(const std::filesystem::path& path, std::int64_t max_pixels)
              ": it is not a video file of a known kind, and playlists are refused");
     }
     const bool malformed = status == AVERROR_INVALIDDATA || status == AVERROR_EOF;
-    check(status, malformed ? context_ + ", which is damaged, truncated or no video" : context_);
+    check(status, malformed ? context_ + ": it is damaged, truncated or no video" : context_);
     file_.reset(opened);
     require_whole(path);
     find_stream_details(max_pixels);
@@ -89,7 +89,8 @@ void Demuxer::require_whole(const std::filesystem::path& path) const {
         promised = matroska_end(bytes);
     } else if (kind == "avi") {
         promised = avi_end(bytes);
-    } else if (av_opt_get_int(file_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &unit) >= 0 && unit > 0) {
+    } else if (av_opt_get_int(file_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &unit) >= 0 &&
+               unit > 0) {
         promised = round_up(size, unit);
     }
     for (AVStream* const stream : streams()) {
@@ -119,12 +120,13 @@ Packet Demuxer::read() {
         if (status == AVERROR_EOF) {
             check(file_->pb->error, context_);
             // Y4M has nothing after its last frame, and FFmpeg drops part of one in silence.
-            if (std::string_view(file_->iformat->name) == "yuv4mpegpipe" && read_to_ < avio_size(file_->pb)) {
+            if (std::string_view(file_->iformat->name) == "yuv4mpegpipe" &&
+                read_to_ < avio_size(file_->pb)) {
                 fail(ErrorCode::io, context_, ": it is truncated within a frame");
             }
             return nullptr;
         }
-        check(status, context_ + ", which is damaged or truncated");
+        check(status, context_ + ": it is damaged or truncated");
         read_to_ = packet->pos + packet->size;
         if (streams()[packet->stream_index]->discard != AVDISCARD_ALL) {
             break;

@@ -14,7 +14,7 @@ public:
     /// Frames of more than `max_pixels` are not decoded to learn about them.
     Demuxer(const std::filesystem::path& path, std::int64_t max_pixels);
 
-    /// As "cannot read NAME", to start a message.
+    /// The file's name, to start a message.
     [[nodiscard]] const std::string& context() const { return context_; }
     [[nodiscard]] AVFormatContext& file() const { return *file_; }
     [[nodiscard]] std::span<AVStream*> streams() const {

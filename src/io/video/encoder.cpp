@@ -12,31 +12,22 @@ using Settings = std::map<std::string, std::string>;
 struct Candidate {
     std::string name;
     Settings settings;  ///< For a loss that is hard to see: the frames were costly to make.
-    bool needs_even_sides = false;
+    /// H.264 cannot state an odd side in 4:2:0, and OpenH264 opens for a frame under 16 pixels, but
+    /// then fails on it.
+    bool is_fussy_about_size = false;
 };
 
 /// The most widely played first. FFmpeg's LGPL builds have all but libx264.
 const std::vector<Candidate>& candidates() {
     static const std::vector<Candidate> all{
         {"libx264", {{"crf", "17"}}, true},
-        // With no constant-quality mode, its quantiser is pinned under a rate that it never
-        // reaches.
-        {"libopenh264",
-         {{"qmin", "18"}, {"qmax", "18"}, {"b", "200M"}, {"profile", "high"}, {"g", "120"}},
-         true},
+        // It has no constant-quality mode, so its quantiser is pinned.
+        {"libopenh264", {{"qmin", "18"}, {"qmax", "18"}, {"profile", "high"}, {"g", "120"}}, true},
         {"libvpx-vp9", {{"crf", "16"}, {"b", "0"}, {"cpu-used", "5"}, {"row-mt", "1"}}},
         {"mpeg4", {{"qmin", "2"}, {"qmax", "2"}}},
         {"prores_ks", {}},
     };
     return all;
-}
-
-bool holds(const AVOutputFormat& container, const AVCodec& codec) {
-    // FFmpeg writes VP9 only to MP4, of the family that shares one table.
-    if (codec.id == AV_CODEC_ID_VP9 && std::string_view(container.name) == "mov") {
-        return false;
-    }
-    return avformat_query_codec(&container, codec.id, FF_COMPLIANCE_NORMAL) == 1;
 }
 
 AVPixelFormat preferred_format(const Image& frame) {
@@ -158,30 +149,31 @@ void check_encoder_options(const AVOutputFormat& container, const VideoWriteOpti
     const AVCodec* const codec = avcodec_find_encoder_by_name(options.codec.c_str());
     require(codec != nullptr && codec->type == AVMEDIA_TYPE_VIDEO,
             "video: this FFmpeg has no video encoder ", options.codec);
-    if (!holds(container, *codec)) {
+    if (!holds(container, codec->id)) {
         fail(ErrorCode::unsupported, context, ": its container cannot hold ", options.codec);
     }
 }
 
 Codec open_encoder(const AVOutputFormat& container, const Image& frame,
                    const VideoWriteOptions& options, const std::string& context) {
-    const bool odd = frame.width() % 2 != 0 || frame.height() % 2 != 0;
+    const bool awkward_size = frame.width() % 2 != 0 || frame.height() % 2 != 0 ||
+                              std::min(frame.width(), frame.height()) < 16;
     std::string reason = "none is present";
     // Alpha and depth are given up only when no encoder keeps them.
     for (const int refused_loss :
          {FF_LOSS_ALPHA | FF_LOSS_DEPTH, FF_LOSS_ALPHA, FF_LOSS_DEPTH, 0}) {
         for (const Candidate& candidate : to_try(options)) {
             const AVCodec* const codec = avcodec_find_encoder_by_name(candidate.name.c_str());
-            if (codec == nullptr || !holds(container, *codec)) {
+            if (codec == nullptr || !holds(container, codec->id)) {
                 continue;
             }
             const FormatChoice choice = choose_format(container, *codec, frame, options);
             if ((choice.loss & refused_loss) != 0) {
                 continue;
             }
-            if (odd && candidate.needs_even_sides &&
+            if (awkward_size && candidate.is_fussy_about_size &&
                 av_pix_fmt_desc_get(choice.format)->log2_chroma_w > 0) {
-                reason = candidate.name + " needs even sides";
+                reason = candidate.name + " needs even sides of at least 16";
                 continue;
             }
             Codec encoder = describe_frames(container, *codec, frame, choice.format, options);

@@ -1,5 +1,6 @@
 #include "io/video/ffmpeg.hpp"
 
+#include <algorithm>
 #include <array>
 #include <mutex>
 
@@ -28,8 +29,8 @@ std::string describe(int status) {
 
 void check(int status, std::string_view context) {
     if (status < 0) {
-        fail(status == AVERROR(ENOMEM) ? ErrorCode::out_of_memory : ErrorCode::io, context, ": ",
-             describe(status));
+        fail(status == AVERROR(ENOMEM) ? ErrorCode::out_of_memory : ErrorCode::io, context, " (",
+             describe(status), ")");
     }
 }
 
@@ -45,6 +46,16 @@ void silence_log() {
             av_log_set_level(AV_LOG_QUIET);
         }
     });
+}
+
+bool holds(const AVOutputFormat& container, AVCodecID codec) {
+    // QuickTime shares its table with MP4, and refuses these only when the header is written.
+    constexpr std::array mp4_only{AV_CODEC_ID_VP9, AV_CODEC_ID_AV1, AV_CODEC_ID_OPUS,
+                                  AV_CODEC_ID_FLAC};
+    if (std::string_view(container.name) == "mov" && std::ranges::count(mp4_only, codec) > 0) {
+        return false;
+    }
+    return avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL) == 1;
 }
 
 AVColorSpace matrix_or_usual(AVColorSpace matrix, std::int64_t width, std::int64_t height) {

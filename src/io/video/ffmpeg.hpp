@@ -55,7 +55,7 @@ private:
     AVDictionary* entries_ = nullptr;
 };
 
-/// Throws for a negative status, with `context` before FFmpeg's words.
+/// Throws for a negative status, with FFmpeg's words in brackets after `context`.
 void check(int status, std::string_view context);
 std::string describe(int status);
 
@@ -64,6 +64,8 @@ std::string file_url(const std::filesystem::path& path);
 
 /// Unless the application has chosen a level of its own.
 void silence_log();
+
+bool holds(const AVOutputFormat& container, AVCodecID codec);
 
 /// The matrix that players take for frames of this size, if none is named.
 AVColorSpace matrix_or_usual(AVColorSpace matrix, std::int64_t width, std::int64_t height);

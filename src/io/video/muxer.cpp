@@ -66,7 +66,7 @@ void Muxer::add_audio_streams() {
             source->discard = AVDISCARD_ALL;
             continue;
         }
-        if (avformat_query_codec(output_->oformat, coded.codec_id, FF_COMPLIANCE_NORMAL) != 1) {
+        if (!holds(container(), coded.codec_id)) {
             fail(ErrorCode::unsupported, context_,
                  ": its container cannot hold the audio, which is ",
                  avcodec_get_name(coded.codec_id), "; try .mkv");
@@ -90,8 +90,11 @@ void Muxer::start(const AVCodecContext& encoder) {
     video_->time_base = encoder.time_base;
     video_->avg_frame_rate = encoder.framerate;
     video_->sample_aspect_ratio = encoder.sample_aspect_ratio;
-    // An MP4 file with its index first can be played while it downloads.
-    Dictionary options(std::map<std::string, std::string>{{"movflags", "+faststart+write_colr"}});
+    // For MP4: the index first, so that it plays while it downloads, and a start time that is not
+    // rounded to a millisecond.
+    Dictionary options(
+        {{"movflags", "+faststart+write_colr"},
+         {"movie_timescale", std::to_string(std::max(encoder.time_base.den, 1000))}});
     check(avformat_write_header(output_.get(), options.address()), context_);
 }
 

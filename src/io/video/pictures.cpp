@@ -20,15 +20,12 @@ AVPixelFormat interleaved_format(int channels, DType dtype) {
 }
 
 /// A frame with memory of its own: swscale may read and write past the ends of rows, which suits
-/// FFmpeg's padded frames and not images. Colours keep the primaries and transfer that are given.
-Frame new_frame(std::int64_t width, std::int64_t height, AVPixelFormat format,
-                AVColorPrimaries primaries, AVColorTransferCharacteristic transfer) {
+/// FFmpeg's padded frames and not images.
+Frame new_frame(std::int64_t width, std::int64_t height, AVPixelFormat format) {
     Frame frame(allocated(av_frame_alloc()));
     frame->width = static_cast<int>(width);
     frame->height = static_cast<int>(height);
     frame->format = format;
-    frame->color_primaries = primaries;
-    frame->color_trc = transfer;
     frame->color_range = AVCOL_RANGE_JPEG;
     check(av_frame_get_buffer(frame.get(), 0), "cannot allocate a video frame");
     return frame;
@@ -135,14 +132,19 @@ Converter::Converter(int threads, std::string context)
     scaler_->threads = threads;
 }
 
-Image Converter::to_image(const AVFrame& frame, const Device& cpu, std::int64_t width,
+Image Converter::to_image(AVFrame& frame, const Device& cpu, std::int64_t width,
                           std::int64_t height) {
     const AVPixFmtDescriptor& stored =
         *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
     const int channels = (stored.flags & AV_PIX_FMT_FLAG_ALPHA) != 0 ? 4 : 3;
     const DType dtype = stored.comp[0].depth > 8 ? DType::u16 : DType::u8;
-    const std::shared_ptr<AVFrame> rgb = new_frame(
-        width, height, interleaved_format(channels, dtype), frame.color_primaries, frame.color_trc);
+    const std::shared_ptr<AVFrame> rgb =
+        new_frame(width, height, interleaved_format(channels, dtype));
+    // Given these, swscale would map tones and gamuts, or refuse. Only the matrix is wanted of it.
+    frame.color_primaries = AVCOL_PRI_UNSPECIFIED;
+    frame.color_trc = AVCOL_TRC_UNSPECIFIED;
+    frame.flags &= ~AV_FRAME_FLAG_INTERLACED;
+    av_frame_side_data_free(&frame.side_data, &frame.nb_side_data);
     check(sws_scale_frame(scaler_.get(), rgb.get(), &frame), context_);
     return wrap(cpu, {rgb->data[0], width, height, channels, dtype, rgb->linesize[0]}, rgb);
 }
@@ -150,19 +152,23 @@ Image Converter::to_image(const AVFrame& frame, const Device& cpu, std::int64_t 
 Frame Converter::to_frame(const Image& image, const AVCodecContext& encoder) {
     const ImageView pixels = host_view(image);
     const Frame rgb =
-        new_frame(pixels.width, pixels.height, interleaved_format(pixels.channels, pixels.dtype),
-                  encoder.color_primaries, encoder.color_trc);
+        new_frame(pixels.width, pixels.height, interleaved_format(pixels.channels, pixels.dtype));
     for (std::int64_t y = 0; y < pixels.height; ++y) {
         std::memcpy(rgb->data[0] + (y * rgb->linesize[0]), row<const std::byte>(pixels, y),
                     row_bytes(image));
     }
-    Frame frame = new_frame(pixels.width, pixels.height, encoder.pix_fmt, encoder.color_primaries,
-                            encoder.color_trc);
+    Frame frame = new_frame(pixels.width, pixels.height, encoder.pix_fmt);
     frame->colorspace = matrix_or_usual(encoder.colorspace, pixels.width, pixels.height);
     frame->color_range = encoder.color_range;
     frame->chroma_location = encoder.chroma_sample_location;
+    // Only chroma is resampled. A cubic with B = -1 and C = 3/4 nearly undoes the linear
+    // interpolation of readers and players: a round trip is 7 dB closer than with the default.
+    scaler_->scaler_params[0] = -1;
+    scaler_->scaler_params[1] = 0.75;
     check(sws_scale_frame(scaler_.get(), frame.get(), rgb.get()), context_);
     frame->colorspace = encoder.colorspace;
+    frame->color_primaries = encoder.color_primaries;
+    frame->color_trc = encoder.color_trc;
     frame->sample_aspect_ratio = encoder.sample_aspect_ratio;
     return frame;
 }

@@ -27,13 +27,13 @@ std::optional<YuvView> yuv_view(const AVFrame& frame);
 /// Mixes a picture that has alpha with white, in place.
 void flatten_on_white(const Image& image);
 
-/// Converts between any of FFmpeg's pixel formats and images.
+/// Converts between any of FFmpeg's pixel formats and images. Use one for one direction.
 class Converter {
 public:
     Converter(int threads, std::string context);
 
-    Image to_image(const AVFrame& frame, const Device& cpu, std::int64_t width,
-                   std::int64_t height);
+    /// Takes some tags off the frame.
+    Image to_image(AVFrame& frame, const Device& cpu, std::int64_t width, std::int64_t height);
     Frame to_frame(const Image& image, const AVCodecContext& encoder);
 
 private:

@@ -157,7 +157,7 @@ private:
     }
 
     void decode_all() {
-        const std::string damaged = demuxer_.context() + ", which is damaged or truncated";
+        const std::string damaged = demuxer_.context() + ": it is damaged or truncated";
         while (true) {
             Frame frame(allocated(av_frame_alloc()));
             const int status = avcodec_receive_frame(decoder_.get(), frame.get());
