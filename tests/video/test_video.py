@@ -10,6 +10,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
+from skimage import data
 from tiny_models import doubler
 
 TOOLS = Path(sys.executable).parent
@@ -92,7 +94,8 @@ def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix
 )
 def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, levels, mode):
     convert = f"scale=out_color_matrix={matrix}:out_range={levels}:out_chroma_loc=left,format={pixels}"
-    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", "-color_range", levels, filters=convert)
+    tags = ["-color_range", levels, "-chroma_sample_location", "left"]
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", *tags, filters=convert)
     windrow("denoise", source, "-o", "rgb.mkv", *UNCHANGED, *LOSSLESS, "--mode", mode)
     assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.7)
 
@@ -114,10 +117,10 @@ def test_turns_frames_upright(windrow, tmp_path, turn):
 @pytest.mark.parametrize("suffix", [".mp4", ".mov", ".mkv", ".webm", ".avi"])
 @pytest.mark.parametrize("size", ["65:47", "64:48", "4:2"])
 def test_any_size_goes_to_any_container(windrow, tmp_path, suffix, size):
-    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", filters=f"scale={size},setsar=1")
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", size="66x48", filters=f"crop={size}")
     result = tmp_path / f"out{suffix}"
     windrow("denoise", source, "-o", result, *UNCHANGED)
-    assert_alike(frames(result), frames(source), 30 if size == "4:2" else 3)
+    assert_alike(frames(result), frames(source), 3)
 
 
 def test_keeps_alpha_or_flattens_it_on_white(windrow, tmp_path):
@@ -145,6 +148,20 @@ def test_upscales_each_frame(windrow, tmp_path):
     windrow("upscale", source, "-o", "out.mkv", "--model", doubler(tmp_path), *LOSSLESS)
     expected = frames(source).repeat(2, axis=1).repeat(2, axis=2)
     assert np.array_equal(frames(tmp_path / "out.mkv"), expected)
+
+
+def test_superpixels_hold_still_where_the_picture_does(windrow, tmp_path):
+    # A still photograph, of which one corner flickers.
+    Image.fromarray(data.astronaut()[:128, 160:320]).save(tmp_path / "still.png")
+    flicker = "drawbox=w=16:h=16:c=red:t=fill:enable=mod(n\\,2)"
+    source = tmp_path / "in.mkv"
+    ffmpeg("-loop", 1, "-i", tmp_path / "still.png", "-frames", 8, "-vf", flicker, "-c:v", "ffv1", source)
+    windrow("segment", source, "-o", "lines.mkv", "--mean", "mean.mkv", "--count", 80, *LOSSLESS)
+    original, lines, mean = (frames(tmp_path / f"{name}.mkv") for name in ("in", "lines", "mean"))
+    assert 40 < len(np.unique(mean[-1].reshape(-1, 3), axis=0)) < 120
+    borders = (lines != original).any(axis=3)[:, 48:, 48:]
+    assert 0.05 < borders.mean() < 0.5
+    assert (borders[-1] != borders[-2]).mean() < 0.01
 
 
 @pytest.mark.parametrize("name", ["-a b.mp4", "né%d[1].mp4", "pipe:0.mp4", "concat:a|b.mp4"])
