@@ -114,13 +114,7 @@ std::vector<Taps> taps_along(std::int64_t size, int scale) {
 Image extend_visible_colours(const Image& image) {
     Image copy = upload(image.device(), host_view(image));
     const ImageView pixels = host_view(copy);
-    if (image.dtype() == DType::u8) {
-        Extender<std::uint8_t>(pixels).run();
-    } else if (image.dtype() == DType::u16) {
-        Extender<std::uint16_t>(pixels).run();
-    } else {
-        Extender<float>(pixels).run();
-    }
+    with_sample_type(image.dtype(), [&](auto sample) { Extender<decltype(sample)>(pixels).run(); });
     return copy;
 }
 

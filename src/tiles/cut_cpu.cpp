@@ -264,9 +264,8 @@ auto row_cutter(int channels) {
 void cut_rows(const ImageView& frame, const CutPlan& plan, const Array& tiles, std::int64_t begin,
               std::int64_t end) {
     RowWriter writer(plan, tiles);
-    const auto cutter = frame.dtype == DType::u8    ? row_cutter<std::uint8_t>(frame.channels)
-                        : frame.dtype == DType::u16 ? row_cutter<std::uint16_t>(frame.channels)
-                                                    : row_cutter<float>(frame.channels);
+    const auto cutter = with_sample_type(
+        frame.dtype, [&](auto sample) { return row_cutter<decltype(sample)>(frame.channels); });
     cutter(frame, plan, writer, begin, end);
     hwy::FlushStream();
 }

@@ -103,13 +103,8 @@ public:
           pixels_(round_up(frame_.width, hn::Lanes(Floats())) * frame_.channels) {}
 
     void write(Planes planes, Span span, std::int64_t y) {
-        if (frame_.dtype == DType::u8) {
-            write_as<std::uint8_t>(planes, span, y);
-        } else if (frame_.dtype == DType::u16) {
-            write_as<std::uint16_t>(planes, span, y);
-        } else {
-            write_as<float>(planes, span, y);
-        }
+        with_sample_type(frame_.dtype,
+                         [&](auto sample) { write_as<decltype(sample)>(planes, span, y); });
     }
 
     [[nodiscard]] bool saw_nan() const { return saw_nan_; }

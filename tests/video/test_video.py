@@ -41,11 +41,10 @@ def make(path, *options, size="64x48", seconds=1, filters="null", audio=None):
 
 
 def frames(path, pixels="rgb24"):
-    """As FFmpeg shows them: upright, and in RGB."""
-    flags = ["-sws_flags", "bicubic+accurate_rnd+full_chroma_int", "-fps_mode", "passthrough"]
-    stream = ffmpeg(
-        "-i", f"file:{path}", *flags, "-pix_fmt", pixels, "-c:v", "pam", "-f", "rawvideo", "-"
-    )
+    """As FFmpeg shows them: upright, and in RGB. It heeds the place of chroma only if told."""
+    convert = "scale=in_chroma_loc=left:flags=bilinear+accurate_rnd+full_chroma_int"
+    output = f"-fps_mode passthrough -pix_fmt {pixels} -c:v pam -f rawvideo -"
+    stream = ffmpeg("-i", f"file:{path}", "-vf", convert, *output.split())
     header = stream[: stream.index(b"ENDHDR\n") + 7]
     width, height, channels = (int(word) for word in header.split()[2:7:2])
     rows = np.frombuffer(stream, np.uint8).reshape(-1, len(header) + width * height * channels)
@@ -93,11 +92,13 @@ def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix
     ],
 )
 def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, levels, mode):
-    convert = f"scale=out_color_matrix={matrix}:out_range={levels}:out_chroma_loc=left,format={pixels}"
+    convert = (
+        f"scale=out_color_matrix={matrix}:out_range={levels}:out_chroma_loc=left,format={pixels}"
+    )
     tags = ["-color_range", levels, "-chroma_sample_location", "left"]
     source = make(tmp_path / "in.mkv", "-c:v", "ffv1", *tags, filters=convert)
     windrow("denoise", source, "-o", "rgb.mkv", *UNCHANGED, *LOSSLESS, "--mode", mode)
-    assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.7)
+    assert_alike(frames(tmp_path / "rgb.mkv"), frames(source), 0.5)
 
     windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
     assert_alike(frames(tmp_path / "out.mp4"), frames(source))
@@ -155,7 +156,19 @@ def test_superpixels_hold_still_where_the_picture_does(windrow, tmp_path):
     Image.fromarray(data.astronaut()[:128, 160:320]).save(tmp_path / "still.png")
     flicker = "drawbox=w=16:h=16:c=red:t=fill:enable=mod(n\\,2)"
     source = tmp_path / "in.mkv"
-    ffmpeg("-loop", 1, "-i", tmp_path / "still.png", "-frames", 8, "-vf", flicker, "-c:v", "ffv1", source)
+    ffmpeg(
+        "-loop",
+        1,
+        "-i",
+        tmp_path / "still.png",
+        "-frames",
+        8,
+        "-vf",
+        flicker,
+        "-c:v",
+        "ffv1",
+        source,
+    )
     windrow("segment", source, "-o", "lines.mkv", "--mean", "mean.mkv", "--count", 80, *LOSSLESS)
     original, lines, mean = (frames(tmp_path / f"{name}.mkv") for name in ("in", "lines", "mean"))
     assert 40 < len(np.unique(mean[-1].reshape(-1, 3), axis=0)) < 120
