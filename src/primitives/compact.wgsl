@@ -124,10 +124,9 @@ fn pack(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     workgroupBarrier();
 
     let own_bit = 1u << (thread % 32u);
-#for burst in 0..32 / BURST
-    {
+    for (var first = thread; first < TILE; first += ${BURST * THREADS}u) {
 #for i in 0..BURST
-        let index${i} = ${(burst * BURST + i) * THREADS}u + thread;
+        let index${i} = first + ${i * THREADS}u;
         let placed${i} = placed_words[index${i} / 32u];
         var entry${i} = Entry();
         if (placed${i}.x & own_bit) != 0u {
@@ -140,7 +139,6 @@ fn pack(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
         }
 #endfor
     }
-#endfor
 }
 
 fn is_flagged(index: u32) -> bool {
