@@ -7,6 +7,7 @@ option(WINDROW_ONNX "Models, through ONNX Runtime" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_CLI "The windrow command, which needs WINDROW_IO" ${WINDROW_IO})
 option(WINDROW_PYTHON "The Python package" OFF)
 option(WINDROW_TESTS "Tests and examples" OFF)
+option(WINDROW_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 option(WINDROW_BENCH "Benchmarks" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -4,7 +4,7 @@ BIN := .conda/bin
 CXX_FILES = $(shell find include src cli python tests bench examples \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
-.PHONY: demo build test sanitize lint format bench environment configure
+.PHONY: demo build test sanitize fuzz build-sanitized lint format bench environment configure
 
 demo: configure
 	$(BIN)/cmake --build --preset release --target windrow_cli
@@ -21,10 +21,17 @@ test: build
 	$(BIN)/ctest --preset release
 	$(BIN)/python -m pytest
 
-sanitize: environment
+sanitize: build-sanitized
+	$(BIN)/ctest --preset sanitize
+
+FUZZ_SECONDS = 60
+fuzz: build-sanitized
+	for target in build/sanitize/bin/*_fuzz; do mkdir -p $$target.corpus && \
+		$$target -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$$target. $$target.corpus || exit; done
+
+build-sanitized: environment
 	$(BIN)/cmake --preset sanitize
 	$(BIN)/cmake --build --preset sanitize
-	$(BIN)/ctest --preset sanitize
 
 lint: configure
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)

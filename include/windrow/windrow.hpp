@@ -4,6 +4,7 @@
 
 #include <windrow/array.hpp>
 #include <windrow/batch.hpp>
+#include <windrow/compile_ahead.hpp>
 #include <windrow/components.hpp>
 #include <windrow/device.hpp>
 #include <windrow/dtype.hpp>

@@ -49,10 +49,13 @@ std::unique_ptr<Block> Pool::take_idle(std::int64_t size) {
     const std::scoped_lock lock(mutex_);
     ++requests_;
     peak_live_bytes_ = std::max(peak_live_bytes_, accounts_->live_bytes + size);
-    const auto found =
-        std::ranges::find_if(idle_, [&](const Idle& idle) { return idle.block->size == size; });
+    const auto fits = [&](const Idle& idle) { return idle.block->size == size; };
+    auto found = std::ranges::find_if(idle_, fits);
     if (found == idle_.end()) {
         return nullptr;
+    }
+    if (reuse_ == Reuse::newest) {
+        found = std::find_if(idle_.rbegin(), idle_.rend(), fits).base() - 1;
     }
     std::unique_ptr<Block> block = std::move(found->block);
     idle_.erase(found);

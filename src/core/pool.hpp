@@ -38,9 +38,15 @@ class Pool : public std::enable_shared_from_this<Pool> {
 public:
     using Factory = std::function<std::unique_ptr<Block>(std::int64_t size)>;
 
-    explicit Pool(std::shared_ptr<MemoryAccounts> accounts) : accounts_(std::move(accounts)) {}
+    enum class Reuse {
+        newest,  ///< It is still in the caches, and in cached bind groups.
+        oldest,  ///< Its transfer is the likeliest to have ended.
+    };
 
-    /// The idle block of the right class that has waited longest, or else one from `make`, which
+    explicit Pool(std::shared_ptr<MemoryAccounts> accounts, Reuse reuse = Reuse::newest)
+        : accounts_(std::move(accounts)), reuse_(reuse) {}
+
+    /// An idle block of the right class, or else one from `make`, which
     /// is never asked for more than `max_size`. It comes back here when its last holder lets go.
     std::shared_ptr<Block> acquire(std::int64_t bytes, std::int64_t max_size, const Factory& make);
 
@@ -57,6 +63,7 @@ private:
     std::vector<Idle> evict(std::int64_t keep_bytes);
 
     std::shared_ptr<MemoryAccounts> accounts_;
+    Reuse reuse_;
     int generation_ = process_generation();
     std::mutex mutex_;
     std::vector<Idle> idle_;  ///< Oldest first.

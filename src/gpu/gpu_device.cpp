@@ -254,8 +254,11 @@ WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
                                       ErrorCode code) {
     require_usable();
     const std::scoped_lock lock(queue_mutex);
-    if (device_loss.fires()) {
+    if (injected_destruction.fires()) {
         wgpuDeviceDestroy(handle());
+    }
+    if (injected_loss_report.fires()) {
+        lost = true;
     }
     CommandBufferHandle commands;
     checked(code, label.empty() ? "batch" : label, [&] {
@@ -382,8 +385,9 @@ void inject_allocation_failure(const Device& device, std::int64_t skip) {
     Access::state(device)->allocation_failure.arm(skip);
 }
 
-void inject_device_loss(const Device& device, std::int64_t skip) {
-    gpu_of(device).device_loss.arm(skip);
+void inject_device_loss(const Device& device, std::int64_t skip, Loss how) {
+    gpu_of(device).injected_destruction.arm(how == Loss::destroyed ? skip : -1);
+    gpu_of(device).injected_loss_report.arm(how == Loss::reported ? skip : -1);
 }
 
 }  // namespace windrow::detail::gpu

@@ -88,7 +88,8 @@ public:
 
     std::int64_t params_alignment = 0;
     std::int64_t max_params_bytes = 0;
-    Countdown device_loss;
+    Countdown injected_destruction;
+    Countdown injected_loss_report;
 
     struct {
         std::mutex mutex;
@@ -117,8 +118,8 @@ private:
     WGPUSubmissionIndex last_submit_ = 0;
     int unsubmitted_writes_ = 0;
     std::shared_ptr<Pool> arrays_ = std::make_shared<Pool>(memory);
-    std::shared_ptr<Pool> uploads_ = std::make_shared<Pool>(memory);
-    std::shared_ptr<Pool> readbacks_ = std::make_shared<Pool>(memory);
+    std::shared_ptr<Pool> uploads_ = std::make_shared<Pool>(memory, Pool::Reuse::oldest);
+    std::shared_ptr<Pool> readbacks_ = std::make_shared<Pool>(memory, Pool::Reuse::oldest);
 };
 
 /// Throws if the device is a CPU.

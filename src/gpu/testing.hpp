@@ -21,8 +21,13 @@ Device open_private_device(const Restrictions& restrictions = {});
 /// After `skip` more requests for memory, pooled or not, one fails. Works on a CPU device too.
 /// A negative `skip` disarms it.
 void inject_allocation_failure(const Device& device, std::int64_t skip);
-/// After `skip` more submits, the device is destroyed as if it had been lost.
-void inject_device_loss(const Device& device, std::int64_t skip);
+
+enum class Loss {
+    destroyed,  ///< The WebGPU device is destroyed, and Windrow has to notice.
+    reported,   ///< Only the flag is set, so a test can clear it and keep its compiled kernels.
+};
+/// After `skip` more submits, the device is lost.
+void inject_device_loss(const Device& device, std::int64_t skip, Loss how = Loss::destroyed);
 
 /// Until stop_profile(), times every command on the device, which makes each submit wait.
 void start_profile(const Device& device);

@@ -1,0 +1,18 @@
+# Without WINDROW_FUZZ these are only compiled, so that they stay in step with the code.
+file(GLOB sources CONFIGURE_DEPENDS *_fuzz.cpp)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  if(WINDROW_FUZZ)
+    add_executable(${name} ${source})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=2000 -max_len=600 -len_control=0)
+  else()
+    add_library(${name} OBJECT ${source})
+  endif()
+  windrow_configure(${name})
+  target_link_libraries(${name} PRIVATE windrow::windrow)
+endforeach()
+
+if(TARGET options_fuzz)
+  target_sources(options_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/io/npy_header.cpp)
+endif()
