@@ -30,6 +30,10 @@ if(WINDROW_VIDEO)
   windrow_add_tests(video windrow::video)
 endif()
 
+if(WINDROW_ONNX)
+  windrow_add_tests(model windrow::onnx)
+endif()
+
 if(WINDROW_IO)
   windrow_add_tests(io windrow::io)
 endif()

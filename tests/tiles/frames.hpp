@@ -10,6 +10,9 @@
 #include <vector>
 #include <windrow/tiles.hpp>
 
+#include "gpu/testing.hpp"
+#include "support/devices.hpp"
+
 // Seeded frames, and plain ways to read images and tensors. Model and video tests use them too.
 namespace windrow::test {
 
@@ -106,6 +109,29 @@ inline std::vector<double> repeated_pixels(const Image& image, int scale) {
         }
     }
     return repeated;
+}
+
+/// Fails the first allocation of a job that returns its frame unchanged, then the second, and so on
+/// until it gets through.
+template <class Job>
+void expect_identity_or_clean_failure(const Device& device, const NoiseFrame& noise,
+                                      const Job& job) {
+    device.wait();
+    const std::int64_t idle = device.counters().live_bytes;
+    for (int skip = 0; !testing::Test::HasFailure(); ++skip) {
+        detail::gpu::inject_allocation_failure(device, skip);
+        try {
+            EXPECT_EQ(
+                largest_difference(job(upload(device, noise.view())), noise.on(Device::cpu())), 0);
+            EXPECT_GT(skip, 3);
+            break;
+        } catch (const Error& error) {
+            EXPECT_EQ(error.code(), ErrorCode::out_of_memory) << error.what();
+        }
+        device.wait();
+        EXPECT_EQ(device.counters().live_bytes, idle);
+    }
+    detail::gpu::inject_allocation_failure(device, -1);
 }
 
 }  // namespace windrow::test

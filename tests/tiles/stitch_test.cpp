@@ -235,31 +235,14 @@ TEST(MapTiles, RefusesAFunctionThatChangesItsMind) {
     EXPECT_TRUE(fails("no array", [](const Array&) { return Array(); }));
 }
 
-/// Fails the first allocation, then the second, and so on until the job gets through.
-void expect_clean_failures(const Device& device) {
-    const NoiseFrame noise(20, 12, 3, DType::u8);
-    const std::int64_t idle = device.counters().live_bytes;
-    for (int skip = 0;; ++skip) {
-        detail::gpu::inject_allocation_failure(device, skip);
-        try {
-            const Image result = map_tiles(
-                upload(device, noise.view()), unchanged,
-                {.grid = {.tile = 12, .overlap = 2}, .blend = Blend::gaussian, .batch_size = 4});
-            EXPECT_EQ(largest_difference(result, noise.on(Device::cpu())), 0);
-            EXPECT_GT(skip, 3);
-            break;
-        } catch (const Error& error) {
-            ASSERT_EQ(error.code(), ErrorCode::out_of_memory) << error.what();
-        }
-        device.wait();
-        EXPECT_EQ(device.counters().live_bytes, idle);
-    }
-    detail::gpu::inject_allocation_failure(device, -1);
-}
-
 TEST(MapTiles, FailsCleanlyWhereverMemoryRunsOut) {
+    const NoiseFrame noise(20, 12, 3, DType::u8);
+    const MapOptions options{
+        .grid = {.tile = 12, .overlap = 2}, .blend = Blend::gaussian, .batch_size = 4};
     for (const Device& device : {Device::cpu(), restricted_gpu()}) {
-        expect_clean_failures(device);
+        expect_identity_or_clean_failure(device, noise, [&](const Image& frame) {
+            return map_tiles(frame, unchanged, options);
+        });
     }
 }
 

@@ -212,6 +212,13 @@ def test_a_truncated_file_is_an_error(windrow, tmp_path, name, where):
     assert (tmp_path / "out.mp4").read_text() == "old"
 
 
+def test_half_a_raw_frame_is_an_error(windrow, tmp_path):
+    source = make(tmp_path / "in.y4m", "-pix_fmt", "yuv420p")
+    windrow("denoise", source, "-o", "whole.mp4", *UNCHANGED)
+    os.truncate(source, source.stat().st_size - 2000)
+    assert "truncated" in windrow.error("denoise", source, "-o", "out.mp4", *UNCHANGED)
+
+
 def test_a_damaged_frame_is_an_error(windrow, tmp_path):
     source = make(tmp_path / "in.mp4", "-c:v", "mpeg4", "-g", 1, "-q:v", 1)
     packet = probe(source, "v", "packet=pos,size")[5]

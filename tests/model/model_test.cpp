@@ -1,0 +1,77 @@
+// What the command cannot show of upscale(). test_upscale.py has the rest.
+#include <unistd.h>
+
+#include <fstream>
+#include <future>
+#include <windrow/model.hpp>
+
+#include "support/devices.hpp"
+#include "tiles/frames.hpp"
+
+namespace windrow::test {
+namespace {
+
+// Protocol buffer fields of under 128 bytes, by their numbers in onnx.proto.
+std::string number(int field, char value) { return {static_cast<char>(field << 3), value}; }
+std::string text(int field, const std::string& bytes) {
+    return std::string{static_cast<char>((field << 3) | 2), static_cast<char>(bytes.size())} +
+           bytes;
+}
+
+/// y = Identity(x), for floats of any shape.
+Model identity_model() {
+    const std::string floats = text(2, text(1, number(1, 1)));
+    const std::string graph = text(1, text(1, "x") + text(2, "y") + text(4, "Identity")) +
+                              text(2, "tiny") + text(11, text(1, "x") + floats) +
+                              text(12, text(1, "y") + floats);
+    const std::filesystem::path path = std::filesystem::temp_directory_path() /
+                                       ("windrow-" + std::to_string(::getpid()) + ".onnx");
+    std::ofstream(path, std::ios::binary)
+        << number(1, 8) << text(7, graph) << text(8, number(2, 13));
+    Model model(path);
+    std::filesystem::remove(path);
+    return model;
+}
+
+TEST(Upscale, ServesEightThreadsFromOneModel) {
+    const Model model = identity_model();
+    std::vector<std::future<double>> differences(8);
+    for (unsigned i = 0; i < differences.size(); ++i) {
+        differences[i] = std::async(std::launch::async, [&model, i] {
+            const NoiseFrame noise(90 + i, 70, 3, DType::u16, i);
+            const Image image = noise.on(i % 2 == 0 ? Device::cpu() : gpu());
+            return largest_difference(upscale(image, model, {.tile = 40, .overlap = 3}), image);
+        });
+    }
+    for (std::future<double>& difference : differences) {
+        EXPECT_EQ(difference.get(), 0);
+    }
+}
+
+TEST(Upscale, ReportsProgressAndStopsWhenThatThrows) {
+    const NoiseFrame noise(100, 20, 3, DType::u8);
+    std::vector<std::int64_t> seen;
+    const auto progress = [&](std::int64_t done, std::int64_t total) {
+        seen.insert(seen.end(), {done, total});
+        if (done > 2) {
+            throw std::runtime_error("enough");
+        }
+    };
+    EXPECT_THROW(upscale(noise.on(Device::cpu()), identity_model(),
+                         {.tile = 20, .overlap = 0, .batch_size = 2, .progress = progress}),
+                 std::runtime_error);
+    EXPECT_EQ(seen, (std::vector<std::int64_t>{2, 5, 4, 5}));
+}
+
+TEST(Upscale, FailsCleanlyWhereverMemoryRunsOut) {
+    const Model model = identity_model();
+    const NoiseFrame noise(40, 20, 2, DType::u16);
+    for (const Device& device : {Device::cpu(), gpu()}) {
+        expect_identity_or_clean_failure(device, noise, [&](const Image& image) {
+            return upscale(image, model, {.tile = 32, .overlap = 2});
+        });
+    }
+}
+
+}  // namespace
+}  // namespace windrow::test
