@@ -4,8 +4,8 @@ namespace windrow::cli {
 namespace {
 
 // Nanoseconds for each pixel of a window, for 8-bit RGB on one AVX2 core.
-constexpr double median_tap_ns = 0.2;
-constexpr double bilateral_tap_ns = 0.6;
+constexpr double median_tap_ns = 0.15;
+constexpr double bilateral_tap_ns = 0.4;
 
 /// 8-bit RGB, up and down.
 constexpr std::int64_t transfer_bytes_per_pixel = 6;
