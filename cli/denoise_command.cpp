@@ -29,6 +29,8 @@ public:
         return {denoise_seconds(options_, pixels), pixels * transfer_bytes_per_pixel};
     }
 
+    [[nodiscard]] std::vector<Builtin> builtins() const override { return {Builtin::denoise}; }
+
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
         const Image result = denoise(file.image.to(device), options_).to(file.image.device());

@@ -9,6 +9,7 @@
 #include <utility>
 #include <variant>
 #include <vector>
+#include <windrow/compile_ahead.hpp>
 #include <windrow/io.hpp>
 #include <windrow/run.hpp>
 #include <windrow/video.hpp>
@@ -108,6 +109,9 @@ public:
 
     /// For one picture of this many pixels: the part of the work that a GPU would take over.
     [[nodiscard]] virtual Workload workload(std::int64_t pixels) const = 0;
+
+    /// What a GPU may compile while the first file decodes.
+    [[nodiscard]] virtual std::vector<Builtin> builtins() const { return {}; }
 
     /// Works on `device`, starting from `file`, which is on the CPU. Brings the results back with
     /// to(file.image.device()), and returns what writes them. It runs again on the CPU after a GPU

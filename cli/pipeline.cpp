@@ -41,14 +41,24 @@ private:
     std::int64_t used_ = 0;
 };
 
-/// Chooses the device on another thread, so that a GPU starts while files decode.
+/// Chooses the device on another thread, so that a GPU starts and compiles while files decode.
 class EarlyChoice {
 public:
-    /// Does nothing while an earlier choice is under way.
+    explicit EarlyChoice(std::vector<Builtin> builtins) : builtins_(std::move(builtins)) {}
+
+    /// Does nothing while an earlier choice is under way, or once one has found a GPU.
     void start(const RunOptions& options) {
         const std::scoped_lock lock(mutex_);
-        if (!under_way()) {
-            std::packaged_task<void()> choose([options] { choose_device(options); });
+        if (!under_way() && !has_gpu()) {
+            std::packaged_task<bool()> choose([options, builtins = builtins_] {
+                const Device device = choose_device(options).device;
+                // A software adapter has no idle cores to compile on. Errors wait for the real
+                // work.
+                if (device.info().kind != DeviceKind::software_gpu) {
+                    compile_ahead(device, builtins).wait();
+                }
+                return device.is_gpu();
+            });
             choice_ = choose.get_future().share();
             std::thread(std::move(choose)).detach();  // A folder may be done before the GPU is up.
         }
@@ -60,7 +70,7 @@ public:
     }
 
     /// Throws if there is no device to be had. Only for a choice that is started once.
-    void wait() const { choice_.get(); }
+    void wait() const { static_cast<void>(choice_.get()); }
 
 private:
     [[nodiscard]] bool under_way() const {
@@ -68,8 +78,11 @@ private:
                choice_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
     }
 
+    [[nodiscard]] bool has_gpu() const { return choice_.valid() && choice_.get(); }
+
+    std::vector<Builtin> builtins_;
     std::mutex mutex_;
-    std::shared_future<void> choice_;
+    std::shared_future<bool> choice_;
 };
 
 class Pipeline {
@@ -79,7 +92,8 @@ public:
           traits_(job.traits()),
           settings_(settings),
           console_(console),
-          cpu_(Device::cpu(settings.run.cpu)) {
+          cpu_(Device::cpu(settings.run.cpu)),
+          choice_(job.builtins()) {
         if (needs_gpu()) {
             choice_.start(settings.run);
         }

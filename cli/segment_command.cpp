@@ -20,6 +20,10 @@ constexpr double superpixel_ns = 15;
 /// 8-bit RGB up, and labels down.
 constexpr std::int64_t transfer_bytes_per_pixel = 7;
 
+/// From this size, the memory that clustering is done with is given back before outputs take
+/// theirs.
+constexpr std::int64_t large_pixels = 4'000'000;
+
 enum class Method { adaptive, slic };
 
 /// What differs from one picture to the next.
@@ -115,6 +119,17 @@ public:
                 pixels * transfer_bytes_per_pixel};
     }
 
+    [[nodiscard]] std::vector<Builtin> builtins() const override {
+        std::vector needed{method_ == Method::slic ? Builtin::slic : Builtin::superpixels};
+        if (denoises_) {
+            needed.push_back(Builtin::denoise);
+        }
+        if (merges_ || describes_regions_) {
+            needed.push_back(Builtin::regions);
+        }
+        return needed;
+    }
+
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
         const Device host = file.image.device();
@@ -130,7 +145,11 @@ public:
         if (denoises_ && range_) {
             options.range = whole_range(DType::u8);
         }
-        const Regions regions = merge(find_superpixels(denoises_ ? bytes : source, options), bytes);
+        const Superpixels parts = find_superpixels(denoises_ ? bytes : source, options);
+        if ((merges_ || describes_regions_) && source.width() * source.height() >= large_pixels) {
+            host.release_memory();
+        }
+        const Regions regions = merge(parts, bytes);
         item.facts.emplace_back("regions", regions.count());
 
         std::vector<Save> saves;
@@ -196,6 +215,8 @@ private:
     }
 
     void read_region_flags(const Flags& flags) {
+        describes_regions_ =
+            flags.given("--overlay") || flags.given("--mean") || flags.given("--table");
         merges_ = flags.given("--merge") || flags.given("--merge-count");
         require(!flags.given("--merge-count") || merge_.count >= 1,
                 "--merge-count must be at least 1, got ", merge_.count);
@@ -288,6 +309,7 @@ private:
     bool denoises_ = false;
     DenoiseOptions denoise_;
     bool merges_ = false;
+    bool describes_regions_ = false;
     MergeOptions merge_;
     BoundaryOptions boundaries_;
 };
