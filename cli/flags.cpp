@@ -153,8 +153,11 @@ bool Flags::parse(const std::vector<std::string>& arguments) {
         std::fputs(parser_->app.help().c_str(), stdout);
         return false;
     } catch (const CLI::ParseError& error) {
-        detail::fail(ErrorCode::invalid_argument, error.what(), " (see ", parser_->app.get_name(),
-                     " --help)");
+        const std::string command = parser_->app.get_name();
+        const std::string message = error.what();
+        detail::fail(ErrorCode::invalid_argument,
+                     message.starts_with(command) ? message.substr(command.size() + 2) : message,
+                     " (see ", command, " --help)");
     }
     return true;
 }

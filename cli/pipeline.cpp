@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "core/run.hpp"
 #include "cpu/parallel.hpp"
 #include "io/pending_file.hpp"
 #include "io/read_image.hpp"
@@ -41,48 +42,36 @@ private:
     std::int64_t used_ = 0;
 };
 
-/// Chooses the device on another thread, so that a GPU starts and compiles while files decode.
-class EarlyChoice {
+/// Opens the GPU and compiles for it on another thread, while files decode.
+class GpuStart {
 public:
-    explicit EarlyChoice(std::vector<Builtin> builtins) : builtins_(std::move(builtins)) {}
-
-    /// Does nothing while an earlier choice is under way, or once one has found a GPU.
-    void start(const RunOptions& options) {
-        const std::scoped_lock lock(mutex_);
-        if (!under_way() && !has_gpu()) {
-            std::packaged_task<bool()> choose([options, builtins = builtins_] {
+    /// Only the first call counts.
+    void begin(const RunOptions& options, const std::vector<Builtin>& builtins) {
+        std::call_once(once_, [&] {
+            std::packaged_task<void()> start([options, builtins] {
                 const Device device = choose_device(options).device;
                 // A software adapter has no idle cores to compile on. Errors wait for the real
                 // work.
                 if (device.info().kind != DeviceKind::software_gpu) {
                     compile_ahead(device, builtins).wait();
                 }
-                return device.is_gpu();
             });
-            choice_ = choose.get_future().share();
-            std::thread(std::move(choose)).detach();  // A folder may be done before the GPU is up.
-        }
+            started_ = start.get_future().share();
+            std::thread(std::move(start)).detach();  // A folder may be done before the GPU is up.
+        });
     }
 
-    [[nodiscard]] bool pending() {
-        const std::scoped_lock lock(mutex_);
-        return under_way();
-    }
+    // These two are for a thread that has called begin(), or comes after one that has.
 
-    /// Throws if there is no device to be had. Only for a choice that is started once.
-    void wait() const { static_cast<void>(choice_.get()); }
+    [[nodiscard]] bool under_way() const {
+        return started_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
+    }
+    /// Waits, and throws if the mode needs a GPU and there is none.
+    void check() const { started_.get(); }
 
 private:
-    [[nodiscard]] bool under_way() const {
-        return choice_.valid() &&
-               choice_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-    }
-
-    [[nodiscard]] bool has_gpu() const { return choice_.valid() && choice_.get(); }
-
-    std::vector<Builtin> builtins_;
-    std::mutex mutex_;
-    std::shared_future<bool> choice_;
+    std::once_flag once_;
+    std::shared_future<void> started_;
 };
 
 class Pipeline {
@@ -92,10 +81,9 @@ public:
           traits_(job.traits()),
           settings_(settings),
           console_(console),
-          cpu_(Device::cpu(settings.run.cpu)),
-          choice_(job.builtins()) {
+          cpu_(Device::cpu(settings.run.cpu)) {
         if (needs_gpu()) {
-            choice_.start(settings.run);
+            gpu_.begin(settings.run, job.builtins());
         }
     }
 
@@ -161,7 +149,7 @@ private:
         task.seconds = clock.seconds();
         if (task.status == Status::failed) {
             if (needs_gpu()) {
-                choice_.wait();  // Having no GPU is one error, not one for each file.
+                gpu_.check();  // Having no GPU is one error, not one for each file.
             }
             console_.error(task.error);
             return;
@@ -189,6 +177,7 @@ private:
     /// `remaining` counts this image and those after it.
     void run_image(Task& task, std::int64_t remaining, bool one_of_many) {
         RunOptions options = settings_.run;
+        bool wants_gpu = false;
         std::shared_ptr<void> reservation;
         const detail::InputFile input(task.item.input);
         const ImageFile file = decode(input, [&](std::int64_t width, std::int64_t height) {
@@ -202,8 +191,9 @@ private:
             const Workload one = job_.workload(width * height);
             options.workload = {one.cpu_seconds * static_cast<double>(remaining),
                                 one.transfer_bytes * remaining};
-            if (options.mode == Mode::automatic) {
-                choice_.start(options);
+            wants_gpu = options.mode == Mode::automatic && detail::gpu_would_finish_sooner(options);
+            if (wants_gpu) {
+                gpu_.begin(options, job_.builtins());
             }
             reservation = budget_.reserve(width * height);
         });
@@ -213,7 +203,7 @@ private:
         }
 
         // Results are the same everywhere, so the CPU need not stand idle while a GPU starts.
-        const bool meanwhile = options.mode == Mode::automatic && one_of_many && choice_.pending();
+        const bool meanwhile = wants_gpu && one_of_many && gpu_.under_way();
         options.mode = meanwhile ? Mode::cpu : options.mode;
         const std::vector<Save> saves = compute(task, file, options);
         if (meanwhile) {
@@ -242,7 +232,7 @@ private:
     const Settings& settings_;
     Console& console_;
     const Device cpu_;
-    EarlyChoice choice_;
+    GpuStart gpu_;
     PixelBudget budget_;
     std::mutex compute_mutex_;
 };

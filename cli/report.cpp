@@ -66,7 +66,8 @@ void print_one(const Task& task, double seconds, Console& console) {
     }
     for (const auto& [name, value] : task.item.facts) {
         if (const auto* const whole = std::get_if<std::int64_t>(&value)) {
-            line += concat(*whole, " ", name, ", ");
+            // The names of counts are plurals.
+            line += concat(*whole, " ", *whole == 1 ? name.substr(0, name.size() - 1) : name, ", ");
         }
     }
     console.say(concat(line, duration_text(seconds), " on ", describe(task.run->device),
@@ -81,7 +82,8 @@ void print_several(const Plan& plan, double seconds, Console& console) {
             failed += (failed.empty() ? "" : ", ") + task.item.input.string();
         } else if (task.run) {
             auto& [files, reason] = by_device[describe(task.run->device)];
-            reason = files++ == 0 ? reason_text(*task.run) : reason;
+            ++files;
+            reason = reason_text(*task.run);
         }
     }
     std::string line =

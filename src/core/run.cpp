@@ -20,15 +20,6 @@ constexpr double gpu_speedup_over_one_thread = 50;
 constexpr double transfer_bytes_per_second = 10e9;
 constexpr double gain_per_further_thread = 0.6;
 
-bool gpu_would_finish_sooner(const RunOptions& options, int threads) {
-    const Workload& work = options.workload;
-    const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
-    const double on_gpu = (gpu::is_open(options.gpu) ? 0 : gpu_start_seconds) + gpu_call_seconds +
-                          (work.cpu_seconds / gpu_speedup_over_one_thread) +
-                          (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);
-    return on_gpu < on_cpu;
-}
-
 /// Whether the CPU might succeed where the GPU threw this.
 bool is_gpu_failure(const Error& error) {
     constexpr std::array codes{ErrorCode::limit_exceeded, ErrorCode::no_adapter,
@@ -43,6 +34,16 @@ RunReport fallback(const RunOptions& options, const Error& error) {
 
 }  // namespace
 
+bool detail::gpu_would_finish_sooner(const RunOptions& options) {
+    const int threads = cpu::thread_count(Device::cpu(options.cpu));
+    const Workload& work = options.workload;
+    const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
+    const double on_gpu = (gpu::is_open(options.gpu) ? 0 : gpu_start_seconds) + gpu_call_seconds +
+                          (work.cpu_seconds / gpu_speedup_over_one_thread) +
+                          (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);
+    return on_gpu < on_cpu;
+}
+
 RunReport choose_device(const RunOptions& options) {
     const Device host = Device::cpu(options.cpu);
     if (options.mode == Mode::cpu) {
@@ -52,7 +53,7 @@ RunReport choose_device(const RunOptions& options) {
         return {Device::gpu(options.gpu), "a GPU was asked for"};
     }
     // This comes first because even listing the adapters loads their drivers, which is slow.
-    if (!gpu_would_finish_sooner(options, cpu::thread_count(host))) {
+    if (!gpu_would_finish_sooner(options)) {
         return {host, "the CPU finishes a job of this size sooner"};
     }
     if (const char* reason = gpu::why_no_hardware(options.gpu)) {

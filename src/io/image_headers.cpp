@@ -82,7 +82,7 @@ std::string tiff_trouble(const Tiff& tiff) {
 
     if (samples > 1 && field<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
         if (TIFFIsTiled(tiff.get()) != 0) {
-            return "tiles with each channel in a separate plane";
+            return "tiles in separate planes";
         }
         if (grey) {
             return "grey and alpha in separate planes";

@@ -17,7 +17,7 @@ UNFILTERED = ("--median", 0, "--radius", 0)
 REFUSED_SAMPLES = {
     "minisblack-2c-8b-alpha.tiff": "grey and alpha in separate planes",
     "rgb16-565.bmp": "16 bits a pixel",
-    "tiff_tiled_planar_lzw.tiff": "tiles with each channel in a separate plane",
+    "tiff_tiled_planar_lzw.tiff": "tiles in separate planes",
 }
 
 
