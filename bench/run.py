@@ -116,7 +116,7 @@ def run_peers(cases: dict[str, Case], picture: NDArray[np.uint8], cub: Path) -> 
     if not cub.exists():
         return [*absent, "CUB"]
     if any(re.search(r"2\^\d+/gpu", name) for name in cases):
-        for row in json.loads(subprocess.check_output([cub])):
+        for row in json.loads(subprocess.check_output([cub.resolve()])):
             if row["case"] in cases:
                 cases[row["case"]].peers[row["peer"]] = [s * 1e3 for s in row["seconds"]]
     return absent
@@ -149,6 +149,7 @@ def print_table(cases: dict[str, Case]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bin", type=Path, default=HERE.parent / "build/bin")
+    parser.add_argument("--cub", type=Path, default=HERE.parent / "build/cub/windrow-cub-bench")
     parser.add_argument(
         "--picture",
         type=Path,
@@ -160,8 +161,8 @@ def main() -> None:
     args = parser.parse_args()
 
     picture, picture_name = load_picture(args.picture)
-    cases, context = run_windrow(args.bin / "windrow-bench", picture, args.filter)
-    absent = run_peers(cases, picture, args.bin / "windrow-cub-bench")
+    cases, context = run_windrow(args.bin.resolve() / "windrow-bench", picture, args.filter)
+    absent = run_peers(cases, picture, args.cub)
     context |= {"picture": picture_name, "absent peers": ", ".join(absent) or "none"}
     for key, value in context.items():
         print(f"{key}: {value}")

@@ -131,15 +131,15 @@ fn mean(sum: Sum, centre: vec3u) -> vec3u {
 #else
 
 fn add_tap(sum: Sum, centre: vec3u, tap: vec3u, offset: vec2u) -> Sum {
-    // Differences are summed, so that a flat image comes back to the bit. Halves cannot overflow.
-    let half = bitcast<vec3f>(tap) * 0.5 - bitcast<vec3f>(centre) * 0.5;
-    let scaled = min(abs(half) * (2.0 * params.real_gain), vec3f(16.0));
+    // Differences are summed, so that a flat image comes back to the bit.
+    let difference = bitcast<vec3f>(tap) - bitcast<vec3f>(centre);
+    let scaled = min(abs(difference) * params.real_gain, vec3f(16.0));
     let t = dot(scaled, scaled) + f32(dot(offset, offset)) * params.real_space;
-    return Sum(sum.real + vec4f(half, 1.0) * select(0.0, exp2(-t), t < 100.0), sum.wrapped);
+    return Sum(select(sum.real, sum.real + vec4f(difference, 1.0) * exp2(-t), t < 100.0), sum.wrapped);
 }
 
 fn mean(sum: Sum, centre: vec3u) -> vec3u {
-    return bitcast<vec3u>(bitcast<vec3f>(centre) + sum.real.xyz * (2.0 / sum.real.w));
+    return bitcast<vec3u>(bitcast<vec3f>(centre) + sum.real.xyz / sum.real.w);
 }
 
 #endif

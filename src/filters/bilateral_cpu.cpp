@@ -160,25 +160,25 @@ struct RealSum {
     HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
         const F32 d;
         Reals t = hn::Set(d, static_cast<float>((dx * dx) + (dy * dy)) * weights.real_space);
-        Reals halves[Colors];
+        Reals differences[Colors];
         for (int c = 0; c < Colors; ++c) {
-            halves[c] = hn::MulSub(hn::BitCast(d, plane(tap, c)), hn::Set(d, 0.5F),
-                                   hn::Mul(hn::BitCast(d, plane(centre, c)), hn::Set(d, 0.5F)));
-            const Reals scaled = hn::Mul(halves[c], hn::Set(d, 2 * weights.real_gain));
+            differences[c] =
+                hn::Sub(hn::BitCast(d, plane(tap, c)), hn::BitCast(d, plane(centre, c)));
+            const Reals scaled = hn::Mul(differences[c], hn::Set(d, weights.real_gain));
             t = hn::MulAdd(scaled, scaled, t);
         }
-        const Reals weight =
-            hn::AndNot(hn::BitCast(d, plane(tap, 3)),
-                       hn::IfThenElseZero(hn::Lt(t, hn::Set(d, 100)), exp2_negative(t)));
-        total = hn::Add(total, weight);
+        // A left-out pixel's bits make t a NaN, which is not less than anything.
+        const auto counts = hn::Lt(hn::Or(t, hn::BitCast(d, plane(tap, 3))), hn::Set(d, 100));
+        const Reals weight = exp2_negative(t);
+        total = hn::MaskedAddOr(total, counts, total, weight);
         for (int c = 0; c < Colors; ++c) {
-            sums[c] = hn::MulAdd(weight, halves[c], sums[c]);
+            sums[c] = hn::IfThenElse(counts, hn::MulAdd(weight, differences[c], sums[c]), sums[c]);
         }
     }
 
     [[nodiscard]] HWY_INLINE Words mean(int c) const {
-        return hn::BitCast(U32(), hn::MulAdd(sums[c], hn::Div(hn::Set(F32(), 2), total),
-                                             hn::BitCast(F32(), plane(centre, c))));
+        return hn::BitCast(U32(),
+                           hn::Add(hn::BitCast(F32(), plane(centre, c)), hn::Div(sums[c], total)));
     }
 
     const BilateralWeights& weights;

@@ -38,9 +38,12 @@ fn count_side(a: u32, b: u32) {
     var slot = mixed ^ (mixed >> 15u);
     loop {
         slot &= slots - 1u;
-        if claim(2u * slot, low) && claim(2u * slot + 1u, high) {
-            atomicAdd(&lengths[slot], 1u);
-            return;
+        // Not `&&`: wgpu evaluates both of its sides.
+        if claim(2u * slot, low) {
+            if claim(2u * slot + 1u, high) {
+                atomicAdd(&lengths[slot], 1u);
+                return;
+            }
         }
         if atomicLoad(&used) > slots / 2u {
             return;

@@ -69,7 +69,10 @@ fn wide_sum(a: vec2u, b: vec2u) -> vec2u {
 // Whoever wraps a word carries, so the final words do not depend on the order.
 fn add_to_counter(at: u32, value: vec2u) {
     let high = value.y + u32(atomicAdd(&totals[at], value.x) > ~value.x);
-    if high != 0u && atomicAdd(&totals[at + 1u], high) > ~high {
+    if high == 0u {
+        return;
+    }
+    if atomicAdd(&totals[at + 1u], high) > ~high {
         atomicAdd(&totals[at + 2u], 1u);
     }
 }
