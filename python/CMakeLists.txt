@@ -1,0 +1,41 @@
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module
+  OPTIONAL_COMPONENTS Development.SABIModule)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind 2.12 CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(windrow_python STABLE_ABI NB_DOMAIN windrow NB_SUPPRESS_WARNINGS ${sources})
+windrow_configure(windrow_python)
+target_compile_definitions(windrow_python PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
+target_link_libraries(windrow_python PRIVATE windrow::windrow)
+if(NOT MSVC)
+  # nanobind builds for size. This is the one file that touches pixels.
+  set_source_files_properties(src/gaussian.cpp PROPERTIES COMPILE_OPTIONS -O3)
+endif()
+if(LINUX)
+  target_link_options(windrow_python PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
+# The build tree holds a whole package: the module, beside links to the Python files.
+set(package ${CMAKE_CURRENT_BINARY_DIR}/windrow)
+set_target_properties(windrow_python PROPERTIES
+  OUTPUT_NAME _core
+  LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
+  INSTALL_RPATH_USE_LINK_PATH ON)
+file(GLOB python_files CONFIGURE_DEPENDS windrow/*.py windrow/*.pyi windrow/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(path IN LISTS python_files)
+  cmake_path(GET path FILENAME name)
+  file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC COPY_ON_ERROR)
+endforeach()
+
+option(WINDROW_PYTHON_IN_PLACE "Let the interpreter import the package from the build tree" OFF)
+if(WINDROW_PYTHON_IN_PLACE)
+  # The path is relative, so checkouts that link to one environment each find their own build.
+  file(RELATIVE_PATH from_site ${Python_SITEARCH} ${CMAKE_CURRENT_BINARY_DIR})
+  file(CONFIGURE OUTPUT ${Python_SITEARCH}/windrow-build.pth CONTENT "${from_site}\n")
+endif()
+
+# scikit-build-core installs this component, and adds the Python files.
+install(TARGETS windrow_python LIBRARY DESTINATION windrow COMPONENT python EXCLUDE_FROM_ALL)

@@ -1,0 +1,134 @@
+// Tracing. A drawing stays in C++ until Python asks for its paths, which then become the named
+// tuples of windrow._trace.
+
+#include <nanobind/stl/string.h>
+
+#include <windrow/trace.hpp>
+
+#include "glue.hpp"
+
+namespace windrow::python {
+namespace {
+
+class ToPython {
+public:
+    nb::object operator()(const Rgba& c) const { return types_.attr("Rgba")(c.r, c.g, c.b, c.a); }
+    nb::object operator()(const Point& point) const { return point_(point.x, point.y); }
+
+    nb::object operator()(const Curve& curve) const {
+        return curve_(curve_kinds_[static_cast<int>(curve.kind)], (*this)(curve.end),
+                      (*this)(curve.control1), (*this)(curve.control2), curve.radius, curve.large,
+                      curve.clockwise);
+    }
+    nb::object operator()(const Contour& contour) const {
+        return types_.attr("Contour")((*this)(contour.start), (*this)(contour.curves));
+    }
+    nb::object operator()(const GradientStop& stop) const {
+        return types_.attr("GradientStop")(stop.offset, (*this)(stop.color));
+    }
+    nb::object operator()(const Fill& fill) const {
+        return types_.attr("Fill")(fill_kinds_[static_cast<int>(fill.kind)], (*this)(fill.color),
+                                   (*this)(fill.start), (*this)(fill.end), (*this)(fill.stops));
+    }
+    nb::object operator()(const Path& path) const {
+        return types_.attr("Path")((*this)(path.fill), (*this)(path.contours));
+    }
+
+    template <class T>
+    nb::object operator()(const std::vector<T>& items) const {
+        nb::list converted;
+        for (const T& item : items) {
+            converted.append((*this)(item));
+        }
+        return nb::tuple(converted);
+    }
+
+private:
+    [[nodiscard]] nb::tuple members_of(const char* choice) const {
+        return nb::tuple(nb::getattr(types_, choice));
+    }
+
+    nb::object types_ = nb::module_::import_("windrow._trace");
+    nb::object point_ = types_.attr("Point");
+    nb::object curve_ = types_.attr("Curve");
+    nb::tuple curve_kinds_ = members_of("CurveKind");
+    nb::tuple fill_kinds_ = members_of("FillKind");
+};
+
+template <class T>
+std::vector<T> each(const Argument& sequence, T (*convert)(const Argument&)) {
+    std::vector<T> converted;
+    for (const Argument& item : sequence.items()) {
+        converted.push_back(convert(item));
+    }
+    return converted;
+}
+
+template <class Kind>
+Kind kind_of(const Argument& shape, const char* type) {
+    const nb::object kinds = nb::module_::import_("windrow._trace").attr(type);
+    return static_cast<Kind>(nb::cast<int>(kinds.attr("_position")(shape.member("kind").object())));
+}
+
+Rgba to_rgba(const Argument& color) {
+    const std::vector<Argument> parts = color.items(4);
+    return {parts[0], parts[1], parts[2], parts[3]};
+}
+
+Point to_point(const Argument& point) {
+    const std::vector<Argument> parts = point.items(2);
+    return {parts[0], parts[1]};
+}
+
+Curve to_curve(const Argument& curve) {
+    return {.kind = kind_of<CurveKind>(curve, "CurveKind"),
+            .end = to_point(curve.member("end")),
+            .control1 = to_point(curve.member("control1")),
+            .control2 = to_point(curve.member("control2")),
+            .radius = curve.member("radius"),
+            .large = curve.member("large"),
+            .clockwise = curve.member("clockwise")};
+}
+
+Contour to_contour(const Argument& contour) {
+    return {to_point(contour.member("start")), each(contour.member("curves"), to_curve)};
+}
+
+GradientStop to_stop(const Argument& stop) {
+    return {stop.member("offset"), to_rgba(stop.member("color"))};
+}
+
+Path to_path(const Argument& path) {
+    const Argument fill = path.member("fill");
+    return {.fill = {.kind = kind_of<FillKind>(fill, "FillKind"),
+                     .color = to_rgba(fill.member("color")),
+                     .start = to_point(fill.member("start")),
+                     .end = to_point(fill.member("end")),
+                     .stops = each(fill.member("stops"), to_stop)},
+            .contours = each(path.member("contours"), to_contour)};
+}
+
+}  // namespace
+
+void bind_drawing(nb::module_& module) {
+    nb::class_<Drawing>(module, "Drawing")
+        .def_ro("width", &Drawing::width)
+        .def_ro("height", &Drawing::height)
+        .def("preset", [](const Drawing& drawing) { return static_cast<int>(drawing.preset); })
+        .def("paths", [](const Drawing& drawing) { return ToPython()(drawing.paths); });
+    define(module, "drawing", [](Arguments a) {
+        return Drawing{a["width"], a["height"], a["preset"], each(a["paths"], to_path)};
+    });
+    define(module, "trace", [](Arguments a) {
+        return unlocked(trace, a["image"],
+                        {.preset = a["preset"],
+                         .colors = a["colors"],
+                         .palette = each(a["palette"], to_rgba),
+                         .detail = a["detail"],
+                         .gradients = a["gradients"],
+                         .cutout = a["cutout"]});
+    });
+    module.def("to_svg", &to_svg, Unlock());
+}
+
+}  // namespace windrow::python

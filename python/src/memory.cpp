@@ -1,0 +1,324 @@
+// Devices, arrays and images, and how their memory meets NumPy's.
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <windrow/run.hpp>
+#include <windrow/staging.hpp>
+#include <windrow/yuv.hpp>
+
+#include "core/access.hpp"
+#include "core/arrays.hpp"
+#include "glue.hpp"
+
+namespace windrow::python {
+namespace {
+
+using HostArray = nb::ndarray<nb::ro, nb::device::cpu>;
+
+constexpr std::array element_types{
+    std::pair{DType::u8, nb::dtype<std::uint8_t>()},
+    std::pair{DType::u16, nb::dtype<std::uint16_t>()},
+    std::pair{DType::u32, nb::dtype<std::uint32_t>()},
+    std::pair{DType::i32, nb::dtype<std::int32_t>()},
+    std::pair{DType::f16, nb::dlpack::dtype{nb::dtype<float>().code, 16, 1}},
+    std::pair{DType::f32, nb::dtype<float>()},
+};
+
+DType element_type(const HostArray& host) {
+    for (const auto& [dtype, numpy] : element_types) {
+        if (numpy == host.dtype()) {
+            return dtype;
+        }
+    }
+    detail::fail(ErrorCode::internal, "host memory has an element type that was not converted");
+}
+
+Shape shape_of(const HostArray& host) { return {host.shape_ptr(), host.shape_ptr() + host.ndim()}; }
+
+nb::tuple to_tuple(const Shape& shape) {
+    nb::list lengths;
+    for (const std::int64_t length : shape) {
+        lengths.append(length);
+    }
+    return nb::tuple(lengths);
+}
+
+std::span<const std::byte> bytes_of(const HostArray& dense) {
+    return {static_cast<const std::byte*>(dense.data()), dense.nbytes()};
+}
+
+std::int64_t row_stride(const HostArray& host) {
+    return host.shape(0) > 1 ? host.stride(0) * static_cast<std::int64_t>(host.itemsize()) : 0;
+}
+
+ImageView view_of(const HostArray& pixels) {
+    const Shape shape = shape_of(pixels);
+    return {.data = pixels.data(),
+            .width = shape.at(1),
+            .height = shape.at(0),
+            .channels = shape.size() > 2 ? static_cast<int>(shape[2]) : 1,
+            .dtype = element_type(pixels),
+            .row_stride = row_stride(pixels)};
+}
+
+YuvPlane plane_of(const Argument& plane) {
+    if (plane.is_none()) {
+        return {};
+    }
+    const auto host = plane.as<HostArray>();
+    return {host.data(), row_stride(host)};
+}
+
+/// A NumPy array over memory that `owner` keeps alive.
+template <class... Flags>
+nb::object to_numpy(const void* data, DType dtype, const Shape& shape, nb::handle owner) {
+    const std::vector<std::size_t> lengths(shape.begin(), shape.end());
+    const auto numpy_type = element_types.at(static_cast<std::size_t>(dtype)).second;
+    return nb::cast(nb::ndarray<nb::numpy, Flags...>(const_cast<void*>(data), lengths.size(),
+                                                     lengths.data(), owner, nullptr, numpy_type));
+}
+
+/// The memory of an array on a CPU device.
+nb::object share(const Array& array) {
+    const auto view = detail::Access::state(array).block->read_only ? to_numpy<nb::ro> : to_numpy<>;
+    return view(detail::host_bytes(array), array.dtype(), array.shape(), nb::cast(array));
+}
+
+Array copy_to_host(const Array& array) {
+    const Unlocked scope;
+    if (array.device().is_gpu()) {
+        return array.to(Device::cpu());
+    }
+    return upload(array.device(),
+                  std::span(detail::host_bytes(array), detail::capacity_bytes(array)),
+                  array.dtype(), array.shape());
+}
+
+/// An operation's result, which nobody else holds. It keeps its memory, unless that is the
+/// caller's input or is mostly unused, as after compact().
+nb::object take(const Array& result) {
+    constexpr std::int64_t negligible_bytes = 4096;
+    const detail::Block& block = *detail::Access::state(result).block;
+    const bool wasteful = block.size > (2 * detail::capacity_bytes(result)) + negligible_bytes;
+    const bool copy = result.device().is_gpu() || block.read_only || wasteful;
+    return share(copy ? copy_to_host(result) : result);
+}
+
+nb::tuple to_tuple(const DeviceInfo& info) {
+    const DeviceLimits& limits = info.limits;
+    const auto [x, y, z] = limits.max_workgroup_size;
+    return nb::make_tuple(
+        info.name, static_cast<int>(info.kind), info.backend, info.driver, info.reason,
+        info.threads, info.subgroups, info.timestamps, info.f16,
+        nb::make_tuple(limits.max_buffer_bytes, limits.max_binding_bytes, limits.max_workgroups,
+                       limits.max_workgroup_threads, nb::make_tuple(x, y, z),
+                       limits.max_workgroup_memory_bytes, limits.max_arrays_per_kernel,
+                       limits.max_bind_groups, limits.slice_alignment_bytes));
+}
+
+nb::tuple to_tuple(const RunReport& report) {
+    return nb::make_tuple(report.device, report.reason, report.fell_back);
+}
+
+GpuOptions gpu_options(const Arguments& a) {
+    return {.power = a["power"], .adapter = a["adapter"].is_none() ? "" : a["adapter"].text()};
+}
+
+RunOptions run_options(const Arguments& a) {
+    return {.mode = a["mode"],
+            .gpu = gpu_options(a),
+            .cpu = {.threads = a["threads"]},
+            .workload = {.cpu_seconds = a["cpu_seconds"], .transfer_bytes = a["transfer_bytes"]}};
+}
+
+/// An exception of a Python job, dressed as the library's error so that run() can judge it.
+struct JobError : Error {
+    JobError(nb::python_error raised, ErrorCode code, const std::string& message)
+        : Error(code, message), raised(std::move(raised)) {}
+
+    nb::python_error raised;
+};
+
+void call_job(nb::handle job, const Device& device) {
+    try {
+        job(device);
+    } catch (nb::python_error& error) {
+        const nb::object code =
+            nb::module_::import_("windrow._errors").attr("native_code")(error.value());
+        if (code.is_none()) {
+            throw;
+        }
+        const std::string message = nb::str(error.value()).c_str();
+        throw JobError(std::move(error), static_cast<ErrorCode>(nb::cast<int>(code)), message);
+    }
+}
+
+RunReport run_job(const RunOptions& options, nb::handle job) {
+    try {
+        Unlocked scope;
+        return run(options, [&](const Device& device) {
+            scope.call_python([&] { call_job(job, device); });
+        });
+    } catch (JobError& error) {
+        throw std::move(error.raised);
+    }
+}
+
+void bind_devices(nb::module_& module) {
+    nb::class_<Device>(module, "Device")
+        .def("info", [](const Device& device) { return to_tuple(device.info()); })
+        .def("is_gpu", &Device::is_gpu)
+        .def("lost", &Device::lost)
+        .def("counters",
+             [](const Device& device) {
+                 const DeviceCounters now = device.counters();
+                 return nb::make_tuple(now.live_bytes, now.pooled_bytes, now.allocations,
+                                       now.submits, now.compiles);
+             })
+        .def("wait", &Device::wait, Unlock())
+        .def("release_memory", &Device::release_memory, Unlock())
+        .def("equals", [](const Device& a, const Device& b) { return a == b; });
+
+    module.def("best", &Device::best, Unlock());
+    define(module, "cpu", [](Arguments a) { return Device::cpu({.threads = a["threads"]}); });
+    define(module, "gpu", [](Arguments a) { return unlocked(Device::gpu, gpu_options(a)); });
+    module.def("adapters", [] {
+        nb::list infos;
+        for (const DeviceInfo& info : unlocked(adapters)) {
+            infos.append(to_tuple(info));
+        }
+        return infos;
+    });
+    define(module, "choose_device",
+           [](Arguments a) { return to_tuple(unlocked(choose_device, run_options(a))); });
+    define(module, "run",
+           [](Arguments a) { return to_tuple(run_job(run_options(a), a["job"].object())); });
+}
+
+void bind_arrays(nb::module_& module) {
+    nb::class_<Array>(module, "Array")
+        .def("device", &Array::device)
+        .def("dtype", [](const Array& array) { return static_cast<int>(array.dtype()); })
+        .def("capacity_shape",
+             [](const Array& array) { return to_tuple(detail::capacity_shape(array)); })
+        .def("has_device_count", &detail::has_device_count)
+        .def(
+            "length", [](const Array& array) { return array.shape().at(0); }, Unlock())
+        .def("count", &Array::count, Unlock())
+        .def("slice", &Array::slice, Unlock())
+        .def("to", &Array::to, Unlock())
+        .def("share", &share)
+        .def("take", &take)
+        .def("read", [](const Array& array) { return share(copy_to_host(array)); })
+        .def(
+            "read_into",
+            [](const Array& array, const nb::ndarray<nb::c_contig, nb::device::cpu>& host) {
+                array.read_bytes({static_cast<std::byte*>(host.data()), host.nbytes()});
+            },
+            nb::arg().noconvert(), Unlock())
+        .def(
+            "write",
+            [](const Array& array, const HostArray& dense) { array.write_bytes(bytes_of(dense)); },
+            Unlock());
+
+    const auto make = [](Array (*factory)(const Device&, DType, const Shape&)) {
+        return [factory](Arguments a) {
+            return unlocked(factory, a["device"], a["dtype"], a["shape"].list<std::int64_t>());
+        };
+    };
+    define(module, "empty", make(Array::empty));
+    define(module, "zeros", make(Array::zeros));
+    define(module, "reshape", [](Arguments a) {
+        const Array array = a["array"];
+        const Shape shape = a["shape"].list<std::int64_t>();
+        const Unlocked scope;
+        return array.reshape(shape);
+    });
+    module.def(
+        "reinterpret",
+        [](const Array& array, int dtype) { return array.reinterpret(static_cast<DType>(dtype)); },
+        Unlock());
+    module.def(
+        "upload",
+        [](const Device& device, const HostArray& dense) {
+            return upload(device, bytes_of(dense), element_type(dense), shape_of(dense));
+        },
+        Unlock());
+    module.def("wrap", [](const Device& device, const HostArray& dense) {
+        return wrap(device, bytes_of(dense), element_type(dense), shape_of(dense),
+                    std::make_shared<HostArray>(dense));
+    });
+}
+
+void bind_images(nb::module_& module) {
+    nb::class_<Image>(module, "Image")
+        .def("device", &Image::device)
+        .def("dtype", [](const Image& image) { return static_cast<int>(image.dtype()); })
+        .def("width", &Image::width)
+        .def("height", &Image::height)
+        .def("channels", &Image::channels)
+        .def("to", &Image::to, Unlock());
+
+    module.def("to_array", &to_array, Unlock());
+    module.def("to_image", &to_image, Unlock());
+    module.def(
+        "upload_image",
+        [](const Device& device, const HostArray& pixels) {
+            return upload(device, view_of(pixels));
+        },
+        Unlock());
+    module.def("wrap_image", [](const Device& device, const HostArray& pixels) {
+        return wrap(device, view_of(pixels), std::make_shared<HostArray>(pixels));
+    });
+    define(module, "upload_yuv", [](Arguments a) {
+        return unlocked(upload_yuv, a["device"],
+                        {.y = plane_of(a["y"]),
+                         .u = plane_of(a["u"]),
+                         .v = plane_of(a["v"]),
+                         .width = a["width"],
+                         .height = a["height"],
+                         .format = a["format"],
+                         .matrix = a["matrix"],
+                         .full_range = a["full_range"]});
+    });
+}
+
+void bind_staging(nb::module_& module) {
+    nb::class_<Staging>(module, "Staging")
+        .def("bytes",
+             [](Staging& staging) {
+                 const auto bytes = unlocked(+[](Staging& self) { return self.bytes(); }, staging);
+                 return to_numpy(bytes.data(), DType::u8, {std::ssize(bytes)}, nb::find(staging));
+             })
+        .def("upload", &Staging::upload, Unlock());
+    define(module, "staging", [](Arguments a) {
+        const Device device = a["device"];
+        const DType dtype = a["dtype"];
+        const Shape shape = a["shape"].list<std::int64_t>();
+        const Unlocked scope;
+        return Staging(device, dtype, shape);
+    });
+
+    nb::class_<Readback>(module, "Readback")
+        .def("ready", &Readback::ready, Unlock())
+        .def("bytes", [](const Readback& readback) {
+            const auto bytes =
+                unlocked(+[](const Readback& self) { return self.bytes(); }, readback);
+            return to_numpy<nb::ro>(bytes.data(), DType::u8, {std::ssize(bytes)},
+                                    nb::find(readback));
+        });
+    module.def("readback", [](const Array& array) { return Readback(array); }, Unlock());
+}
+
+}  // namespace
+
+void bind_memory(nb::module_& module) {
+    bind_devices(module);
+    bind_arrays(module);
+    bind_images(module);
+    bind_staging(module);
+}
+
+}  // namespace windrow::python

@@ -1,0 +1,302 @@
+"""Arrays and images on a device."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from windrow import _core, _host, _png
+from windrow._device import Device, Where, device_handle
+from windrow._errors import InvalidArgumentError, wrong_type
+from windrow._host import HostArray, HostData
+
+# DLPack's numbers for the two kinds of device.
+_DLPACK_CPU = (1, 0)
+_DLPACK_WEBGPU = (15, 0)
+
+type Shape = int | Sequence[int]
+
+
+def shape_tuple(shape: Shape) -> tuple[int, ...]:
+    """A shape as NumPy takes it, where one number is one dimension."""
+    return tuple(shape) if isinstance(shape, Sequence | np.ndarray) else (shape,)
+
+
+class Resident[Handle: (_core.Array, _core.Image)]:
+    """What arrays and images have in common: a device, and the ways to the host."""
+
+    __slots__ = ("_handle",)
+    _handle: Handle
+
+    def __init__(self) -> None:
+        raise TypeError(f"a {type(self).__name__} comes from upload(), wrap() or an operation")
+
+    @classmethod
+    def _of(cls, handle: Handle) -> Self:
+        resident = cls.__new__(cls)
+        resident._handle = handle
+        return resident
+
+    @property
+    def device(self) -> Device:
+        """Where it lives."""
+        return Device(self._handle.device())
+
+    def _elements(self) -> _core.Array:
+        raise NotImplementedError
+
+    def _shaped(self, host: HostArray) -> HostArray:
+        return host
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The element type."""
+        return _host.DTYPES[self._handle.dtype()]
+
+    def to(self, device: Where) -> Self:
+        """This if it is on `device`, and otherwise a copy there, which waits."""
+        return self._of(self._handle.to(device_handle("to", device)))
+
+    def read(self) -> HostArray:
+        """A copy in a new NumPy array. Waits."""
+        return self._shaped(self._elements().read())
+
+    def read_into(self, out: HostArray) -> None:
+        """Fills a writable NumPy array or CPU tensor of the same type and size. Waits."""
+        if not hasattr(out, "__dlpack__"):
+            raise wrong_type("read_into", "out", "a NumPy array or CPU tensor", out)
+        target = out if isinstance(out, np.ndarray) else _host.array("read_into", "out", out)
+        size = Array._of(self._elements()).size
+        if target.dtype != self.dtype or target.size != size or not target.flags.writeable:
+            raise InvalidArgumentError(
+                f"read_into: out must be writable and hold {size} of {self.dtype}, got "
+                f"{target.size} of {target.dtype}{'' if target.flags.writeable else ', read-only'}"
+            )
+        if target.flags.c_contiguous and target.flags.aligned:
+            self._elements().read_into(target)
+        else:
+            target[...] = np.asarray(self).reshape(target.shape)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> HostArray:
+        """Shares a CPU device's memory, and copies a GPU's."""
+        on_gpu = self.device.is_gpu
+        if on_gpu and copy is False:
+            raise InvalidArgumentError("the memory of a GPU cannot be read without a copy")
+        host = self.read() if on_gpu or copy else self._shaped(self._elements().share())
+        return host if dtype is None else host.astype(dtype, copy=False)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_WEBGPU if self.device.is_gpu else _DLPACK_CPU
+
+    def __dlpack__(self, **options: Any) -> Any:
+        """Shares a CPU device's memory. A GPU's is copied if the consumer asks for the CPU."""
+        if self.device.is_gpu and (
+            options.get("dl_device") != _DLPACK_CPU or options.get("copy") is False
+        ):
+            raise BufferError("no other library can share WebGPU memory: use read() or to('cpu')")
+        return np.asarray(self).__dlpack__(**options)
+
+
+class Array(Resident[_core.Array]):
+    """A shared handle to a dense, row-major array on a device. numpy.asarray() reads it.
+
+    The first dimension may be a count that lives on the device, as after compact(). Whatever needs
+    the shape then waits for the device; Windrow's operations do not.
+    """
+
+    __slots__ = ()
+
+    def _elements(self) -> _core.Array:
+        return self._handle
+
+    @staticmethod
+    def empty(device: Where, dtype: DTypeLike, shape: Shape) -> "Array":
+        """An array whose contents are unspecified."""
+        return Array._of(_core.empty(**layout("empty", device, dtype, shape)))
+
+    @staticmethod
+    def zeros(device: Where, dtype: DTypeLike, shape: Shape) -> "Array":
+        """An array of zeros."""
+        return Array._of(_core.zeros(**layout("zeros", device, dtype, shape)))
+
+    @property
+    def rank(self) -> int:
+        """The number of dimensions."""
+        return len(self._handle.capacity_shape())
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each dimension. Waits for the count."""
+        shape = self._handle.capacity_shape()
+        return (self._handle.length(), *shape[1:]) if self._handle.has_device_count() else shape
+
+    @property
+    def size(self) -> int:
+        """The number of elements. Waits for the count."""
+        return math.prod(self.shape)
+
+    @property
+    def capacity(self) -> int:
+        """The most that the first dimension can be. Never waits."""
+        return math.prod(self._handle.capacity_shape()[:1])
+
+    @property
+    def count(self) -> "Array":
+        """The first dimension as one uint32 on the device, for a kernel to bind. Never waits."""
+        return Array._of(self._handle.count())
+
+    def slice(self, begin: int, end: int) -> "Array":
+        """Entries from `begin` to before `end`, sharing this memory, as `array[begin:end]`."""
+        return Array._of(self._handle.slice(begin, end))
+
+    def reshape(self, shape: Shape) -> "Array":
+        """The same memory under another shape with as many elements. Waits for the count."""
+        return Array._of(_core.reshape(array=self._handle, shape=shape_tuple(shape)))
+
+    def reinterpret(self, dtype: DTypeLike) -> "Array":
+        """The same bytes as another type. If its size differs, the last dimension changes."""
+        position = _host.dtype_position("reinterpret", dtype)
+        return Array._of(_core.reinterpret(self._handle, position))
+
+    def write(self, data: HostData) -> None:
+        """Replaces all elements with as many of the same type, after the work that is queued."""
+        host = _host.measurements("write", "data", data)
+        if host.dtype != self.dtype:
+            if self.dtype.kind != "f" and not np.array_equal(host, host.astype(self.dtype)):
+                raise InvalidArgumentError(
+                    f"write: data must hold values that fit {self.dtype}, got {host.dtype}"
+                )
+            host = host.astype(self.dtype)
+        self._handle.write(host)
+
+    def item(self) -> Any:
+        """The only element, as a Python number. int() and float() give it too. Waits."""
+        return self.read().item()
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __float__(self) -> float:
+        return float(self.item())
+
+    def __bool__(self) -> bool:
+        return bool(self.read())
+
+    def __len__(self) -> int:
+        if self.rank == 0:
+            raise TypeError("an array with no dimensions has no length")
+        return self.shape[0]
+
+    def __getitem__(self, entries: Any) -> "Array":
+        if not isinstance(entries, slice) or entries.step not in (None, 1):
+            raise wrong_type("Array", "an index", "a slice with no step, such as [2:5]", entries)
+        begin, end, _ = entries.indices(len(self))
+        return self.slice(begin, max(begin, end))
+
+    def __repr__(self) -> str:
+        shape = self._handle.capacity_shape()
+        bound = "at most " if self._handle.has_device_count() else ""
+        return f"<windrow.Array {self.dtype} {bound}{shape} on {self.device.info().name}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return upload, (self.device, np.asarray(self))
+
+
+class Image(Resident[_core.Image]):
+    """A shared handle to a picture on a device. A notebook shows it.
+
+    numpy.asarray() gives its samples with shape (height, width, channels), or (height, width) if it
+    is grey. Kernels bind arrays: to_array() and to_image() convert on the device.
+    """
+
+    __slots__ = ()
+
+    def _elements(self) -> _core.Array:
+        return _core.to_array(self._handle)
+
+    def _shaped(self, host: HostArray) -> HostArray:
+        return host[..., 0] if self.channels == 1 else host
+
+    @property
+    def width(self) -> int:
+        """In pixels."""
+        return self._handle.width()
+
+    @property
+    def height(self) -> int:
+        """In pixels."""
+        return self._handle.height()
+
+    @property
+    def channels(self) -> int:
+        """1 is grey, 2 grey and alpha, 3 RGB and 4 RGBA. Alpha is not premultiplied."""
+        return self._handle.channels()
+
+    @property
+    def has_alpha(self) -> bool:
+        """Whether the last channel is opacity."""
+        return self.channels in (2, 4)
+
+    def __repr__(self) -> str:
+        size = f"{self.width}x{self.height}, {self.channels} x {self.dtype}"
+        return f"<windrow.Image {size} on {self.device.info().name}>"
+
+    def _repr_png_(self) -> bytes:
+        return _png.preview(np.atleast_3d(np.asarray(self)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return to_image, (to_array(self),)
+
+
+def layout(operation: str, device: Where, dtype: DTypeLike, shape: Shape) -> dict[str, object]:
+    """The native arguments that describe new memory."""
+    return {
+        "device": device_handle(operation, device),
+        "dtype": _host.dtype_position(operation, dtype),
+        "shape": shape_tuple(shape),
+    }
+
+
+def upload(device: Where, data: HostData) -> Array:
+    """Copies host data to a new array. Every operation on images takes such an array too.
+
+    Devices have no 64-bit types. So float64 is rounded to float32, wide integers become int32 or
+    uint32 if they fit, and bool becomes uint8.
+    """
+    host = _host.measurements("upload", "data", data)
+    return Array._of(_core.upload(device_handle("upload", device), host))
+
+
+def wrap(device: Where, data: HostData) -> Array:
+    """Borrows host memory as a read-only array on a CPU device, and keeps it alive.
+
+    Data that is not dense, or that upload() would convert, is an error: it cannot be borrowed.
+    """
+    given = _host.array("wrap", "data", data)
+    host = _host.measurements("wrap", "data", given)
+    if host.size and not np.may_share_memory(host, given):
+        raise InvalidArgumentError(
+            f"wrap: data must be in C order and of a type that devices have, got {given.dtype} "
+            f"with strides {given.strides}; use upload()"
+        )
+    return Array._of(_core.wrap(device_handle("wrap", device), host))
+
+
+def to_array(image: Image | Array | HostData) -> Array:
+    """The samples with shape (height, width, channels). They may share the image's memory."""
+    return Array._of(_core.to_array(to_image(image)._handle))
+
+
+def to_image(samples: Image | Array | HostData) -> Image:
+    """An image from samples of shape (height, width) or (height, width, channels).
+
+    It may share their memory. Host data gives an image on the CPU, which a notebook shows.
+    """
+    if isinstance(samples, Image):
+        return samples
+    if isinstance(samples, Array):
+        return Image._of(_core.to_image(samples._handle))
+    pixels = _host.pixels("to_image", "samples", samples)
+    return Image._of(_core.wrap_image(_core.cpu(threads=0), pixels))

@@ -1,0 +1,149 @@
+"""Element-wise operators.
+
+Arrays have one type and one shape, which the result shares. A number, or an array of shape (1,),
+stands for every element.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, overload
+
+from numpy.typing import DTypeLike
+
+from windrow import _core, _host
+from windrow._array import Array
+from windrow._call import Data, call, gives
+from windrow._device import Where
+from windrow._errors import InvalidArgumentError, wrong_type
+from windrow._host import HostArray, HostData
+
+_OPERAND_NAMES = ("a", "b", "c")
+
+
+def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) -> Array | HostArray:
+    """Applies an operator by name: a built-in one other than cast(), or a registered one."""
+    if not isinstance(operands, Sequence):
+        raise wrong_type("elementwise", "operands", "a list of arrays and numbers", operands)
+    if len(operands) > len(_OPERAND_NAMES):
+        raise InvalidArgumentError(
+            f"{name}: an operator takes 1 to 3 operands, got {len(operands)}"
+        )
+    named = dict(zip(_OPERAND_NAMES, operands, strict=False))
+    result: Array | HostArray = call(_core.elementwise, device, name=name, **named)
+    return result
+
+
+def operator_names() -> list[str]:
+    """The names that elementwise() takes, in alphabetical order."""
+    return _core.operator_names()
+
+
+def register_operator(
+    name: str,
+    wgsl: str,
+    *,
+    operands: int = 1,
+    gives_flags: bool = False,
+    cpu: Callable[[float, float, float], float] | None = None,
+) -> None:
+    """Adds an operator for elementwise(), or replaces one that was registered before.
+
+    `wgsl` is an expression in `a`, `b` and `c` of type `T`, such as "a * b + T(1)", or a bool if it
+    `gives_flags`. A CPU device cannot run it, and calls `cpu(a, b, c)` for each element instead, at
+    Python's speed.
+    """
+    if not (cpu is None or callable(cpu)):
+        raise wrong_type("register_operator", "cpu", "a function or None", cpu)
+    _core.register_operator(
+        name=name,
+        wgsl=wgsl,
+        operands=operands,
+        gives_flags=gives_flags,
+        cpu=cpu and (lambda a, b, c: float(cpu(a, b, c))),
+    )
+
+
+@gives(Array, HostArray)
+def select(flags: Data, a: Data, b: Data, *, device: Where = None) -> Any:
+    """`a` where the flag is not zero, and `b` elsewhere."""
+    if not isinstance(flags, Array):
+        flags = _host.flags("select", "flags", flags)
+    return elementwise("select", (flags, a, b), device=device)
+
+
+@gives(Array, HostArray)
+def cast(values: Data, dtype: DTypeLike, *, device: Where = None) -> Any:
+    """Converts each element. Integers wrap; floats round toward zero, and saturate."""
+    return call(_core.cast, device, values=values, dtype=_host.dtype_position("cast", dtype))
+
+
+class Unary(Protocol):
+    """An operator of one operand."""
+
+    @overload
+    def __call__(self, a: Array, *, device: Where = None) -> Array: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, a: HostData, *, device: Where = None) -> HostArray: ...
+
+
+class Binary(Protocol):
+    """An operator of two operands. The first array among them says where the result is."""
+
+    @overload
+    def __call__(self, a: Array, b: Data, *, device: Where = None) -> Array: ...  # type: ignore[overload-overlap]
+    @overload
+    def __call__(self, a: float, b: Array, *, device: Where = None) -> Array: ...
+    @overload
+    def __call__(self, a: HostData, b: Data, *, device: Where = None) -> HostArray: ...
+
+
+def _named(function: Callable[..., object], name: str, doc: str) -> Any:
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    return function
+
+
+def _unary(name: str, doc: str) -> Any:
+    def operator(a: Data, *, device: Where = None) -> Array | HostArray:
+        return elementwise(name, (a,), device=device)
+
+    return _named(operator, name, doc)
+
+
+def _binary(name: str, doc: str) -> Any:
+    def operator(a: Data, b: Data, *, device: Where = None) -> Array | HostArray:
+        return elementwise(name, (a, b), device=device)
+
+    return _named(operator, name, doc)
+
+
+add: Binary = _binary("add", "a + b. Integers wrap.")
+subtract: Binary = _binary("subtract", "a - b. Integers wrap.")
+multiply: Binary = _binary("multiply", "a * b. Integers wrap.")
+divide: Binary = _binary(
+    "divide", "a / b. Integers round toward zero, and a division of them by zero gives `a`."
+)
+remainder: Binary = _binary("remainder", "a - divide(a, b) * b, for integers.")
+minimum: Binary = _binary("minimum", "The lesser of each pair.")
+maximum: Binary = _binary("maximum", "The greater of each pair.")
+power: Binary = _binary("power", "a ** b, for floats, with `a` above zero.")
+bitwise_and: Binary = _binary("bitwise_and", "a & b, for integers and flags.")
+bitwise_or: Binary = _binary("bitwise_or", "a | b, for integers and flags.")
+bitwise_xor: Binary = _binary("bitwise_xor", "a ^ b, for integers and flags.")
+equal: Binary = _binary("equal", "a == b, as uint8 flags of 0 and 1.")
+not_equal: Binary = _binary("not_equal", "a != b, as uint8 flags of 0 and 1.")
+less: Binary = _binary("less", "a < b, as uint8 flags of 0 and 1.")
+less_equal: Binary = _binary("less_equal", "a <= b, as uint8 flags of 0 and 1.")
+greater: Binary = _binary("greater", "a > b, as uint8 flags of 0 and 1.")
+greater_equal: Binary = _binary("greater_equal", "a >= b, as uint8 flags of 0 and 1.")
+
+negative: Unary = _unary("negative", "-a. Integers wrap.")
+abs: Unary = _unary("abs", "The magnitude of each element.")
+floor: Unary = _unary("floor", "Rounds floats down.")
+ceil: Unary = _unary("ceil", "Rounds floats up.")
+round: Unary = _unary("round", "Rounds floats to nearest, and halves to even.")
+sqrt: Unary = _unary("sqrt", "The square root of floats.")
+exp: Unary = _unary("exp", "e ** a, for floats.")
+log: Unary = _unary("log", "The natural logarithm of floats.")
+sin: Unary = _unary("sin", "The sine of floats, in radians.")
+cos: Unary = _unary("cos", "The cosine of floats, in radians.")
+tanh: Unary = _unary("tanh", "The hyperbolic tangent of floats.")

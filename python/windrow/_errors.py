@@ -1,0 +1,74 @@
+"""Exceptions. The native module raises them through the functions at the end."""
+
+import enum
+import reprlib
+
+
+class ErrorCode(enum.StrEnum):
+    """Why a call failed. Later releases may add codes."""
+
+    invalid_argument = enum.auto()
+    unsupported = enum.auto()
+    limit_exceeded = enum.auto()
+    no_adapter = enum.auto()
+    shader = enum.auto()
+    out_of_memory = enum.auto()
+    device_lost = enum.auto()
+    io = enum.auto()
+    model = enum.auto()
+    internal = enum.auto()
+
+
+class Error(RuntimeError):
+    """What Windrow raises. `code` says why.
+
+    A bad argument is a ValueError as well, and one of the wrong type also a TypeError. Running out
+    of memory is a MemoryError as well.
+    """
+
+    def __init__(self, message: str, code: ErrorCode = ErrorCode.invalid_argument) -> None:
+        super().__init__(message)
+        self.code = ErrorCode(code)
+
+
+class InvalidArgumentError(Error, ValueError):
+    """An input or option is wrong."""
+
+
+class InvalidTypeError(InvalidArgumentError, TypeError):
+    """An input or option has the wrong type, or its elements do."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """A device refused an allocation."""
+
+
+_CODES = tuple(ErrorCode)
+_CLASSES: dict[ErrorCode, type[Error]] = {
+    ErrorCode.invalid_argument: InvalidArgumentError,
+    ErrorCode.out_of_memory: OutOfMemoryError,
+}
+
+
+def from_native(position: int, message: bytes) -> Error:
+    """The exception for a C++ error. A driver's message need not be UTF-8."""
+    code = _CODES[position]
+    return _CLASSES.get(code, Error)(message.decode(errors="replace"), code)
+
+
+def native_code(error: BaseException) -> int | None:
+    """The number that C++ knows an error's code by, or None if the error is not Windrow's."""
+    return _CODES.index(error.code) if isinstance(error, Error) else None
+
+
+def wrong_type(operation: str, name: str, accepted: str, value: object) -> Error:
+    """The exception for an argument that is not what `accepted` describes."""
+    given = "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
+    return InvalidTypeError(f"{operation}: {name} must be {accepted}, got {given}")
+
+
+def expect[T](operation: str, name: str, value: object, kind: type[T]) -> T:
+    """The value, which must be an instance of one of Windrow's classes."""
+    if not isinstance(value, kind):
+        raise wrong_type(operation, name, f"a windrow.{kind.__name__}", value)
+    return value

@@ -1,0 +1,178 @@
+"""Turns what a caller has in host memory into what the library takes, copying only if it must.
+
+Each reader takes the operation and the argument's name, for its errors, and then the value.
+"""
+
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from windrow._errors import InvalidArgumentError, InvalidTypeError, wrong_type
+
+HostArray = np.ndarray[Any, Any]
+
+
+class Tensor(Protocol):
+    """Anything that offers its memory through DLPack."""
+
+    def __dlpack__(self) -> Any: ...
+
+
+type HostData = ArrayLike | Tensor
+
+
+class DType:
+    """The element types under their C++ names. Each is NumPy's dtype, so either spelling works."""
+
+    u8 = np.dtype(np.uint8)
+    u16 = np.dtype(np.uint16)
+    u32 = np.dtype(np.uint32)
+    i32 = np.dtype(np.int32)
+    f16 = np.dtype(np.float16)
+    f32 = np.dtype(np.float32)
+
+
+DTYPES: tuple[np.dtype[Any], ...] = (
+    DType.u8,
+    DType.u16,
+    DType.u32,
+    DType.i32,
+    DType.f16,
+    DType.f32,
+)
+"""In C++'s order."""
+
+_HELD = "uint8, uint16, uint32, int32, float16 or float32"
+_SAMPLES = frozenset((DType.u8, DType.u16, DType.f32))
+_POSITIONS: dict[object, int] = {dtype: position for position, dtype in enumerate(DTYPES)}
+
+
+def dtype_position(operation: str, dtype: DTypeLike) -> int:
+    """The number that C++ knows an element type by."""
+    try:
+        # The C++ names come first: to NumPy, "u8" is eight bytes.
+        known = vars(DType).get(dtype, dtype) if isinstance(dtype, str) else dtype
+        return _POSITIONS[np.dtype(known)]
+    except (KeyError, TypeError, ValueError):
+        raise wrong_type(operation, "dtype", _HELD, dtype) from None
+
+
+def array(operation: str, name: str, value: Any) -> HostArray:
+    """Booleans or numbers in any layout, sharing the value's memory where it has any."""
+    if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
+        data = np.asarray(value)
+    else:
+        try:
+            data = np.from_dlpack(value)
+        except (BufferError, RuntimeError, TypeError) as error:
+            raise InvalidTypeError(
+                f"{operation}: {name} must be a tensor in CPU memory that NumPy can read: {error}"
+            ) from error
+    if data.dtype.kind in "OSU" and not isinstance(value, np.ndarray):
+        raise wrong_type(operation, name, "an array", value)
+    return data if data.dtype.isnative else data.astype(data.dtype.newbyteorder("="))
+
+
+def _refuse(operation: str, name: str, accepted: str, data: HostArray) -> InvalidTypeError:
+    return InvalidTypeError(f"{operation}: {name} must hold {accepted}, got {data.dtype}")
+
+
+def dense(data: HostArray) -> HostArray:
+    """In C order and aligned."""
+    flags = data.flags
+    return data if flags.c_contiguous and flags.aligned else data.copy(order="C")
+
+
+def _narrowed(
+    operation: str, name: str, data: HostArray, choices: tuple[np.dtype[Any], ...]
+) -> HostArray:
+    """Integers as the first of the types that holds them all."""
+    least, greatest = (int(data.min()), int(data.max())) if data.size else (0, 0)
+    for dtype in choices:
+        if np.iinfo(dtype).min <= least and greatest <= np.iinfo(dtype).max:
+            return data.astype(dtype, order="C")
+    raise InvalidArgumentError(
+        f"{operation}: {name} must fit {' or '.join(map(str, choices))}, "
+        f"got {data.dtype} from {least} to {greatest}"
+    )
+
+
+def elements(operation: str, name: str, value: object) -> HostArray:
+    """An array whose values must not change, so that float64 is refused."""
+    data = array(operation, name, value)
+    kind = data.dtype.kind
+    if data.dtype in _POSITIONS:
+        return dense(data)
+    if kind == "b":
+        return dense(data).view(DType.u8)
+    if kind in "iu":
+        return _narrowed(
+            operation, name, data, (DType.i32, DType.u32) if kind == "i" else (DType.u32,)
+        )
+    if kind == "f" and not hasattr(value, "dtype"):
+        return data.astype(DType.f32)  # Python's own floats have no width that the caller chose.
+    raise _refuse(operation, name, f"{_HELD} (or bool, or other integers that fit)", data)
+
+
+def measurements(operation: str, name: str, value: object) -> HostArray:
+    """The same, but wider floats are rounded to float32."""
+    data = array(operation, name, value)
+    if data.dtype.kind == "f" and data.itemsize > DType.f32.itemsize:
+        return data.astype(DType.f32, order="C")
+    return elements(operation, name, data)
+
+
+def flags(operation: str, name: str, value: object) -> HostArray:
+    """Flags or a mask: whatever is not zero is set."""
+    data = array(operation, name, value)
+    if data.dtype.kind not in "biuf":
+        raise _refuse(operation, name, "booleans or numbers", data)
+    if data.dtype not in (DType.u8, DType.u32):
+        data = data.astype(bool, copy=False).view(DType.u8)
+    return dense(data)
+
+
+def labels(operation: str, name: str, value: object) -> HostArray:
+    """Labels or offsets, as uint32."""
+    data = array(operation, name, value)
+    if data.dtype.kind not in "biu":
+        raise _refuse(operation, name, "integers", data)
+    if data.dtype == DType.u32:
+        return dense(data)
+    return _narrowed(operation, name, data, (DType.u32,))
+
+
+def _sample_typed(operation: str, name: str, data: HostArray) -> HostArray:
+    if data.dtype in _SAMPLES:
+        return data
+    if data.dtype.kind == "f":
+        return data.astype(DType.f32, order="C")
+    if data.dtype.kind == "b":
+        return data * np.uint8(255)
+    raise _refuse(operation, name, "uint8, uint16, floats from 0 to 1, or bool", data)
+
+
+def samples(operation: str, name: str, value: object) -> HostArray:
+    """A stack of images."""
+    return dense(_sample_typed(operation, name, array(operation, name, value)))
+
+
+def dense_rows(data: HostArray) -> HostArray:
+    """Rows may lie apart or upside down, as in a crop or a flip, but each is dense."""
+    if data.flags.c_contiguous:
+        return dense(data)
+    first = data[0]
+    fits = first.flags.c_contiguous and data.flags.aligned and abs(data.strides[0]) >= first.nbytes
+    return data if fits else data.copy(order="C")
+
+
+def pixels(operation: str, name: str, value: object) -> HostArray:
+    """One image."""
+    data = array(operation, name, value)
+    if data.size == 0 or not (data.ndim == 2 or (data.ndim == 3 and data.shape[2] <= 4)):
+        raise InvalidArgumentError(
+            f"{operation}: {name} must have shape (height, width), or (height, width, channels) "
+            f"with 1 to 4 channels, and at least one pixel, got {data.shape}"
+        )
+    return dense_rows(_sample_typed(operation, name, data))

@@ -1,0 +1,209 @@
+"""Users' own WGSL kernels, and compiling ahead."""
+
+import enum
+import functools
+import threading
+from collections.abc import Buffer, Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from windrow import _core, _host
+from windrow._array import Array
+from windrow._choice import Choice
+from windrow._device import Device, Where, device_handle
+from windrow._errors import expect, wrong_type
+
+type Params = Buffer | np.generic
+
+
+def _on_a_thread[Result](work: Callable[[], Result]) -> Future[Result]:
+    thread = ThreadPoolExecutor(1)
+    future = thread.submit(work)
+    thread.shutdown(wait=False)
+    return future
+
+
+class Builtin(Choice):
+    """Built-in operations, with their default options. Later releases may add more."""
+
+    denoise = enum.auto()
+    superpixels = enum.auto()
+    slic = enum.auto()
+    regions = enum.auto()
+    tiles = enum.auto()
+    scan = enum.auto()
+    reduce = enum.auto()
+    compact = enum.auto()
+    sort = enum.auto()
+
+
+def compile_ahead(
+    device: Where,
+    operations: Iterable[Builtin | str],
+    *,
+    channels: int = 3,
+    sample_dtype: DTypeLike = np.uint8,
+    element_dtype: DTypeLike = np.uint32,
+) -> Future[None]:
+    """Compiles built-in kernels now, on other threads, and not on their first use.
+
+    `channels` and `sample_dtype` describe the images to come, and `element_dtype` the arrays.
+    """
+    arguments = {
+        "device": device_handle("compile_ahead", device),
+        "operations": [Builtin._position(operation) for operation in operations],
+        "channels": channels,
+        "sample_dtype": _host.dtype_position("compile_ahead", sample_dtype),
+        "element_dtype": _host.dtype_position("compile_ahead", element_dtype),
+    }
+    return _on_a_thread(lambda: _core.compile_builtins(**arguments))
+
+
+class Kernel:
+    """A compiled WGSL compute shader. It needs a WebGPU device; a software adapter will do.
+
+    It takes arrays through `var<storage>` variables, and parameters through at most one
+    `var<uniform>`. `constants` gives values to `override` declarations. Bad WGSL raises an Error
+    with the line and column. A device compiles the same source only once.
+
+    Workgroup memory is NOT zeroed, whatever the WGSL specification says: write before you read.
+    """
+
+    def __init__(
+        self,
+        device: Where,
+        wgsl: str,
+        *,
+        entry_point: str = "",
+        constants: Mapping[str, float] | None = None,
+    ) -> None:
+        self._source: dict[str, Any] = {
+            "wgsl": wgsl,
+            "entry_point": entry_point,
+            "constants": dict(constants or {}),
+        }
+        self._handle = _core.kernel(
+            device=device_handle("Kernel", device),
+            wgsl=wgsl,
+            entry_point=entry_point,
+            constants=list((constants or {}).items()),
+        )
+
+    @staticmethod
+    def compile_ahead(
+        device: Where,
+        wgsl: str,
+        *,
+        entry_point: str = "",
+        constants: Mapping[str, float] | None = None,
+    ) -> "Future[Kernel]":
+        """The same, on another thread."""
+        return _on_a_thread(
+            lambda: Kernel(device, wgsl, entry_point=entry_point, constants=constants)
+        )
+
+    @property
+    def device(self) -> Device:
+        """Where it was compiled."""
+        return Device(self._handle.device())
+
+    @property
+    def workgroup_size(self) -> tuple[int, int, int]:
+        """The threads of a workgroup along x, y and z."""
+        return self._handle.workgroup_size()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(Kernel, **self._source), (self.device,)
+
+
+class DispatchSize:
+    """How much work a dispatch does. Make one with workgroups(), threads() or indirect()."""
+
+    def __init__(self, handle: _core.DispatchSize) -> None:
+        if not isinstance(handle, _core.DispatchSize):
+            raise TypeError("use workgroups(), threads() or indirect() to get a DispatchSize")
+        self._handle = handle
+
+
+def workgroups(x: int, y: int = 1, z: int = 1) -> DispatchSize:
+    """This many workgroups. Zero does nothing."""
+    return DispatchSize(_core.workgroups(x=x, y=y, z=z))
+
+
+def threads(x: int, y: int = 1, z: int = 1) -> DispatchSize:
+    """This many threads, rounded up to whole workgroups: the kernel must test its own bounds."""
+    return DispatchSize(_core.threads(x=x, y=y, z=z))
+
+
+def indirect(counts: Array) -> DispatchSize:
+    """Workgroup counts from three uint32, read on the device when the command runs."""
+    return DispatchSize(_core.indirect(expect("indirect", "counts", counts, Array)._handle))
+
+
+class Timing(NamedTuple):
+    """One command's time on the GPU."""
+
+    label: str
+    seconds: float
+
+
+class Batch:
+    """Commands that run in order, in one pass and one submit. The label names it in errors."""
+
+    def __init__(self, device: Where, label: str = "") -> None:
+        self._handle = _core.batch(device=device_handle("Batch", device), label=label)
+        self._lock = threading.Lock()
+
+    def dispatch(
+        self,
+        kernel: Kernel,
+        arrays: Sequence[Array],
+        size: DispatchSize,
+        params: Params = b"",
+        label: str = "",
+    ) -> Self:
+        """Adds a command, and returns the batch.
+
+        `arrays` has one array for each `var<storage>`, in order of group and then binding.
+        `params` holds the bytes of the `var<uniform>`: from struct.pack(), or a NumPy scalar, array
+        or record. A command that does not fit its kernel raises, and fails the whole batch.
+        """
+        if not isinstance(params, Buffer):
+            raise wrong_type("dispatch", "params", "bytes, or a NumPy scalar or array", params)
+        if not isinstance(arrays, Sequence):
+            raise wrong_type("dispatch", "arrays", "a list of windrow.Array", arrays)
+        with self._lock:
+            _core.dispatch(
+                batch=self._handle,
+                kernel=expect("dispatch", "kernel", kernel, Kernel)._handle,
+                arrays=[expect("dispatch", "each array", a, Array)._handle for a in arrays],
+                size=expect("dispatch", "size", size, DispatchSize)._handle,
+                params=memoryview(params).tobytes(),
+                label=label,
+            )
+        return self
+
+    def submit(self) -> None:
+        """Queues the commands and returns at once. The batch is then empty."""
+        with self._lock:
+            self._handle.submit()
+
+    def submit_timed(self) -> list[Timing]:
+        """Submits, waits, and gives each command's time. Needs DeviceInfo.timestamps."""
+        with self._lock:
+            return [Timing(*timing) for timing in self._handle.submit_timed()]
+
+
+def dispatch(
+    kernel: Kernel,
+    arrays: Sequence[Array],
+    size: DispatchSize,
+    params: Params = b"",
+    label: str = "",
+) -> None:
+    """A batch of one command."""
+    device = expect("dispatch", "kernel", kernel, Kernel).device
+    Batch(device).dispatch(kernel, arrays, size, params, label).submit()

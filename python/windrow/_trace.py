@@ -1,0 +1,187 @@
+"""Images to filled shapes and SVG."""
+
+import enum
+import functools
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from windrow import _core
+from windrow._call import Data, call
+from windrow._choice import Choice
+from windrow._device import Where
+from windrow._errors import expect, wrong_type
+
+
+class Rgba(NamedTuple):
+    """An sRGB colour in 8-bit levels. Alpha is not premultiplied."""
+
+    r: int = 0
+    g: int = 0
+    b: int = 0
+    a: int = 255
+
+
+class Point(NamedTuple):
+    """In pixels, from the top left corner of the top left pixel, with y downwards."""
+
+    x: float = 0
+    y: float = 0
+
+
+class CurveKind(Choice):
+    """A straight line, a circular arc or a cubic Bézier."""
+
+    line = enum.auto()
+    arc = enum.auto()
+    cubic = enum.auto()
+
+
+class Curve(NamedTuple):
+    """One piece of an outline. It starts where the piece before it ends.
+
+    A cubic has two control points. An arc has a radius, may be `large` (more than half of its
+    circle), and may turn `clockwise` as seen on the screen.
+    """
+
+    kind: CurveKind
+    end: Point
+    control1: Point = Point(0, 0)
+    control2: Point = Point(0, 0)
+    radius: float = 0
+    large: bool = False
+    clockwise: bool = False
+
+
+class Contour(NamedTuple):
+    """A closed outline: its last curve ends at `start`."""
+
+    start: Point
+    curves: tuple[Curve, ...]
+
+
+class FillKind(Choice):
+    """One colour, or a gradient."""
+
+    solid = enum.auto()
+    linear = enum.auto()
+    radial = enum.auto()
+
+
+class GradientStop(NamedTuple):
+    """A colour at an offset from 0, the gradient's start, to 1, its end."""
+
+    offset: float
+    color: Rgba
+
+
+class Fill(NamedTuple):
+    """A gradient runs from `start`, the centre of a radial one, to `end`. `color` is its mean."""
+
+    kind: FillKind
+    color: Rgba
+    start: Point = Point(0, 0)
+    end: Point = Point(0, 0)
+    stops: tuple[GradientStop, ...] = ()
+
+
+class Path(NamedTuple):
+    """One shape, filled by the non-zero rule. Outer contours run clockwise, and holes not."""
+
+    fill: Fill
+    contours: tuple[Contour, ...]
+
+
+class TracePreset(Choice):
+    """`art` is for logos and illustrations, `line` for one ink, and `pixel` keeps every pixel."""
+
+    automatic = enum.auto()
+    art = enum.auto()
+    line = enum.auto()
+    pixel = enum.auto()
+    photo = enum.auto()
+
+
+class Drawing:
+    """Filled shapes on a canvas. A notebook shows it. To edit one, make another from paths."""
+
+    def __init__(
+        self, width: int, height: int, paths: Sequence[Path], preset: TracePreset | str = "art"
+    ) -> None:
+        position = TracePreset._position(preset)
+        self._handle = _core.drawing(width=width, height=height, paths=paths, preset=position)
+
+    @property
+    def width(self) -> int:
+        """In pixels."""
+        return self._handle.width
+
+    @property
+    def height(self) -> int:
+        """In pixels."""
+        return self._handle.height
+
+    @property
+    def preset(self) -> TracePreset:
+        """The one that trace() used: never `automatic`."""
+        return TracePreset._at(self._handle.preset())
+
+    @functools.cached_property
+    def paths(self) -> tuple[Path, ...]:
+        """In the order of painting, bottom first."""
+        return self._handle.paths()
+
+    def __repr__(self) -> str:
+        return f"<windrow.Drawing {self.width}x{self.height}, {self.preset}>"
+
+    def _repr_svg_(self) -> str:
+        return to_svg(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Drawing, (self.width, self.height, self.paths, self.preset)
+
+
+def trace(
+    image: Data,
+    *,
+    preset: TracePreset | str = "automatic",
+    colors: int = 0,
+    palette: Sequence[Sequence[int]] = (),
+    detail: float = 0.5,
+    gradients: bool = True,
+    cutout: bool = False,
+    device: Where = None,
+) -> Drawing:
+    """Traces an image to filled shapes. Waits.
+
+    Args:
+        image: Grey or colour, with or without alpha.
+        preset: "automatic", "art", "line", "pixel" or "photo".
+        colors: At most this many flat colours, up to 256. 0 takes as many as the picture needs.
+        palette: If not empty, the only colours to use, each (r, g, b) or (r, g, b, a).
+        detail: From 0, for the fewest shapes and curves, to 1, for the closest likeness.
+        gradients: Whether smooth areas may get gradients. Never with `colors` or `palette`.
+        cutout: Shapes that do not overlap, one path a colour, for cutters and plotters.
+        device: Where host data is processed.
+    """
+    if not isinstance(palette, Sequence | np.ndarray) or not all(map(np.ndim, palette)):
+        raise wrong_type("trace", "palette", "a list of (r, g, b) or (r, g, b, a)", palette)
+    drawing = Drawing.__new__(Drawing)
+    drawing._handle = call(
+        _core.trace,
+        device,
+        image=image,
+        preset=TracePreset._position(preset),
+        colors=colors,
+        palette=[Rgba(*color) if len(color) == 3 else color for color in palette],
+        detail=detail,
+        gradients=gradients,
+        cutout=cutout,
+    )
+    return drawing
+
+
+def to_svg(drawing: Drawing) -> str:
+    """A plain SVG document of filled paths."""
+    return _core.to_svg(expect("to_svg", "drawing", drawing, Drawing)._handle)

@@ -1,0 +1,126 @@
+"""windrow.skimage.slic beside the function that it stands in for."""
+
+import inspect
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import ndimage
+from skimage import measure, segmentation
+
+from windrow import _core
+from windrow._call import call
+from windrow.skimage import slic
+
+
+def border_share(labels):
+    return segmentation.find_boundaries(labels).mean()
+
+
+def test_the_signature_is_scikit_images():
+    def described(function):
+        parameters = inspect.signature(function).parameters.values()
+        return [(p.name, p.kind, p.default) for p in parameters if p.name != "device"]
+
+    assert described(slic) == described(segmentation.slic)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"n_segments": 300, "compactness": 30},
+        {"sigma": 2},
+        {"sigma": (2, 0)},
+        {"spacing": (3, 3), "sigma": 3},
+        {"convert2lab": False, "compactness": 0.3},
+        {"convert2lab": False},
+        {"channel_axis": None, "compactness": 0.1},
+        {"channel_axis": None},
+        {"enforce_connectivity": False},
+        {"min_size_factor": 0.05},
+        {"min_size_factor": 0.9},
+        {"max_num_iter": 2},
+    ],
+    ids=str,
+)
+def test_options_mean_what_they_do_there(photo, options):
+    image = photo if options.get("channel_axis", -1) else photo[..., 1]
+    ours, theirs = slic(image, **options), segmentation.slic(image, **options)
+    assert (ours.dtype, ours.shape, ours.min()) == (theirs.dtype, theirs.shape, 1)
+    assert ours.max() == pytest.approx(theirs.max(), rel=0.35)
+    assert border_share(ours) == pytest.approx(border_share(theirs), rel=0.25)
+
+
+@pytest.mark.parametrize("start_label", [0, 1])
+@pytest.mark.parametrize("factor", [0, 0.1, 0.5, 2])
+def test_labels_are_connected_large_enough_and_in_raster_order(photo, start_label, factor):
+    labels = slic(photo, 200, start_label=start_label, min_size_factor=factor)
+    assert_array_equal(labels, measure.label(labels, -1, connectivity=1) + start_label - 1)
+    assert np.bincount(labels.ravel())[start_label:].min() >= int(factor * labels.size / 200)
+
+
+@pytest.mark.parametrize("start_label", [0, 1])
+@pytest.mark.parametrize("options", [{}, {"sigma": 1}, {"enforce_connectivity": False}], ids=str)
+def test_masked_pixels_get_the_label_before_the_first(photo, start_label, options):
+    y, x = np.ogrid[:150, :200]
+    mask = np.hypot(y - 75, x - 100) < 60
+    image = np.where(mask[..., None], photo, np.nan)
+    labels = slic(image, 50, mask=mask, start_label=start_label, **options)
+    assert_array_equal(labels == start_label - 1, ~mask)
+    assert len(np.unique(labels[mask])) == pytest.approx(50, rel=0.35)
+    assert (slic(photo, mask=mask & False, start_label=start_label) == start_label - 1).all()
+
+
+def test_the_type_scale_and_place_of_the_channels_do_not_matter(photo):
+    expected = slic(photo)
+    assert_array_equal(slic(photo / 255), expected)
+    assert_array_equal(slic(photo.astype(np.int64) * 4 - 2**40), expected)
+    assert_array_equal(slic(np.moveaxis(photo, 2, 0), channel_axis=0), expected)
+    opaque = np.dstack([photo, np.full((150, 200), 255, np.uint8)])
+    assert_array_equal(
+        slic(opaque, compactness=0.2), slic(photo, compactness=0.2, convert2lab=False)
+    )
+    assert slic(photo[..., :2]).min() == 1
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 2), (40, 30)])
+def test_the_smoothing_is_scipys(photo, shape):
+    image = photo[: shape[0], : shape[1]]
+    expected = ndimage.gaussian_filter(image.astype(float), (2.2, 0.7, 0))
+    assert_allclose(
+        call(_core.gaussian, "cpu", image=image, sigma_y=2.2, sigma_x=0.7), expected, 1e-5
+    )
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"slic_zero": True},
+        {"max_size_factor": 2},
+        {"spacing": (1, 2)},
+        {"sigma": (1, 1, 1)},
+        {"sigma": -1},
+        {"start_label": 2},
+        {"channel_axis": None},
+        {"channel_axis": 3},
+        {"n_segments": 0},
+        {"max_num_iter": 0},
+        {"mask": np.ones((3, 3))},
+    ],
+    ids=lambda option: next(iter(option)),
+)
+def test_what_cannot_be_honoured_is_named(photo, option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        slic(photo, **option)
+
+
+def test_bad_images_are_refused(photo):
+    with pytest.raises(ValueError, match="channel_axis=None"):
+        slic(photo[..., 0])
+    with pytest.raises(ValueError, match="convert2lab"):
+        slic(photo[..., :2], convert2lab=True)
+    with pytest.raises(ValueError, match="channels that vary"):
+        slic(np.dstack([photo, photo[..., 0]]))
+    with pytest.raises(ValueError, match="NaN"):
+        slic(np.where(photo == 40, np.nan, photo))
