@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
+if(SKBUILD)
+  include(cmake/PythonEnvironment.cmake)
+endif()
 project(windrow VERSION 0.1.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
 
 option(WINDROW_IO "Image files, through libvips" ${PROJECT_IS_TOP_LEVEL})
@@ -6,6 +9,7 @@ option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_ONNX "Models, through ONNX Runtime" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_CLI "The windrow command, which needs WINDROW_IO" ${WINDROW_IO})
 option(WINDROW_PYTHON "The Python package" OFF)
+option(WINDROW_INSTALL "Install rules" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_TESTS "Tests and examples" OFF)
 option(WINDROW_FUZZ "Link the fuzz targets with libFuzzer, which needs Clang" OFF)
 option(WINDROW_BENCH "Benchmarks" OFF)
@@ -36,6 +40,14 @@ endif()
 
 if(WINDROW_CLI)
   add_subdirectory(cli)
+endif()
+
+if(WINDROW_PYTHON)
+  add_subdirectory(python)
+endif()
+
+if(WINDROW_INSTALL)
+  include(WindrowInstall)
 endif()
 
 if(WINDROW_TESTS)

@@ -5,6 +5,7 @@ CXX_FILES = $(shell find include src cli python tests bench examples \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
 .PHONY: demo build test sanitize fuzz build-sanitized lint format bench environment configure
+.PHONY: package conda-package test-install
 
 demo: configure
 	$(BIN)/cmake --build --preset release --target windrow_cli
@@ -54,6 +55,16 @@ build/peers: bench/requirements.txt | environment
 	-$(BIN)/python -m pip install --quiet --upgrade --target $@ cython setuptools
 	-PYTHONPATH=$@ $(BIN)/python -m pip install --quiet --upgrade --target $@ --no-deps \
 		--no-build-isolation -r $<
+
+package: environment
+	@scripts/make-environment packaging/tbb.yml .wheel/tbb
+	$(BIN)/python packaging/make_wheel.py
+
+conda-package: environment
+	$(BIN)/rattler-build build --recipe packaging/recipe.yaml --output-dir dist/conda -c conda-forge
+
+test-install: build
+	$(BIN)/python -m pytest tests/install -m slow
 
 configure: environment
 	$(BIN)/cmake --preset release

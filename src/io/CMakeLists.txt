@@ -5,7 +5,9 @@ target_link_libraries(windrow_pending_file PUBLIC windrow::windrow)
 
 if(WINDROW_IO)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(VIPS REQUIRED IMPORTED_TARGET GLOBAL vips-cpp>=8.17 gmodule-no-export-2.0 libtiff-4>=4.5)
+  set(WINDROW_VIPS_MODULES vips-cpp>=8.17 gmodule-no-export-2.0 libtiff-4>=4.5
+    CACHE INTERNAL "Found again by find_package(windrow)")
+  pkg_check_modules(WindrowVips REQUIRED IMPORTED_TARGET GLOBAL ${WINDROW_VIPS_MODULES})
   pkg_get_variable(vips_libdir vips libdir)
   cmake_path(GET vips_libdir FILENAME vips_libdir)
 
@@ -15,5 +17,5 @@ if(WINDROW_IO)
   add_library(windrow::io ALIAS windrow_io)
   windrow_configure(windrow_io)
   target_compile_definitions(windrow_io PRIVATE WINDROW_VIPS_LIBDIR="${vips_libdir}")
-  target_link_libraries(windrow_io PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::VIPS)
+  target_link_libraries(windrow_io PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::WindrowVips)
 endif()

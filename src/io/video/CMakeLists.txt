@@ -1,11 +1,12 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FFmpeg REQUIRED IMPORTED_TARGET GLOBAL
-  libavformat>=62 libavcodec>=62 libswscale>=9 libavutil>=60)
+set(WINDROW_FFMPEG_MODULES libavformat>=62 libavcodec>=62 libswscale>=9 libavutil>=60
+  CACHE INTERNAL "Found again by find_package(windrow)")
+pkg_check_modules(WindrowFFmpeg REQUIRED IMPORTED_TARGET GLOBAL ${WINDROW_FFMPEG_MODULES})
 
 add_library(windrow_video
   demuxer.cpp encoder.cpp ffmpeg.cpp muxer.cpp pictures.cpp reader.cpp writer.cpp)
 add_library(windrow::video ALIAS windrow_video)
 windrow_configure(windrow_video)
 target_link_libraries(windrow_video
-  PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::FFmpeg Threads::Threads)
+  PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::WindrowFFmpeg Threads::Threads)
