@@ -26,7 +26,7 @@ def public_declarations():
 HEADERS = public_declarations()
 ENUMS = dict(re.findall(r"(?m)^enum class (\w+) \{([^}]*)\}", HEADERS))
 TYPES = dict(re.findall(r"(?ms)^(?:struct|class) (\w+)[^;{]*\{(.*?)^\};", HEADERS))
-FUNCTIONS = set(re.findall(r"(?m)^[A-Za-z][\w:<>]* (\w+)\(", HEADERS))
+FUNCTIONS = set(re.findall(r"(?m)^(?:\[\[nodiscard\]\] )?[A-Za-z][\w:<>]* (\w+)\(", HEADERS))
 
 # Python has these already: NumPy's arrays, dtypes and buffers, and its own numbers.
 NOT_IN_PYTHON = {"Half", "ImageView", "Operand", "Params", "YuvPlane", "name_of", "size_of"}

@@ -171,7 +171,7 @@ def test_a_trace_equals_the_commands_and_can_be_rebuilt(windrow, tmp_path, photo
     assert drawing._repr_svg_() == wr.to_svg(drawing) == (tmp_path / "out.svg").read_text()
     assert wr.to_svg(copy(drawing)) == wr.to_svg(drawing)
     assert len(wr.Drawing(80, 60, drawing.paths[:2]).paths) == 2
-    flat = wr.trace(photo[:60, :80], palette=[(0, 0, 0), wr.Rgba(200, 90, 30)], cutout=True)
+    flat = wr.trace(photo[::2, ::2], palette=[(0, 0, 0), wr.Rgba(200, 90, 30)], cutout=True)
     assert sorted(path.fill.color for path in flat.paths) == [(0, 0, 0, 255), (200, 90, 30, 255)]
 
 
