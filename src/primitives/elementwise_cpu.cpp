@@ -104,14 +104,14 @@ T quotient(T a, T b) {
 }
 
 // These return from the enclosing function if `name` is the operator's.
-#define WINDROW_OPERATOR(loop, operator_name, expression)                          \
+#define WINDROW_OPERATOR(kind, operator_name, expression)                          \
     if (name == (operator_name)) {                                                 \
         const auto function = []([[maybe_unused]] auto a, [[maybe_unused]] auto b) \
                                   HWY_ATTR { return expression; };                 \
-        return loop<T, decltype(function)>;                                        \
+        return kind##_loop<T, decltype(function)>;                                 \
     }
-#define WINDROW_VECTOR(name, expression) WINDROW_OPERATOR(vector_loop, name, expression)
-#define WINDROW_SCALAR(name, expression) WINDROW_OPERATOR(scalar_loop, name, expression)
+#define WINDROW_VECTOR(name, expression) WINDROW_OPERATOR(vector, name, expression)
+#define WINDROW_SCALAR(name, expression) WINDROW_OPERATOR(scalar, name, expression)
 
 /// Operators for which signed and unsigned integers are alike.
 template <class T>

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
@@ -34,9 +32,11 @@ std::int64_t storage_code(DType dtype) { return dtype == DType::f16 ? 3 : size_o
 Kernel kernel_for(const ElementwiseJob& job) {
     std::int64_t kinds = 0;
     std::int64_t storage = 0;
-    for (auto input = job.inputs.rbegin(); input != job.inputs.rend(); ++input) {
-        kinds = (kinds << 4) | static_cast<int>(input->kind);
-        storage = (storage << 4) | (input->array ? storage_code(input->array.dtype()) : 0);
+    int shift = 0;
+    for (const ElementwiseInput& input : job.inputs) {
+        kinds |= static_cast<int>(input.kind) << shift;
+        storage |= (input.array ? storage_code(input.array.dtype()) : 0) << shift;
+        shift += 4;
     }
     try {
         return gpu::builtin(job.result.device(), "primitives/elementwise.wgsl", "apply",

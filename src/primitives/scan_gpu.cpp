@@ -16,8 +16,9 @@ constexpr std::int64_t scan_rows = 8;
 constexpr std::int64_t scan_tile = primitive_threads * scan_rows * 4;
 /// The GROUP_TILES of look_back.wgsl.
 constexpr std::int64_t group_tiles = primitive_threads / 2;
-/// 4 MiB: what an H100 scans while a tile loads, and little enough to stay in its cache.
-constexpr std::int64_t tiles_ahead = 128;
+/// 2 MiB: about what an H100 scans while a tile loads. From 4 MiB, second reads start to miss its
+/// cache.
+constexpr std::int64_t tiles_ahead = 64;
 
 struct ScanParams {
     std::array<std::uint32_t, 4> window;
@@ -32,9 +33,9 @@ struct ScanParams {
 Scan scan_gpu(Batch& batch, const Array& values, const ScanOptions& options, bool stall) {
     const Device device = values.device();
     const bool floats = values.dtype() == DType::f32;
-    const Kernel kernel = gpu::builtin(
-        device, "primitives/scan.wgsl", "scan",
-        {{"TYPE", floats ? "f32" : "u32"}, {"ROWS", scan_rows}, {"STALL", stall ? 1 : 0}});
+    const gpu::Defines defines{
+        {"TYPE", floats ? "f32" : "u32"}, {"ROWS", scan_rows}, {"STALL", stall ? 1 : 0}};
+    const Kernel kernel = gpu::builtin(device, "primitives/scan.wgsl", "scan", defines);
     const std::vector<Window> parts = windows(values, 4, scan_tile);
     const std::int64_t all_tiles = ceil_div(capacity_elements(values), scan_tile);
     const bool looks_back = all_tiles > 1 && !floats;
@@ -48,7 +49,9 @@ Scan scan_gpu(Batch& batch, const Array& values, const ScanOptions& options, boo
             ? scan_gpu(batch, reduce_tiles(batch, values, Reduction::sum, scan_rows)).sums
             : Array::empty(device, DType::u32, {ticket_slot + std::ssize(parts)});
     if (looks_back) {
-        gpu::clear(batch, prefixes);
+        batch.dispatch(gpu::builtin(device, "primitives/scan.wgsl", "clear_board", defines),
+                       {prefixes},
+                       gpu::spread(device, ceil_div(prefixes.capacity(), primitive_threads)));
     }
 
     Scan result{.sums = empty_like(values, values.dtype()),

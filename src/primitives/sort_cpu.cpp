@@ -67,9 +67,9 @@ void counts_to_positions(std::vector<Tally>& runs) {
 /// No hardware prefetcher follows 256 streams, so each store asks for its stream's next cache line.
 void store(std::uint32_t* place, std::uint32_t word) {
     constexpr std::uintptr_t cache_line = 64;
+    const std::uintptr_t next_line = reinterpret_cast<std::uintptr_t>(place) + cache_line;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not run past its array's end.
-    hwy::Prefetch(
-        reinterpret_cast<const char*>(reinterpret_cast<std::uintptr_t>(place) + cache_line));
+    hwy::Prefetch(reinterpret_cast<const char*>(next_line));
     *place = word;
 }
 

@@ -12,9 +12,10 @@ namespace windrow::detail {
 namespace {
 
 constexpr std::int64_t digit_bits = 8;
-/// The keys that a thread holds. More give longer stores, until their registers cost a workgroup.
-constexpr std::int64_t keys_alone = 20;
-constexpr std::int64_t keys_with_values = 16;
+/// The keys that a thread holds, in fours. More give longer stores, and half a tile of 28 fills the
+/// workgroup memory. Values take registers too.
+constexpr std::int64_t keys_alone = 28;
+constexpr std::int64_t keys_with_values = 20;
 /// Tiles are counted in runs of at most this many, which keeps the scan of the counts small.
 constexpr std::int64_t max_run_tiles = 8;
 /// Up to this many runs, that scan is a single tile. So runs grow only to keep within it.

@@ -7,6 +7,7 @@
 #include <windrow/windrow.hpp>
 
 #include "core/arrays.hpp"
+#include "gpu/testing.hpp"
 #include "support/data.hpp"
 #include "support/devices.hpp"
 #include "support/instruction_sets.hpp"
@@ -18,11 +19,17 @@ using Words = std::vector<std::uint32_t>;
 
 /// Nothing, a few, and one off each tile, block and vector size.
 inline const std::vector<std::int64_t> edge_sizes{
-    0,    1,    2,    9,    31,   32,   33,   511,   512,   513,   2047,  2048,  2049,  4095,  4096,
-    4097, 5119, 5120, 5121, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
+    0,    1,    2,    9,    31,   32,   33,    511,   512,   513,   2047,  2048,  2049,
+    7167, 7168, 7169, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
 
-/// On restricted_gpu(), this many words take three bindings, and bytes more workgroups than an
-/// axis.
+/// Like restricted_gpu(), but with so few workgroups an axis that even the largest tiles exceed it.
+inline Device narrow_gpu() {
+    static const auto* const device = new Device(detail::gpu::open_private_device(
+        {.max_binding_bytes = restricted_binding_bytes, .max_workgroups = 13, .subgroups = false}));
+    return *device;
+}
+
+/// On narrow_gpu(), this many words take three bindings.
 inline constexpr std::int64_t many = (2 * restricted_binding_bytes / 4) + 12345;
 
 using Check = std::function<void(const Device&)>;
@@ -40,7 +47,7 @@ inline void everywhere(const Check& check) {
 inline void across_bindings(const Check& check) {
     everywhere(check);
     SCOPED_TRACE("with lowered limits");
-    check(restricted_gpu());
+    check(narrow_gpu());
 }
 
 inline Array upload_as(const Device& device, const Words& words, DType dtype) {

@@ -273,7 +273,7 @@ TEST(Sort, TakesKeysThatShareDigits) {
 TEST(Sort, TakesSlicesAndCountsOnTheDevice) {
     const Words keys = keys_with_ties(20'000, {5});
     everywhere([&](const Device& device) {
-        for (const std::int64_t count : {0, 3, 4097}) {
+        for (const std::int64_t count : {0, 3, 5119, 5120, 5121}) {
             expect_order(sort_by_key(counted(upload(device, keys).slice(1, 20'000), count),
                                      counted(upload(device, iota(19'999)), count)),
                          plain_sort({keys.begin() + 1, keys.begin() + 1 + count}));
@@ -284,7 +284,7 @@ TEST(Sort, TakesSlicesAndCountsOnTheDevice) {
 TEST(Sort, FillsOneBindingAndRefusesMore) {
     constexpr std::int64_t most = restricted_binding_bytes / 4;
     Words keys = random_values<std::uint32_t>(most + 1);
-    const Array array = upload(restricted_gpu(), keys);
+    const Array array = upload(narrow_gpu(), keys);
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, std::to_string(restricted_binding_bytes),
                        [&] { return sort(array); }));
     keys.pop_back();

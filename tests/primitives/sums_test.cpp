@@ -90,7 +90,7 @@ TEST(Scan, FloatsRepeatExactlyAndKeepTheirBound) {
         const auto values = random_values<float>(size);
         std::vector<Words> results;
         for (const Device& device :
-             {Device::cpu({.threads = 1}), Device::cpu({.threads = 2}), gpu(), restricted_gpu()}) {
+             {Device::cpu({.threads = 1}), Device::cpu({.threads = 2}), gpu(), narrow_gpu()}) {
             SCOPED_TRACE(describe(device));
             const Array array = upload(device, values);
             const Scan inclusive = scan(array, {.inclusive = true});
