@@ -47,7 +47,8 @@ format: environment
 
 bench: configure build/peers
 	$(BIN)/cmake --build --preset release --target windrow-bench
-	-if command -v nvcc; then $(BIN)/cmake -S bench/cub -B build/cub && $(BIN)/cmake --build build/cub; fi
+	-if command -v nvcc && command -v nvidia-smi; then \
+		$(BIN)/cmake -S bench/cub -B build/cub && $(BIN)/cmake --build build/cub; fi
 	PYTHONPATH=build/peers $(BIN)/python bench/run.py --json build/bench.json $(BENCH_FLAGS)
 
 # A peer that cannot be installed is shown as absent. fast-slic needs its build tools at hand.

@@ -10,6 +10,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/median_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -151,11 +152,15 @@ private:
         }
         const std::int64_t stride = source_.row_stride / static_cast<std::int64_t>(sizeof(T));
         const T* const corner = row<const T>(source_, y - radius) + ((begin - radius) * step);
-        const std::int64_t columns = count + (2 * radius * step);
-        for (std::int64_t next = 0; next < columns; next += lanes) {
-            const std::int64_t i = std::min(next, columns - lanes);
-            const Line column = sorted_line(
+        const auto sorted_column = [&](std::int64_t i) HWY_ATTR {
+            return sorted_line(
                 [&](int dy) HWY_ATTR { return key(hn::LoadU(d, corner + (dy * stride) + i)); });
+        };
+        // Sorting three again costs less than storing them, since memory is what 3x3 waits for.
+        const std::int64_t stored = Size == 3 ? 0 : count + (2 * radius * step);
+        for (std::int64_t next = 0; next < stored; next += lanes) {
+            const std::int64_t i = std::min(next, stored - lanes);
+            const Line column = sorted_column(i);
             for (int rank = 0; rank < Size; ++rank) {
                 hn::StoreU(column.at[rank], d, values_[rank] + i);
             }
@@ -163,8 +168,10 @@ private:
         T* const out = row<T>(result_, y) + (begin * step);
         for (std::int64_t next = 0; next < count; next += lanes) {
             const std::int64_t i = std::min(next, count - lanes);
+            hwy::Prefetch(corner + (Size * stride) + i);
             const V median = median_of_sorted_columns([&](int x, int rank) HWY_ATTR {
-                return hn::LoadU(d, values_[rank] + i + (x * step));
+                return Size == 3 ? sorted_column(i + (x * step)).at[rank]
+                                 : hn::LoadU(d, values_[rank] + i + (x * step));
             });
             hn::StoreU(key(median), d, out + i);
         }
