@@ -5,7 +5,7 @@ find_package(CLI11 2.4 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 
-# Nothing here touches pixels, and it builds in half the time this way.
+# Little here touches pixels, and it builds in half the time this way.
 if(NOT MSVC)
   add_compile_options(-O1)
 endif()

@@ -121,7 +121,8 @@ public:
         console_.start_progress("frames");
         attempt(task, [&] {
             if (media.process_video == nullptr) {
-                detail::fail(ErrorCode::unsupported, "this build of windrow has no video support");
+                detail::fail(ErrorCode::unsupported,
+                             "video needs the program windrow-media, built with WINDROW_VIDEO");
             }
             task.run = media.process_video(
                 job_, task.item, settings_,

@@ -144,7 +144,8 @@ private:
         }
         if (command->make_job == nullptr) {
             hand_over();
-            detail::fail(ErrorCode::unsupported, "this build of windrow has no model support");
+            detail::fail(ErrorCode::unsupported,
+                         "models need the program windrow-media, built with WINDROW_ONNX");
         }
         return run_job(name, *command->make_job(), flags);
     }

@@ -37,3 +37,7 @@ endif()
 if(WINDROW_IO)
   windrow_add_tests(io windrow::io)
 endif()
+
+if(WINDROW_CLI)
+  windrow_add_tests(cli windrow_command)
+endif()
