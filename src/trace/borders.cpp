@@ -24,11 +24,13 @@ public:
                 walk(corner, junction);
             }
         }
-        corners_.for_each_cell([&](Cell corner) {
-            while ((corners_[corner] & cracks) != 0) {
-                walk(corner, none);
-            }
-        });
+        for (int y = 0; y < corners_.height; ++y) {
+            for_each_open_corner(y, [&](Cell corner) {
+                while ((corners_[corner] & cracks) != 0) {
+                    walk(corner, none);
+                }
+            });
+        }
         return std::move(borders_);
     }
 
@@ -44,21 +46,36 @@ private:
     }
 
     void mark_cracks() {
+        const int width = faces_.width;
+        const std::vector<std::uint32_t> outside(width, none);
         for (int y = 0; y <= faces_.height; ++y) {
             poll_interrupt();
-            std::uint32_t top_left = none;
-            std::uint32_t bottom_left = none;
-            for (int x = 0; x <= faces_.width; ++x) {
-                const std::uint32_t top = faces_.value_or({x, y - 1}, none);
-                const std::uint32_t bottom = faces_.value_or({x, y}, none);
-                const unsigned ways = (bottom != top ? 1 : 0) | (bottom_left != bottom ? 2 : 0) |
-                                      (top_left != bottom_left ? 4 : 0) | (top != top_left ? 8 : 0);
-                if (ways != 0) {
-                    mark_corner({x, y}, ways);
-                }
-                top_left = top;
-                bottom_left = bottom;
+            const std::uint32_t* above = y > 0 ? &faces_[{0, y - 1}] : outside.data();
+            const std::uint32_t* below = y < faces_.height ? &faces_[{0, y}] : outside.data();
+            std::uint8_t* row = &corners_[{0, y}];
+            row[0] = cracks_between(none, above[0], none, below[0]);
+            for (int x = 1; x < width; ++x) {
+                row[x] = cracks_between(above[x - 1], above[x], below[x - 1], below[x]);
             }
+            row[width] = cracks_between(above[width - 1], none, below[width - 1], none);
+            for_each_open_corner(y, [&](Cell corner) { mark_corner(corner, row[corner.x]); });
+        }
+    }
+
+    static unsigned cracks_between(std::uint32_t top_left, std::uint32_t top_right,
+                                   std::uint32_t bottom_left, std::uint32_t bottom_right) {
+        return (bottom_right != top_right ? 1 : 0) | (bottom_left != bottom_right ? 2 : 0) |
+               (top_left != bottom_left ? 4 : 0) | (top_right != top_left ? 8 : 0);
+    }
+
+    /// Those of a row that have a crack left to walk.
+    template <class Visit>
+    void for_each_open_corner(int y, const Visit& visit) {
+        const std::uint8_t* const row = &corners_[{0, y}];
+        const std::uint8_t* const end = row + corners_.width;
+        const auto open = [](std::uint8_t bits) { return (bits & cracks) != 0; };
+        for (auto at = std::find_if(row, end, open); at != end; at = std::find_if(at + 1, end, open)) {
+            visit(Cell{static_cast<int>(at - row), y});
         }
     }
 

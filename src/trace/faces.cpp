@@ -43,17 +43,12 @@ struct Run {
 /// Runs of equal labels, with the index of each row's first run and of the end.
 std::vector<Run> find_runs(const Labels& labels, std::vector<std::size_t>& row_starts) {
     std::vector<Run> runs;
-    for (int y = 0; y < labels.height; ++y) {
-        row_starts.push_back(runs.size());
-        const std::uint32_t* row = &labels[{0, y}];
-        for (int x = 0; x < labels.width;) {
-            const int begin = x;
-            while (x < labels.width && row[x] == row[begin]) {
-                ++x;
-            }
-            runs.push_back({begin, x, row[begin]});
+    labels.for_each_run([&](Cell first, int end) {
+        if (first.x == 0) {
+            row_starts.push_back(runs.size());
         }
-    }
+        runs.push_back({first.x, end, labels[first]});
+    });
     row_starts.push_back(runs.size());
     return runs;
 }

@@ -49,11 +49,9 @@ Fringe::Fringe(const Scene& scene, Painting& painting)
       indices_(Labels::filled(scene.pixels.width, scene.pixels.height, none)) {
     grow_interiors();
     pixels_.reserve(std::ranges::count(painting.labels.values, none));
-    indices_.for_each_cell([&](Cell at) {
-        if (painting.labels[at] == none) {
-            indices_[at] = pixels_.size();
-            pixels_.push_back({at});
-        }
+    painting.labels.for_each_equal(none, [&](Cell at) {
+        indices_[at] = pixels_.size();
+        pixels_.push_back({at});
     });
     cpu::parallel_for(scene.device, std::ssize(pixels_), pixels_per_task,
                       [&](auto begin, auto end) {
@@ -67,26 +65,24 @@ Fringe::Fringe(const Scene& scene, Painting& painting)
 void Fringe::grow_interiors() {
     Labels& labels = painting_.labels;
     std::vector<Cell> front;
-    labels.for_each_cell([&](Cell at) {
-        if (labels[at] == none) {
-            front.push_back(at);
-        }
-    });
+    labels.for_each_equal(none, [&](Cell at) { front.push_back(at); });
     std::vector<std::pair<Cell, std::uint32_t>> grown;
     while (!front.empty()) {
         grown.clear();
         for (const Cell at : front) {
             auto least = static_cast<float>(square(1.5 * scene_.same_color()));
             std::uint32_t nearest = none;
+ std::uint32_t tried = none;
+ const Color color = color_of(at);
             for (const Cell way : four_ways) {
                 const std::uint32_t paint = labels.value_or(at + way, none);
-                if (paint != none && paint != nearest &&
-                    may_contain(color_of(at), paint_at(paint, at))) {
-                    if (const float gap = squared_distance(color_of(at), paint_at(paint, at));
-                        gap < least) {
-                        least = gap;
-                        nearest = paint;
-                    }
+                if (paint == none || std::exchange(tried, paint) == paint) {
+                    continue;
+                }
+                const Color beside = paint_at(paint, at);
+                if (squared_distance(color, beside) < least && may_contain(color, beside)) {
+                    least = squared_distance(color, beside);
+                    nearest = paint;
                 }
             }
             if (nearest != none) {
@@ -108,11 +104,11 @@ void Fringe::grow_interiors() {
 
 void Fringe::look_around(FringePixel& pixel) const {
     const Labels& labels = painting_.labels;
-    for (const Cell way : eight_ways) {
+ const Color color = unpack(scene_.pixels[pixel.at]);
+ for (const Cell way : eight_ways) {
         for (int step = 1; step <= sight && labels.contains(pixel.at + (way * step)); ++step) {
             if (const std::uint32_t paint = labels[pixel.at + (way * step)]; paint != none) {
-                if (may_contain(unpack(scene_.pixels[pixel.at]),
-                                painting_.paints[paint].at(pixel.at))) {
+                if (may_contain(color, painting_.paints[paint].at(pixel.at))) {
                     pixel.offer(paint, step);
                 }
                 break;

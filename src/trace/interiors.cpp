@@ -1,6 +1,7 @@
 #include "trace/interiors.hpp"
 
 #include <span>
+#include <utility>
 
 #include "core/interrupt.hpp"
 #include "trace/gradients.hpp"
@@ -107,8 +108,10 @@ private:
                 break;
             }
             std::vector<Cell> others;
+            std::optional<std::uint32_t> matched;
             for (const Cell at : left) {
-                if (squared_distance(pixel(at), target) <= same * same) {
+                if (scene_.pixels[at] == matched || squared_distance(pixel(at), target) <= same * same) {
+                    matched = scene_.pixels[at];
                     painting_.labels[at] = first_mark - colors.size();
                 } else {
                     others.push_back(at);
@@ -188,15 +191,16 @@ private:
 
 Painting paint_interiors(const Scene& scene, const Labels& areas, std::uint32_t count) {
     std::vector<std::size_t> ends(count + 2);
-    for (const std::uint32_t area : areas.values) {
-        ++ends[area + 1];
-    }
+    areas.for_each_run([&](Cell first, int end) { ends[areas[first] + 1] += end - first.x; });
     ends[1] = 0;
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
     std::vector<Cell> cells(ends.back());
-    areas.for_each_cell([&](Cell at) {
-        if (areas[at] != 0) {
-            cells[ends[areas[at]]++] = at;
+    areas.for_each_run([&](Cell first, int run_end) {
+        if (areas[first] != 0) {
+            Cell* const next = &cells[std::exchange(ends[areas[first]], ends[areas[first]] + run_end - first.x)];
+            for (int x = first.x; x < run_end; ++x) {
+                next[x - first.x] = {x, first.y};
+            }
         }
     });
     std::vector<std::span<const Cell>> spans;

@@ -15,27 +15,46 @@ namespace {
 /// What a gradient must gain, as a share of a region's price.
 constexpr double gradient_price = 0.35;
 /// The price of a unit of border, as a share of a region's price.
-constexpr double border_price = 0.012;
-constexpr int relax_rounds = 2;
-constexpr int sweeps_per_round = 2;
+constexpr double border_price = 0.008;
+constexpr int relax_sweeps = 3;
 constexpr int band_rows = 32;
 
 /// Sums over a region's pixels, from which its best paint follows.
 class Sums {
 public:
-    void add(Cell at, Color color) {
-        const Point p = centre_of(at);
-        count_ += 1;
-        opaque_ += color.a == 255 ? 1 : 0;
-        place_ = place_ + p;
-        xx_ += p.x * p.x;
-        xy_ += p.x * p.y;
-        yy_ += p.y * p.y;
-        const std::array<double, 4> channels{color.r, color.g, color.b, color.a};
-        for (int c = 0; c < 4; ++c) {
-            color_[c] += channels[c];
-            moment_[c] = moment_[c] + (p * channels[c]);
+    /// Adds the pixels from `first` to before x = `end`.
+    void add(const Pixels& pixels, Cell first, int end) {
+        const int count = end - first.x;
+        const std::uint32_t* const row = &pixels[first];
+        const Point start = centre_of(first);
+        // Floats hold the sums of this many pixels well enough.
+        constexpr int longest = 64;
+        for (int begin = 0; begin < count; begin += longest) {
+            const int size = std::min(longest, count - begin);
+            Color sum;
+            Color moment;
+            for (int i = 0; i < size; ++i) {
+                const Color color = unpack(row[begin + i]);
+                sum = sum + color;
+                moment = moment + (color * static_cast<float>(i));
+                opaque_ += color.a == 255 ? 1 : 0;
+            }
+            const Point p = start + Point{1.0 * begin, 0};
+            const auto add_channel = [&](int c, double total, double along) {
+                color_[c] += total;
+                moment_[c] = moment_[c] + (p * total) + Point{along, 0};
+            };
+            add_channel(0, sum.r, moment.r);
+            add_channel(1, sum.g, moment.g);
+            add_channel(2, sum.b, moment.b);
+            add_channel(3, sum.a, moment.a);
         }
+        const Point middle = start + Point{(count - 1) / 2.0, 0};
+        count_ += count;
+        place_ = place_ + (middle * count);
+        xx_ += count * (square(middle.x) + ((square(count) - 1) / 12));
+        xy_ += count * middle.x * middle.y;
+        yy_ += count * square(middle.y);
     }
 
     friend Sums operator+(Sums a, const Sums& b) {
@@ -163,9 +182,9 @@ private:
 
 std::vector<Sums> sum_regions(const Pixels& pixels, const Labels& regions, std::uint32_t count) {
     std::vector<Sums> sums(count);
-    regions.for_each_cell([&](Cell at) {
-        if (regions[at] != none) {
-            sums[regions[at]].add(at, unpack(pixels[at]));
+    regions.for_each_run([&](Cell first, int end) {
+ if (regions[first] != none) {
+ sums[regions[first]].add(pixels, first, end);
         }
     });
     return sums;
@@ -202,15 +221,16 @@ void tidy(std::vector<Link>& links, DisjointSets& sets) {
 
 std::vector<Link> find_links(const Labels& cells) {
     std::vector<Link> links;
-    cells.for_each_cell([&](Cell at) {
-        for (const Cell way : {Cell{1, 0}, Cell{0, 1}}) {
-            const std::uint32_t other = cells.value_or(at + way, none);
-            const Cell before = at - Cell{way.y, way.x};
-            if (cells[at] != other && cells[at] != none && other != none &&
-                !(cells.value_or(before, none) == cells[at] && cells[before + way] == other)) {
-                links.push_back({cells[at], other});
-            }
+    const auto link = [&](std::uint32_t a, std::uint32_t b) {
+        if (a != b && a != none && b != none) {
+            links.push_back({a, b});
         }
+    };
+    // Two runs that touch from row to row do so where one of them starts.
+    cells.for_each_run([&](Cell first, int /*end*/) {
+        link(cells[first], cells.value_or(first - Cell{1, 0}, none));
+ link(cells[first], cells.value_or(first - Cell{0, 1}, none));
+        link(cells[first], cells.value_or(first + Cell{0, 1}, none));
     });
     return links;
 }
@@ -263,26 +283,47 @@ std::uint32_t merge(const Scene& scene, Labels& cells, std::uint32_t count, doub
     return regions;
 }
 
-void relax_pixel(const Pixels& pixels, std::span<const Paint> paints, float price, Cell at,
-                 Labels& regions) {
+/// A paint of at most two stops, in a form that is quick to evaluate.
+struct Ramp {
+    explicit Ramp(const Paint& paint) : from(paint.solid() ? paint.color : paint.stops[0].color) {
+        if (!paint.solid()) {
+            const Point span = paint.end - paint.start;
+            rise = paint.stops[1].color - from;
+            slope = span * (1 / dot(span, span));
+            start = dot(paint.start, slope);
+        }
+    }
+
+    [[nodiscard]] Color at(Cell pixel) const {
+        return from + (rise * std::clamp(static_cast<float>(dot(centre_of(pixel), slope) - start), 0.F, 1.F));
+    }
+
+    Color from;
+    Color rise;
+    Point slope;
+    double start = 0;
+};
+
+void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price, Cell at, Labels& regions) {
     const std::uint32_t own = regions[at];
-    std::array<std::uint32_t, 8> around{};
-    for (int i = 0; i < 4; ++i) {
-        around[i] = regions.clamped(at + eight_ways[i]);
-    }
-    if (own == none || std::count(around.begin(), around.begin() + 4, own) == 4) {
+    const std::array rows{&regions[{0, std::max(at.y - 1, 0)}], &regions[{0, at.y}],
+                          &regions[{0, std::min(at.y + 1, regions.height - 1)}]};
+    const int left = std::max(at.x - 1, 0);
+    const int right = std::min(at.x + 1, regions.width - 1);
+    const std::array around{rows[1][right], rows[2][at.x], rows[1][left], rows[0][at.x],
+                            rows[2][right], rows[2][left], rows[0][left], rows[0][right]};
+    if (own == none || ((around[0] ^ own) | (around[1] ^ own) | (around[2] ^ own) | (around[3] ^ own)) == 0) {
         return;
-    }
-    for (int i = 4; i < 8; ++i) {
-        around[i] = regions.clamped(at + eight_ways[i]);
     }
     const Color color = unpack(pixels[at]);
     const auto cost_of = [&](std::uint32_t region) {
-        float border = 0;
+        int tenths = 0;
         for (int i = 0; i < 8; ++i) {
-            border += around[i] == region ? 0 : (i < 4 ? 1 : 0.7F);
+            tenths += static_cast<int>(around[i] != region) * (i < 4 ? 10 : 7);
         }
-        return squared_distance(color, paints[region].at(at)) + (price * border);
+        const Color paint = paints[region].at(at);
+        return squared_distance(color, paint) + (price * 0.1F * static_cast<float>(tenths)) +
+               (may_contain(color, paint) ? 0 : 1e9F);
     };
     float least = cost_of(own);
     for (int i = 0; i < 4; ++i) {
@@ -296,21 +337,20 @@ void relax_pixel(const Pixels& pixels, std::span<const Paint> paints, float pric
 }
 
 /// Bands that do not touch are swept together, so the result is the same on any number of threads.
-void relax(const Scene& scene, std::span<const Paint> paints, float price, Labels& regions) {
-    for (int sweep = 0; sweep < 2 * sweeps_per_round; ++sweep) {
-        const bool upwards = sweep / 2 % 2 == 1;
+void relax(const Scene& scene, std::span<const Paint> paints, float price, bool upwards, Labels& regions) {
+ const std::vector<Ramp> ramps(paints.begin(), paints.end());
+ for (int sweep = 0; sweep < 2; ++sweep) {
         cpu::parallel_for(
             scene.device, ceil_div(regions.height, 2 * band_rows), 1, [&](auto begin, auto end) {
                 for (auto pair = static_cast<int>(begin); pair < end; ++pair) {
-                    const int top = ((2 * pair) + (sweep % 2)) * band_rows;
-                    for (int y = top; y < std::min(top + band_rows, regions.height); ++y) {
-                        for (int x = 0; x < regions.width; ++x) {
-                            const Cell at =
-                                upwards ? Cell{regions.width - 1 - x, regions.height - 1 - y}
-                                        : Cell{x, y};
-                            relax_pixel(scene.pixels, paints, price, at, regions);
-                        }
+                    const int top = ((2 * pair) + sweep) * band_rows;
+                const int bottom = std::min(top + band_rows, regions.height) - 1;
+                for (int y = top; y <= bottom; ++y) {
+                    for (int x = 0; x < regions.width; ++x) {
+                        const Cell at = upwards ? Cell{regions.width - 1 - x, top + bottom - y} : Cell{x, y};
+                        relax_pixel(scene.pixels, ramps, price, at, regions);
                     }
+                }
                 }
             });
     }
@@ -323,14 +363,15 @@ void shade_cells(const Scene& scene, Labels cells, std::uint32_t count, double p
     const double gradient = scene.gradients ? gradient_price * price : 1e300;
     count = merge(scene, cells, count, price, gradient);
     std::vector<Paint> paints(count);
-    for (int round = 0; round <= relax_rounds; ++round) {
-        poll_interrupt();
-        if (round > 0) {
-            relax(scene, paints, static_cast<float>(border_price * price), cells);
-        }
+    const auto fit_paints = [&] {
         std::ranges::transform(sum_regions(scene.pixels, cells, count), paints.begin(),
                                [&](const Sums& sums) { return sums.paint(gradient); });
+    };
+    fit_paints();
+    for (int sweep = 0; sweep < relax_sweeps; ++sweep) {
+        relax(scene, paints, static_cast<float>(border_price * price), sweep % 2 == 1, cells);
     }
+    fit_paints();
     for (std::size_t i = 0; i < cells.values.size(); ++i) {
         if (cells.values[i] != none) {
             painting.labels.values[i] = painting.paints.size() + cells.values[i];

@@ -85,31 +85,29 @@ private:
 
 void remove_slivers(const Scene& scene, Painting& painting) {
     Labels& labels = painting.labels;
-    labels.for_each_cell([&](Cell at) {
-        for (const Cell way : {Cell{1, 0}, Cell{0, 1}}) {
-            const std::uint32_t own = labels[at];
-            const std::uint32_t before = labels.value_or(at - way, own);
-            if (before == own) {
-                continue;
-            }
-            const std::uint32_t after = labels.value_or(at + way, own);
-            if (after == own || after == before) {
-                continue;
-            }
-            const auto paint = [&](std::uint32_t label) {
-                return scene.comparable(painting.paints[label].at(at));
-            };
-            const Color color = scene.comparable(unpack(scene.pixels[at]));
-            const Mixture without = unmix(color, paint(before), paint(after));
-            const std::uint32_t heir = without.shares[0] >= 0.5F ? before : after;
-            if (without.residual <= unmix(color, paint(own), paint(before), paint(after)).residual +
-                                        scene.same_color() &&
-                may_contain(color, paint(heir)) &&
-                !is_wide_edge(scene, at, paint(before), paint(after))) {
-                labels[at] = heir;
+    const auto consider = [&](Cell at, std::uint32_t before, std::uint32_t after) {
+        const auto paint = [&](std::uint32_t label) { return scene.comparable(painting.paints[label].at(at)); };
+        const Color color = scene.comparable(unpack(scene.pixels[at]));
+        const Color first = paint(before);
+        const Color second = paint(after);
+        const Mixture without = unmix(color, first, second);
+        const bool to_first = without.shares[0] >= 0.5F;
+        if (without.residual <= unmix(color, paint(labels[at]), first, second).residual + scene.same_color() &&
+            may_contain(color, to_first ? first : second) && !is_wide_edge(scene, at, first, second)) {
+            labels[at] = to_first ? before : after;
+        }
+    };
+    for (int y = 1; y + 1 < labels.height; ++y) {
+        poll_interrupt();
+        const std::uint32_t* const end = &labels[{labels.width - 1, y}];
+        for (const std::uint32_t* own = &labels[{0, y}] + 1; own < end; ++own) {
+            for (const int step : {1, labels.width}) {
+                if (own[-step] != *own && own[step] != *own && own[-step] != own[step]) {
+                    consider({labels.width - 1 - static_cast<int>(end - own), y}, own[-step], own[step]);
+                }
             }
         }
-    });
+    }
 }
 
 void remove_specks(const Scene& scene, double price, Painting& painting) {
@@ -128,8 +126,8 @@ void remove_specks(const Scene& scene, double price, Painting& painting) {
         total += faces.areas[face];
     }
     std::vector<Cell> cells(total);
-    faces.map.for_each_cell([&](Cell at) {
-        if (std::uint32_t& end = ends[faces.map[at]]; end != none) {
+    faces.map.for_each_run([&](Cell at, int run_end) {
+        for (std::uint32_t& end = ends[faces.map[at]]; end != none && at.x < run_end; ++at.x) {
             cells[end++] = at;
         }
     });

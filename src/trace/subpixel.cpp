@@ -27,12 +27,14 @@ public:
     };
 
     [[nodiscard]] Reading read(Cell first, Cell second) const {
-        const double contrast = distance(paint(first, first), paint(second, second));
+        const Color first_paint = paint(first, first);
+ const Color second_paint = paint(second, second);
+ const double contrast = distance(first_paint, second_paint);
         if (contrast < least_contrast) {
             return {0, contrast, 0};
         }
-        const Mixture back = intrusion(first, second);
-        const Mixture forth = intrusion(second, first);
+        const Mixture back = intrusion(first, first_paint, second);
+        const Mixture forth = intrusion(second, second_paint, first);
         return {forth.shares[1] - back.shares[1], contrast,
                 std::max(back.residual, forth.residual)};
     }
@@ -46,10 +48,10 @@ private:
     }
 
     /// Its second share is how much of pixel `at` is covered from the side of its neighbour `from`.
-    [[nodiscard]] Mixture intrusion(Cell at, Cell from) const {
+    [[nodiscard]] Mixture intrusion(Cell at, Color own, Cell from) const {
         const Labels& labels = painting_.labels;
         const Cell beyond = at + (at - from);
-        const Color own = paint(at, at);
+        
         const Color other = paint(from, at);
         if (!labels.contains(beyond) || labels[beyond] == labels[at]) {
             return unmix(pixel(at), own, other);

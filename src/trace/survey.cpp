@@ -220,6 +220,7 @@ bool is_photo(const Pixels& pixels) {
     // A plain backdrop says nothing about what stands in front of it.
     double subject = 0;
     double textured = 0;
+    double edges = 0;
     for (const Cell at : sample) {
         const auto near = [&](Color color) {
             return largest_channel(unpack(pixels[at]) - color) <= near_dominant;
@@ -233,11 +234,14 @@ bool is_photo(const Pixels& pixels) {
                        step_between(pixels.clamped(near), pixels.clamped(near + (way * 2))) >
                            2 * edge_step;
             };
-            textured += std::ranges::none_of(eight_ways, edge_near) ? 1 : 0;
+            (std::ranges::none_of(eight_ways, edge_near) ? textured : edges) += 1;
         }
     }
 
-    return textured > least_textured_share * subject;
+    // Edges belong to art, unless there is nothing else.
+    constexpr double most_edge_share = 0.85;
+    return textured > least_textured_share * subject ||
+           textured + edges > most_edge_share * static_cast<double>(sample.size());
 }
 
 }  // namespace windrow::detail::tracing

@@ -28,6 +28,7 @@ constexpr double art_speck_price = 1500;
 constexpr double photo_tolerance = 0.4;
 constexpr double photo_region_price = 8000;
 constexpr double photo_cell_size = 3;
+constexpr double small_photo_pixels = 300000;
 
 void check(const Image& image, const TraceOptions& options) {
     require(static_cast<bool>(image), "trace: needs an image, got an empty handle");
@@ -133,8 +134,10 @@ Painting paint_line_art(const Scene& scene) {
 }
 
 Painting paint_photo(const Image& rgba, const Scene& scene) {
-    const double price = photo_region_price * square(scene.coarseness);
-    const Superpixels parts = superpixels(rgba, {.size = photo_cell_size, .compactness = 5});
+    // A large photo is seen smaller, so its shapes may be larger.
+    const double scale = std::sqrt(std::max(1.0, static_cast<double>(scene.pixels.values.size()) / small_photo_pixels));
+    const double price = photo_region_price * square(scene.coarseness) * std::pow(scale, 1.25);
+    const Superpixels parts = superpixels(rgba, {.size = photo_cell_size * std::sqrt(scale), .compactness = 5, .iterations = 2});
     Painting painting{Labels::filled(scene.pixels.width, scene.pixels.height, none), {}};
     // Label 0, of the transparent pixels, is a cell like any other.
     shade_cells(scene, read_plane(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,

@@ -13,7 +13,7 @@ namespace {
 
 /// A pixel on the edge is wholly over the lower shape if that reaches about this far.
 constexpr double wanted_overlap = 1;
-constexpr double deepest_outwards = 9;
+constexpr double deepest_outwards = 7.75;
 /// A shape under a whole silhouette must come this near its edge to back every inner border.
 constexpr double deepest_inwards = 1.7;
 /// What is assumed to fit under even a hairline.
@@ -59,11 +59,12 @@ std::vector<Place> places_along(const Contour& border, bool ring, double side) {
 
 /// How far a shape may reach along a ray, keeping clear of where it would show.
 double room_along(const Cover& cover, Point from, Point ray, double most) {
-    constexpr double step = 0.75;
+    
     constexpr double clearance = 0.6;
     const Point beside = right_of(ray) * clearance;
     double room = 0;
     while (room < most) {
+ const double step = room < 1.5 ? 0.75 : 1.25;
         const Point probe = from + (ray * (room + step + clearance));
         if (!cover.hides(probe + beside) || !cover.hides(probe - beside)) {
             break;
