@@ -74,7 +74,8 @@ private:
         const std::uint8_t* const row = &corners_[{0, y}];
         const std::uint8_t* const end = row + corners_.width;
         const auto open = [](std::uint8_t bits) { return (bits & cracks) != 0; };
-        for (auto at = std::find_if(row, end, open); at != end; at = std::find_if(at + 1, end, open)) {
+        for (auto at = std::find_if(row, end, open); at != end;
+             at = std::find_if(at + 1, end, open)) {
             visit(Cell{static_cast<int>(at - row), y});
         }
     }

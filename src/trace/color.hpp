@@ -67,17 +67,25 @@ inline Mixture unmix(Color color, Color first, Color second) {
     return {{1 - share, share, 0}, distance(color, first + (span * share))};
 }
 
-/// Where the three are nearly in line, so that many mixtures would do, it favours the first.
-inline Mixture unmix(Color color, Color first, Color second, Color third) {
+/// Whether three colours are so nearly in line that their mixtures cannot be told apart.
+inline bool are_in_line(Color first, Color second, Color third) {
     constexpr float thinnest_triangle = 12;  // In levels.
-    const Color u = second - first;
-    const Color v = third - first;
-    const float uu = dot(u, u);
-    const float uv = dot(u, v);
-    const float vv = dot(v, v);
-    const float determinant = (uu * vv) - (uv * uv);
-    const bool in_line = determinant <= thinnest_triangle * thinnest_triangle * std::max(uu, vv);
+    const float uu = squared_distance(second, first);
+    const float vv = squared_distance(third, first);
+    const float uv = dot(second - first, third - first);
+    return (uu * vv) - (uv * uv) <= thinnest_triangle * thinnest_triangle * std::max(uu, vv);
+}
+
+/// Where the three are in line, it favours the first.
+inline Mixture unmix(Color color, Color first, Color second, Color third) {
+    const bool in_line = are_in_line(first, second, third);
     if (!in_line) {
+        const Color u = second - first;
+        const Color v = third - first;
+        const float uu = dot(u, u);
+        const float uv = dot(u, v);
+        const float vv = dot(v, v);
+        const float determinant = (uu * vv) - (uv * uv);
         const float s = ((vv * dot(color - first, u)) - (uv * dot(color - first, v))) / determinant;
         const float t = ((uu * dot(color - first, v)) - (uv * dot(color - first, u))) / determinant;
         if (s >= 0 && t >= 0 && s + t <= 1) {

@@ -28,6 +28,51 @@ constexpr int most_pieces_in_cubic = 8;
 /// No longer cubic is tried after one that fits this badly.
 constexpr double hopeless_misfit = 8;
 
+/// Least squares for the height of samples over a tangent.
+class ParabolaFit {
+public:
+    explicit ParabolaFit(Place frame) : frame_(frame) {}
+
+    void add(const Sample& sample) {
+        const Point offset = sample.at - frame_.at;
+        const double height = cross(frame_.tangent, offset);
+        double term = sample.weight();
+        squares_ += term * height * height;
+        for (int power = 0; power < 5; ++power, term *= dot(offset, frame_.tangent)) {
+            powers_[power] += term;
+            heights_[power] += term * height;
+        }
+    }
+
+    /// The place on it above the frame's origin, and the weighted squares that it leaves. Empty if
+    /// that is far from the frame.
+    [[nodiscard]] std::optional<std::pair<Place, double>> solve() const {
+        // Eliminating the square term leaves two equations, for the height and the slope.
+        const auto reduced = [&](double value, int row, double last) {
+            return value - (powers_[row + 2] * last / powers_[4]);
+        };
+        const Point first{reduced(powers_[0], 0, powers_[2]), reduced(powers_[1], 0, powers_[3])};
+        const Point second{first.y, reduced(powers_[2], 1, powers_[3])};
+        const Point right{reduced(heights_[0], 0, heights_[2]),
+                          reduced(heights_[1], 1, heights_[2])};
+        const double height = cross(right, second) / cross(first, second);
+        const double slope = cross(first, right) / cross(first, second);
+        if (!(std::abs(height) < 0.5 && std::abs(slope) < 0.4)) {
+            return {};
+        }
+        const Point normal = right_of(frame_.tangent);
+        return std::pair(
+            Place{frame_.at + (normal * height), unit(frame_.tangent + (normal * slope))},
+            squares_ - (square(heights_[2]) / powers_[4]) - dot(right, {height, slope}));
+    }
+
+private:
+    Place frame_;
+    std::array<double, 5> powers_{};
+    std::array<double, 5> heights_{};
+    double squares_ = 0;
+};
+
 class Joiner {
 public:
     Joiner(const Sketch& sketch, bool ring)
@@ -105,7 +150,7 @@ private:
         const double reach =
             opening < parallel ? 0 : std::min({blur / opening, 3.0, extent(before), extent(after)});
         const bool cap = before.first == before.last || after.first == after.last;
-        if (distance(at, gap) > std::max(reach, cap ? 2 : 0.7) ||
+        if (distance(at, gap) > std::max(reach, cap ? 2 : 0.6 + (1.2 * square(opening))) ||
             distance(before.nearest(at), after.nearest(at)) > 0.05) {
             return {};
         }
@@ -135,7 +180,6 @@ private:
 
     /// The two sides of a hairline meet in one sample, but not in a point: a short line joins them.
     void cap_blunt_ends() {
-        constexpr double narrowest_cap = 0.25;
         std::vector<Piece> capped;
         for (std::size_t i = 0; i < pieces_.size(); ++i) {
             const Piece& before = pieces_[i];
@@ -177,9 +221,13 @@ private:
                                                    after.tangent(samples_[after.first].at)));
         const double doubt = play(before) + play(after);
         const bool lines = before.straight() && after.straight();
-        const bool corner = kink > std::clamp(doubt, lines ? 0 : least_corner, likely_corner);
+        // Next to a true corner, the flanks fit the samples better than one smooth curve does.
+        const bool rounded =
+            kink < certain_corner && kink > least_corner && looks_rounded(before, after);
+        const bool corner =
+            !rounded && kink > std::clamp(doubt, lines ? 0 : least_corner, likely_corner);
         const bool certain =
-            kink > std::clamp(3 * doubt, lines ? 0 : 2 * least_corner, certain_corner);
+            corner && kink > std::clamp(3 * doubt, lines ? 0 : 2 * least_corner, certain_corner);
         if (corner) {
             const Point at = tip(before, after).value_or(compromise(before, after));
             nodes_.push_back(
@@ -211,52 +259,54 @@ private:
         const Point tangent = unit((before.tangent(at) * (1 - say)) + (after.tangent(at) * say));
         const bool exact = (say == 0 && before.straight()) || (say == 1 && after.straight()) ||
                            before.origin == after.origin;
-        const Place place = exact ? Place{at, tangent} : settled({at, tangent}, before, after);
+        Place place{at, tangent};
+        if (!exact) {
+            // Pieces miss a smooth curve most at their ends.
+            const double window = 0.45 * std::min(extent(before), extent(after));
+            place = bend_between(before, after, place, window).value_or(Bend{place}).place;
+        }
         return {place.at, place.tangent, place.tangent, true};
     }
 
-    /// Pieces miss a smooth curve most at their ends. A parabola through the samples on both sides
-    /// of the knot places it better.
-    [[nodiscard]] Place settled(Place guess, const Piece& before, const Piece& after) const {
-        double window = std::max(2.5, 0.45 * std::min(extent(before), extent(after)));
+    struct Bend {
+        Place place;
+        double squares = 0;        ///< Weighted, of the samples from the parabola.
+        double flank_squares = 0;  ///< The same from the two pieces.
+    };
+
+    /// A parabola through the samples on both sides of a knot, if there are enough.
+    [[nodiscard]] std::optional<Bend> bend_between(const Piece& before, const Piece& after,
+                                                   Place guess, double window) const {
         for (const Piece* piece : {&before, &after}) {
             window = piece->straight() ? window : std::min(window, 0.7 * std::abs(piece->radius));
         }
-        std::array<double, 5> powers{};
-        std::array<double, 3> heights{};
-        const auto gather = [&](int from, int to, int step) {
+        window = std::max(window, 2.5);
+        ParabolaFit parabola(guess);
+        double flank_squares = 0;
+        const auto gather = [&](const Piece& piece, int from, int to, int step) {
             int count = 0;
             for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= window;
                  i += step, ++count) {
-                const Point offset = samples_[i].at - guess.at;
-                double term = samples_[i].weight();
-                for (int power = 0; power < 5; ++power, term *= dot(offset, guess.tangent)) {
-                    powers[power] += term;
-                    if (power < 3) {
-                        heights[power] += term * cross(guess.tangent, offset);
-                    }
-                }
+                parabola.add(samples_[i]);
+                flank_squares += square(distance(samples_[i].at, piece.nearest(samples_[i].at))) *
+                                 samples_[i].weight();
             }
             return count;
         };
-        if (gather(before.last, before.first, -1) < 2 || gather(after.first, after.last, 1) < 2) {
-            return guess;
+        if (gather(before, before.last, before.first, -1) < 2 ||
+            gather(after, after.first, after.last, 1) < 2) {
+            return {};
         }
-        // Eliminating the square term leaves two equations, for the height and the slope.
-        const auto reduced = [&](double value, int row, double last) {
-            return value - (powers[row + 2] * last / powers[4]);
-        };
-        const double a = reduced(powers[0], 0, powers[2]);
-        const double b = reduced(powers[1], 0, powers[3]);
-        const double c = reduced(powers[2], 1, powers[3]);
-        const Point right{reduced(heights[0], 0, heights[2]), reduced(heights[1], 1, heights[2])};
-        const double height = cross(right, {b, c}) / ((a * c) - (b * b));
-        const double slope = cross({a, b}, right) / ((a * c) - (b * b));
-        if (!(std::abs(height) < 0.5 && std::abs(slope) < 0.4)) {
-            return guess;
-        }
-        const Point normal = right_of(guess.tangent);
-        return {guess.at + (normal * height), unit(guess.tangent + (normal * slope))};
+        const auto fit = parabola.solve();
+        return fit ? std::optional(Bend{fit->first, fit->second, flank_squares}) : std::nullopt;
+    }
+
+    [[nodiscard]] bool looks_rounded(const Piece& before, const Piece& after) const {
+        const Point at = gap_between(before, after);
+        const double window = 3 + (20 * std::min(tolerance(before), tolerance(after)));
+        const auto bend =
+            bend_between(before, after, {at, unit(before.tangent(at) + after.tangent(at))}, window);
+        return bend && bend->squares < 0.6 * bend->flank_squares;
     }
 
     /// Where a line touches the circle beside it, as at a rounded corner. The samples tell that

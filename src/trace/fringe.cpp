@@ -72,8 +72,8 @@ void Fringe::grow_interiors() {
         for (const Cell at : front) {
             auto least = static_cast<float>(square(1.5 * scene_.same_color()));
             std::uint32_t nearest = none;
- std::uint32_t tried = none;
- const Color color = color_of(at);
+            std::uint32_t tried = none;
+            const Color color = color_of(at);
             for (const Cell way : four_ways) {
                 const std::uint32_t paint = labels.value_or(at + way, none);
                 if (paint == none || std::exchange(tried, paint) == paint) {
@@ -104,8 +104,8 @@ void Fringe::grow_interiors() {
 
 void Fringe::look_around(FringePixel& pixel) const {
     const Labels& labels = painting_.labels;
- const Color color = unpack(scene_.pixels[pixel.at]);
- for (const Cell way : eight_ways) {
+    const Color color = unpack(scene_.pixels[pixel.at]);
+    for (const Cell way : eight_ways) {
         for (int step = 1; step <= sight && labels.contains(pixel.at + (way * step)); ++step) {
             if (const std::uint32_t paint = labels[pixel.at + (way * step)]; paint != none) {
                 if (may_contain(color, painting_.paints[paint].at(pixel.at))) {
@@ -187,16 +187,18 @@ bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
     if (share * contrast < 5 + (6 * scene_.noise)) {
         return false;
     }
-    return std::ranges::any_of(std::span(four_ways).first(2), [&](Cell way) {
-        const float before = share_at(pixel.at - way, paint);
-        const float after = share_at(pixel.at + way, paint);
-        // The gap between an "i" and its dot peaks too, but is a deep saddle.
-        const Cell along{way.y, way.x};
-        return share > before && share >= after && before + after <= 1.4F * share &&
-               before + share + after >= thinnest_line &&
-               std::min(share_at(pixel.at - along, paint), share_at(pixel.at + along, paint)) <
-                   1.5F * share;
-    });
+    const auto beside = [&](Cell way) {
+        return std::pair(share_at(pixel.at - way, paint), share_at(pixel.at + way, paint));
+    };
+    auto across = beside({1, 0});
+    auto along = beside({0, 1});
+    if (along.first + along.second < across.first + across.second) {
+        std::swap(across, along);
+    }
+    const float flanks = across.first + across.second;
+    // The gap between an "i" and its dot peaks too, but is a deep saddle.
+    return share > across.first && share >= across.second && flanks <= 1.4F * share &&
+           share + flanks >= thinnest_line && std::min(along.first, along.second) < 1.5F * share;
 }
 
 void Fringe::label_pixels() {

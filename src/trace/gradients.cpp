@@ -12,6 +12,7 @@ namespace {
 constexpr std::size_t most_samples = 768;
 constexpr int most_stops = 25;
 constexpr int samples_per_stop = 12;
+constexpr int pixels_per_stop = 4;
 /// Stops reach this far past the area, for the edge pixels that join it later.
 constexpr double margin = 1.5;
 
@@ -26,9 +27,8 @@ struct Candidate {
 };
 
 /// Evenly spaced stops for offsets from 0 to 1, and their mean squared error.
-double fit_stops(std::span<const Spot> spots, std::span<const float> offsets,
+double fit_stops(std::span<const Spot> spots, std::span<const float> offsets, int count,
                  std::vector<Paint::Stop>& stops) {
-    const int count = std::clamp(static_cast<int>(spots.size()) / samples_per_stop, 2, most_stops);
     // Ties each stop loosely to the next, so that one without samples follows its neighbours.
     constexpr float tie = 0.01F;
     std::vector<float> diagonal(count, 2 * tie);
@@ -86,7 +86,10 @@ Candidate evaluate(std::span<const Spot> spots, FillKind kind, Point geometry) {
     }
     Candidate candidate{{{}, kind, geometry, geometry + Point{high, 0}, {}}};
     Paint& paint = candidate.paint;
-    candidate.error = fit_stops(spots, offsets, paint.stops);
+    const double room = std::min(static_cast<double>(spots.size()) / samples_per_stop,
+                                 1 + ((high - low) / pixels_per_stop));
+    candidate.error = fit_stops(
+        spots, offsets, static_cast<int>(std::clamp<double>(room, 2, most_stops)), paint.stops);
     if (linear) {
         paint.start = spots[0].at + (direction * low);
         paint.end = spots[0].at + (direction * high);

@@ -110,7 +110,8 @@ private:
             std::vector<Cell> others;
             std::optional<std::uint32_t> matched;
             for (const Cell at : left) {
-                if (scene_.pixels[at] == matched || squared_distance(pixel(at), target) <= same * same) {
+                if (scene_.pixels[at] == matched ||
+                    squared_distance(pixel(at), target) <= same * same) {
                     matched = scene_.pixels[at];
                     painting_.labels[at] = first_mark - colors.size();
                 } else {
@@ -197,7 +198,8 @@ Painting paint_interiors(const Scene& scene, const Labels& areas, std::uint32_t 
     std::vector<Cell> cells(ends.back());
     areas.for_each_run([&](Cell first, int run_end) {
         if (areas[first] != 0) {
-            Cell* const next = &cells[std::exchange(ends[areas[first]], ends[areas[first]] + run_end - first.x)];
+            Cell* const next =
+                &cells[std::exchange(ends[areas[first]], ends[areas[first]] + run_end - first.x)];
             for (int x = first.x; x < run_end; ++x) {
                 next[x - first.x] = {x, first.y};
             }

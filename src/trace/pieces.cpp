@@ -271,8 +271,13 @@ std::vector<Piece> fit_ring_pieces(std::vector<Sample>& samples) {
         start_ring_at(samples, pieces[pieces.size() / 2].first);
         pieces = fit_pieces(samples);
     }
-    // A sliver within tolerance of a line must still enclose its area.
-    if (std::ranges::all_of(pieces, &Piece::straight) ? pieces.size() < 3 : pieces.size() < 2) {
+    // A sliver within tolerance of a line must still enclose its area. The sides of a hairline do.
+    const auto apart_at = [&](int sample) {
+        return distance(pieces[0].nearest(samples[sample].at),
+                        pieces[1].nearest(samples[sample].at)) > narrowest_cap;
+    };
+    if (pieces.size() < 2 || (pieces.size() == 2 && pieces[0].straight() && pieces[1].straight() &&
+                              !(apart_at(0) && apart_at(pieces[0].last)))) {
         constexpr double finest = 0.02;
         if (std::ranges::any_of(samples, [](const Sample& s) { return s.tolerance > finest; })) {
             samples.pop_back();

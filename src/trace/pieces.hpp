@@ -21,6 +21,9 @@ inline constexpr double line_price = 1;
 inline constexpr double arc_price = 1.45;
 inline constexpr double cubic_price = 1.8;
 
+/// Two pieces that double back at least this far apart are the sides of a line with a blunt end.
+inline constexpr double narrowest_cap = 0.25;
+
 /// The price of missing `count` samples by a sum of weighted squares. On a long curve it tends to
 /// their mean, while a short one may miss by more.
 inline double misfit(double weighted_squares, double count) {

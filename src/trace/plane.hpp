@@ -55,14 +55,16 @@ struct Plane {
         return (*this)[{std::clamp(at.x, 0, width - 1), std::clamp(at.y, 0, height - 1)}];
     }
 
-    /// Calls visit(first, end) for each stretch of equal values in each row, with `end` the x past it.
+    /// Calls visit(first, end) for each stretch of equal values in each row, with `end` the x past
+    /// it.
     template <class Visit>
     void for_each_run(const Visit& visit) const {
         for (int y = 0; y < height; ++y) {
             const T* const row = &(*this)[{0, y}];
             for (int x = 0; x < width;) {
                 const T value = row[x];
-                const auto end = static_cast<int>(std::find_if(row + x, row + width, [&](T v) { return v != value; }) - row);
+                const auto end = static_cast<int>(
+                    std::find_if(row + x, row + width, [&](T v) { return v != value; }) - row);
                 visit(Cell{x, y}, end);
                 x = end;
             }

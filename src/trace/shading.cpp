@@ -183,8 +183,8 @@ private:
 std::vector<Sums> sum_regions(const Pixels& pixels, const Labels& regions, std::uint32_t count) {
     std::vector<Sums> sums(count);
     regions.for_each_run([&](Cell first, int end) {
- if (regions[first] != none) {
- sums[regions[first]].add(pixels, first, end);
+        if (regions[first] != none) {
+            sums[regions[first]].add(pixels, first, end);
         }
     });
     return sums;
@@ -229,7 +229,7 @@ std::vector<Link> find_links(const Labels& cells) {
     // Two runs that touch from row to row do so where one of them starts.
     cells.for_each_run([&](Cell first, int /*end*/) {
         link(cells[first], cells.value_or(first - Cell{1, 0}, none));
- link(cells[first], cells.value_or(first - Cell{0, 1}, none));
+        link(cells[first], cells.value_or(first - Cell{0, 1}, none));
         link(cells[first], cells.value_or(first + Cell{0, 1}, none));
     });
     return links;
@@ -295,7 +295,8 @@ struct Ramp {
     }
 
     [[nodiscard]] Color at(Cell pixel) const {
-        return from + (rise * std::clamp(static_cast<float>(dot(centre_of(pixel), slope) - start), 0.F, 1.F));
+        return from + (rise * std::clamp(static_cast<float>(dot(centre_of(pixel), slope) - start),
+                                         0.F, 1.F));
     }
 
     Color from;
@@ -304,7 +305,8 @@ struct Ramp {
     double start = 0;
 };
 
-void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price, Cell at, Labels& regions) {
+void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price, Cell at,
+                 Labels& regions) {
     const std::uint32_t own = regions[at];
     const std::array rows{&regions[{0, std::max(at.y - 1, 0)}], &regions[{0, at.y}],
                           &regions[{0, std::min(at.y + 1, regions.height - 1)}]};
@@ -312,7 +314,8 @@ void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price
     const int right = std::min(at.x + 1, regions.width - 1);
     const std::array around{rows[1][right], rows[2][at.x], rows[1][left], rows[0][at.x],
                             rows[2][right], rows[2][left], rows[0][left], rows[0][right]};
-    if (own == none || ((around[0] ^ own) | (around[1] ^ own) | (around[2] ^ own) | (around[3] ^ own)) == 0) {
+    if (own == none ||
+        ((around[0] ^ own) | (around[1] ^ own) | (around[2] ^ own) | (around[3] ^ own)) == 0) {
         return;
     }
     const Color color = unpack(pixels[at]);
@@ -337,20 +340,22 @@ void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price
 }
 
 /// Bands that do not touch are swept together, so the result is the same on any number of threads.
-void relax(const Scene& scene, std::span<const Paint> paints, float price, bool upwards, Labels& regions) {
- const std::vector<Ramp> ramps(paints.begin(), paints.end());
- for (int sweep = 0; sweep < 2; ++sweep) {
+void relax(const Scene& scene, std::span<const Paint> paints, float price, bool upwards,
+           Labels& regions) {
+    const std::vector<Ramp> ramps(paints.begin(), paints.end());
+    for (int sweep = 0; sweep < 2; ++sweep) {
         cpu::parallel_for(
             scene.device, ceil_div(regions.height, 2 * band_rows), 1, [&](auto begin, auto end) {
                 for (auto pair = static_cast<int>(begin); pair < end; ++pair) {
                     const int top = ((2 * pair) + sweep) * band_rows;
-                const int bottom = std::min(top + band_rows, regions.height) - 1;
-                for (int y = top; y <= bottom; ++y) {
-                    for (int x = 0; x < regions.width; ++x) {
-                        const Cell at = upwards ? Cell{regions.width - 1 - x, top + bottom - y} : Cell{x, y};
-                        relax_pixel(scene.pixels, ramps, price, at, regions);
+                    const int bottom = std::min(top + band_rows, regions.height) - 1;
+                    for (int y = top; y <= bottom; ++y) {
+                        for (int x = 0; x < regions.width; ++x) {
+                            const Cell at = upwards ? Cell{regions.width - 1 - x, top + bottom - y}
+                                                    : Cell{x, y};
+                            relax_pixel(scene.pixels, ramps, price, at, regions);
+                        }
                     }
-                }
                 }
             });
     }

@@ -86,14 +86,18 @@ private:
 void remove_slivers(const Scene& scene, Painting& painting) {
     Labels& labels = painting.labels;
     const auto consider = [&](Cell at, std::uint32_t before, std::uint32_t after) {
-        const auto paint = [&](std::uint32_t label) { return scene.comparable(painting.paints[label].at(at)); };
+        const auto paint = [&](std::uint32_t label) {
+            return scene.comparable(painting.paints[label].at(at));
+        };
         const Color color = scene.comparable(unpack(scene.pixels[at]));
         const Color first = paint(before);
         const Color second = paint(after);
         const Mixture without = unmix(color, first, second);
         const bool to_first = without.shares[0] >= 0.5F;
-        if (without.residual <= unmix(color, paint(labels[at]), first, second).residual + scene.same_color() &&
-            may_contain(color, to_first ? first : second) && !is_wide_edge(scene, at, first, second)) {
+        if (without.residual <=
+                unmix(color, paint(labels[at]), first, second).residual + scene.same_color() &&
+            may_contain(color, to_first ? first : second) &&
+            !is_wide_edge(scene, at, first, second)) {
             labels[at] = to_first ? before : after;
         }
     };
@@ -103,7 +107,8 @@ void remove_slivers(const Scene& scene, Painting& painting) {
         for (const std::uint32_t* own = &labels[{0, y}] + 1; own < end; ++own) {
             for (const int step : {1, labels.width}) {
                 if (own[-step] != *own && own[step] != *own && own[-step] != own[step]) {
-                    consider({labels.width - 1 - static_cast<int>(end - own), y}, own[-step], own[step]);
+                    consider({labels.width - 1 - static_cast<int>(end - own), y}, own[-step],
+                             own[step]);
                 }
             }
         }

@@ -33,6 +33,18 @@ Contour curves_along(const PlanarMap& map, std::span<const Side> sides) {
     return contour;
 }
 
+/// A sliver between two junctions may have become a line there and back.
+void drop_empty(std::vector<Path>& paths) {
+    for (Path& path : paths) {
+        std::erase_if(path.contours, [](const Contour& contour) {
+            return contour.curves.size() < 3 &&
+                   std::ranges::count(contour.curves, CurveKind::line, &Curve::kind) ==
+                       std::ssize(contour.curves);
+        });
+    }
+    std::erase_if(paths, [](const Path& path) { return path.contours.empty(); });
+}
+
 std::vector<std::uint32_t> counting(std::size_t count) {
     std::vector<std::uint32_t> numbers(count);
     std::iota(numbers.begin(), numbers.end(), 0);
@@ -234,7 +246,7 @@ std::vector<Path> stacked_paths(const Device& device, const PlanarMap& map) {
                               paths[i] = stack.path_of(stack.order()[i]);
                           }
                       });
-    std::erase_if(paths, [](const Path& path) { return path.contours.empty(); });
+    drop_empty(paths);
     return paths;
 }
 
@@ -255,6 +267,7 @@ std::vector<Path> cutout_paths(const PlanarMap& map) {
         join_continuations(contour, 0);
         paths[path_of_label[label]].contours.push_back(std::move(contour));
     }
+    drop_empty(paths);
     return paths;
 }
 

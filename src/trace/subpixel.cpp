@@ -28,8 +28,8 @@ public:
 
     [[nodiscard]] Reading read(Cell first, Cell second) const {
         const Color first_paint = paint(first, first);
- const Color second_paint = paint(second, second);
- const double contrast = distance(first_paint, second_paint);
+        const Color second_paint = paint(second, second);
+        const double contrast = distance(first_paint, second_paint);
         if (contrast < least_contrast) {
             return {0, contrast, 0};
         }
@@ -51,21 +51,26 @@ private:
     [[nodiscard]] Mixture intrusion(Cell at, Color own, Cell from) const {
         const Labels& labels = painting_.labels;
         const Cell beyond = at + (at - from);
-        
+
         const Color other = paint(from, at);
         if (!labels.contains(beyond) || labels[beyond] == labels[at]) {
             return unmix(pixel(at), own, other);
         }
-        if (labels[beyond] != labels[from]) {
-            return unmix(pixel(at), own, other, paint(beyond, at));
+        const Color third = paint(beyond, at);
+        const bool between = dot(other - own, third - own) < 0;
+        if (between || !are_in_line(own, other, third)) {
+            return unmix(pixel(at), own, other, third);
         }
-        // A hairline, with the same paint on both sides. It lies towards the one that it spills
-        // into.
-        constexpr float least_spill = 0.03F;
+        // A hairline whose colour cannot tell its two sides apart lies towards the side that it
+        // spills into. That is partly a guess.
+        constexpr float least_spill = 0.04F;
+        constexpr float doubt = 0.3F;
         const float near = unmix(pixel(from), other, own).shares[1] + least_spill;
-        const float far = unmix(pixel(beyond), other, own).shares[1] + least_spill;
-        Mixture mixture = unmix(pixel(at), own, other);
-        mixture.shares[1] *= far / (near + far);
+        const float far = unmix(pixel(beyond), third, own).shares[1] + least_spill;
+        const float side = far / (near + far);
+        Mixture mixture = unmix(pixel(at), own, blend(third, other, side));
+        mixture.residual += doubt * mixture.shares[1] * distance(own, other);
+        mixture.shares[1] *= side;
         return mixture;
     }
 

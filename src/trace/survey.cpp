@@ -170,15 +170,20 @@ void survey_edges(Scene& scene) {
             x = profile.end;
         }
     }
-    constexpr float most_noise = 12;
-    // Edges against black or white cannot ring both ways, so medians tell only whether any do.
-    const float overshoot = quantile(overshoots, 0.5) > 1 ? quantile(overshoots, 0.8) : 0;
-    const float bend = quantile(bends, 0.5) > rounding ? 0.6F * quantile(bends, 0.75) : 0;
-    const float ringing = std::max(bend, overshoot / 2);
-    scene.noise = ringing < rounding ? 0 : std::min(ringing / 2, most_noise);
     // Slanted edges are wider along a row, so that the median of crisp ones is about this.
     constexpr float crisp_width = 1.8F;
     scene.softness = std::max(1.F, quantile(widths, 0.5) / crisp_width);
+
+    // Edges against black or white cannot ring both ways, so medians tell only whether any do.
+    const float usual_bend = quantile(bends, 0.5);
+    const float bend = usual_bend > rounding ? 0.6F * quantile(bends, 0.75) : 0;
+    const float overshoot = quantile(overshoots, 0.5) > 1 ? quantile(overshoots, 0.8) : 0;
+    // A strong overshoot on a crisp edge, with flat colour right behind it, is a drawn outline.
+    constexpr float faintest_outline = 12;
+    const bool outlined = overshoot > faintest_outline && usual_bend == 0 && scene.softness < 1.2F;
+    const float ringing = std::max(bend, outlined ? 0 : overshoot / 2);
+    constexpr float most_noise = 12;
+    scene.noise = ringing < rounding ? 0 : std::min(ringing / 2, most_noise);
 }
 
 bool has_grain(const Pixels& pixels) {
@@ -199,8 +204,10 @@ bool is_photo(const Pixels& pixels) {
     constexpr double least_textured_share = 0.25;
 
     std::vector<Cell> sample;
+    double looked_at = 0;
     for (int y = 0; y < pixels.height; y += row_step(pixels)) {
         for (int x = y % column_step; x < pixels.width; x += column_step) {
+            looked_at += 1;
             if (pixels[{x, y}] != 0) {
                 sample.push_back({x, y});
             }
@@ -218,14 +225,15 @@ bool is_photo(const Pixels& pixels) {
                    [](const ColorMean& bin) { return bin.mean(); });
 
     // A plain backdrop says nothing about what stands in front of it.
-    double subject = 0;
+    constexpr double backdrop_weight = 0.1;
+    double subject = backdrop_weight * (looked_at - static_cast<double>(sample.size()));
     double textured = 0;
     double edges = 0;
     for (const Cell at : sample) {
         const auto near = [&](Color color) {
             return largest_channel(unpack(pixels[at]) - color) <= near_dominant;
         };
-        subject += near(dominant[0]) ? 0.1 : 1;
+        subject += near(dominant[0]) ? backdrop_weight : 1;
         if (std::ranges::none_of(dominant, near) &&
             std::max(bend_at(pixels, at, {2, 0}), bend_at(pixels, at, {0, 2})) > 3) {
             const auto edge_near = [&](Cell way) {
@@ -241,7 +249,7 @@ bool is_photo(const Pixels& pixels) {
     // Edges belong to art, unless there is nothing else.
     constexpr double most_edge_share = 0.85;
     return textured > least_textured_share * subject ||
-           textured + edges > most_edge_share * static_cast<double>(sample.size());
+           textured + edges > most_edge_share * looked_at;
 }
 
 }  // namespace windrow::detail::tracing

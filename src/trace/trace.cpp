@@ -135,9 +135,11 @@ Painting paint_line_art(const Scene& scene) {
 
 Painting paint_photo(const Image& rgba, const Scene& scene) {
     // A large photo is seen smaller, so its shapes may be larger.
-    const double scale = std::sqrt(std::max(1.0, static_cast<double>(scene.pixels.values.size()) / small_photo_pixels));
+    const double scale = std::sqrt(
+        std::max(1.0, static_cast<double>(scene.pixels.values.size()) / small_photo_pixels));
     const double price = photo_region_price * square(scene.coarseness) * std::pow(scale, 1.25);
-    const Superpixels parts = superpixels(rgba, {.size = photo_cell_size * std::sqrt(scale), .compactness = 5, .iterations = 2});
+    const Superpixels parts = superpixels(
+        rgba, {.size = photo_cell_size * std::sqrt(scale), .compactness = 5, .iterations = 2});
     Painting painting{Labels::filled(scene.pixels.width, scene.pixels.height, none), {}};
     // Label 0, of the transparent pixels, is a cell like any other.
     shade_cells(scene, read_plane(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,

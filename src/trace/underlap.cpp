@@ -59,12 +59,11 @@ std::vector<Place> places_along(const Contour& border, bool ring, double side) {
 
 /// How far a shape may reach along a ray, keeping clear of where it would show.
 double room_along(const Cover& cover, Point from, Point ray, double most) {
-    
     constexpr double clearance = 0.6;
     const Point beside = right_of(ray) * clearance;
     double room = 0;
     while (room < most) {
- const double step = room < 1.5 ? 0.75 : 1.25;
+        const double step = room < 1.5 ? 0.75 : 1.25;
         const Point probe = from + (ray * (room + step + clearance));
         if (!cover.hides(probe + beside) || !cover.hides(probe - beside)) {
             break;

@@ -23,7 +23,9 @@ std::vector<std::uint8_t> make_samples(std::span<const std::uint8_t> bytes, int 
         const int x = i / channels % width;
         const int y = i / channels / width;
         const int c = i % channels;
-        samples.push_back(blur ? ((2 * sample(x, y, c)) + sample(x + 1, y, c) + sample(x, y + 1, c)) / 4 : sample(x, y, c));
+        samples.push_back(
+            blur ? ((2 * sample(x, y, c)) + sample(x + 1, y, c) + sample(x, y + 1, c)) / 4
+                 : sample(x, y, c));
     }
     return samples;
 }
@@ -31,7 +33,8 @@ std::vector<std::uint8_t> make_samples(std::span<const std::uint8_t> bytes, int 
 void check(const wr::Contour& contour, const wr::Drawing& drawing) {
     const auto near = [&](wr::Point p) {
         constexpr double margin = 8;
-        return p.x > -margin && p.y > -margin && p.x < static_cast<double>(drawing.width) + margin &&
+        return p.x > -margin && p.y > -margin &&
+               p.x < static_cast<double>(drawing.width) + margin &&
                p.y < static_cast<double>(drawing.height) + margin;
     };
     if (contour.curves.empty() || !std::ranges::all_of(contour.curves, near, &wr::Curve::end) ||
@@ -59,7 +62,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
                                    .gradients = (data[3] & 64) == 0,
                                    .cutout = (data[3] & 128) != 0};
     const wr::Drawing drawing =
-        wr::trace(wr::wrap(wr::Device::cpu({.threads = 1}), wr::ImageView{samples.data(), width, height, channels}), options);
+        wr::trace(wr::wrap(wr::Device::cpu({.threads = 1}),
+                           wr::ImageView{samples.data(), width, height, channels}),
+                  options);
     for (const wr::Path& path : drawing.paths) {
         for (const wr::Contour& contour : path.contours) {
             check(contour, drawing);

@@ -9,11 +9,15 @@ namespace {
 
 using Channels = std::array<double, 4>;
 
-Channels premultiplied(Rgba c) { return {c.r * c.a / 255.0, c.g * c.a / 255.0, c.b * c.a / 255.0, 1.0 * c.a}; }
+Channels premultiplied(Rgba c) {
+    return {c.r * c.a / 255.0, c.g * c.a / 255.0, c.b * c.a / 255.0, 1.0 * c.a};
+}
 
 Rgba straight(const Channels& c) {
     const auto level = [](double v) { return static_cast<std::uint8_t>(std::lround(v)); };
-    return c[3] < 0.5 ? clear : Rgba{level(c[0] * 255 / c[3]), level(c[1] * 255 / c[3]), level(c[2] * 255 / c[3]), level(c[3])};
+    return c[3] < 0.5 ? clear
+                      : Rgba{level(c[0] * 255 / c[3]), level(c[1] * 255 / c[3]),
+                             level(c[2] * 255 / c[3]), level(c[3])};
 }
 
 Channels fill_at(const Fill& fill, double x, double y) {
@@ -22,9 +26,10 @@ Channels fill_at(const Fill& fill, double x, double y) {
     }
     const double dx = fill.end.x - fill.start.x;
     const double dy = fill.end.y - fill.start.y;
-    const double t = fill.kind == FillKind::linear
-                         ? (((x - fill.start.x) * dx) + ((y - fill.start.y) * dy)) / ((dx * dx) + (dy * dy))
-                         : std::hypot(x - fill.start.x, y - fill.start.y) / std::hypot(dx, dy);
+    const double t =
+        fill.kind == FillKind::linear
+            ? (((x - fill.start.x) * dx) + ((y - fill.start.y) * dy)) / ((dx * dx) + (dy * dy))
+            : std::hypot(x - fill.start.x, y - fill.start.y) / std::hypot(dx, dy);
     Channels color = premultiplied(fill.stops[0].color);
     for (std::size_t i = 1; i < fill.stops.size(); ++i) {
         const double from = fill.stops[i - 1].offset;
@@ -40,7 +45,8 @@ std::vector<double> errors(const Picture& a, const Picture& b) {
     std::vector<double> found;
     for (std::size_t i = 0; i < a.pixels.size(); ++i) {
         for (int c = 0; c < 4; ++c) {
-            found.push_back(std::abs(premultiplied(a.pixels[i])[c] - premultiplied(b.pixels[i])[c]));
+            found.push_back(
+                std::abs(premultiplied(a.pixels[i])[c] - premultiplied(b.pixels[i])[c]));
         }
     }
     return found;
@@ -55,7 +61,8 @@ Picture draw(int width, int height, const std::function<Rgba(double, double)>& s
             Channels mean{};
             for (int j = 0; j < samples; ++j) {
                 for (int i = 0; i < samples; ++i) {
-                    const Channels c = premultiplied(scene(x + ((i + 0.5) / samples), y + ((j + 0.5) / samples)));
+                    const Channels c =
+                        premultiplied(scene(x + ((i + 0.5) / samples), y + ((j + 0.5) / samples)));
                     for (int k = 0; k < 4; ++k) {
                         mean[k] += c[k] / (samples * samples);
                     }
@@ -75,17 +82,22 @@ std::vector<Point> flatten(Point start, const Curve& curve) {
         const double t = 1.0 * i / steps;
         if (curve.kind == CurveKind::cubic) {
             const auto mix = [t, s = 1 - t](double a, double b, double c, double d) {
-                return (s * s * s * a) + (3 * s * s * t * b) + (3 * s * t * t * c) + (t * t * t * d);
+                return (s * s * s * a) + (3 * s * s * t * b) + (3 * s * t * t * c) +
+                       (t * t * t * d);
             };
             points.push_back({mix(start.x, curve.control1.x, curve.control2.x, end.x),
                               mix(start.y, curve.control1.y, curve.control2.y, end.y)});
             continue;
         }
-        const double small = 2 * std::asin(std::min(1.0, std::hypot(end.x - start.x, end.y - start.y) / (2 * curve.radius)));
-        const double sweep = (curve.large ? (2 * std::numbers::pi) - small : small) * (curve.clockwise ? 1 : -1);
+        const double small =
+            2 * std::asin(std::min(
+                    1.0, std::hypot(end.x - start.x, end.y - start.y) / (2 * curve.radius)));
+        const double sweep =
+            (curve.large ? (2 * std::numbers::pi) - small : small) * (curve.clockwise ? 1 : -1);
         const double heading = std::atan2(end.y - start.y, end.x - start.x) - (sweep * (1 - t) / 2);
         const double chord = 2 * curve.radius * std::abs(std::sin(sweep * t / 2));
-        points.push_back({start.x + (chord * std::cos(heading)), start.y + (chord * std::sin(heading))});
+        points.push_back(
+            {start.x + (chord * std::cos(heading)), start.y + (chord * std::sin(heading))});
     }
     points.push_back(end);
     return points;
@@ -99,11 +111,15 @@ std::vector<double> coverage(const Path& path, int width, int height) {
         for (const Curve& curve : contour.curves) {
             for (const Point to : flatten(from, curve)) {
                 const auto line_after = [&](double y) {
-                    return static_cast<int>(std::clamp<double>(std::ceil((y * lines_per_row) - 0.5), 0, height * lines_per_row));
+                    return static_cast<int>(std::clamp<double>(std::ceil((y * lines_per_row) - 0.5),
+                                                               0, height * lines_per_row));
                 };
-                for (int line = line_after(std::min(from.y, to.y)); line < line_after(std::max(from.y, to.y)); ++line) {
-                    const double share = (((line + 0.5) / lines_per_row) - from.y) / (to.y - from.y);
-                    crossings[line].emplace_back(std::lerp(from.x, to.x, share), to.y > from.y ? 1 : -1);
+                for (int line = line_after(std::min(from.y, to.y));
+                     line < line_after(std::max(from.y, to.y)); ++line) {
+                    const double share =
+                        (((line + 0.5) / lines_per_row) - from.y) / (to.y - from.y);
+                    crossings[line].emplace_back(std::lerp(from.x, to.x, share),
+                                                 to.y > from.y ? 1 : -1);
                 }
                 from = to;
             }
@@ -115,8 +131,10 @@ std::vector<double> coverage(const Path& path, int width, int height) {
         int winding = 0;
         double left = 0;
         for (const auto& [right, turn] : crossings[line]) {
-            for (int x = std::max(0, static_cast<int>(left)); winding != 0 && x < std::min<double>(right, width); ++x) {
-                covered[(line / lines_per_row * width) + x] += (std::min<double>(right, x + 1) - std::max<double>(left, x)) / lines_per_row;
+            for (int x = std::max(0, static_cast<int>(left));
+                 winding != 0 && x < std::min<double>(right, width); ++x) {
+                covered[(line / lines_per_row * width) + x] +=
+                    (std::min<double>(right, x + 1) - std::max<double>(left, x)) / lines_per_row;
             }
             winding += turn;
             left = right;
@@ -135,7 +153,8 @@ Picture render(const Drawing& drawing) {
                 const int y = i / picture.width;
                 const Channels color = fill_at(path.fill, (i % picture.width) + 0.5, y + 0.5);
                 for (int c = 0; c < 4; ++c) {
-                    canvas[i][c] = (color[c] * covered[i]) + (canvas[i][c] * (1 - (color[3] / 255 * covered[i])));
+                    canvas[i][c] = (color[c] * covered[i]) +
+                                   (canvas[i][c] * (1 - (color[3] / 255 * covered[i])));
                 }
             }
         }

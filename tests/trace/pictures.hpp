@@ -27,7 +27,8 @@ struct Picture {
 };
 
 /// Each pixel is the premultiplied mean of `samples` by `samples` points.
-Picture draw(int width, int height, const std::function<Rgba(double x, double y)>& scene, int samples = 12);
+Picture draw(int width, int height, const std::function<Rgba(double x, double y)>& scene,
+             int samples = 12);
 
 /// The share of each pixel that a path covers, by the non-zero rule.
 std::vector<double> coverage(const Path& path, int width, int height);

@@ -50,8 +50,9 @@ double area_of(const Path& path, const Picture& picture) {
 
 /// The curves of a picture's one shape, on a transparent ground.
 std::vector<Curve> only_outline(const std::function<bool(double, double)>& inside) {
-    const Drawing drawing = trace(draw(96, 80, [&](double x, double y) { return inside(x, y) ? red : clear; }).on());
-    EXPECT_EQ(drawing.paths.size(), 1);
+    const Drawing drawing =
+        trace(draw(96, 80, [&](double x, double y) { return inside(x, y) ? red : clear; }).on());
+    EXPECT_EQ(drawing.paths.size(), 1) << to_svg(drawing);
     EXPECT_EQ(drawing.paths.at(0).contours.size(), 1);
     return drawing.paths.at(0).contours.at(0).curves;
 }
@@ -76,7 +77,8 @@ Picture with_noise(Picture picture, int amplitude) {
     std::mt19937 random(1);
     for (Rgba& pixel : picture.pixels) {
         for (std::uint8_t* channel : {&pixel.r, &pixel.g, &pixel.b}) {
-            *channel = level(*channel + static_cast<int>(random() % ((2 * amplitude) + 1)) - amplitude);
+            *channel =
+                level(*channel + static_cast<int>(random() % ((2 * amplitude) + 1)) - amplitude);
         }
     }
     return picture;
@@ -84,7 +86,8 @@ Picture with_noise(Picture picture, int amplitude) {
 
 Picture photo() {
     const auto waves = [](double x, double y) {
-        return Rgba{level(130 + (90 * std::sin((x / 7) + std::sin(y / 9)))), level(120 + (70 * std::cos((x + y) / 11))),
+        return Rgba{level(130 + (90 * std::sin((x / 7) + std::sin(y / 9)))),
+                    level(120 + (70 * std::cos((x + y) / 11))),
                     level(100 + (80 * std::sin(std::hypot(x - 30, y - 50) / 6)))};
     };
     return with_noise(draw(100, 90, waves, 1), 4);
@@ -95,12 +98,18 @@ Picture sprite(int cell) {
     std::mt19937 random(2);
     std::array<Rgba, 144> cells;
     std::ranges::generate(cells, [&] { return colors[random() % colors.size()]; });
-    return draw(12 * cell, 12 * cell, [&](double x, double y) { return cells[(static_cast<int>(y / cell) * 12) + static_cast<int>(x / cell)]; }, 1);
+    return draw(
+        12 * cell, 12 * cell,
+        [&](double x, double y) {
+            return cells[(static_cast<int>(y / cell) * 12) + static_cast<int>(x / cell)];
+        },
+        1);
 }
 
 TEST(TraceShapes, ACircleIsTwoArcsOfItsRadius) {
     for (const double radius : {2.5, 7.3, 33.1}) {
-        const auto curves = only_outline([&](double x, double y) { return std::hypot(x - 47.3, y - 40.6) < radius; });
+        const auto curves = only_outline(
+            [&](double x, double y) { return std::hypot(x - 47.3, y - 40.6) < radius; });
         ASSERT_EQ(curves.size(), 2);
         EXPECT_EQ(curves[0].kind, CurveKind::arc);
         EXPECT_NEAR(curves[0].radius, radius, 0.06);
@@ -114,7 +123,8 @@ TEST(TraceShapes, ATurnedSquareIsFourLinesWithSharpCorners) {
             return Point{std::abs(((x - 48.2) * std::cos(angle)) + ((y - 40.3) * std::sin(angle))),
                          std::abs(((y - 40.3) * std::cos(angle)) - ((x - 48.2) * std::sin(angle)))};
         };
-        const auto curves = only_outline([&](double x, double y) { return std::max(turned(x, y).x, turned(x, y).y) < 24; });
+        const auto curves = only_outline(
+            [&](double x, double y) { return std::max(turned(x, y).x, turned(x, y).y) < 24; });
         ASSERT_EQ(curves.size(), 4) << angle;
         for (const Curve& curve : curves) {
             EXPECT_EQ(curve.kind, CurveKind::line);
@@ -126,13 +136,16 @@ TEST(TraceShapes, ATurnedSquareIsFourLinesWithSharpCorners) {
 
 TEST(TraceShapes, ARoundedRectangleIsLevelLinesAndQuarterCircles) {
     const auto curves = only_outline([](double x, double y) {
-        return std::hypot(std::max(std::abs(x - 48.25) - 28, 0.0), std::max(std::abs(y - 40.5) - 18, 0.0)) < 10;
+        return std::hypot(std::max(std::abs(x - 48.25) - 28, 0.0),
+                          std::max(std::abs(y - 40.5) - 18, 0.0)) < 10;
     });
     ASSERT_EQ(curves.size(), 8);
     for (std::size_t i = 0; i < 8; ++i) {
         const Point from = curves[(i + 7) % 8].end;
         if (curves[i].kind == CurveKind::line) {
-            EXPECT_LT(std::min(std::abs(from.x - curves[i].end.x), std::abs(from.y - curves[i].end.y)), 0.005);
+            EXPECT_LT(
+                std::min(std::abs(from.x - curves[i].end.x), std::abs(from.y - curves[i].end.y)),
+                0.005);
         } else {
             EXPECT_NEAR(curves[i].radius, 10, 0.2);
         }
@@ -148,7 +161,9 @@ TEST(TraceShapes, AnEllipseIsAFewCurvesWithNoKink) {
         std::ranges::copy(flatten(points.back(), curve), std::back_inserter(points));
     }
     points.push_back(points[1]);
-    const auto heading = [&](std::size_t i) { return std::atan2(points[i + 1].y - points[i].y, points[i + 1].x - points[i].x); };
+    const auto heading = [&](std::size_t i) {
+        return std::atan2(points[i + 1].y - points[i].y, points[i + 1].x - points[i].x);
+    };
     for (std::size_t i = 1; i + 1 < points.size(); ++i) {
         EXPECT_NEAR(reach(points[i].x, points[i].y), 1, 0.012);
         EXPECT_GT(std::cos(heading(i) - heading(i - 1)), std::cos(0.15));
@@ -156,12 +171,14 @@ TEST(TraceShapes, AnEllipseIsAFewCurvesWithNoKink) {
 }
 
 TEST(TraceShapes, AnEdgeWithoutAntialiasingIsStillOneLine) {
-    const Picture picture = draw(200, 150, [](double x, double y) { return y > 30 + (0.31 * x) ? black : clear; }, 1);
+    const Picture picture =
+        draw(200, 150, [](double x, double y) { return y > 30 + (0.31 * x) ? black : clear; }, 1);
     EXPECT_EQ(count_curves(trace(picture.on())), 4);
 }
 
 TEST(TraceShapes, AShapeOnTheFrameReachesItsCorners) {
-    const Picture picture = draw(64, 48, [](double x, double y) { return x + (0.37 * y) < 40.2 ? blue : clear; });
+    const Picture picture =
+        draw(64, 48, [](double x, double y) { return x + (0.37 * y) < 40.2 ? blue : clear; });
     const Drawing drawing = trace(picture.on());
     EXPECT_EQ(count_curves(drawing), 4);
     EXPECT_LT(largest_error(render(drawing), picture), 16);
@@ -180,8 +197,9 @@ TEST(TraceDetails, AHairlineIsOneShapeOfItsTrueWidthAndInk) {
             const Drawing drawing = trace(picture.on());
             ASSERT_EQ(drawing.paths.size(), 3);
             EXPECT_EQ(colors_of(drawing), (std::set{code(white), code(black)}));
-            EXPECT_LE(count_curves(drawing), 4 + 2 + 4);
-            EXPECT_NEAR(area_of(drawing.paths[1], picture) + area_of(drawing.paths[2], picture), 50.3 + (60 * width), 4);
+            EXPECT_LE(count_curves(drawing), 4 + 2 + 4) << to_svg(drawing);
+            EXPECT_NEAR(area_of(drawing.paths[1], picture) + area_of(drawing.paths[2], picture),
+                        50.3 + (60 * width), 4);
         }
     }
 }
@@ -189,9 +207,11 @@ TEST(TraceDetails, AHairlineIsOneShapeOfItsTrueWidthAndInk) {
 TEST(TraceDetails, AnOutlineBetweenGreyAndWhiteIsUnbroken) {
     const Picture picture = draw(90, 90, [](double x, double y) {
         const double outside = std::hypot(x - 45, y - 45) - 33;
-        return std::abs(outside) < 0.4 || x + y < 12 ? black : (outside < 0 ? Rgba{70, 70, 70} : white);
+        return std::abs(outside) < 0.4 || x + y < 12 ? black
+                                                     : (outside < 0 ? Rgba{70, 70, 70} : white);
     });
-    EXPECT_EQ(trace(picture.on()).paths.size(), 4);
+    const Drawing drawing = trace(picture.on());
+    EXPECT_EQ(drawing.paths.size(), 4) << to_svg(drawing);
 }
 
 TEST(TraceDetails, AStrongDotStaysAndAFaintSpeckLeavesNoHole) {
@@ -205,7 +225,9 @@ TEST(TraceDetails, AStrongDotStaysAndAFaintSpeckLeavesNoHole) {
 }
 
 TEST(TraceDetails, TheInsideOfARingIsAHoleAndNotAPatch) {
-    const Picture picture = draw(60, 60, [](double x, double y) { return std::abs(std::hypot(x - 30, y - 30) - 18) < 4 ? black : white; });
+    const Picture picture = draw(60, 60, [](double x, double y) {
+        return std::abs(std::hypot(x - 30, y - 30) - 18) < 4 ? black : white;
+    });
     const Drawing drawing = trace(picture.on());
     ASSERT_EQ(drawing.paths.size(), 2);
     EXPECT_EQ(count_curves(drawing.paths[1], CurveKind::arc), 4);
@@ -213,7 +235,8 @@ TEST(TraceDetails, TheInsideOfARingIsAHoleAndNotAPatch) {
 }
 
 TEST(TraceColors, FlatArtGivesExactlyItsColours) {
-    EXPECT_EQ(colors_of(trace(badge_on(white).on())), (std::set{code(white), code(black), code(red), code(blue)}));
+    EXPECT_EQ(colors_of(trace(badge_on(white).on())),
+              (std::set{code(white), code(black), code(red), code(blue)}));
 }
 
 TEST(TraceColors, NoiseNeverBecomesShapes) {
@@ -225,8 +248,10 @@ TEST(TraceColors, NoiseNeverBecomesShapes) {
 
 TEST(TraceColors, ColoursAFewLevelsApartStayApart) {
     const Rgba pale{250, 250, 250};
-    const Picture picture = draw(64, 64, [&](double x, double y) { return std::hypot(x - 32, y - 32) < 20 ? pale : white; });
-    EXPECT_EQ(colors_of(trace(picture.on(), {.preset = TracePreset::art})), (std::set{code(white), code(pale)}));
+    const Picture picture = draw(
+        64, 64, [&](double x, double y) { return std::hypot(x - 32, y - 32) < 20 ? pale : white; });
+    EXPECT_EQ(colors_of(trace(picture.on(), {.preset = TracePreset::art})),
+              (std::set{code(white), code(pale)}));
 }
 
 TEST(TraceColors, ColorsLimitsTheirNumberAndKeepsTheMainOnes) {
@@ -240,7 +265,9 @@ TEST(TraceColors, ColorsLimitsTheirNumberAndKeepsTheMainOnes) {
 TEST(TraceColors, APaletteReplacesColoursWithoutMovingEdges) {
     const Rgba orange{255, 120, 0};
     const auto disc = [](Rgba color) {
-        return draw(50, 50, [=](double x, double y) { return std::hypot(x - 25, y - 25) < 15.4 ? color : white; });
+        return draw(50, 50, [=](double x, double y) {
+            return std::hypot(x - 25, y - 25) < 15.4 ? color : white;
+        });
     };
     const Drawing drawing = trace(disc(red).on(), {.palette = {white, orange, blue}});
     EXPECT_EQ(colors_of(drawing), (std::set{code(white), code(orange)}));
@@ -250,7 +277,8 @@ TEST(TraceColors, APaletteReplacesColoursWithoutMovingEdges) {
 TEST(TraceGradients, AnEvenSlopeIsOneLinearGradientOfTwoStops) {
     const Picture picture = draw(90, 70, [](double x, double y) {
         const double t = (x + (0.5 * y)) / 125;
-        return std::hypot(x - 45, y - 35) < 30 ? Rgba{level(255 * t), 90, level(220 - (200 * t))} : clear;
+        return std::hypot(x - 45, y - 35) < 30 ? Rgba{level(255 * t), 90, level(220 - (200 * t))}
+                                               : clear;
     });
     const Drawing drawing = trace(picture.on());
     ASSERT_EQ(drawing.paths.size(), 1);
@@ -261,7 +289,12 @@ TEST(TraceGradients, AnEvenSlopeIsOneLinearGradientOfTwoStops) {
 }
 
 TEST(TraceGradients, AGlowIsOneRadialGradientAboutItsCentre) {
-    const Picture picture = draw(90, 70, [](double x, double y) { return Rgba{250, level(240 - (3 * std::hypot(x - 35, y - 30))), 20}; }, 1);
+    const Picture picture = draw(
+        90, 70,
+        [](double x, double y) {
+            return Rgba{250, level(240 - (3 * std::hypot(x - 35, y - 30))), 20};
+        },
+        1);
     const Drawing drawing = trace(picture.on());
     ASSERT_EQ(drawing.paths.size(), 1);
     EXPECT_EQ(drawing.paths[0].fill.kind, FillKind::radial);
@@ -315,14 +348,17 @@ TEST(TraceStacking, CutOutShapesCoverEachPixelOnceWithOnePathAColour) {
     EXPECT_EQ(colors_of(drawing).size(), 4);
     std::vector<double> total(picture.pixels.size());
     for (const Path& path : drawing.paths) {
-        std::ranges::transform(total, coverage(path, picture.width, picture.height), total.begin(), std::plus{});
+        std::ranges::transform(total, coverage(path, picture.width, picture.height), total.begin(),
+                               std::plus{});
     }
     EXPECT_NEAR(std::ranges::min(total), 1, 0.01);
     EXPECT_NEAR(std::ranges::max(total), 1, 0.01);
 }
 
 TEST(TracePresets, AutomaticTellsTheFourKindsApart) {
-    const Picture ring = draw(60, 60, [](double x, double y) { return std::abs(std::hypot(x - 30, y - 30) - 18) < 1 ? black : white; });
+    const Picture ring = draw(60, 60, [](double x, double y) {
+        return std::abs(std::hypot(x - 30, y - 30) - 18) < 1 ? black : white;
+    });
     EXPECT_EQ(trace(badge_on(white).on()).preset, TracePreset::art);
     EXPECT_EQ(trace(ring.on()).preset, TracePreset::line);
     EXPECT_EQ(trace(with_noise(ring, 8).on()).preset, TracePreset::line);
@@ -334,7 +370,8 @@ TEST(TracePresets, AutomaticTellsTheFourKindsApart) {
 TEST(TracePresets, PixelArtComesOutExact) {
     for (const bool cutout : {false, true}) {
         for (const int cell : {1, 5}) {
-            EXPECT_EQ(render(trace(sprite(cell).on(), {.cutout = cutout})).pixels, sprite(cell).pixels);
+            EXPECT_EQ(render(trace(sprite(cell).on(), {.cutout = cutout})).pixels,
+                      sprite(cell).pixels);
         }
     }
 }
@@ -370,7 +407,8 @@ TEST(TraceInputs, EveryDeviceGivesTheSameBytes) {
 }
 
 TEST(TraceInputs, ATransparentPictureHasNoPaths) {
-    for (const auto preset : {TracePreset::automatic, TracePreset::art, TracePreset::line, TracePreset::photo}) {
+    for (const auto preset :
+         {TracePreset::automatic, TracePreset::art, TracePreset::line, TracePreset::photo}) {
         const Picture picture{9, 7, std::vector(63, clear)};
         EXPECT_TRUE(trace(picture.on(), {.preset = preset, .colors = 2}).paths.empty());
     }
@@ -378,21 +416,26 @@ TEST(TraceInputs, ATransparentPictureHasNoPaths) {
 
 TEST(TraceInputs, NoiseOfAnySizeGivesClosedOpaqueShapesNearThePicture) {
     for (const auto& [width, height] : {std::pair{1, 1}, {1, 30}, {30, 1}, {2, 2}, {40, 33}}) {
-        const Picture picture = with_noise({width, height, std::vector(width * height, Rgba{128, 128, 128})}, 127);
-        for (const auto preset : {TracePreset::art, TracePreset::line, TracePreset::pixel, TracePreset::photo}) {
+        const Picture picture =
+            with_noise({width, height, std::vector(width * height, Rgba{128, 128, 128})}, 127);
+        for (const auto preset :
+             {TracePreset::art, TracePreset::line, TracePreset::pixel, TracePreset::photo}) {
             const Drawing drawing = trace(picture.on(), {.preset = preset});
             for (const Path& path : drawing.paths) {
                 for (const Contour& contour : path.contours) {
                     Point from = contour.start;
                     for (const Curve& curve : contour.curves) {
                         for (const Point p : flatten(std::exchange(from, curve.end), curve)) {
-                            ASSERT_TRUE(p.x > -3 && p.x < width + 3 && p.y > -3 && p.y < height + 3);
+                            ASSERT_TRUE(p.x > -3 && p.x < width + 3 && p.y > -3 &&
+                                        p.y < height + 3);
                         }
                     }
-                    ASSERT_NEAR(std::hypot(from.x - contour.start.x, from.y - contour.start.y), 0, 1e-9);
+                    ASSERT_NEAR(std::hypot(from.x - contour.start.x, from.y - contour.start.y), 0,
+                                1e-9);
                 }
             }
-            EXPECT_TRUE(std::ranges::all_of(render(drawing).pixels, [](Rgba c) { return c.a == 255; }));
+            EXPECT_TRUE(
+                std::ranges::all_of(render(drawing).pixels, [](Rgba c) { return c.a == 255; }));
         }
     }
 }
@@ -407,7 +450,8 @@ TEST(TraceInputs, BadOptionsAreNamed) {
     EXPECT_TRUE(refuses("not both", {.colors = 2, .palette = {red}}));
     EXPECT_TRUE(refuses("at most 256 colours", {.palette = std::vector(257, red)}));
     EXPECT_TRUE(refuses("detail must be from 0 to 1", {.detail = std::nan("")}));
-    EXPECT_TRUE(throws(ErrorCode::invalid_argument, "needs an image", [] { return trace(Image()); }));
+    EXPECT_TRUE(
+        throws(ErrorCode::invalid_argument, "needs an image", [] { return trace(Image()); }));
 }
 
 TEST(Svg, IsShortAndExact) {
@@ -417,11 +461,12 @@ TEST(Svg, IsShortAndExact) {
                            {CurveKind::cubic, {1.004, 9}, {9.95, 9}, {2, 10}},
                            {CurveKind::line, {1, 2.5}}}};
     const Fill glow{FillKind::radial, red, {3, 4}, {6, 8}, {{0, red}, {1, {0, 0, 255, 51}}}};
-    EXPECT_EQ(to_svg({12, 11, TracePreset::art, {{{.color = {255, 0, 16, 128}}, {contour}}, {glow, {}}}}),
-              R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="12" height="11" viewBox="0 0 12 11">
+    EXPECT_EQ(
+        to_svg({12, 11, TracePreset::art, {{{.color = {255, 0, 16, 128}}, {contour}}, {glow, {}}}}),
+        R"svg(<svg xmlns="http://www.w3.org/2000/svg" width="12" height="11" viewBox="0 0 12 11">
 <defs>
 <radialGradient id="g1" gradientUnits="userSpaceOnUse" cx="3" cy="4" r="5"><stop offset="0" )svg"
-              R"svg(stop-color="#c81e28"/><stop offset="1" stop-color="#0000ff" stop-opacity=".2"/></radialGradient>
+        R"svg(stop-color="#c81e28"/><stop offset="1" stop-color="#0000ff" stop-opacity=".2"/></radialGradient>
 </defs>
 <path fill="#ff0010" fill-opacity=".502" d="M1 2.5h9a4 4 0 0 1 0 6c-.05 .5-8 1.5-9 .5z"/>
 <path fill="url(#g1)" d=""/>
@@ -431,7 +476,8 @@ TEST(Svg, IsShortAndExact) {
 
 TEST(Svg, RefusesNumbersThatAreNotFinite) {
     const Drawing drawing{1, 1, TracePreset::art, {{{}, {{{std::nan(""), 0}, {}}}}}};
-    EXPECT_TRUE(throws(ErrorCode::invalid_argument, "must be finite", [&] { return to_svg(drawing); }));
+    EXPECT_TRUE(
+        throws(ErrorCode::invalid_argument, "must be finite", [&] { return to_svg(drawing); }));
 }
 
 }  // namespace
