@@ -11,8 +11,8 @@ from pathlib import Path
 CHECKOUT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = CHECKOUT / ".conda"
 TBB = CHECKOUT / ".wheel/tbb"
-# The conda packages whose code ends up in the wheel.
-BUNDLED = {ENVIRONMENT: ("wgpu-native", "libhwy", "nanobind", "libstdcxx"), TBB: ("tbb",)}
+# The conda packages whose code ends up in the wheel, and whose licences ask to go with it.
+BUNDLED = {ENVIRONMENT: ("wgpu-native", "libhwy", "nanobind"), TBB: ("tbb",)}
 
 
 def python(*arguments: object) -> None:

@@ -7,6 +7,9 @@ An operation takes NumPy arrays and returns NumPy arrays, on the `device=` given
 whichever is faster. Given an Array or Image from upload(), it leaves its result on that device.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 from windrow import _core
 from windrow._array import Array, Image, to_array, to_image, upload, wrap
 from windrow._device import (
@@ -278,3 +281,10 @@ __all__ = [
     "workgroups",
     "wrap",
 ]
+
+if not TYPE_CHECKING:  # A type checker would take every misspelt name for one of these.
+
+    def __getattr__(name: str) -> object:
+        if name in ("dask", "skimage"):
+            return importlib.import_module(f"{__name__}.{name}")
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

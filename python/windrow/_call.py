@@ -40,6 +40,7 @@ _READERS: dict[str, Reader] = {
     "mask": _optional_flags,
 }
 
+_UNSIGNED = (_host.labels, _host.flags)
 _AUTOMATIC = Mode._position(Mode.automatic)
 
 
@@ -49,7 +50,7 @@ def _native(value: Resident[Any], reader: Reader | None) -> object:
         return _core.to_image(value._handle)
     if reader is not _host.pixels and isinstance(value, Image):
         return _core.to_array(value._handle)
-    if reader is _host.labels and isinstance(value, Array) and value.dtype == _host.DType.i32:
+    if reader in _UNSIGNED and isinstance(value, Array) and value.dtype == _host.DType.i32:
         return value.reinterpret(_host.DType.u32)._handle  # As upload() leaves int64.
     return value._handle
 

@@ -20,6 +20,7 @@ from windrow._host import HostArray
 try:
     import dask.array as da
     import dask.bag
+    import dask.threaded
     import distributed
     from dask.base import compute
     from dask.delayed import delayed
@@ -46,6 +47,12 @@ def _on_worker(operation: Callable[..., Any], mode: str, /, *inputs: Any, **opti
         threads=threads,
     )
     return results[-1]
+
+
+class _ThreadedBag(dask.bag.Bag):
+    """Without a cluster, a plain bag starts processes. Windrow releases the GIL, and needs none."""
+
+    __dask_scheduler__ = staticmethod(dask.threaded.get)
 
 
 def _read_and_apply(
@@ -82,8 +89,8 @@ def map(
     """
     _check_mode("map", mode, options)
     task = functools.partial(_read_and_apply, functools.partial(operation, **options), read, mode)
-    results: dask.bag.Bag = dask.bag.from_sequence(list(items), partition_size=1).map(task)
-    return results
+    bag = dask.bag.from_sequence(list(items), partition_size=1).map(task)
+    return _ThreadedBag(bag.dask, bag.name, bag.npartitions)
 
 
 def _check_mode(operation: str, mode: str, options: dict[str, Any]) -> None:

@@ -76,7 +76,7 @@ def test_device_arrays_chain_and_keep_their_count_there(gpu):
 
 def test_the_first_array_says_where_the_result_is(gpu):
     assert wr.compact(wr.upload(gpu, VALUES), FLAGS).device == gpu
-    assert isinstance(wr.compact(VALUES, wr.upload(gpu, FLAGS)), np.ndarray)
+    assert isinstance(wr.compact(VALUES, wr.upload(gpu, FLAGS.astype(np.int64))), np.ndarray)
     assert wr.subtract(1, wr.upload(gpu, VALUES)).device == gpu
     with pytest.raises(ValueError, match="move it with to"):
         wr.sort(wr.upload(gpu, VALUES), device="cpu")

@@ -1,6 +1,5 @@
 """Collections and chunked images, on one process and on a cluster that loses a worker."""
 
-import dask
 import dask.array as da
 import numpy as np
 import pytest
@@ -9,12 +8,6 @@ from skimage import measure
 
 import windrow as wr
 import windrow.dask as wd
-
-
-@pytest.fixture(autouse=True)
-def in_this_process():
-    with dask.config.set(scheduler="threads"):
-        yield
 
 
 def test_map_takes_arrays_files_and_any_function(photo, tmp_path, gpu):

@@ -22,7 +22,8 @@ def test_importing_starts_no_thread_or_driver_and_needs_only_numpy(python):
         import os, sys
         import numpy
         threads, modules = len(os.listdir("/proc/self/task")), set(sys.modules)
-        import windrow, windrow.skimage
+        import windrow
+        windrow.skimage.slic
         assert len(os.listdir("/proc/self/task")) == threads
         added = {name.split(".")[0] for name in set(sys.modules) - modules}
         assert added - sys.stdlib_module_names <= {"numpy", "windrow"}, added

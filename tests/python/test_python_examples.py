@@ -45,4 +45,4 @@ def test_the_manuals_code_runs(python, photo, tmp_path, page):
     da.from_array(photo, 100).to_zarr(tmp_path / "slide.zarr")
     blocks = re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs" / page).read_text())
     assert blocks
-    python("import dask; dask.config.set(scheduler='threads')\n" + "\n".join(blocks))
+    python("\n".join(blocks))
