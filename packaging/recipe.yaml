@@ -13,6 +13,7 @@ build:
   number: 0
   # One build serves both: pip makes everything, and CMake installs the rest from its folder.
   script:
+    - export CMAKE_GENERATOR=Ninja
     - export CMAKE_ARGS="$CMAKE_ARGS -DWINDROW_IO=ON -DWINDROW_VIDEO=ON -DWINDROW_ONNX=ON"
     - export CMAKE_ARGS="$CMAKE_ARGS -DCMAKE_INSTALL_LIBDIR=lib"
     - $PYTHON -m pip install -v --no-build-isolation --no-deps -Cbuild-dir=build -Cbuild.targets=all .

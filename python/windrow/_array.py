@@ -31,7 +31,7 @@ class Resident[Handle: (_core.Array, _core.Image)]:
     _handle: Handle
 
     def __init__(self) -> None:
-        raise TypeError(f"a {type(self).__name__} comes from upload(), wrap() or an operation")
+        raise TypeError(f"use upload(), wrap() or an operation to get an {type(self).__name__}")
 
     @classmethod
     def _of(cls, handle: Handle) -> Self:

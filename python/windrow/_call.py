@@ -118,7 +118,7 @@ def call(
             arguments[name] = _placed(where, name, data)
         result = operation(**arguments)
         if isinstance(first, np.ndarray):
-            return _on_host(result, flat_grey=first.ndim != 3)
+            return _on_host(result, flat_grey=hosted.get("image", first).ndim != 3)
         return _on_device(result)
 
     asked = named_device(title, device)
