@@ -6,6 +6,9 @@ find_package(nanobind 2.12 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(windrow_python STABLE_ABI NB_DOMAIN windrow NB_SUPPRESS_WARNINGS ${sources})
+# nanobind's own sources are not ours to lint.
+get_target_property(nanobind_library windrow_python LINK_LIBRARIES)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 windrow_configure(windrow_python)
 target_compile_definitions(windrow_python PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(windrow_python PRIVATE windrow::windrow)
