@@ -7,6 +7,7 @@
 #include <fstream>
 #include <map>
 #include <vector>
+#include <windrow/filters.hpp>
 
 #include "core/fail.hpp"
 #include "gpu/testing.hpp"
@@ -70,6 +71,20 @@ void describe_hardware() {
                          : "absent: " + gpu.reason);
 }
 
+/// An H100 drops to a sixth of its clock after about three idle seconds, and takes up to a second
+/// of load to come back. Figures are for a GPU that is in use, so after a pause it is loaded first.
+void wake(const Device& gpu) {
+    using namespace std::chrono_literals;
+    static Clock::time_point last_woken;
+    if (Clock::now() - last_woken > 2s) {
+        const Image load = upload(gpu, picture());
+        for (const auto end = Clock::now() + 1200ms; Clock::now() < end;) {
+            seconds_per_call(gpu, [&] { bilateral(load, {.radius = 2}); }, 20);
+        }
+        last_woken = Clock::now();
+    }
+}
+
 /// The repetitions of a case share one set-up, which lives until another case starts.
 struct Prepared {
     std::string name;
@@ -93,6 +108,9 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
     Prepared prepared{name, setup(device)};
     device.wait();
     prepared.first_call_seconds = seconds_per_call(device, prepared.work, 1);
+    if (device.is_gpu()) {
+        wake(device);
+    }
     const double seconds = seconds_per_call(device, prepared.work, 1);
     if (queued) {
         prepared.queued_calls =
