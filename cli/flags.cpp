@@ -143,9 +143,10 @@ void Flags::exclude(const std::string& name, const std::string& other) {
 }
 
 bool Flags::parse(const std::vector<std::string>& arguments) {
-    std::vector<std::string> reversed;  // CLI11 takes them from the back.
-    for (auto argument = arguments.rbegin(); argument != arguments.rend(); ++argument) {
-        reversed.push_back(parser_->protect_file_name(*argument));
+    // CLI11 takes them from the back.
+    std::vector<std::string> reversed(arguments.rbegin(), arguments.rend());
+    for (std::string& argument : reversed) {
+        argument = parser_->protect_file_name(argument);
     }
     try {
         parser_->app.parse(reversed);

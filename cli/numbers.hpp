@@ -15,10 +15,10 @@ namespace windrow::cli {
 template <class T>
 T parse_number(std::string_view flag, std::string_view text) {
     T value{};
-    const char* const last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data(), last, value);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     detail::require(error != std::errc::result_out_of_range, flag, " is out of range, got ", text);
-    detail::require(error == std::errc() && end == last && std::isfinite(value), flag, " must be ",
+    const bool whole_text = error == std::errc() && end == text.data() + text.size();
+    detail::require(whole_text && std::isfinite(value), flag, " must be ",
                     std::is_integral_v<T> ? "a whole number" : "a number", ", got '", text, "'");
     return value;
 }

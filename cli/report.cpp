@@ -1,6 +1,7 @@
 #include "report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdio>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -157,6 +158,18 @@ Json to_json(const DeviceLimits& limits) {
             {"slice_alignment_bytes", limits.slice_alignment_bytes}};
 }
 
+/// In the largest unit that it is a whole number of, or else in MiB, rounded down.
+std::string size_text(std::int64_t bytes) {
+    constexpr std::array units{"KiB", "MiB", "GiB", "TiB", "PiB"};
+    std::size_t unit = 0;
+    std::int64_t count = bytes >> 10;
+    while (unit + 1 < units.size() && count >= 1024 && (unit == 0 || count % 1024 == 0)) {
+        count >>= 10;
+        ++unit;
+    }
+    return concat(count, " ", units[unit]);
+}
+
 std::string describe_adapter(const DeviceInfo& info) {
     const DeviceLimits& limits = info.limits;
     std::string kind = name_of(info.kind);
@@ -167,11 +180,11 @@ std::string describe_adapter(const DeviceInfo& info) {
         info.kind == DeviceKind::software_gpu ? ": slow, and never picked by --mode auto" : "",
         "\n  backend     ", info.backend, ", ", info.driver, "\n  features    subgroups ",
         yes_or_no(info.subgroups), ", f16 ", yes_or_no(info.f16), ", timestamps ",
-        yes_or_no(info.timestamps), "\n  limits      ", limits.max_buffer_bytes >> 20,
-        " MiB a buffer, ", limits.max_binding_bytes >> 20, " MiB a binding, ",
+        yes_or_no(info.timestamps), "\n  limits      ", size_text(limits.max_buffer_bytes),
+        " a buffer, ", size_text(limits.max_binding_bytes), " a binding, ",
         limits.max_arrays_per_kernel, " arrays a kernel\n  workgroups  ",
-        limits.max_workgroup_threads, " threads, ", limits.max_workgroup_memory_bytes >> 10,
-        " KiB of memory, ", limits.max_workgroups, " along an axis\n");
+        limits.max_workgroup_threads, " threads, ", size_text(limits.max_workgroup_memory_bytes),
+        " of memory, ", limits.max_workgroups, " along an axis\n");
 }
 
 }  // namespace
