@@ -60,7 +60,7 @@ Work from_nv12(const Device& device) {
     };
 }
 
-const Cases cases([] {
+void add_cases() {
     add_gpu("cut_tiles", cut({}), frame_bytes + tensor_bytes);
     add_cpu("cut_tiles", cut({}));
     add_host_to_host("cut_tiles", upload_cut_and_read);
@@ -77,7 +77,9 @@ const Cases cases([] {
 
     add_host_to_host("upload_nv12", from_nv12);
     add_cpu("upload_nv12", from_nv12);
-});
+}
+
+const Cases cases(add_cases);
 
 }  // namespace
 }  // namespace windrow::bench

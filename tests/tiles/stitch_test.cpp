@@ -50,7 +50,8 @@ std::vector<double> plain_stitch(const std::vector<double>& tiles, const TileGri
 }
 
 /// Tiles that disagree everywhere, and overshoot both black and white.
-Array noise_tiles(const Device& device, const Shape& shape, DType dtype, std::mt19937& random) {
+Array noise_tiles(const Device& device, const Shape& shape, DType dtype, unsigned seed) {
+    std::mt19937 random(seed);
     const std::int64_t count = shape[0] * shape[1] * shape[2] * shape[3];
     std::vector<Half> halves(count);
     std::vector<float> floats(count);
@@ -79,7 +80,7 @@ void expect_random_stitch_to_match(const Device& device, unsigned seed) {
         .blend = static_cast<Blend>(below(2))};
     Shape shape{grid.count(), grid.tile_height() * scale, grid.tile_width() * scale};
     shape.insert(options.format.layout == Layout::nchw ? shape.begin() + 1 : shape.end(), channels);
-    const Array tiles = noise_tiles(device, shape, below(3) == 0 ? DType::f16 : DType::f32, random);
+    const Array tiles = noise_tiles(device, shape, below(3) == 0 ? DType::f16 : DType::f32, seed);
 
     const Image frame = stitch_tiles(tiles, grid, options);
     EXPECT_EQ(to_array(frame).shape(),
@@ -106,13 +107,13 @@ TEST(Stitch, MatchesThePlainDefinitionOnTheGpu) {
 }
 
 TEST(Stitch, UndoesCuttingExactly) {
-    std::mt19937 random(5);
-    const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
     const std::array<TensorFormat, 3> formats{
         {{},
          {.range = 255},
          {.mean = {0.485, 0.456, 0.406}, .deviation = {0.229}, .swap_red_blue = true}}};
     for (int turn = 0; turn < 36; ++turn) {
+        std::mt19937 random(turn);
+        const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
         const NoiseFrame noise(1 + below(50), 1 + below(50), 3,
                                turn % 2 == 0 ? DType::u8 : DType::u16, turn);
         const int overlap = below(9);
@@ -133,9 +134,8 @@ TEST(Stitch, UndoesCuttingExactly) {
 
 TEST(Stitch, GoesInBandsWithTheSameBytes) {
     // The frame, a row of tiles and the running means are each more than one binding.
-    std::mt19937 random(3);
     const TileGrid grid(8209, 50, {.tile = 61, .overlap = 5});
-    const Array tiles = noise_tiles(gpu(), {grid.count(), 3, 61, 61}, DType::f32, random);
+    const Array tiles = noise_tiles(gpu(), {grid.count(), 3, 61, 61}, DType::f32, 3);
     for (const Blend blend : {Blend::trim, Blend::gaussian}) {
         EXPECT_TRUE(
             stitch_tiles(tiles.to(restricted_gpu()), grid, {.blend = blend}).read<std::uint8_t>() ==

@@ -53,7 +53,7 @@ Muxer::Muxer(const std::filesystem::path& path, const std::filesystem::path& aud
     check(avio_open(&output->pb, url.c_str(), AVIO_FLAG_WRITE), context_);
     video_ = allocated(avformat_new_stream(output, nullptr));
     if (!audio_from.empty()) {
-        audio_.emplace(audio_from, VideoReadOptions{}.max_pixels);
+        audio_ = std::make_unique<Demuxer>(audio_from, VideoReadOptions{}.max_pixels);
         add_audio_streams();
     }
 }

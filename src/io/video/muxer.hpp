@@ -2,7 +2,7 @@
 
 #include <filesystem>
 #include <map>
-#include <optional>
+#include <memory>
 #include <string>
 
 #include "io/pending_file.hpp"
@@ -38,7 +38,7 @@ private:
     PendingFile file_;
     std::unique_ptr<AVFormatContext, Closer> output_;
     AVStream* video_ = nullptr;
-    std::optional<Demuxer> audio_;
+    std::unique_ptr<Demuxer> audio_;
     std::map<int, AVStream*> audio_streams_;  ///< By their index in the source.
     Packet next_audio_;
 };
