@@ -35,7 +35,9 @@ using Floats = hn::ScalableTag<float>;
 /// A multiple of any vector's lanes.
 constexpr std::size_t block_size = 512;
 /// Less is not worth waking a thread for.
-constexpr std::int64_t grain = 1 << 16;
+constexpr std::int64_t serial_size = 1 << 16;
+/// Fine enough that threads finish together.
+constexpr std::int64_t grain = 1 << 13;
 
 using Block = std::array<std::uint32_t, block_size>;
 using Sources = std::array<const std::uint32_t*, 3>;
@@ -353,8 +355,9 @@ Loop loop_for(const ElementwiseJob& job) {
 
 void run_job(const ElementwiseJob& job) {
     const Loop loop = job.op.registered ? nullptr : loop_for(job);
+    const std::int64_t size = capacity_elements(job.result);
     cpu::parallel_for(
-        job.result.device(), capacity_elements(job.result), grain,
+        job.result.device(), size, size <= serial_size ? serial_size : grain,
         [&](std::int64_t begin, std::int64_t end) { run_range(job, loop, begin, end); });
 }
 

@@ -1,9 +1,12 @@
-// A least-significant-digit radix sort. Its work is scattered stores, which SIMD does not speed up.
+// A radix sort. Large ranges are split by their highest digit, until the parts fit one core's cache
+// and can be sorted there from the lowest digit up. The work is scattered stores, which SIMD does
+// not speed up.
 
 #include <hwy/cache_control.h>
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -17,8 +20,12 @@ namespace windrow::detail {
 namespace {
 
 constexpr int digit_bits = 8;
-/// Less is not worth waking a thread for, eight times over.
-constexpr std::int64_t min_run_size = 1 << 13;
+/// A smaller range is not worth sharing among threads.
+constexpr std::int64_t least_split_size = 1 << 15;
+/// A range this large does not stay in a core's cache.
+constexpr std::int64_t uncached_size = 1 << 18;
+/// Threads that scatter shorter runs fight over cache lines.
+constexpr std::int64_t least_run_size = 1 << 13;
 /// More runs than threads, so that a slow thread holds up little.
 constexpr std::int64_t runs_per_thread = 4;
 
@@ -36,13 +43,19 @@ struct Digit {
 };
 
 struct Columns {
-    explicit Columns(const Sorted& arrays)
-        : keys(host_data<std::uint32_t>(arrays.keys)),
-          values(arrays.values ? host_data<std::uint32_t>(arrays.values) : nullptr) {}
-
     std::uint32_t* keys;
-    std::uint32_t* values;
+    std::uint32_t* values;  ///< May be null.
+
+    Columns operator+(std::int64_t offset) const {
+        return {keys + offset, values != nullptr ? values + offset : nullptr};
+    }
+    bool operator==(const Columns&) const = default;
 };
+
+Columns columns_of(const Sorted& arrays) {
+    return {host_data<std::uint32_t>(arrays.keys),
+            arrays.values ? host_data<std::uint32_t>(arrays.values) : nullptr};
+}
 
 template <class Key>
 Tally count_digits(const std::uint32_t* keys, std::int64_t begin, std::int64_t end,
@@ -88,51 +101,107 @@ void scatter(Columns from, Columns to, std::int64_t begin, std::int64_t end, Dig
 }
 
 template <class Key>
-Sorted radix_sort(const Sorted& input, int key_bits) {
-    const Device device = input.keys.device();
-    const std::int64_t size = input.keys.capacity();
-    const std::int64_t threads = cpu::thread_count(device);
-    const std::int64_t run_size =
-        threads == 1 ? size : std::max(min_run_size, ceil_div(size, threads * runs_per_thread));
-    std::vector<Tally> runs(ceil_div(size, run_size));
-    const auto for_each_run = [&](const auto& body) {
-        cpu::parallel_for(device, size, run_size, [&](std::int64_t begin, std::int64_t end) {
-            for (std::int64_t i = begin; i < end; i += run_size) {
-                body(runs[i / run_size], i, std::min(i + run_size, end));
+class RadixSort {
+public:
+    RadixSort(Device device, std::int64_t size)
+        : device_(std::move(device)),
+          threads_(cpu::thread_count(device_)),
+          split_size_(threads_ == 1
+                          ? uncached_size
+                          : std::clamp(size / threads_, least_split_size, uncached_size)) {}
+
+    /// Orders by the low `bits`, into `to`. `from` may be `to` or `spare`, and is otherwise only
+    /// read.
+    void sort(Columns from, Columns to, Columns spare, std::int64_t size, int bits) const {
+        while (size >= split_size_ && bits > 0) {
+            const int shift = (bits - 1) / digit_bits * digit_bits;
+            const Columns parts = from == spare ? to : spare;
+            if (const auto starts = distribute(from, parts, size, digit_at(shift, bits))) {
+                sort_parts(parts, to, spare, *starts, size, shift);
+                return;
+            }
+            bits = shift;
+        }
+        for (int shift = 0; shift < bits && size > 1; shift += digit_bits) {
+            // Where it can choose, it starts so that the last pass ends in `to`.
+            const bool even_passes = ceil_div(bits - shift, digit_bits) % 2 == 0;
+            const Columns target = from == to || (from != spare && even_passes) ? spare : to;
+            if (distribute(from, target, size, digit_at(shift, bits))) {
+                from = target;
+            }
+        }
+        if (from != to) {
+            cpu::parallel_copy(device_, to.keys, from.keys, size * 4);
+            if (from.values != nullptr) {
+                cpu::parallel_copy(device_, to.values, from.values, size * 4);
+            }
+        }
+    }
+
+private:
+    static Digit<Key> digit_at(int shift, int bits) {
+        return {shift, (1U << std::min(digit_bits, bits - shift)) - 1};
+    }
+
+    void sort_parts(Columns from, Columns to, Columns spare, const Tally& starts, std::int64_t size,
+                    int bits) const {
+        const auto parts = std::ssize(starts);
+        cpu::parallel_for(device_, parts, 1, [&](std::int64_t begin, std::int64_t end) {
+            for (std::int64_t part = begin; part < end; ++part) {
+                const std::int64_t start = starts[part];
+                const std::int64_t stop = part + 1 < parts ? starts[part + 1] : size;
+                sort(from + start, to + start, spare + start, stop - start, bits);
             }
         });
-    };
+    }
 
-    std::array<Sorted, 2> buffers;
-    const Sorted* source = &input;
-    for (int shift = 0; shift < key_bits; shift += digit_bits) {
-        const Digit<Key> digit{shift, (1U << std::min(digit_bits, key_bits - shift)) - 1};
-        const Columns from(*source);
+    /// A stable sort by one digit, which returns where each of its values starts. If all keys share
+    /// the digit, it moves and returns nothing.
+    [[nodiscard]] std::optional<Tally> distribute(Columns from, Columns to, std::int64_t size,
+                                                  Digit<Key> digit) const {
+        const std::int64_t run_size =
+            threads_ == 1 || size < split_size_
+                ? size
+                : std::max(least_run_size, ceil_div(size, threads_ * runs_per_thread));
+        std::vector<Tally> runs(ceil_div(size, run_size));
+        const auto for_each_run = [&](const auto& body) {
+            cpu::parallel_for(device_, size, run_size, [&](std::int64_t begin, std::int64_t end) {
+                for (std::int64_t i = begin; i < end; i += run_size) {
+                    body(runs[i / run_size], i, std::min(i + run_size, end));
+                }
+            });
+        };
+
         for_each_run([&](Tally& run, std::int64_t begin, std::int64_t end) {
             run = count_digits(from.keys, begin, end, digit);
         });
-
-        // A digit that all keys share moves nothing. One pass must run, to copy the input.
         std::int64_t like_first = 0;
         for (const Tally& run : runs) {
             like_first += run[digit(from.keys[0])];
         }
-        if (like_first == size && source != &input) {
-            continue;
+        if (like_first == size) {
+            return std::nullopt;
         }
-
         counts_to_positions(runs);
-        Sorted& target = buffers[source == buffers.data() ? 1 : 0];
-        if (!target.keys) {
-            target = empty_like(input);
-        }
-        const Columns to(target);
         for_each_run([&](const Tally& run, std::int64_t begin, std::int64_t end) {
             scatter(from, to, begin, end, digit, run);
         });
-        source = &target;
+        return runs.front();
     }
-    return *source;
+
+    Device device_;
+    std::int64_t threads_;
+    std::int64_t split_size_;
+};
+
+template <class Key>
+Sorted radix_sort(const Sorted& input, int key_bits) {
+    Sorted result = empty_like(input);
+    const Sorted spare = empty_like(input);
+    const std::int64_t size = input.keys.capacity();
+    RadixSort<Key>(input.keys.device(), size)
+        .sort(columns_of(input), columns_of(result), columns_of(spare), size, key_bits);
+    return result;
 }
 
 }  // namespace

@@ -95,11 +95,10 @@ TEST(Compact, LeavesItsCountOnTheDeviceForWhatFollows) {
     std::vector<float> expected;
     std::ranges::copy_if(values, std::back_inserter(expected),
                          [](float value) { return value > 0.5F && value * 2 < 1.5F; });
-    std::ranges::sort(expected);
     everywhere([&](const Device& device) {
         const Array array = upload(device, values);
         const Array high = compact(array, greater(array, 0.5F));
-        const Array band = sort(compact(high, less(add(high, high), 1.5F)));
+        const Array band = compact(high, less(add(high, high), 1.5F));
         EXPECT_EQ(detail::has_device_count(band), device.is_gpu());
         EXPECT_EQ(band.read<float>(), expected);
     });
@@ -248,25 +247,29 @@ TEST(Sort, KeepsEqualKeysInOrderForEachType) {
 }
 
 TEST(Sort, OrdersByTheLowBitsAlone) {
-    const Words keys = random_values<std::uint32_t>(9000);
+    const Words keys = random_values<std::uint32_t>(33'000);
     for (const int key_bits : {1, 8, 13}) {
         everywhere([&](const Device& device) {
-            expect_order(sort_by_key(upload(device, keys), upload(device, iota(9000)), {key_bits}),
-                         plain_sort(keys, DType::u32, key_bits));
+            expect_order(
+                sort_by_key(upload(device, keys), upload(device, iota(33'000)), {key_bits}),
+                plain_sort(keys, DType::u32, key_bits));
         });
     }
 }
 
 TEST(Sort, TakesKeysThatShareDigits) {
-    for (const std::uint32_t varying : {0U, 0xff00U, 0x0f0000ffU}) {
-        Words keys = random_values<std::uint32_t>(5000);
+    // Large enough that the CPU splits it, and then splits the parts that a few digits leave.
+    constexpr std::int64_t size = 280'000;
+    for (const std::uint32_t varying : {0U, 0xff00U, 0x0f0000ffU, 0x0101ff01U}) {
+        Words keys = keys_with_ties(size, {0});
         for (std::uint32_t& key : keys) {
             key = (key & varying) | 0x10200000;
         }
-        everywhere([&](const Device& device) {
-            expect_order(sort_by_key(upload(device, keys), upload(device, iota(5000))),
-                         plain_sort(keys));
-        });
+        const Order expected = plain_sort(keys);
+        for (const Device& device : all_devices()) {
+            SCOPED_TRACE(describe(device));
+            expect_order(sort_by_key(upload(device, keys), upload(device, iota(size))), expected);
+        }
     }
 }
 
