@@ -60,7 +60,7 @@ enum class ColorSpace { lab, rgb };
 struct SlicOptions {
     std::int64_t count = 512;
     double size = 0;
-    double compactness = 15;
+    double compactness = 18;
     int iterations = 10;  ///< Rounds of assignment, with an update of the centres between them.
     ColorSpace color_space = ColorSpace::lab;
     /// Centres move to the mean of their pixels in every row_step-th row; 1 takes every row. By

@@ -12,11 +12,11 @@
 @group(0) @binding(8) var<storage, read_write> floats: array<f32>;
 
 const GROUP = 64u;
-const FROZEN_CENTER = 0x40000000u;
+const CHROMA_STEPS = 3.0;
 const VARIANCE_FLOOR = 128u;
 const ADAPTIVE_WEIGHT = 102400u;
 const BIAS_PER_OCTAVE = 7098u;
-const CHANGE_THRESHOLD = 64;
+const STILL_MEAN_DISTANCE = 64;
 
 // A 64-bit sum, shifted left and divided to the nearest. The result fits 32 bits.
 fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
@@ -73,7 +73,7 @@ fn move_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
 
 fn has_changed(index: u32) -> bool {
     return seeds[index].spread != earlier_seeds[index].spread ||
-           color_distance(seeds[index].color, earlier_seeds[index].color) > CHANGE_THRESHOLD;
+           color_distance(seeds[index].color, earlier_seeds[index].color) > STILL_MEAN_DISTANCE;
 }
 
 @compute @workgroup_size(GROUP)
@@ -108,7 +108,7 @@ fn whole(bits: u32, scale: f32, low: i32, high: i32) -> i32 {
 }
 
 fn color_scales() -> vec3f {
-    return select(vec3f(2.0, 5.0, 5.0), vec3f(1.0), params.rgb != 0u);
+    return select(vec3f(2.0, CHROMA_STEPS, CHROMA_STEPS), vec3f(1.0), params.rgb != 0u);
 }
 
 fn color_offsets() -> vec3i {
@@ -144,7 +144,7 @@ fn export_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gro
         return;
     }
     let center = earlier_centers[index];
-    let steps = select(vec3f(0.5, 0.2, 0.2), vec3f(1.0), params.rgb != 0u);
+    let steps = select(1.0 / vec3f(2.0, CHROMA_STEPS, CHROMA_STEPS), vec3f(1.0), params.rgb != 0u);
     let color = vec3f(unpack_color(center.color) - color_offsets()) * steps;
     let values = array(f32(center.x) * 0.0625, f32(center.y) * 0.0625, color.x, color.y, color.z);
 #for i in 0..5

@@ -13,8 +13,6 @@ namespace windrow::detail::segment {
 namespace {
 
 constexpr std::int64_t centers_per_task = 1024;
-/// A cell has changed if its mean has moved by 4 in lightness, which sensor noise does not do.
-constexpr std::int32_t change_threshold = 64;
 
 std::int32_t mean(std::uint64_t sum, std::uint64_t count) {
     return static_cast<std::int32_t>((sum + (count / 2)) / count);
@@ -53,7 +51,8 @@ std::int32_t whole(float value, float scale, std::int32_t low, std::int32_t high
 }
 
 std::array<float, 3> color_scales(const ClusterParams& params) {
-    return params.rgb != 0 ? std::array{1.F, 1.F, 1.F} : std::array{2.F, 5.F, 5.F};
+    return params.rgb != 0 ? std::array{1.F, 1.F, 1.F}
+                           : std::array<float, 3>{2, slic_chroma_steps, slic_chroma_steps};
 }
 
 Color color_offsets(const ClusterParams& params) {
@@ -82,7 +81,7 @@ void resume_cpu(const ClusterParams& params, const Array& earlier_centers,
     const Center* const then = host_data<Center>(earlier_seeds);
     const auto has_changed = [&](std::uint32_t index) {
         return now[index].spread != then[index].spread ||
-               color_distance(now[index].color, then[index].color) > change_threshold;
+               color_distance(now[index].color, then[index].color) > still_mean_distance;
     };
     for (std::uint32_t index = 0; index < params.labels; ++index) {
         Center center = host_data<Center>(earlier_centers)[index];

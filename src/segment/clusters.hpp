@@ -46,9 +46,6 @@ inline constexpr std::uint32_t variance_floor = 32 * 4;
 inline constexpr std::uint32_t adaptive_weight = 100 * 1024;
 inline constexpr std::uint32_t bias_per_octave = 7098;  ///< 160 ln 2 * 1024 / 16.
 
-/// In Center::color: a warm start holds this centre still.
-inline constexpr std::uint32_t frozen_center = 1U << 30;
-
 /// What a label's pixels add up to: their number, three channels, x, y, and color_distance() from
 /// their centre.
 using Sums = std::array<std::uint64_t, 7>;
@@ -73,8 +70,7 @@ public:
     Array resume(const Array& earlier_centers, const Array& earlier_seeds);
 
     /// Writes 1 + the index of each pixel's nearest centre. The first of equals wins, starting with
-    /// its own cell's, which it also takes if none is in use. On a CPU, `labels` may be the
-    /// colours.
+    /// its own cell's, which it also takes if none is in use.
     void assign(const Plane& labels) const;
     /// Moves the centres to the means of their pixels.
     void update(const Plane& labels);

@@ -76,48 +76,52 @@ fn scaled(offset: vec2i) -> vec2i {
     return (offset * params.gain) >> vec2u(GAIN_SHIFT);
 }
 
-// The choice of each pixel. It rides in the low four bits of the cost, so a minimum finds it.
+// The choice of each pixel. It rides in the low four bits of the cost, so a minimum finds it. Terms
+// that are the same for every centre are left out, such as the square of the pixel's own y.
 fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
     let origin = 16 * vec2i(vec2u(cell_start(column.cell.x, params.pitch_x),
                                   cell_start(column.cell.y, params.pitch_y)));
 #for i in 0..8
     let color${i} = unpack_color(words[${i}]);
-    let position${i} = scaled(16 * vec2i(vec2u(column.x, column.y + ${i}u * params.row_step)) - origin);
+    let position${i} =
+        scaled(16 * vec2i(vec2u(column.x, column.y + ${i}u * params.row_step)) - origin);
     var least${i} = 0x7ffffff0;
 #endfor
-    for (var choice = 0u; choice < 9u; choice++) {
-        let cell = column.cell + place_of(choice) - 1u;
-        if cell.x >= params.columns || cell.y >= params.rows {
-            continue;
-        }
-        let center = centers[column.frame * params.labels + cell.y * params.columns + cell.x];
-        if center.spread == 0u {
-            continue;
-        }
+#for row in 0..3
+#for side in 0..3
+    {
+        let cell = column.cell + vec2u(${side}u, ${row}u) - 1u;
+        let exists = cell.x < params.columns && cell.y < params.rows;
+        let center = centers[column.frame * params.labels +
+                             select(0u, cell.y * params.columns + cell.x, exists)];
         let color = unpack_color(center.color);
         let position = scaled(clamp(vec2i(center.x, center.y) - origin,
                                     vec2i(-2 * params.cell_side), vec2i(3 * params.cell_side)));
         let dx = position0.x - position.x;
+        let y = (position.y + 4) & -8;
+#define PLACE row * 3 + side
+        let choice = ${(PLACE != 4) * (PLACE + (PLACE < 4))};
 #if ADAPTIVE
         let weight = i32(center.spread & WEIGHT_MASK);
-        let common_cost = ((dx * dx) & -16) + i32((center.spread >> WEIGHT_BITS) * 16u + choice);
+        let bias = i32(center.spread >> WEIGHT_BITS) * 16;
 #else
-        // The square of the pixel's own colour is the same for every centre, and is left out.
         let slope = color * (-2 * i32(PLAIN_WEIGHT));
-        let common_cost = ((dx * dx) & -16) + dot(color, color) * i32(PLAIN_WEIGHT) + i32(choice);
+        let bias = dot(color, color) * i32(PLAIN_WEIGHT);
 #endif
+        let common_cost = ((dx * dx) & -16) + y * y + bias + choice;
+        let in_use = exists && center.spread != 0u;
 #for i in 0..8
-        {
-            let dy = position${i}.y - position.y;
 #if ADAPTIVE
-            let color_cost = (dot(color${i} - color, color${i} - color) * weight) & -16;
+        let color_cost${i} = (dot(color${i} - color, color${i} - color) * weight) & -16;
 #else
-            let color_cost = dot(color${i}, slope);
+        let color_cost${i} = dot(color${i}, slope);
 #endif
-            least${i} = min(least${i}, color_cost + common_cost + ((dy * dy) & -16));
-        }
+        let cost${i} = common_cost + position${i}.y * (-2 * y) + color_cost${i};
+        least${i} = select(least${i}, min(least${i}, cost${i}), in_use);
 #endfor
     }
+#endfor
+#endfor
     var choices: array<u32, ROWS>;
 #for i in 0..8
     choices[${i}] = select(u32(least${i} & 15), NO_CHOICE, words[${i}] == MASKED_PIXEL);

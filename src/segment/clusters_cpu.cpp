@@ -1,4 +1,6 @@
 // The passes of clustering over pixels: see clusters.hpp. clusters.wgsl is their twin.
+#include <hwy/cache_control.h>
+
 #include <atomic>
 #include <bit>
 #include <vector>
@@ -24,6 +26,8 @@ namespace {
 constexpr std::int64_t tile_strips = 4;
 constexpr std::int64_t tile_rows = 8;
 constexpr std::int32_t no_choice = 15;
+/// In pixels. A tile reads more rows at once than a processor follows by itself.
+constexpr std::int64_t prefetch_distance = 64;
 
 /// Choice 0 is a pixel's own cell, and 1 to 8 are the others in raster order.
 constexpr std::array<std::int32_t, 9> choice_columns{0, -1, 0, 1, -1, 1, -1, 0, 1};
@@ -101,35 +105,21 @@ public:
             }
             Candidate& candidate = candidates_[count_++];
             candidate.x = scaled(center.x - (16 * left_));
-            candidate.y = scaled(center.y - (16 * top_));
+            // A multiple of 8, so that its terms leave the low four bits of a cost alone.
+            const std::int32_t center_y = (scaled(center.y - (16 * top_)) + 4) & -8;
             const auto [first, second, third] = unpack_color(center.color);
+            candidate.fixed_cost = (center_y * center_y) + choice;
             if constexpr (adaptive) {
                 candidate.outer = first | (third << 16);
                 candidate.inner = second;
+                candidate.y = -center_y << 16;
                 candidate.weight = center.spread & weight_mask;
-                candidate.fixed_cost = ((center.spread >> weight_bits) * 16) + choice;
+                candidate.fixed_cost += (center.spread >> weight_bits) * 16;
             } else {
-                // The square of the pixel's own colour is the same for every centre, and is left
-                // out. The rest is -512 pixel · centre, in two factors that fit 16 bits.
+                // Of the square of a difference, -512 pixel · centre, in factors that fit 16 bits.
                 candidate.outer = ((-16 * first) & 0xffff) | ((-16 * third) << 16);
-                candidate.inner = (-16 * second) & 0xffff;
-                candidate.fixed_cost = (color_distance(center.color, 0) * plain_weight) + choice;
-            }
-        }
-    }
-
-    /// Prepares for the rows y, y + row_step and so on.
-    HWY_INLINE void set_rows(std::int64_t y, std::int32_t row_step) {
-        const hn::CappedTag<std::int32_t, tile_rows> d;
-        for (std::size_t row = 0; row < tile_rows; row += hn::Lanes(d)) {
-            const auto offsets =
-                hn::MulAdd(hn::Iota(d, row), hn::Set(d, row_step), hn::Set(d, y - top_));
-            const auto positions = scaled(d, offsets);
-            for (std::size_t i = 0; i < count_; ++i) {
-                Candidate& candidate = candidates_[i];
-                hn::StoreU(hn::Add(position_cost(d, positions, candidate.y),
-                                   hn::Set(d, candidate.fixed_cost)),
-                           d, candidate.row_costs.data() + row);
+                candidate.inner = ((-16 * second) & 0xffff) | (-center_y << 16);
+                candidate.fixed_cost += color_distance(center.color, 0) * plain_weight;
             }
         }
     }
@@ -137,79 +127,74 @@ public:
     /// Prepares for a vector of columns from x.
     HWY_INLINE void set_columns(std::int64_t x) {
         const Ints d;
-        const IntVector positions = scaled(d, hn::Iota(d, x - left_));
+        const IntVector positions =
+            hn::ShiftRight<gain_shift>(hn::Mul(hn::Iota(d, x - left_), hn::Set(d, 16 * gain_)));
         for (std::size_t i = 0; i < count_; ++i) {
-            hn::Store(position_cost(d, positions, candidates_[i].x), d,
-                      candidates_[i].column_costs.data());
+            const IntVector dx = hn::Sub(positions, hn::Set(d, candidates_[i].x));
+            hn::Store(hn::Add(hn::And(hn::Mul(dx, dx), hn::Set(d, -16)),
+                              hn::Set(d, candidates_[i].fixed_cost)),
+                      d, column_costs_[i].data());
         }
     }
 
-    /// Replaces the colours of four rows with their choices. A choice rides in the low four bits of
-    /// the cost, so a minimum finds it.
-    HWY_INLINE void choose(std::int64_t row, IntVector& a, IntVector& b, IntVector& c,
-                           IntVector& e) const {
+    /// Replaces the colours of four rows with their least costs. A choice rides in the low four
+    /// bits of its cost, so a minimum finds it. Terms that are the same for every centre are left
+    /// out.
+    HWY_INLINE void choose(std::int64_t y, std::int64_t row_step, IntVector& a, IntVector& b,
+                           IntVector& c, IntVector& e) const {
         const Ints d;
         constexpr int shift = adaptive ? 0 : 5;
         const auto outer_of = [](IntVector colors) HWY_ATTR {
             return hn::ShiftLeft<shift>(pair(first_channel(colors), third_channel(colors)));
         };
-        const auto inner_of = [](IntVector colors)
-                                  HWY_ATTR { return hn::ShiftLeft<shift>(second_channel(colors)); };
-        const IntVector outer_a = outer_of(a), inner_a = inner_of(a);
-        const IntVector outer_b = outer_of(b), inner_b = inner_of(b);
-        const IntVector outer_c = outer_of(c), inner_c = inner_of(c);
-        const IntVector outer_e = outer_of(e), inner_e = inner_of(e);
+        const auto inner_of = [&](IntVector colors, int row) HWY_ATTR {
+            const std::int64_t position =
+                (16 * (y + (row * row_step) - top_) * gain_) >> gain_shift;
+            return hn::Or(hn::ShiftLeft<shift>(second_channel(colors)),
+                          hn::Set(d, static_cast<std::int32_t>(position << 17)));
+        };
+        const IntVector outer_a = outer_of(a), inner_a = inner_of(a, 0);
+        const IntVector outer_b = outer_of(b), inner_b = inner_of(b, 1);
+        const IntVector outer_c = outer_of(c), inner_c = inner_of(c, 2);
+        const IntVector outer_e = outer_of(e), inner_e = inner_of(e, 3);
         a = b = c = e = hn::Set(d, 0x7ffffff0);
         for (std::size_t i = 0; i < count_; ++i) {
-            const Candidate& candidate = candidates_[i];
-            const std::int32_t* const row_costs = candidate.row_costs.data() + row;
-            a = hn::Min(a, cost(candidate, outer_a, inner_a, row_costs[0]));
-            b = hn::Min(b, cost(candidate, outer_b, inner_b, row_costs[1]));
-            c = hn::Min(c, cost(candidate, outer_c, inner_c, row_costs[2]));
-            e = hn::Min(e, cost(candidate, outer_e, inner_e, row_costs[3]));
+            a = hn::Min(a, cost(i, outer_a, inner_a));
+            b = hn::Min(b, cost(i, outer_b, inner_b));
+            c = hn::Min(c, cost(i, outer_c, inner_c));
+            e = hn::Min(e, cost(i, outer_e, inner_e));
         }
     }
 
 private:
+    /// Pixels and centres are two pairs: the first and third channels, and the second and y.
     struct Candidate {
-        HWY_ALIGN std::array<std::int32_t, max_lanes> column_costs;
-        std::array<std::int32_t, tile_rows> row_costs;
-        std::int32_t outer;  ///< For the first and third channels, as a pair.
+        std::int32_t outer;
         std::int32_t inner;
-        std::int32_t weight;
-        std::int32_t fixed_cost;
         std::int32_t x;
         std::int32_t y;
+        std::int32_t weight;
+        std::int32_t fixed_cost;
     };
 
-    template <class D>
-    [[nodiscard]] HWY_INLINE hn::Vec<D> scaled(D d, hn::Vec<D> pixels) const {
-        return hn::ShiftRight<gain_shift>(hn::Mul(pixels, hn::Set(d, 16 * gain_)));
-    }
-
-    template <class D>
-    static HWY_INLINE hn::Vec<D> position_cost(D d, hn::Vec<D> positions, std::int32_t center) {
-        const hn::Vec<D> offsets = hn::Sub(positions, hn::Set(d, center));
-        return hn::And(hn::Mul(offsets, offsets), hn::Set(d, -16));
-    }
-
-    static HWY_INLINE IntVector cost(const Candidate& candidate, IntVector outer, IntVector inner,
-                                     std::int32_t row_cost) {
+    [[nodiscard]] HWY_INLINE IntVector cost(std::size_t i, IntVector outer, IntVector inner) const {
         const Ints d;
-        IntVector color_cost;
+        const Candidate& candidate = candidates_[i];
+        const IntVector column_cost = hn::Load(d, column_costs_[i].data());
         if constexpr (adaptive) {
-            color_cost = hn::Add(squared_steps(outer, hn::Set(d, candidate.outer)),
-                                 squared_steps(inner, hn::Set(d, candidate.inner)));
-            color_cost =
-                hn::And(hn::Mul(color_cost, hn::Set(d, candidate.weight)), hn::Set(d, -16));
+            const IntVector distance = hn::Add(
+                squared_steps(outer, hn::Set(d, candidate.outer)),
+                squared_steps(hn::And(inner, hn::Set(d, 0xffff)), hn::Set(d, candidate.inner)));
+            return hn::Add(
+                hn::And(hn::Mul(distance, hn::Set(d, candidate.weight)), hn::Set(d, -16)),
+                hn::Add(dot_pairs(inner, hn::Set(d, candidate.y)), column_cost));
         } else {
-            color_cost = hn::Add(dot_pairs(outer, hn::Set(d, candidate.outer)),
-                                 dot_pairs(inner, hn::Set(d, candidate.inner)));
+            return hn::Add(dot_pairs(outer, hn::Set(d, candidate.outer)),
+                           hn::Add(dot_pairs(inner, hn::Set(d, candidate.inner)), column_cost));
         }
-        return hn::Add(color_cost,
-                       hn::Add(hn::Load(d, candidate.column_costs.data()), hn::Set(d, row_cost)));
     }
 
+    alignas(64) std::array<std::array<std::int32_t, max_lanes>, 9> column_costs_;
     std::array<Candidate, 9> candidates_;
     std::size_t count_ = 0;
     std::int32_t gain_;
@@ -248,7 +233,7 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
         tile.rows = std::min(tile_rows, ceil_div(end_y - tile.y, step));
         for (std::int64_t column = 0; column < params.columns; ++column) {
             Cell<adaptive> cell(params, centers, column, cell_row);
-            cell.set_rows(tile.y, step);
+
             tile.cell = (cell_row * params.columns) + column;
             const std::int64_t end_x =
                 std::min<std::int64_t>(cell_start(column + 1, params.pitch_x), params.width);
@@ -262,6 +247,7 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
                         if (row >= tile.rows) {
                             return masked;
                         }
+                        hwy::Prefetch(at + prefetch_distance);
                         return x + lanes <= end_x ? hn::LoadU(d, at)
                                                   : hn::LoadNOr(masked, d, at, end_x - x);
                     };
@@ -274,7 +260,7 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
                         const IntVector p0 = load(row), p1 = load(row + 1);
                         const IntVector p2 = load(row + 2), p3 = load(row + 3);
                         IntVector c0 = p0, c1 = p1, c2 = p2, c3 = p3;
-                        cell.choose(row, c0, c1, c2, c3);
+                        cell.choose(tile.y + (row * step), step, c0, c1, c2, c3);
                         give(row, p0, c0);
                         give(row + 1, p1, c1);
                         give(row + 2, p2, c2);

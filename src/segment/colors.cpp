@@ -28,15 +28,10 @@ constexpr std::int64_t convert_group_pixels = group_size * 8;
 /// Below this a GPU may flush the difference of two floats to zero.
 constexpr double least_float_span = 1e-25;
 
-std::uint32_t float_key(double value) {
+std::uint32_t key_of(double value) {
     constexpr double most = std::numeric_limits<float>::max();
-    const auto bits =
-        std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(value, -most, most)));
-    return bits >> 31 != 0 ? ~bits : bits | (1U << 31);
-}
-
-double float_of_key(std::uint32_t key) {
-    return std::bit_cast<float>(key >> 31 != 0 ? key & ~(1U << 31) : ~key);
+    return float_key(
+        std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(value, -most, most))));
 }
 
 double white_of(DType dtype) {
@@ -54,8 +49,8 @@ Range range_of(const ValueRange& values, DType dtype) {
             static_cast<std::uint32_t>(std::lround(std::clamp(values.high, 0., 65535.)));
         return {.inverted_low = ~low, .high = std::max(high, low + 1)};
     }
-    Range range{.inverted_low = ~float_key(values.low), .high = float_key(values.high)};
-    const double span = float_of_key(range.high) - float_of_key(~range.inverted_low);
+    Range range{.inverted_low = ~key_of(values.low), .high = key_of(values.high)};
+    const double span = double{float_of_key(range.high)} - float_of_key(~range.inverted_low);
     range.scale =
         static_cast<float>(2 * 255 * float_level_steps / std::max(span, least_float_span));
     return range;
@@ -136,36 +131,35 @@ Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueR
     return upload_ranges(queue.device(), ranges);
 }
 
-const LabTables& lab_tables() {
-    static const LabTables tables = [] {
-        LabTables made{};
-        for (int level = 0; level < 256; ++level) {
-            const double v = level / 255.;
-            made.linear[level] =
-                std::lround(4095 * (v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4)));
-        }
-        for (int i = 0; i < 4096; ++i) {
-            const double t = i / 4095.;
-            const double f = t > 216. / 24389 ? std::cbrt(t) : ((24389. / 27 * t) + 16) / 116;
-            made.curve[i] = std::lround((232 * f) - 32) | (std::lround(2500 * f) << second_shift) |
-                            (std::lround(1000 * f) << third_shift);
-        }
-        return made;
-    }();
-    return tables;
+LabTables::LabTables(int chroma_steps) {
+    for (int level = 0; level < 256; ++level) {
+        const double v = level / 255.;
+        linear[level] =
+            std::lround(4095 * (v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4)));
+    }
+    for (int i = 0; i < 4096; ++i) {
+        const double t = i / 4095.;
+        const double f = t > 216. / 24389 ? std::cbrt(t) : ((24389. / 27 * t) + 16) / 116;
+        curve[i] = std::lround((232 * f) - 32) |
+                   (std::lround(500 * chroma_steps * f) << second_shift) |
+                   (std::lround(200 * chroma_steps * f) << third_shift);
+    }
 }
 
-Plane convert(Queue& queue, const Source& source, const Array& ranges, ColorSpace space) {
+Plane convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab) {
     queue.require_room(source.view.width * source.view.height * source.frames);
     Plane colors =
         Plane::empty(queue.device(), source.view.width, source.view.height, source.frames);
     if (queue.on_gpu()) {
-        const Array tables = upload(queue.device(), std::as_bytes(std::span(&lab_tables(), 1)),
-                                    DType::u32, {sizeof(LabTables) / 4});
+        const Shape shape{sizeof(LabTables) / 4};
+        const Array tables =
+            lab != nullptr
+                ? upload(queue.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
+                : queue.words(shape[0]);
         dispatch_on_samples(queue, source, "convert", {ranges, tables, colors.words},
-                            convert_group_pixels, space == ColorSpace::lab);
+                            convert_group_pixels, lab != nullptr);
     } else {
-        convert_cpu(source, *host_data<Range>(ranges), space, colors);
+        convert_cpu(source, *host_data<Range>(ranges), lab, colors);
     }
     return colors;
 }
@@ -174,7 +168,7 @@ Plane shrink(Queue& queue, const Plane& colors) {
     Plane coarse = Plane::empty(queue.device(), (colors.width + 1) / 2, (colors.height + 1) / 2,
                                 colors.frames);
     if (queue.on_gpu()) {
-        queue.dispatch("segment/shrink.wgsl", "shrink", {colors.words, coarse.words},
+        queue.dispatch("segment/blocks.wgsl", "shrink", {colors.words, coarse.words},
                        ceil_div(capacity_elements(coarse.words), group_size), params_of(colors));
     } else {
         shrink_cpu(colors, coarse);
@@ -182,11 +176,22 @@ Plane shrink(Queue& queue, const Plane& colors) {
     return coarse;
 }
 
+void hold_still(Queue& queue, const Plane& earlier, const Plane& colors) {
+    if (queue.on_gpu()) {
+        const std::int64_t blocks =
+            ceil_div(colors.width, still_block_side) * ceil_div(colors.height, still_block_side);
+        queue.dispatch("segment/blocks.wgsl", "hold_still", {earlier.words, colors.words},
+                       ceil_div(blocks, group_size), params_of(colors));
+    } else {
+        hold_still_cpu(earlier, colors);
+    }
+}
+
 std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors) {
     const std::int64_t across = ceil_div(colors.width, 32);
     if (queue.on_gpu()) {
         const Array bits = queue.words(across * colors.height);
-        queue.dispatch("segment/shrink.wgsl", "visible_bits", {colors.words, bits},
+        queue.dispatch("segment/blocks.wgsl", "visible_bits", {colors.words, bits},
                        ceil_div(across * colors.height, group_size), params_of(colors));
         queue.submit();
         return bits.read<std::uint32_t>();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -23,6 +24,15 @@ struct Source {
     [[nodiscard]] bool may_hide_pixels() const { return mask || view.channels % 2 == 0; }
 };
 
+/// From a float's bits to a key that orders as floats do.
+constexpr std::uint32_t float_key(std::uint32_t bits) {
+    return bits >> 31 != 0 ? ~bits : bits | (1U << 31);
+}
+
+constexpr float float_of_key(std::uint32_t key) {
+    return std::bit_cast<float>(key >> 31 != 0 ? key & ~(1U << 31) : ~key);
+}
+
 /// The samples that map to levels 0 and 255, as keys that order as the samples do: an integer
 /// itself, or float_key(). Inverting the low one lets a GPU find both with atomicMax from zero.
 /// Tables of these are u32 (frames, 4).
@@ -40,21 +50,39 @@ Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueR
 
 ValueRange values_of(const Range& range, DType dtype);
 
-Plane convert(Queue& queue, const Source& source, const Array& ranges, ColorSpace space);
+/// Steps of a colour's channel in one unit of a or b, where L has 2. Chroma tells objects apart
+/// better than lightness does, but is noisier: SLIC, which sees single pixels, breaks up with more
+/// than this.
+inline constexpr int slic_chroma_steps = 3;
+inline constexpr int adaptive_chroma_steps = 5;
+
+/// sRGB to Lab under D65, in integers.
+struct LabTables {
+    explicit LabTables(int chroma_steps);
+
+    std::array<std::uint32_t, 256> linear;  ///< Of 4095.
+    /// For each X, Y or Z of 4095, its part in L, a and b, at the shifts of a colour's channels.
+    std::array<std::uint32_t, 4096> curve;
+};
+
+/// Without `lab`, to RGB.
+Plane convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab);
 
 /// The mean of each 2x2 block. A block is masked only if all of it is.
 Plane shrink(Queue& queue, const Plane& colors);
 
+/// Takes sensor noise out of a video: each block of 8x8 pixels that has only changed as noise does
+/// gets its `earlier` colours back. Slow drift adds up until it counts as a change.
+void hold_still(Queue& queue, const Plane& earlier, const Plane& colors);
+
+/// The most that noise changes a block: in color_distance() of its mean, which is 4 in lightness,
+/// and in the mean square of the first channel's changes, which is 5.
+inline constexpr std::int32_t still_mean_distance = 64;
+inline constexpr std::int32_t still_mean_square = 100;
+inline constexpr std::int64_t still_block_side = 8;
+
 /// A bit for each pixel of one frame, set if it is visible, with each row in whole words. Waits.
 std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors);
-
-/// sRGB to Lab under D65, in integers.
-struct LabTables {
-    std::array<std::uint32_t, 256> linear;  ///< Of 4095.
-    /// For each X, Y or Z of 4095: 2 L, 2500 f and 1000 f, at the shifts of a colour's channels.
-    std::array<std::uint32_t, 4096> curve;
-};
-const LabTables& lab_tables();
 
 /// Linear RGB to XYZ over the white point's, of 512. Rows sum to 512, so that greys have no chroma.
 inline constexpr std::array<std::array<std::uint32_t, 3>, 3> xyz_matrix{
@@ -64,7 +92,9 @@ inline constexpr std::int32_t b_offset = 544;
 inline constexpr std::uint32_t float_level_steps = 4096;
 
 Range survey_cpu(const Device& device, const Source& source);
-void convert_cpu(const Source& source, const Range& range, ColorSpace space, const Plane& colors);
+void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
+                 const Plane& colors);
+void hold_still_cpu(const Plane& earlier, const Plane& colors);
 void shrink_cpu(const Plane& fine, const Plane& coarse);
 
 }  // namespace windrow::detail::segment

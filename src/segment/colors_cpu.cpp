@@ -1,6 +1,7 @@
-#include <bit>
+
 #include <vector>
 
+#include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/images.hpp"
 #include "segment/bands.hpp"
@@ -74,6 +75,46 @@ void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int
     }
 }
 
+/// Holds one row of blocks.
+void hold_blocks(const std::int32_t* earlier, std::int32_t* colors, std::int64_t width,
+                 std::int64_t rows) {
+    const hn::CappedTag<std::int32_t, still_block_side> d;
+    for (std::int64_t left = 0; left < width; left += still_block_side) {
+        const std::int64_t end = std::min(left + still_block_side, width);
+        const auto each_vector = [&](const auto& body) HWY_ATTR {
+            for (std::int64_t y = 0; y < rows; ++y) {
+                for (std::int64_t x = left; x < end; x += hn::Lanes(d)) {
+                    body((y * width) + x, end - x);
+                }
+            }
+        };
+        auto first = hn::Zero(d), second = first, third = first, squares = first, flipped = first;
+        each_vector([&](std::int64_t at, std::size_t count) HWY_ATTR {
+            const auto now = hn::LoadN(d, colors + at, count);
+            const auto then = hn::LoadN(d, earlier + at, count);
+            const auto change = hn::Sub(first_channel(now), first_channel(then));
+            first = hn::Add(first, change);
+            second = hn::Add(second, hn::Sub(second_channel(now), second_channel(then)));
+            third = hn::Add(third, hn::Sub(third_channel(now), third_channel(then)));
+            squares = hn::MulAdd(change, change, squares);
+            flipped = hn::Or(flipped, hn::Xor(now, then));
+        });
+        const auto pixels = static_cast<std::int32_t>((end - left) * rows);
+        const auto mean_squared = [&](auto shift) HWY_ATTR {
+            const std::int32_t mean = hn::ReduceSum(d, shift) / pixels;
+            return mean * mean;
+        };
+        if (hn::ReduceMin(d, flipped) >= 0 &&
+            hn::ReduceSum(d, squares) <= pixels * still_mean_square &&
+            mean_squared(first) + mean_squared(second) + mean_squared(third) <=
+                still_mean_distance) {
+            each_vector([&](std::int64_t at, std::size_t count) HWY_ATTR {
+                store_up_to(hn::LoadN(d, earlier + at, count), d, colors + at, count);
+            });
+        }
+    }
+}
+
 }  // namespace windrow::detail::segment::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -81,13 +122,14 @@ HWY_AFTER_NAMESPACE();
 namespace windrow::detail::segment {
 
 HWY_EXPORT(byte_extremes);
+HWY_EXPORT(hold_blocks);
 HWY_EXPORT(shrink_row);
 
 namespace {
 
 /// Floats are read as their bits. Calls body(a sample of the right type).
 template <class Body>
-void with_sample_type(DType dtype, const Body& body) {
+void with_word_type(DType dtype, const Body& body) {
     if (size_of(dtype) == 1) {
         body(std::uint8_t{});
     } else if (size_of(dtype) == 2) {
@@ -99,14 +141,7 @@ void with_sample_type(DType dtype, const Body& body) {
 
 template <class T>
 std::uint32_t key_of(T sample) {
-    if constexpr (sizeof(T) == 4) {
-        return sample >> 31 != 0 ? ~sample : sample | (1U << 31);
-    }
-    return sample;
-}
-
-float float_of(std::uint32_t key) {
-    return std::bit_cast<float>(key >> 31 != 0 ? key & ~(1U << 31) : ~key);
+    return sizeof(T) == 4 ? float_key(sample) : sample;
 }
 
 bool is_finite(std::uint32_t bits) { return (bits & 0x7fffffff) < 0x7f800000; }
@@ -116,7 +151,7 @@ void read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& 
     const std::int64_t width = source.view.width;
     in_mask.assign(width, 1);
     if (source.mask) {
-        with_sample_type(source.mask.dtype(), [&]<class T>(T) {
+        with_word_type(source.mask.dtype(), [&]<class T>(T) {
             const T* const mask = host_data<T>(source.mask) + (y * width);
             std::transform(mask, mask + width, in_mask.begin(), [](T value) { return value != 0; });
         });
@@ -161,8 +196,7 @@ void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>&
 /// Turns rows of samples into colours with six look-ups a pixel, which beats vector gathers.
 class Converter {
 public:
-    Converter(const Range& range, DType dtype, ColorSpace space)
-        : range_(range), lab_(space == ColorSpace::lab) {
+    Converter(const Range& range, DType dtype, const LabTables* lab) : range_(range), lab_(lab) {
         if (dtype != DType::f32) {
             const ValueRange values = values_of(range, dtype);
             const auto low = static_cast<std::uint32_t>(values.low);
@@ -188,7 +222,7 @@ public:
             return parts_[0][index_of(at[0])] + parts_[1][index_of(at[next])] +
                    parts_[2][index_of(at[2 * next])];
         };
-        if (!lab_) {
+        if (lab_ == nullptr) {
             for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
                 colors[x] = sum_of_parts(pixel);
             }
@@ -197,7 +231,7 @@ public:
         constexpr std::uint32_t a_bits = 0xfffU << second_shift;
         constexpr std::uint32_t b_bits = chroma_bits << third_shift;
         constexpr std::uint32_t offsets = pack_color({0, a_offset, b_offset}) - a_bits;
-        const std::uint32_t* const curve = lab_tables().curve.data();
+        const std::uint32_t* const curve = lab_->curve.data();
         HWY_UNROLL(4)
         for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
             const std::uint64_t xyz = sum_of_parts(pixel);
@@ -210,14 +244,14 @@ public:
 private:
     /// What a channel adds to a packed RGB colour, or to X, Y and Z in 21 bits each.
     [[nodiscard]] std::uint64_t part_of(int channel, int level) const {
-        if (!lab_) {
+        if (lab_ == nullptr) {
             Color color{};
             color[channel] = level;
             return pack_color(color);
         }
         std::uint64_t part = 0;
         for (int axis = 0; axis < 3; ++axis) {
-            const std::uint64_t share = xyz_matrix[axis][channel] * lab_tables().linear[level];
+            const std::uint64_t share = xyz_matrix[axis][channel] * lab_->linear[level];
             part |= (share + (channel == 0 ? 256 : 0)) << (21 * axis);
         }
         return part;
@@ -228,14 +262,14 @@ private:
     /// Halving is exact, and keeps the difference finite. The 4 makes a tie round up.
     [[nodiscard]] std::size_t index_of(std::uint32_t bits) const {
         const std::uint32_t low = ~range_.inverted_low;
-        const float value = float_of(std::clamp(key_of(bits), low, range_.high));
-        const auto steps =
-            static_cast<std::uint32_t>(((value * 0.5F) - (float_of(low) * 0.5F)) * range_.scale);
+        const float value = float_of_key(std::clamp(key_of(bits), low, range_.high));
+        const auto steps = static_cast<std::uint32_t>(
+            ((value * 0.5F) - (float_of_key(low) * 0.5F)) * range_.scale);
         return std::min((steps + (float_level_steps / 2) + 4) / float_level_steps, 255U);
     }
 
     Range range_;
-    bool lab_;
+    const LabTables* lab_;
     std::vector<std::uint8_t> levels_;  ///< Of each integer sample.
     /// Of each 8-bit sample, or else of each level.
     std::array<std::array<std::uint64_t, 256>, 3> parts_{};
@@ -249,8 +283,8 @@ Range survey_cpu(const Device& device, const Source& source) {
     bands.each([&](std::int64_t band, std::int64_t top, std::int64_t end) {
         std::vector<std::uint8_t> in_mask;
         for (std::int64_t y = top; y < end; ++y) {
-            with_sample_type(source.view.dtype,
-                             [&]<class T>(T) { survey_row<T>(source, y, in_mask, ranges[band]); });
+            with_word_type(source.view.dtype,
+                           [&]<class T>(T) { survey_row<T>(source, y, in_mask, ranges[band]); });
         }
     });
     Range total{};
@@ -262,15 +296,16 @@ Range survey_cpu(const Device& device, const Source& source) {
     return total;
 }
 
-void convert_cpu(const Source& source, const Range& range, ColorSpace space, const Plane& colors) {
+void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
+                 const Plane& colors) {
     const ImageView& view = source.view;
-    const Converter converter(range, view.dtype, space);
+    const Converter converter(range, view.dtype, lab);
     const Bands bands(colors.words.device(), view.height, colors.frame_pixels());
     bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
         std::vector<std::uint8_t> in_mask;
         for (std::int64_t y = top; y < end; ++y) {
             std::uint32_t* const result = host_data<std::uint32_t>(colors.words) + (y * view.width);
-            with_sample_type(view.dtype, [&]<class T>(T) {
+            with_word_type(view.dtype, [&]<class T>(T) {
                 const T* const pixels = row<const T>(view, y);
                 converter.convert_row(pixels, view.channels, view.width, result);
                 if (source.may_hide_pixels()) {
@@ -282,6 +317,20 @@ void convert_cpu(const Source& source, const Range& range, ColorSpace space, con
                     }
                 }
             });
+        }
+    });
+}
+
+void hold_still_cpu(const Plane& earlier, const Plane& colors) {
+    const Bands bands(colors.words.device(), ceil_div(colors.height, still_block_side),
+                      colors.frame_pixels());
+    bands.each([&](std::int64_t, std::int64_t first, std::int64_t end) {
+        for (std::int64_t y = first * still_block_side; y < end * still_block_side;
+             y += still_block_side) {
+            HWY_DYNAMIC_DISPATCH(hold_blocks)(
+                host_data<std::int32_t>(earlier.words) + (y * colors.width),
+                host_data<std::int32_t>(colors.words) + (y * colors.width), colors.width,
+                std::min(still_block_side, colors.height - y));
         }
     });
 }

@@ -15,6 +15,9 @@ namespace {
 constexpr int mask_tries = 12;
 constexpr double mask_tolerance = 0.02;
 
+/// Cells 4% out of square are as bad as a count that is 1% off.
+constexpr double aspect_weight = 0.25;
+
 std::uint32_t cells_along(std::int64_t pixels, double wanted) {
     return std::lround(std::clamp(wanted, 1., static_cast<double>(pixels)));
 }
@@ -55,7 +58,16 @@ Grid grid_of_count(std::int64_t width, std::int64_t height, double count) {
     const auto [shorter, longer] = std::minmax(width, height);
     const double ideal =
         std::sqrt(count * static_cast<double>(shorter) / static_cast<double>(longer));
-    const std::uint32_t few = cells_along(shorter, ideal);
+    std::uint32_t few = cells_along(shorter, std::floor(ideal));
+    // Of the two nearest grids, take the one that misses the count, and square cells, by less.
+    const auto fault = [&](double across) {
+        const double along = cells_along(longer, count / across);
+        return std::abs(std::log(across * along / count)) +
+               (aspect_weight * std::abs(std::log(across / along * count / (ideal * ideal))));
+    };
+    if (few < shorter && fault(few + 1) < fault(few)) {
+        ++few;
+    }
     const std::uint32_t many = cells_along(longer, count / few);
     return width < height ? Grid{few, many} : Grid{many, few};
 }

@@ -50,16 +50,19 @@ HWY_INLINE void store_up_to(hn::Vec<D> values, D d, hn::TFromD<D>* to, std::size
     }
 }
 
-HWY_INLINE IntVector first_channel(IntVector colors) {
-    return hn::And(colors, hn::Set(Ints(), first_bits));
+template <class V>
+HWY_INLINE V first_channel(V colors) {
+    return hn::And(colors, hn::Set(hn::DFromV<V>(), first_bits));
 }
 
-HWY_INLINE IntVector second_channel(IntVector colors) {
-    return hn::And(hn::ShiftRight<second_shift>(colors), hn::Set(Ints(), chroma_bits));
+template <class V>
+HWY_INLINE V second_channel(V colors) {
+    return hn::And(hn::ShiftRight<second_shift>(colors), hn::Set(hn::DFromV<V>(), chroma_bits));
 }
 
-HWY_INLINE IntVector third_channel(IntVector colors) {
-    return hn::And(hn::ShiftRight<third_shift>(colors), hn::Set(Ints(), chroma_bits));
+template <class V>
+HWY_INLINE V third_channel(V colors) {
+    return hn::And(hn::ShiftRight<third_shift>(colors), hn::Set(hn::DFromV<V>(), chroma_bits));
 }
 
 /// Two values that fit 16 bits in each lane, for dot_pairs().

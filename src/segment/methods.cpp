@@ -31,6 +31,12 @@ constexpr int finer_passes = 2;
 constexpr double edge_cost = 70;
 constexpr double edge_cost_decay = 0.7;
 
+const LabTables& lab_tables(Method method) {
+    static const LabTables for_slic(slic_chroma_steps);
+    static const LabTables for_adaptive(adaptive_chroma_steps);
+    return method == Method::slic ? for_slic : for_adaptive;
+}
+
 /// Seeds the clusters, or resumes an earlier frame's, and notes the seeds for the next.
 Clusters start(Queue& queue, const Plane& colors, const ClusterParams& params,
                const SlicOptions& options, WarmStart& next) {
@@ -49,7 +55,7 @@ Pieces slic(Queue& queue, const Picture& picture, const SlicOptions& options, Wa
     for (int round = 1; round < options.iterations; ++round) {
         clusters.step();
     }
-    const Plane assignment = queue.on_gpu() ? colors.empty_like() : colors;
+    const Plane assignment = colors.empty_like();
     clusters.assign(assignment);
     next.centers = clusters.centers();
     return connect(queue, assignment, next.centers, min_piece_size(colors, picture.grid));
@@ -108,6 +114,12 @@ Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options
                              picture.grid.cells() + (coarsest.frame_pixels() / min_size) + 1);
     Pieces pieces = connect(queue, assignment, next.centers, min_size, params.labels);
 
+    if (!queue.on_gpu()) {
+        // The CPU knows how many there are.
+        params.labels = std::clamp(pieces.count.read<std::uint32_t>()[0], 1U, params.labels);
+        pieces.centers = pieces.centers.slice(0, std::int64_t{4} * params.labels);
+    }
+
     Clusters regions(queue, coarsest, params, pieces.centers);
     for (std::uint32_t scale = 0; scale < planes.size(); ++scale) {
         const std::size_t level = planes.size() - 1 - scale;
@@ -134,17 +146,23 @@ Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options
 
 }  // namespace
 
-Picture prepare(Queue& queue, const Source& source, const SlicOptions& options) {
+Picture prepare(Queue& queue, Method method, const Source& source, const SlicOptions& options) {
     const WarmStart* const earlier = options.previous.warm_start.get();
     Picture picture{.masked = source.may_hide_pixels()};
     picture.ranges =
         find_ranges(queue, source, options.range, earlier != nullptr ? earlier->ranges : Array());
-    picture.colors = convert(queue, source, picture.ranges, options.color_space);
+    picture.colors =
+        convert(queue, source, picture.ranges,
+                options.color_space == ColorSpace::lab ? &lab_tables(method) : nullptr);
     const std::int64_t width = source.view.width;
     const std::int64_t height = source.view.height;
     const auto count = static_cast<double>(options.count);
     if (earlier != nullptr) {
         picture.grid = earlier->grid;
+        hold_still(
+            queue,
+            {earlier->colors.to(queue.device()), picture.colors.width, picture.colors.height},
+            picture.colors);
     } else if (options.size != 0) {
         picture.grid = grid_of_size(width, height, options.size);
     } else if (picture.masked) {
@@ -172,9 +190,10 @@ std::uint32_t min_piece_size(const Plane& plane, const Grid& grid) {
 Superpixels run_method(std::string_view operation, const Device& device, Method method,
                        const Source& source, const SlicOptions& options) {
     Queue queue(operation, device);
-    const Picture picture = prepare(queue, source, options);
-    const auto next = std::make_shared<WarmStart>(
-        WarmStart{method, source.view, options.color_space, picture.grid, picture.ranges});
+    const Picture picture = prepare(queue, method, source, options);
+    const auto next =
+        std::make_shared<WarmStart>(WarmStart{method, source.view, options.color_space,
+                                              picture.grid, picture.ranges, picture.colors.words});
     next->format.data = nullptr;
     const Pieces pieces =
         (method == Method::slic ? slic : adaptive)(queue, picture, options, *next);

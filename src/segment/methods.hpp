@@ -23,6 +23,7 @@ struct WarmStart {
     ColorSpace color_space;
     segment::Grid grid;
     Array ranges;
+    Array colors;
     Array seeds;
     Array centers;
 };
@@ -44,7 +45,7 @@ struct Picture {
 
 /// If the options have a count and the source may hide pixels, it must be one frame, and this
 /// waits.
-Picture prepare(Queue& queue, const Source& source, const SlicOptions& options);
+Picture prepare(Queue& queue, Method method, const Source& source, const SlicOptions& options);
 
 ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptions& options);
 

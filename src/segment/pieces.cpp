@@ -12,13 +12,15 @@ namespace {
 // As in pieces.wgsl.
 constexpr std::int64_t tile_side = 32;
 constexpr std::int64_t group_size = 256;
+constexpr std::int64_t threads_per_word = 4;
 
 void find_pieces_gpu(Queue& queue, const PieceParams& params, const Array& samples,
                      const Array& centers, const Pieces& pieces) {
     const std::int64_t across = ceil_div(params.width, tile_side);
     const std::int64_t tiles = across * ceil_div(params.height, tile_side) * params.frames;
     const std::int64_t frame_words = across * params.height;
-    const std::int64_t word_groups = ceil_div(frame_words * params.frames, group_size);
+    const std::int64_t word_groups =
+        ceil_div(frame_words * params.frames * threads_per_word, group_size);
     const std::int64_t blocks =
         ceil_div(ceil_div(params.clusters, 32) + frame_words, group_size) * params.frames;
 

@@ -60,24 +60,27 @@ var<workgroup> tile_values: array<u32, 1024>;
 var<workgroup> tile_parents: array<atomic<u32>, 1024>;
 var<workgroup> tile_sizes: array<atomic<u32>, 1024>;
 var<workgroup> run_starts: array<atomic<u32>, 32>;
+var<workgroup> changes_above: array<atomic<u32>, 32>;
 var<workgroup> tile_roots: array<atomic<u32>, 32>;
 
-fn find_in_tile(start: u32) -> u32 {
-    var at = start;
+// Points a run straight at its root. Other threads follow its progress, which makes long chains short.
+fn flatten_in_tile(run: u32) -> u32 {
+    var at = atomicLoad(&tile_parents[run]);
     loop {
         let parent = atomicLoad(&tile_parents[at]);
         if parent == at {
             break;
         }
         at = parent;
+        atomicStore(&tile_parents[run], at);
     }
     return at;
 }
 
-// The later root comes to point at the earlier, whatever the order of the threads.
+// The later run comes to point at the earlier. If it had a parent, that is united in its turn.
 fn unite_in_tile(one: u32, other: u32) {
-    var a = find_in_tile(one);
-    var b = find_in_tile(other);
+    var a = one;
+    var b = other;
     while a != b {
         let later = max(a, b);
         b = min(a, b);
@@ -92,9 +95,42 @@ fn run_start(x: u32, y: u32) -> u32 {
     return y * TILE + firstLeadingBit(atomicLoad(&run_starts[y]) & (0xffffffffu >> (31u - x)));
 }
 
+// Two runs unite where they first meet. `part` picks some pixels of the row.
+fn unite_with_row_above(y: u32, part: u32) {
+    let changes = atomicLoad(&changes_above[y]);
+    var contacts = (atomicLoad(&run_starts[y]) | atomicLoad(&run_starts[y - 1u])) & ~changes & part;
+    for (; contacts != 0u; contacts &= contacts - 1u) {
+        let x = firstTrailingBit(contacts);
+        unite_in_tile(run_start(x, y), run_start(x, y - 1u));
+    }
+    for (var rest = changes & part & (0u - params.diagonal); rest != 0u; rest &= rest - 1u) {
+        let x = firstTrailingBit(rest);
+        for (var side = x - 1u; side != x + 3u; side += 2u) {
+            if side < TILE && tile_values[y * TILE + x] == tile_values[(y - 1u) * TILE + side] {
+                unite_in_tile(run_start(x, y), run_start(side, y - 1u));
+            }
+        }
+    }
+}
+
+// Points runs straight at their roots, and adds their lengths there.
+fn flatten_runs(y: u32, part: u32) {
+    let starts = atomicLoad(&run_starts[y]);
+    for (var rest = starts & part; rest != 0u; rest &= rest - 1u) {
+        let x = firstTrailingBit(rest);
+        let run = y * TILE + x;
+        let root = flatten_in_tile(run);
+        atomicAdd(&tile_sizes[root], min(countTrailingZeros((starts >> x) >> 1u) + 1u, TILE - x));
+        if root == run && tile_values[run] != 0u {
+            atomicOr(&tile_roots[y], 1u << x);
+        }
+    }
+}
+
 @compute @workgroup_size(32, 8)
 fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-               @builtin(local_invocation_id) local: vec3u) {
+               @builtin(local_invocation_id) local: vec3u,
+               @builtin(local_invocation_index) thread: u32) {
     let tile = tile_of(id, groups);
     if tile.z >= params.frames {
         return;
@@ -104,6 +140,7 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     let inside = vec2u(params.width, params.height) - tile.xy * TILE;
     if local.y == 0u {
         atomicStore(&run_starts[x], 1u);
+        atomicStore(&changes_above[x], 0u);
         atomicStore(&tile_roots[x], 0u);
     }
 #for i in 0..4
@@ -113,53 +150,34 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     if x < inside.x && y${i} < inside.y {
         value${i} = load_sample(corner + y${i} * params.width + x);
     }
+#endfor
+#for i in 0..4
     tile_values[at${i}] = value${i};
     atomicStore(&tile_parents[at${i}], at${i});
     atomicStore(&tile_sizes[at${i}], 0u);
 #endfor
     workgroupBarrier();
 #for i in 0..4
-    if x != 0u && value${i} != tile_values[at${i} - 1u] {
+    if value${i} != tile_values[at${i} - min(x, 1u)] {
         atomicOr(&run_starts[y${i}], 1u << x);
     }
-#endfor
-    workgroupBarrier();
-    // Only the first pixel of each run takes part, and two runs unite where they first meet.
-#for i in 0..4
-    let run${i} = run_start(x, y${i});
-    if y${i} != 0u && value${i} != 0u {
-        let above = at${i} - TILE;
-        if value${i} == tile_values[above] {
-            let run_above = run_start(x, y${i} - 1u);
-            if run${i} == at${i} || run_above == above {
-                unite_in_tile(run${i}, run_above);
-            }
-        } else if params.diagonal != 0u {
-            for (var side = x - 1u; side != x + 3u; side += 2u) {
-                if side < TILE && value${i} == tile_values[above - x + side] {
-                    unite_in_tile(run${i}, run_start(side, y${i} - 1u));
-                }
-            }
-        }
+    if value${i} != tile_values[at${i} - min(y${i}, 1u) * TILE] {
+        atomicOr(&changes_above[y${i}], 1u << x);
     }
 #endfor
     workgroupBarrier();
-#for i in 0..4
-    if run${i} == at${i} && value${i} != 0u {
-        let root = find_in_tile(at${i});
-        atomicStore(&tile_parents[at${i}], root);
-        let later_starts = (atomicLoad(&run_starts[y${i}]) >> x) >> 1u;
-        atomicAdd(&tile_sizes[root], min(countTrailingZeros(later_starts) + 1u, TILE - x));
-        if root == at${i} {
-            atomicOr(&tile_roots[y${i}], 1u << x);
-        }
+    // Runs are sparse, so each thread now walks the bits for four pixels of a row.
+    let part = 15u << (thread % 8u * 4u);
+    if thread >= 8u {
+        unite_with_row_above(thread / 8u, part);
     }
-#endfor
+    workgroupBarrier();
+    flatten_runs(thread / 8u, part);
     workgroupBarrier();
 #for i in 0..4
     if x < inside.x && y${i} < inside.y {
         let pixel = corner + y${i} * params.width + x;
-        let root = atomicLoad(&tile_parents[run${i}]);
+        let root = atomicLoad(&tile_parents[run_start(x, y${i})]);
         let parent = corner + (root / TILE) * params.width + root % TILE;
         atomicStore(&parents[pixel], select(parent, BACKGROUND, value${i} == 0u));
         if root == at${i} {
@@ -251,6 +269,13 @@ fn root_word(word: u32) -> RootWord {
     return RootWord(roots[word], pixel_at(place.x * TILE, place.y, place.z), place.z);
 }
 
+// Four threads share a word, since each root costs a chain of loads and the longest sets the pace.
+fn share_of_roots(thread: u32) -> RootWord {
+    var word = root_word(thread / 4u);
+    word.bits &= 0x11111111u << (thread % 4u);
+    return word;
+}
+
 fn take_root(word: ptr<function, RootWord>) -> u32 {
     let root = (*word).first + firstTrailingBit((*word).bits);
     (*word).bits &= (*word).bits - 1u;
@@ -260,7 +285,7 @@ fn take_root(word: ptr<function, RootWord>) -> u32 {
 @compute @workgroup_size(GROUP)
 fn gather_sizes(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                 @builtin(local_invocation_index) thread: u32) {
-    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
     while word.bits != 0u {
         let part = take_root(&word);
         let root = find(part);
@@ -278,7 +303,7 @@ fn cluster_of(pixel: u32, frame: u32) -> u32 {
 @compute @workgroup_size(GROUP)
 fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                 @builtin(local_invocation_index) thread: u32) {
-    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
     while word.bits != 0u {
         let root = take_root(&word);
         if atomicLoad(&parents[root]) != root {
@@ -306,7 +331,7 @@ fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
 @compute @workgroup_size(GROUP)
 fn classify(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
             @builtin(local_invocation_index) thread: u32) {
-    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
     while word.bits != 0u {
         let part = take_root(&word);
         // A later part of a piece takes its label from the root, just as a fragment does.
@@ -327,31 +352,29 @@ fn color_of(pixel: u32, frame: u32) -> u32 {
 }
 
 // Any kept piece is nearer than any fragment.
-fn distance_to(root: u32, color: u32, frame: u32) -> i32 {
-    return color_distance(color, color_of(root, frame)) +
-           select(1 << 22u, 0, atomicLoad(&states[root]) > UNDECIDED);
+fn penalty_of(state: u32) -> i32 {
+    return select(1 << 22u, 0, state > UNDECIDED);
 }
 
 // Lets a fragment on one side of a border consider the piece on the other.
 fn introduce(one: u32, other: u32, frame: u32) {
     let a = settled_parents[settled_parents[one]];
     let b = settled_parents[settled_parents[other]];
-    var fragment = max(a, b);
-    var neighbor = min(a, b);
-    var choice = atomicLoad(&states[fragment]);
-    if choice > UNDECIDED {
-        neighbor = fragment;
-        fragment = min(a, b);
-        choice = atomicLoad(&states[fragment]);
-        if choice > UNDECIDED {
-            return;
-        }
+    let found = vec2u(atomicLoad(&states[a]), atomicLoad(&states[b]));
+    if all(found > vec2u(UNDECIDED)) {
+        return;
     }
-    let color = color_of(fragment, frame);
-    let distance = distance_to(neighbor, color, frame);
+    let colors = vec2u(color_of(one, frame), color_of(other, frame));
+    let first_joins = found.y > UNDECIDED || (found.x <= UNDECIDED && a > b);
+    let fragment = select(b, a, first_joins);
+    let neighbor = select(a, b, first_joins);
+    let color = select(colors.y, colors.x, first_joins);
+    let distance = color_distance(colors.x, colors.y) + penalty_of(max(found.x, found.y));
+    var choice = select(found.y, found.x, first_joins);
     while choice != neighbor {
         if choice != UNDECIDED {
-            let held = distance_to(choice, color, frame);
+            let held = color_distance(color, color_of(choice, frame)) +
+                       penalty_of(atomicLoad(&states[choice]));
             if held < distance || (held == distance && choice < neighbor) {
                 break;
             }
@@ -514,7 +537,7 @@ fn number_of(root: u32, state: u32, frame: u32) -> u32 {
 @compute @workgroup_size(GROUP)
 fn resolve(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
            @builtin(local_invocation_index) thread: u32) {
-    var word = root_word(flat_workgroup(id, groups) * GROUP + thread);
+    var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
     while word.bits != 0u {
         let part = take_root(&word);
         var at = part;
@@ -529,8 +552,9 @@ fn resolve(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: ve
             let number = number_of(at, state, word.frame);
 #if COPY_CENTERS
             if at == part && number <= params.max_label {
-                label_centers[word.frame * params.max_label + number - 1u] =
-                    centers[cluster_of(at, word.frame)];
+                var center = centers[cluster_of(at, word.frame)];
+                center.color &= ~FROZEN_CENTER;
+                label_centers[word.frame * params.max_label + number - 1u] = center;
             }
 #endif
             state = RESOLVED | min(number, params.max_label);

@@ -281,6 +281,7 @@ private:
         runs_[root].link = kept_flags | std::min(number, params_.max_label);
         if (label_centers_ != nullptr && number <= params_.max_label) {
             label_centers_[number - 1] = centers_[cluster_of(root)];
+            label_centers_[number - 1].color &= ~frozen_center;
         }
     }
 

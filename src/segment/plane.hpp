@@ -25,8 +25,8 @@ struct Plane {
     [[nodiscard]] std::int64_t frame_pixels() const { return std::int64_t{width} * height; }
 };
 
-/// A colour is one word: 8, 10 and 10 bits, at bits 0, 8 and 20. In Lab these hold 2 L, 5 a + 512
-/// and 5 b + 544, so chroma counts 2.5 times as much as lightness, which follows objects better.
+/// A colour is one word: 8, 10 and 10 bits, at bits 0, 8 and 20. These hold R, G and B, or else 2 L
+/// and offset multiples of a and b.
 inline constexpr int second_shift = 8;
 inline constexpr int third_shift = 20;
 inline constexpr std::uint32_t first_bits = 0xff;
@@ -62,6 +62,8 @@ struct Center {
     /// The weight in the low 10 bits, and bias / 16 above them. 0 marks an unused centre.
     std::uint32_t spread;
 };
+/// In Center::color: a warm start holds this centre still while clusters are formed.
+inline constexpr std::uint32_t frozen_center = 1U << 30;
 inline constexpr int weight_bits = 10;
 inline constexpr std::uint32_t weight_mask = (1U << weight_bits) - 1;
 /// An offset in sixteenths of a pixel, times a gain and shifted by this, is squared into a cost.

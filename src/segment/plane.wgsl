@@ -2,6 +2,7 @@
 #import "gpu/dispatch.wgsl"
 
 const MASKED_PIXEL = 0x80000000u;
+const FROZEN_CENTER = 0x40000000u;
 const WEIGHT_BITS = 10u;
 const WEIGHT_MASK = 0x3ffu;
 const GAIN_SHIFT = 15u;

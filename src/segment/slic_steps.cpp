@@ -18,7 +18,7 @@ public:
         require_no_previous(name, options);
         const Source source = source_of(name, image, options);
         Queue queue(name, image.device());
-        picture_ = prepare(queue, source, options);
+        picture_ = prepare(queue, Method::slic, source, options);
         queue.submit();
         options_.mask = {};
     }

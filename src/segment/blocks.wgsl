@@ -1,4 +1,4 @@
-// Smaller views of a plane of colours: see colors.hpp.
+// The passes over a plane of colours in which a thread takes a block: see colors.hpp.
 #import "segment/plane.wgsl"
 #import "segment/color_params.wgsl"
 
@@ -24,6 +24,45 @@ fn shrink(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
     let sum = unpack_color(block.x) + unpack_color(block.y) + unpack_color(block.z) +
               unpack_color(block.w);
     result[index] = pack_color(vec3u(sum + 2) / 4u) | (least & MASKED_PIXEL);
+}
+
+const STILL_MEAN_DISTANCE = 64;
+const STILL_MEAN_SQUARE = 100;
+const STILL_BLOCK_SIDE = 8u;
+
+// `colors` are the earlier ones here, and `result` the new.
+@compute @workgroup_size(GROUP)
+fn hold_still(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+              @builtin(local_invocation_index) thread: u32) {
+    let place = locate_tile(flat_workgroup(id, groups) * GROUP + thread,
+                            ceil_div(params.width, STILL_BLOCK_SIDE),
+                            ceil_div(params.height, STILL_BLOCK_SIDE));
+    if place.z != 0u {
+        return;
+    }
+    let corner = place.xy * STILL_BLOCK_SIDE;
+    let end = min(corner + STILL_BLOCK_SIDE, vec2u(params.width, params.height));
+    var shift = vec3i(0);
+    var squares = 0;
+    var flipped = 0u;
+    for (var y = corner.y; y < end.y; y++) {
+        for (var pixel = y * params.width + corner.x; pixel < y * params.width + end.x; pixel++) {
+            let change = unpack_color(result[pixel]) - unpack_color(colors[pixel]);
+            shift += change;
+            squares += change.x * change.x;
+            flipped |= (result[pixel] ^ colors[pixel]) & MASKED_PIXEL;
+        }
+    }
+    let count = i32((end.x - corner.x) * (end.y - corner.y));
+    let mean = abs(shift) / count;
+    if flipped != 0u || dot(mean, mean) > STILL_MEAN_DISTANCE || squares > count * STILL_MEAN_SQUARE {
+        return;
+    }
+    for (var y = corner.y; y < end.y; y++) {
+        for (var pixel = y * params.width + corner.x; pixel < y * params.width + end.x; pixel++) {
+            result[pixel] = colors[pixel];
+        }
+    }
 }
 
 @compute @workgroup_size(GROUP)
