@@ -54,6 +54,7 @@ struct SuperpixelsOptions {
 /// The adaptive method: the more accurate of the two, and the one to use by default.
 Superpixels superpixels(const Image& image, const SuperpixelsOptions& options = {});
 
+/// Grey counts as three equal channels. Compactness is in units of L, or of two levels of RGB.
 enum class ColorSpace { lab, rgb };
 
 /// The members that SuperpixelsOptions has too mean the same.

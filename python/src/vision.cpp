@@ -72,6 +72,7 @@ nb::dict warm_start_state(const Superpixels& result) {
     state["columns"] = start.grid.columns;
     state["rows"] = start.grid.rows;
     state["ranges"] = read(start.ranges);
+    state["colors"] = read(start.colors);
     state["seeds"] = read(start.seeds);
     state["centers"] = read(start.centers);
     return state;
@@ -84,6 +85,7 @@ Superpixels restore_warm_start(const Arguments& a) {
                 .color_space = a["color_space"],
                 .grid = {.columns = a["columns"], .rows = a["rows"]},
                 .ranges = a["ranges"],
+                .colors = a["colors"],
                 .seeds = a["seeds"],
                 .centers = a["centers"]})};
 }

@@ -191,7 +191,7 @@ def slic(
     *,
     count: int = 512,
     size: float = 0,
-    compactness: float = 15,
+    compactness: float = 18,
     iterations: int = 10,
     color_space: ColorSpace | str = "lab",
     row_step: int = 0,

@@ -55,16 +55,20 @@ fn keys_of(bits: vec3u) -> vec3u {
     return select(bits | vec3u(0x80000000u), ~bits, bits >= vec3u(0x80000000u));
 }
 
-fn floats_of(keys: vec3u) -> vec3f {
-    return bitcast<vec3f>(select(~keys, keys & vec3u(0x7fffffffu), keys >= vec3u(0x80000000u)));
+// Half of each float, so that a difference is finite. Lowering the exponent, unlike a product,
+// is nothing that a driver can factor out.
+fn halves_of(keys: vec3u) -> vec3f {
+    let bits = select(~keys, keys & vec3u(0x7fffffffu), keys >= vec3u(0x80000000u));
+    let tiny = (bits & vec3u(0x7f000000u)) == vec3u(0u);
+    return bitcast<vec3f>(select(bits - 0x800000u, vec3u(0u), tiny));
 }
 
-// Halving is exact, and keeps the difference finite. The 4 makes a tie round up, as with integers.
+// The 4 in the last sum makes a tie round up, as with integers.
 fn levels_of(bits: vec3u, range: Range) -> vec3u {
     let low = vec3u(~range.inverted_low);
-    let value = floats_of(clamp(keys_of(bits), low, vec3u(range.high)));
-    let steps = vec3u((value * 0.5 - floats_of(low) * 0.5) * range.scale);
-    return min((steps + 2052u) >> vec3u(12u), vec3u(255u));
+    let half = halves_of(clamp(keys_of(bits), low, vec3u(range.high)));
+    let steps = vec3u((half - halves_of(low)) * range.scale);
+    return min((steps + 2048u + 4u) >> vec3u(12u), vec3u(255u));
 }
 #else
 fn keys_of(values: vec3u) -> vec3u {

@@ -1,4 +1,5 @@
 
+#include <bit>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -144,6 +145,12 @@ std::uint32_t key_of(T sample) {
     return sizeof(T) == 4 ? float_key(sample) : sample;
 }
 
+/// Half of a key's float, so that a difference is finite, or 0 where a GPU might flush it.
+float half_of(std::uint32_t key) {
+    const auto bits = std::bit_cast<std::uint32_t>(float_of_key(key));
+    return std::bit_cast<float>((bits & 0x7f000000) == 0 ? 0 : bits - 0x800000);
+}
+
 bool is_finite(std::uint32_t bits) { return (bits & 0x7fffffff) < 0x7f800000; }
 
 /// For each pixel of a row, whether it is in the mask.
@@ -259,12 +266,11 @@ private:
 
     static std::size_t index_of(std::uint8_t sample) { return sample; }
     [[nodiscard]] std::size_t index_of(std::uint16_t sample) const { return levels_[sample]; }
-    /// Halving is exact, and keeps the difference finite. The 4 makes a tie round up.
+    /// The 4 makes a tie round up, as with integers.
     [[nodiscard]] std::size_t index_of(std::uint32_t bits) const {
         const std::uint32_t low = ~range_.inverted_low;
-        const float value = float_of_key(std::clamp(key_of(bits), low, range_.high));
-        const auto steps = static_cast<std::uint32_t>(
-            ((value * 0.5F) - (float_of_key(low) * 0.5F)) * range_.scale);
+        const float half = half_of(std::clamp(key_of(bits), low, range_.high));
+        const auto steps = static_cast<std::uint32_t>((half - half_of(low)) * range_.scale);
         return std::min((steps + (float_level_steps / 2) + 4) / float_level_steps, 255U);
     }
 

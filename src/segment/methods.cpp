@@ -91,6 +91,17 @@ BoundaryParams pass_params(const ClusterParams& coarsest, const Plane& colors, s
             .reversed = static_cast<std::uint32_t>(pass % 2)};
 }
 
+void cluster(Queue& queue, const Plane& colors, const ClusterParams& params,
+             const SlicOptions& options, const Plane& assignment, WarmStart& next) {
+    Clusters clusters = start(queue, colors, params, options, next);
+    clusters.assign(assignment);
+    for (int round = 1; round < options.iterations; ++round) {
+        clusters.update(assignment);
+        clusters.assign(assignment);
+    }
+    next.centers = clusters.centers();
+}
+
 Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
     const std::vector<Plane> planes = pyramid_of(queue, picture);
     const Plane& coarsest = planes.back();
@@ -99,13 +110,7 @@ Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options
     params.adaptive = 1;
 
     const Plane assignment = coarsest.empty_like();
-    Clusters clusters = start(queue, coarsest, params, options, next);
-    clusters.assign(assignment);
-    for (int round = 1; round < options.iterations; ++round) {
-        clusters.update(assignment);
-        clusters.assign(assignment);
-    }
-    next.centers = clusters.centers();
+    cluster(queue, coarsest, params, options, assignment, next);
 
     // Room for every cluster, every large piece and the first pixel's. Only the crumbs of a mask
     // can be more, and they are told apart again below.

@@ -56,23 +56,27 @@ fn pixel_at(x: u32, y: u32, frame: u32) -> u32 {
     return (frame * params.height + y) * params.width + x;
 }
 
-var<workgroup> tile_values: array<u32, 1024>;
-var<workgroup> tile_parents: array<atomic<u32>, 1024>;
-var<workgroup> tile_sizes: array<atomic<u32>, 1024>;
+// Workgroup memory limits how many tiles a GPU keeps in flight, so a run's link holds its parent in
+// the low bits and, at a root, comes to hold the piece's size above them.
+const LINK_BITS = 10u;
+const LINK_MASK = 0x3ffu;
+var<workgroup> links: array<atomic<u32>, 1024>;
+// A word for each row, and a bit for each pixel. Most bits stay clear, which saves atomics.
 var<workgroup> run_starts: array<atomic<u32>, 32>;
 var<workgroup> changes_above: array<atomic<u32>, 32>;
+var<workgroup> background_starts: array<atomic<u32>, 32>;
 var<workgroup> tile_roots: array<atomic<u32>, 32>;
 
 // Points a run straight at its root. Other threads follow its progress, which makes long chains short.
 fn flatten_in_tile(run: u32) -> u32 {
-    var at = atomicLoad(&tile_parents[run]);
+    var at = atomicLoad(&links[run]) & LINK_MASK;
     loop {
-        let parent = atomicLoad(&tile_parents[at]);
+        let parent = atomicLoad(&links[at]) & LINK_MASK;
         if parent == at {
             break;
         }
         at = parent;
-        atomicStore(&tile_parents[run], at);
+        atomicStore(&links[run], at);
     }
     return at;
 }
@@ -84,7 +88,7 @@ fn unite_in_tile(one: u32, other: u32) {
     while a != b {
         let later = max(a, b);
         b = min(a, b);
-        a = atomicMin(&tile_parents[later], b);
+        a = atomicMin(&links[later], b);
         if a == later {
             break;
         }
@@ -97,16 +101,21 @@ fn run_start(x: u32, y: u32) -> u32 {
 
 // Two runs unite where they first meet. `part` picks some pixels of the row.
 fn unite_with_row_above(y: u32, part: u32) {
-    let changes = atomicLoad(&changes_above[y]);
-    var contacts = (atomicLoad(&run_starts[y]) | atomicLoad(&run_starts[y - 1u])) & ~changes & part;
-    for (; contacts != 0u; contacts &= contacts - 1u) {
-        let x = firstTrailingBit(contacts);
+    let starts = atomicLoad(&run_starts[y]) | atomicLoad(&run_starts[y - 1u]);
+    for (var rest = starts & ~atomicLoad(&changes_above[y]) & part; rest != 0u; rest &= rest - 1u) {
+        let x = firstTrailingBit(rest);
         unite_in_tile(run_start(x, y), run_start(x, y - 1u));
     }
-    for (var rest = changes & part & (0u - params.diagonal); rest != 0u; rest &= rest - 1u) {
+}
+
+// Where the pixel above is equal, those beside it that matter are in its run already.
+fn unite_diagonally(y: u32, part: u32, corner: u32, inside: vec2u) {
+    for (var rest = atomicLoad(&changes_above[y]) & part; rest != 0u; rest &= rest - 1u) {
         let x = firstTrailingBit(rest);
         for (var side = x - 1u; side != x + 3u; side += 2u) {
-            if side < TILE && tile_values[y * TILE + x] == tile_values[(y - 1u) * TILE + side] {
+            if max(x, side) < min(inside.x, TILE) && y < inside.y &&
+                load_sample(corner + y * params.width + x) ==
+                    load_sample(corner + (y - 1u) * params.width + side) {
                 unite_in_tile(run_start(x, y), run_start(side, y - 1u));
             }
         }
@@ -116,15 +125,21 @@ fn unite_with_row_above(y: u32, part: u32) {
 // Points runs straight at their roots, and adds their lengths there.
 fn flatten_runs(y: u32, part: u32) {
     let starts = atomicLoad(&run_starts[y]);
-    for (var rest = starts & part; rest != 0u; rest &= rest - 1u) {
+    for (var rest = starts & ~atomicLoad(&background_starts[y]) & part; rest != 0u; rest &= rest - 1u) {
         let x = firstTrailingBit(rest);
-        let run = y * TILE + x;
-        let root = flatten_in_tile(run);
-        atomicAdd(&tile_sizes[root], min(countTrailingZeros((starts >> x) >> 1u) + 1u, TILE - x));
-        if root == run && tile_values[run] != 0u {
+        let root = flatten_in_tile(y * TILE + x);
+        let length = min(countTrailingZeros((starts >> x) >> 1u) + 1u, TILE - x);
+        atomicAdd(&links[root], length << LINK_BITS);
+        if root == y * TILE + x {
             atomicOr(&tile_roots[y], 1u << x);
         }
     }
+}
+
+// What lies outside the image is background.
+fn value_in_tile(x: u32, y: u32, corner: u32, inside: vec2u) -> u32 {
+    let is_inside = x < inside.x && y < inside.y;
+    return select(0u, load_sample(corner + select(0u, y * params.width + x, is_inside)), is_inside);
 }
 
 @compute @workgroup_size(32, 8)
@@ -139,37 +154,40 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     let corner = pixel_at(tile.x * TILE, tile.y * TILE, tile.z);
     let inside = vec2u(params.width, params.height) - tile.xy * TILE;
     if local.y == 0u {
-        atomicStore(&run_starts[x], 1u);
+        atomicStore(&run_starts[x], 0u);
         atomicStore(&changes_above[x], 0u);
+        atomicStore(&background_starts[x], 0u);
         atomicStore(&tile_roots[x], 0u);
     }
+    var above = value_in_tile(x, local.y * 4u - 1u, corner, inside);
 #for i in 0..4
     let y${i} = local.y * 4u + ${i}u;
     let at${i} = y${i} * TILE + x;
-    var value${i} = 0u;
-    if x < inside.x && y${i} < inside.y {
-        value${i} = load_sample(corner + y${i} * params.width + x);
-    }
-#endfor
-#for i in 0..4
-    tile_values[at${i}] = value${i};
-    atomicStore(&tile_parents[at${i}], at${i});
-    atomicStore(&tile_sizes[at${i}], 0u);
+    let value${i} = value_in_tile(x, y${i}, corner, inside);
+    let left${i} = value_in_tile(x - 1u, y${i}, corner, inside);
+    atomicStore(&links[at${i}], at${i});
 #endfor
     workgroupBarrier();
 #for i in 0..4
-    if value${i} != tile_values[at${i} - min(x, 1u)] {
+    if x == 0u || value${i} != left${i} {
         atomicOr(&run_starts[y${i}], 1u << x);
+        if value${i} == 0u {
+            atomicOr(&background_starts[y${i}], 1u << x);
+        }
     }
-    if value${i} != tile_values[at${i} - min(y${i}, 1u) * TILE] {
+    if y${i} != 0u && value${i} != above {
         atomicOr(&changes_above[y${i}], 1u << x);
     }
+    above = value${i};
 #endfor
     workgroupBarrier();
     // Runs are sparse, so each thread now walks the bits for four pixels of a row.
     let part = 15u << (thread % 8u * 4u);
     if thread >= 8u {
         unite_with_row_above(thread / 8u, part);
+        if params.diagonal != 0u {
+            unite_diagonally(thread / 8u, part, corner, inside);
+        }
     }
     workgroupBarrier();
     flatten_runs(thread / 8u, part);
@@ -177,11 +195,12 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
 #for i in 0..4
     if x < inside.x && y${i} < inside.y {
         let pixel = corner + y${i} * params.width + x;
-        let root = atomicLoad(&tile_parents[run_start(x, y${i})]);
+        let link = atomicLoad(&links[run_start(x, y${i})]);
+        let root = link & LINK_MASK;
         let parent = corner + (root / TILE) * params.width + root % TILE;
         atomicStore(&parents[pixel], select(parent, BACKGROUND, value${i} == 0u));
         if root == at${i} {
-            atomicStore(&states[pixel], atomicLoad(&tile_sizes[root]));
+            atomicStore(&states[pixel], link >> LINK_BITS);
         }
     }
 #endfor
@@ -212,7 +231,10 @@ fn unite(one: u32, other: u32) {
     loop {
         a = find(a);
         b = find(b);
-        if a == b || atomicCompareExchangeWeak(&parents[max(a, b)], max(a, b), min(a, b)).exchanged {
+        if a == b {
+            break;
+        }
+        if atomicCompareExchangeWeak(&parents[max(a, b)], max(a, b), min(a, b)).exchanged {
             break;
         }
     }
@@ -384,8 +406,8 @@ fn introduce(one: u32, other: u32, frame: u32) {
     }
 }
 
-// The borders in a tile, each as a pixel's place in it and whether the other pixel is below.
-var<workgroup> borders: array<u32, 2048>;
+// The pixels of a tile that have a border: the place, and a bit each for the right and lower side.
+var<workgroup> borders: array<u32, 1024>;
 var<workgroup> border_count: atomic<u32>;
 
 // Borders are sparse, so they are listed first and then shared evenly among the threads.
@@ -412,23 +434,24 @@ fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) g
         let value = samples[pixel];
         let right = samples[pixel + select(0u, 1u, x + 1u < inside.x)];
         let below = samples[pixel + select(0u, params.width, y${i} + 1u < inside.y)];
-        // A border that continues the one above it lies between the same two pieces.
-        if value != right && min(value, right) != 0u && any(above != vec2u(value, right)) {
-            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 2u;
+        let below_right = samples[pixel + select(0u, params.width + 1u, x + 1u < inside.x && y${i} + 1u < inside.y)];
+        // A border that continues another lies between the same two pieces.
+        let at_right = value != right && min(value, right) != 0u && any(above != vec2u(value, right));
+        let at_bottom = value != below && min(value, below) != 0u && (value != right || below != below_right);
+        if at_right || at_bottom {
+            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 4u + u32(at_bottom) * 2u + u32(at_right);
         }
         above = vec2u(value, right);
-        if value != below && min(value, below) != 0u &&
-            (x + 1u >= inside.x || value != right || below != samples[pixel + params.width + 1u]) {
-            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 2u + 1u;
-        }
     }
 #endfor
     workgroupBarrier();
     let count = atomicLoad(&border_count);
-    for (var i = thread; i < count; i += GROUP) {
-        let place = borders[i] / 2u;
-        let pixel = corner + (place / TILE) * params.width + place % TILE;
-        introduce(pixel, pixel + select(1u, params.width, borders[i] % 2u == 1u), tile.z);
+    for (var i = thread; i < 2u * count; i += GROUP) {
+        let border = borders[i / 2u];
+        let pixel = corner + (border / 4u / TILE) * params.width + border / 4u % TILE;
+        if (border & (1u << (i % 2u))) != 0u {
+            introduce(pixel, pixel + select(1u, params.width, i % 2u == 1u), tile.z);
+        }
     }
 }
 
