@@ -140,7 +140,7 @@ private:
 
     [[nodiscard]] bool is_thin(std::span<const Cell> rest) const {
         // JPEG leaves whole blocks a little off.
-        const int reach = scene_.noise > 0 ? 4 : 2;
+        const int reach = scene_.noise > 0 ? 3 : 2;
         return std::ranges::none_of(rest, [&](Cell at) {
             return std::ranges::all_of(eight_ways, [&](Cell way) {
                 const auto unexplained = [&](Cell other) {

@@ -9,18 +9,41 @@
 namespace windrow::detail::tracing {
 namespace {
 
-struct Swatch {
-    Color color;
-    double weight = 0;
-};
-
 std::size_t nearest(std::span<const Color> palette, Color color) {
     return std::ranges::min_element(palette, {},
                                     [&](Color c) { return squared_distance(c, color); }) -
            palette.begin();
 }
 
-/// Lloyd's k-means, started from the swatches that lower the error most.
+Rgba opaque(Rgba color) { return {color.r, color.g, color.b, 255}; }
+
+std::vector<Rgba> reduced_palette(const Painting& painting, int count) {
+    std::vector<double> areas(painting.paints.size());
+    for (const std::uint32_t label : painting.labels.values) {
+        areas[label] += 1;
+    }
+    // Beyond this many, a sample of the paints gives as good a palette.
+    constexpr std::size_t most_swatches = 1 << 15;
+    std::vector<Swatch> swatches;
+    for (std::size_t i = 0; i < areas.size(); i += (areas.size() / most_swatches) + 1) {
+        if (areas[i] > 0 && to_rgba(painting.paints[i].color).a > 0) {
+            swatches.push_back({painting.paints[i].color, areas[i]});
+        }
+    }
+    std::vector<Rgba> palette;
+    for (const Color centre : cluster(swatches, count)) {
+        // A little of a translucent rim in the mean must not make a solid colour translucent.
+        constexpr int nearly_opaque = 240;
+        const Rgba color = to_rgba(centre);
+        const bool exact = std::ranges::any_of(
+            swatches, [&](const Swatch& s) { return to_rgba(s.color) == color; });
+        palette.push_back(color.a >= nearly_opaque && !exact ? opaque(color) : color);
+    }
+    return palette;
+}
+
+}  // namespace
+
 std::vector<Color> cluster(std::span<const Swatch> swatches, std::size_t count) {
     constexpr int rounds = 8;
     std::vector<Color> centres;
@@ -57,35 +80,6 @@ std::vector<Color> cluster(std::span<const Swatch> swatches, std::size_t count) 
     }
     return centres;
 }
-
-Rgba opaque(Rgba color) { return {color.r, color.g, color.b, 255}; }
-
-std::vector<Rgba> reduced_palette(const Painting& painting, int count) {
-    std::vector<double> areas(painting.paints.size());
-    for (const std::uint32_t label : painting.labels.values) {
-        areas[label] += 1;
-    }
-    // Beyond this many, a sample of the paints gives as good a palette.
-    constexpr std::size_t most_swatches = 1 << 15;
-    std::vector<Swatch> swatches;
-    for (std::size_t i = 0; i < areas.size(); i += (areas.size() / most_swatches) + 1) {
-        if (areas[i] > 0 && to_rgba(painting.paints[i].color).a > 0) {
-            swatches.push_back({painting.paints[i].color, areas[i]});
-        }
-    }
-    std::vector<Rgba> palette;
-    for (const Color centre : cluster(swatches, count)) {
-        // A little of a translucent rim in the mean must not make a solid colour translucent.
-        constexpr int nearly_opaque = 240;
-        const Rgba color = to_rgba(centre);
-        const bool exact = std::ranges::any_of(
-            swatches, [&](const Swatch& s) { return to_rgba(s.color) == color; });
-        palette.push_back(color.a >= nearly_opaque && !exact ? opaque(color) : color);
-    }
-    return palette;
-}
-
-}  // namespace
 
 Coloring choose_fills(const Painting& painting, const TraceOptions& options) {
     const std::vector<Rgba> palette =
@@ -129,40 +123,6 @@ Painting paint_exactly(const Pixels& pixels) {
             painting.add({unpack(pixel)});
         }
         painting.labels.values[i] = entry->second;
-    }
-    return painting;
-}
-
-Painting paint_two_tones(const Scene& scene) {
-    constexpr std::size_t most_swatches = 1 << 16;
-    const std::vector<std::uint32_t>& pixels = scene.pixels.values;
-    std::vector<Swatch> swatches;
-    for (std::size_t i = 0; i < pixels.size(); i += (pixels.size() / most_swatches) | 1) {
-        swatches.push_back({unpack(pixels[i]), 1});
-    }
-    std::vector<Color> tones = cluster(swatches, 2);
-    tones.resize(2, tones[0]);
-
-    // Antialiasing draws the means together. The paper is the median of its side, and the ink, much
-    // of which is in thin lines, is near the far end of its own.
-    const Color axis = tones[1] - tones[0];
-    const auto along = [&](const Swatch& swatch) { return dot(swatch.color, axis); };
-    std::ranges::stable_sort(swatches, {}, along);
-    const auto first_count = static_cast<std::size_t>(
-        std::ranges::upper_bound(swatches, dot(blend(tones[0], tones[1], 0.5F), axis), {}, along) -
-        swatches.begin());
-    const std::size_t second_count = swatches.size() - first_count;
-    const auto depth = [](std::size_t own, std::size_t other) {
-        return own / (own >= other ? 2 : 5);
-    };
-    tones = {swatches[depth(first_count, second_count)].color,
-             swatches[swatches.size() - 1 - depth(second_count, first_count)].color};
-
-    Painting painting{scene.pixels, {{tones[0]}, {tones[1]}}};
-    constexpr float plainly = 0.12F;
-    for (std::uint32_t& label : painting.labels.values) {
-        const float share = unmix(unpack(label), tones[0], tones[1]).shares[1];
-        label = share < plainly ? 0 : (share > 1 - plainly ? 1 : none);
     }
     return painting;
 }

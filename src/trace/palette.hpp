@@ -1,8 +1,18 @@
 #pragma once
 
+#include <span>
+
 #include "trace/scene.hpp"
 
 namespace windrow::detail::tracing {
+
+struct Swatch {
+    Color color;
+    double weight = 0;
+};
+
+/// At most `count` colours by Lloyd's k-means, started from the swatches that lower the error most.
+std::vector<Color> cluster(std::span<const Swatch> swatches, std::size_t count);
 
 /// What is drawn for a painting. Paints that end up alike share a fill, and their borders vanish.
 struct Coloring {
@@ -15,8 +25,5 @@ Coloring choose_fills(const Painting& painting, const TraceOptions& options);
 
 /// A paint for each distinct pixel value.
 Painting paint_exactly(const Pixels& pixels);
-
-/// Two paints, the paper and the ink, with the pixels that are plainly one of them labelled.
-Painting paint_two_tones(const Scene& scene);
 
 }  // namespace windrow::detail::tracing

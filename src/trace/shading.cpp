@@ -13,7 +13,7 @@ namespace windrow::detail::tracing {
 namespace {
 
 /// What a gradient must gain, as a share of a region's price.
-constexpr double gradient_price = 0.35;
+constexpr double gradient_price = 0.6;
 /// The price of a unit of border, as a share of a region's price.
 constexpr double border_price = 0.008;
 constexpr int relax_sweeps = 3;
@@ -94,8 +94,8 @@ public:
         const double variance =
             (best.xx * d.x * d.x) + (2 * best.xy * d.x * d.y) + (best.yy * d.y * d.y);
         const Point middle = place_ * (1 / count_);
-        // An even spread ends at 1.73 standard deviations, and few shapes go much farther.
-        const double reach = 2.2 * std::sqrt(variance / count_);
+        // An even spread ends at 1.73 standard deviations. Going on past that overshoots at tips.
+        const double reach = 1.73 * std::sqrt(variance / count_);
         const Color rise =
             to_color([&](int c) { return dot(covariance(c), d) / variance * reach; });
         // Stops cannot hold colours past black or white, so the gradient ends where it meets one.

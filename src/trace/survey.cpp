@@ -1,5 +1,7 @@
 #include "trace/survey.hpp"
 
+#include <unordered_set>
+
 namespace windrow::detail::tracing {
 namespace {
 
@@ -63,21 +65,22 @@ bool is_made_of_blocks(const Pixels& pixels) {
     return true;
 }
 
-/// Antialiasing leaves many colours, each on few pixels.
+/// A photograph that was enlarged into blocks has more colours than any pixel artist uses.
+bool has_few_colors(const Pixels& pixels, std::size_t most) {
+    std::unordered_set<std::uint32_t> colors;
+    pixels.for_each_run([&](Cell first, int /*end*/) {
+        if (colors.size() <= most) {
+            colors.insert(pixels[first]);
+        }
+    });
+    return colors.size() <= most;
+}
+
+/// Whether it is small, and has few of the blends between neighbours that antialiasing leaves.
 bool is_sprite(const Pixels& pixels) {
     constexpr int largest_side = 128;
-    constexpr std::size_t most_colors = 48;
     if (std::max(pixels.width, pixels.height) > largest_side) {
         return false;
-    }
-    std::vector<std::uint32_t> colors;
-    for (const std::uint32_t pixel : pixels.values) {
-        if (std::ranges::find(colors, pixel) == colors.end()) {
-            colors.push_back(pixel);
-            if (colors.size() > most_colors) {
-                return false;
-            }
-        }
     }
     const auto between_neighbours = [&](Cell at, Cell way) {
         const Mixture mixture = unmix(unpack(pixels[at]), unpack(pixels.clamped(at - way)),
@@ -196,7 +199,13 @@ bool has_grain(const Pixels& pixels) {
     return quantile(bends, 0.5) > rounding;
 }
 
-bool is_pixel_art(const Pixels& pixels) { return is_made_of_blocks(pixels) || is_sprite(pixels); }
+bool is_pixel_art(const Pixels& pixels) {
+    constexpr std::size_t most_block_colors = 4096;
+    constexpr std::size_t most_sprite_colors = 256;
+    return is_made_of_blocks(pixels)
+               ? has_few_colors(pixels, most_block_colors)
+               : is_sprite(pixels) && has_few_colors(pixels, most_sprite_colors);
+}
 
 bool is_photo(const Pixels& pixels) {
     constexpr std::size_t dominant_count = 3;

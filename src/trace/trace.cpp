@@ -7,6 +7,7 @@
 #include "trace/hairlines.hpp"
 #include "trace/inks.hpp"
 #include "trace/interiors.hpp"
+#include "trace/line_art.hpp"
 #include "trace/outlines.hpp"
 #include "trace/palette.hpp"
 #include "trace/pixels.hpp"
@@ -25,8 +26,8 @@ constexpr std::int64_t most_pixels = std::int64_t{1} << 29;
 // At the default detail. Prices are in squared levels, summed over pixels and channels.
 constexpr double art_tolerance = 0.075;
 constexpr double art_speck_price = 1500;
-constexpr double photo_tolerance = 0.4;
-constexpr double photo_region_price = 8000;
+constexpr double photo_tolerance = 0.3;
+constexpr double photo_region_price = 7000;
 constexpr double photo_cell_size = 3;
 constexpr double small_photo_pixels = 300000;
 
@@ -93,46 +94,6 @@ Painting paint_art(const Image& rgba, const Scene& original) {
     return painting;
 }
 
-bool has_two_tones(const Painting& painting) {
-    std::vector<bool> used(painting.paints.size());
-    for (const std::uint32_t label : painting.labels.values) {
-        used[label] = true;
-    }
-    int tones = 0;
-    for (std::size_t paint = 0; paint < used.size(); ++paint) {
-        tones += used[paint] ? (painting.paints[paint].solid() ? 1 : 3) : 0;
-    }
-    return tones == 2;
-}
-
-/// Grainy paper and ink, which uneven light may have turned into several paints.
-bool is_scan(const Scene& scene, const Painting& painting) {
-    if (!has_grain(scene.pixels)) {
-        return false;
-    }
-    const std::vector<Paint> tones = paint_two_tones(scene).paints;
-    const float near = 0.2F * distance(tones[0].color, tones[1].color);
-    const auto strays = std::ranges::count_if(painting.labels.values, [&](std::uint32_t label) {
-        const Color color = painting.paints[label].color;
-        return std::min(distance(color, tones[0].color), distance(color, tones[1].color)) > near;
-    });
-    constexpr int pixels_per_stray = 500;
-    return strays * pixels_per_stray < std::ssize(painting.labels.values);
-}
-
-Painting paint_line_art(const Scene& scene) {
-    Painting painting = paint_two_tones(scene);
-    Fringe fringe(scene, painting);
-    for (FringePixel& pixel : fringe.pixels()) {
-        pixel.offer(0, 1);
-        pixel.offer(1, 1);
-        fringe.explain(pixel);
-    }
-    fringe.label_pixels();
-    remove_specks(scene, speck_price(scene), painting);
-    return painting;
-}
-
 Painting paint_photo(const Image& rgba, const Scene& scene) {
     // A large photo is seen smaller, so its shapes may be larger.
     const double scale = std::sqrt(
@@ -166,8 +127,21 @@ Painting paint(const Image& rgba, Scene& scene, TracePreset& preset) {
         preset = has_two_tones(painting) || is_scan(scene, painting) ? TracePreset::line
                                                                      : TracePreset::art;
     }
-    return preset == TracePreset::line && !has_two_tones(painting) ? paint_line_art(scene)
-                                                                   : painting;
+    if (preset == TracePreset::line && has_grain(scene.pixels)) {
+        painting = paint_scan(scene);
+        remove_specks(scene, speck_price(scene), painting);
+    }
+    return painting;
+}
+
+/// Line art has two tones, one of which may be transparency.
+TraceOptions with_tones_of(TracePreset preset, const Painting& painting, TraceOptions options) {
+    if (preset == TracePreset::line && options.colors == 0 && options.palette.empty()) {
+        const bool clear =
+            std::ranges::any_of(painting.paints, [](const Paint& p) { return p.color.a == 0; });
+        options.colors = clear ? 1 : 2;
+    }
+    return options;
 }
 
 PlanarMap outline(const Scene& scene, const Painting& painting, Coloring coloring,
@@ -199,11 +173,14 @@ Drawing trace(const Image& image, const TraceOptions& options) {
     Scene scene{image.device(), read_plane(to_array(rgba))};
     // From four times the default tolerances to a quarter of them.
     scene.coarseness = static_cast<float>(std::exp2(2 - (4 * options.detail)));
-    scene.gradients = options.gradients && options.colors == 0 && options.palette.empty();
+    scene.gradients = options.gradients && options.colors == 0 && options.palette.empty() &&
+                      options.preset != TracePreset::line;
 
     Drawing drawing{image.width(), image.height(), options.preset, {}};
     const Painting painting = paint(rgba, scene, drawing.preset);
-    const PlanarMap map = outline(scene, painting, choose_fills(painting, options), drawing.preset);
+    const PlanarMap map = outline(
+        scene, painting, choose_fills(painting, with_tones_of(drawing.preset, painting, options)),
+        drawing.preset);
     drawing.paths = options.cutout ? cutout_paths(map) : stacked_paths(scene.device, map);
     return drawing;
 }

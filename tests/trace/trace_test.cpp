@@ -381,6 +381,20 @@ TEST(TracePresets, LineMakesAnyPictureTwoTones) {
     EXPECT_EQ(colors_of(trace(photo().on(), {.preset = TracePreset::line})).size(), 2);
 }
 
+TEST(TracePresets, LineSeesThroughUnevenLight) {
+    const Picture scan =
+        with_noise(draw(160, 90,
+                        [](double x, double y) {
+                            const bool ink = std::abs(std::hypot((x - 80) / 2, y - 45) - 33) < 1.5;
+                            const std::uint8_t grey = level((ink ? 0.3 : 1) * (95 + (0.9 * x)));
+                            return Rgba{grey, grey, grey};
+                        }),
+                   4);
+    const Drawing drawing = trace(scan.on(), {.preset = TracePreset::line});
+    ASSERT_EQ(drawing.paths.size(), 2) << to_svg(drawing);
+    EXPECT_NEAR(area_of(drawing.paths[1], scan), 1244, 150);
+}
+
 TEST(TracePresets, MoreDetailGivesMoreCurvesAndLessError) {
     const Picture picture = photo();
     int curves = 0;
