@@ -23,8 +23,8 @@ constexpr std::array exponents{10, 13, 16, 20, 24, 27};
 
 /// Random values, and flags that keep half of them.
 struct Input {
-    explicit Input(std::int64_t size) : values(size), flags(size) {
-        std::mt19937_64 random(1);
+    explicit Input(std::int64_t size, unsigned seed = 1) : values(size), flags(size) {
+        std::mt19937_64 random(seed);
         for (std::int64_t i = 0; i < size; ++i) {
             const std::uint64_t bits = random();
             values[i] = static_cast<std::uint32_t>(bits);
@@ -133,7 +133,7 @@ Setup byte_histogram(std::int64_t size) {
     };
 }
 
-const Cases cases([] {
+void add_cases() {
     for (const int exponent : exponents) {
         const std::int64_t size = std::int64_t{1} << exponent;
         const std::string suffix = " 2^" + std::to_string(exponent);
@@ -152,7 +152,9 @@ const Cases cases([] {
             }
         }
     }
-});
+}
+
+const Cases cases(add_cases);
 
 }  // namespace
 }  // namespace windrow::bench

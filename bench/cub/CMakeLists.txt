@@ -1,5 +1,5 @@
-# CUB's side of the primitives' benchmark. A project of its own, since nvcc needs a host compiler
-# that it knows, and takes a minute:
+# CUB's side of the primitives' benchmark. A project of its own, since nvcc is slow, and needs
+# a host compiler that it knows:
 #
 #   cmake -S bench/cub -B build/cub && cmake --build build/cub
 cmake_minimum_required(VERSION 3.25)

@@ -105,8 +105,7 @@ struct OperatorOptions {
     std::function<double(double a, double b, double c)> cpu;
 };
 
-/// Adds an operator for elementwise(), or replaces one that was registered before. Safe from any
-/// thread.
+/// Adds an operator for elementwise(), or replaces a registered one. Safe from any thread.
 ///
 /// `wgsl` is an expression in `a`, `b` and `c`, such as "a * b + T(1)". They and the result have
 /// the type `T`: f32 for floats, i32 for i32, and otherwise u32. An expression that does not

@@ -1,6 +1,7 @@
 // Stream compaction. `mark` turns flags into bits and counts each tile's, the host has the counts
-// scanned, and `pack` moves the entries: so flags and values are each read once. `place` is the form
-// with the caller's offsets. Defines: FLAG_BYTES, and VALUE_WORDS, which is 0 to write positions.
+// scanned, and `pack` moves the entries: so flags and values are each read once. `place` is the
+// form with the caller's offsets. Defines: FLAG_BYTES, and VALUE_WORDS, which is 0 to write
+// positions.
 
 #import "primitives/window.wgsl"
 #define SCRATCH_WORDS 0

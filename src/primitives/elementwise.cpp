@@ -61,8 +61,7 @@ DType common_type(std::string_view operation, std::span<const Operand> operands)
                                                                                  : DType::i32);
 }
 
-/// Tells arrays that stand for one element from the rest, and returns one that has the result's
-/// shape.
+/// Tells arrays that stand for one element from the rest, and returns one of the result's shape.
 Array match_shapes(std::string_view operation, std::vector<ElementwiseInput>& inputs) {
     std::vector<Array*> full;
     const Array* last = nullptr;

@@ -1,7 +1,9 @@
-// Applies EXPRESSION, which takes TYPE and gives RESULT_TYPE, to ROWS groups of four elements a thread.
+// Applies EXPRESSION, which takes TYPE and gives RESULT_TYPE, to ROWS groups of four elements a
+// thread.
 //
-// KINDS and STORAGE have four bits for each operand. A kind is 0 for a number, 1 for an array's first
-// element and 2 for each element. Storage, like RESULT_STORAGE, is an element's bytes, or 3 for f16.
+// KINDS and STORAGE have four bits for each operand. A kind is 0 for a number, 1 for an array's
+// first element and 2 for each element. Storage, like RESULT_STORAGE, is an element's bytes, or 3
+// for f16.
 
 #import "primitives/window.wgsl"
 
@@ -22,7 +24,7 @@ alias Stored3 = vec2u;
 alias Stored4 = vec4u;
 
 fn widen1(four: Stored1) -> vec4u { return unpack4xU8(four); }
-fn widen2(four: Stored2) -> vec4u { return (four.xxyy >> vec4u(0u, 16u, 0u, 16u)) & vec4u(0xffffu); }
+fn widen2(four: Stored2) -> vec4u { return (four.xxyy >> vec4u(0, 16, 0, 16)) & vec4u(0xffffu); }
 fn widen4(four: Stored4) -> vec4u { return four; }
 
 fn narrow1(four: vec4u) -> Stored1 { return pack4xU8(four); }

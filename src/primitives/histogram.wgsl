@@ -54,7 +54,8 @@ const PER_LOAD = ${4 * PER_WORD}u;
 // Counts the values of one vec4, of which the first has this index.
 fn count_values(words: vec4u, index: u32, end: u32) {
 #for i in 0..4 * PER_WORD
-    let bin${i} = bin_of(extractBits(words[${i / PER_WORD}], ${i % PER_WORD * BYTES * 8}u, ${BYTES * 8}u));
+    let bin${i} =
+        bin_of(extractBits(words[${i / PER_WORD}], ${i % PER_WORD * BYTES * 8}u, ${BYTES * 8}u));
     if index + ${i}u < end && bin${i} < params.bins {
 #if LOCAL_BINS
         atomicAdd(&local_counts[bin${i}], 1u);

@@ -8,8 +8,7 @@
 // Checks and conversions that the primitives share.
 namespace windrow::detail {
 
-/// A CPU result this large would not stay in cache, and writing past the cache saves reading it
-/// first.
+/// A CPU result this large would not stay in cache, so it is written past it, which saves a read.
 inline constexpr std::int64_t stream_from_bytes = 32 << 20;
 
 /// Throws unless there is an array, of one of `types`, whose elements 32 bits can count.

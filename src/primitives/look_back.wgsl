@@ -1,17 +1,17 @@
-// How a tile of an integer scan learns the sum of all before it, within one dispatch. Part of scan.wgsl.
+// Part of scan.wgsl: how an integer tile learns the sum of all before it, within one dispatch.
 //
-// Tiles post their sums for later ones to read: Merrill and Garland, Single-pass Parallel Prefix Scan
-// with Decoupled Look-back, 2016. Two changes take the waiting out of that. A workgroup posts the sum
-// of a tile some way ahead of the one that it scans, so sums are there when they are wanted, and the
-// second read of a tile comes from cache. And sums are also added up for each group of tiles, so that
-// one round of reads replaces the chain of running sums.
+// Tiles post their sums for later ones to read: Merrill and Garland, Single-pass Parallel Prefix
+// Scan with Decoupled Look-back, 2016. Two changes take the waiting out of that. A workgroup posts
+// the sum of a tile some way ahead of the one that it scans, so sums are there when they are
+// wanted, and the second read of a tile comes from cache. And sums are also added up for each group
+// of tiles, so that one round of reads replaces the chain of running sums.
 //
-// Some GPUs do not run one workgroup while another waits for it, so what stays missing is computed by
-// its reader: Smith, Levien and Owens, Decoupled Fallback, 2025.
+// Some GPUs do not run one workgroup while another waits for it, so what stays missing is computed
+// by its reader: Smith, Levien and Owens, Decoupled Fallback, 2025.
 
-// Zeroed before the scan: two words for each tile, two for each group, and a ticket counter for each
-// window. Atomics have 32 bits and no ordering, so a sum is posted as two halves, and the top byte of
-// each counts the tiles that are in it.
+// Zeroed before the scan: two words for each tile, two for each group, and a ticket counter for
+// each window. Atomics have 32 bits and no ordering, so a sum is posted as two halves, and the top
+// byte of each counts the tiles that are in it.
 @group(0) @binding(4) var<storage, read_write> board: array<atomic<u32>>;
 
 const ONE_TILE = 1u << 24u;
@@ -95,8 +95,8 @@ fn sum_tiles(first: u32, tiles: u32) -> u32 {
     return sum;
 }
 
-// This thread's part of the sum before a tile. Half the threads read the earlier tiles of its group,
-// and the others read the earlier groups.
+// This thread's part of the sum before a tile. Half the threads read the earlier tiles of its
+// group, and the others read the earlier groups.
 fn share_before(tile: u32, thread: u32) -> u32 {
     let group = tile / GROUP_TILES;
     let reads_groups = thread >= GROUP_TILES;

@@ -74,8 +74,9 @@ fn reduce(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec
     let live = live_elements(params.window);
     var partial = IDENTITY;
     if tile * TILE < live {
+        let first_quad = tile * (TILE / 4u) + thread;
 #for row in 0..ROWS
-        partial = combine(partial, reduce_quad(tile * (TILE / 4u) + ${row * THREADS}u + thread, live));
+        partial = combine(partial, reduce_quad(first_quad + ${row * THREADS}u, live));
 #endfor
     }
 

@@ -1,5 +1,5 @@
-// Scans a tile in registers, and adds the sum of the tiles before it. Integer tiles find that sum by
-// looking back; for floats, earlier dispatches have computed it. Defines: TYPE, ROWS and STALL.
+// Scans a tile in registers, and adds the sum of the tiles before it. Integer tiles find that sum
+// by looking back; for floats, earlier dispatches have computed it. Defines: TYPE, ROWS and STALL.
 
 #import "primitives/window.wgsl"
 #define SCRATCH_WORDS 0
@@ -40,7 +40,8 @@ fn spaced(index: u32) -> u32 {
 
 // The running sums within one vec4.
 fn scan_quad(quad: u32, live: u32) -> vec4<Sum> {
-    let four = select(vec4<Sum>(), values[clamp_quad(quad, params.window)], live_in_quad(quad, live));
+    let loaded = values[clamp_quad(quad, params.window)];
+    let four = select(vec4<Sum>(), loaded, live_in_quad(quad, live));
     let pair = four.x + four.y;
     return vec4(four.x, pair, pair + four.z, pair + four.z + four.w);
 }

@@ -16,8 +16,7 @@ constexpr std::int64_t scan_rows = 8;
 constexpr std::int64_t scan_tile = primitive_threads * scan_rows * 4;
 /// The GROUP_TILES of look_back.wgsl.
 constexpr std::int64_t group_tiles = primitive_threads / 2;
-/// 2 MiB: about what an H100 scans while a tile loads. From 4 MiB, second reads start to miss its
-/// cache.
+/// 2 MiB: about what an H100 scans while a tile loads. At 4 MiB, second reads miss its cache.
 constexpr std::int64_t tiles_ahead = 64;
 
 struct ScanParams {

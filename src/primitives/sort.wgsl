@@ -1,6 +1,7 @@
-// One pass of a stable radix sort: count the tiles' digits, have the counts scanned, and scatter. No
-// workgroup waits for another. Satish, Harris and Garland, Designing Efficient Sorting Algorithms for
-// Manycore GPUs, 2009. Defines: TYPE, VALUES and KEYS, which is how many a thread holds.
+// One pass of a stable radix sort: count the tiles' digits, have the counts scanned, and scatter.
+// No workgroup waits for another. Satish, Harris and Garland, Designing Efficient Sorting
+// Algorithms for Manycore GPUs, 2009. Defines: TYPE, VALUES and KEYS, which is how many a thread
+// holds.
 
 #import "primitives/window.wgsl"
 #import "primitives/keys.wgsl"
@@ -17,8 +18,8 @@ struct SortParams {
     run_size: u32,
 }
 
-// Tiles are counted in runs, to keep the scan small. The run_ arrays have for each digit a number for
-// each run. The tile_ ones have for each tile how often each digit came earlier in its run.
+// Tiles are counted in runs, to keep the scan small. The run_ arrays have for each digit a number
+// for each run. The tile_ ones have for each tile how often each digit came earlier in its run.
 @group(0) @binding(1) var<storage, read> key_quads: array<vec4u>;
 @group(0) @binding(2) var<storage, read_write> run_counts: array<u32>;
 @group(0) @binding(3) var<storage, read_write> tile_counts: array<u32>;
@@ -69,8 +70,8 @@ fn count_digits(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) count
     run_counts[thread * params.runs + run] = so_far;
 }
 
-// A tile is ranked by 16 teams of 16 threads, each on its own stretch of keys. For each digit a team
-// has a tally in `scratch`. The teams' tallies of one digit lie in different banks.
+// A tile is ranked by 16 teams of 16 threads, each on its own stretch of keys. For each digit a
+// team has a tally in `scratch`. The teams' tallies of one digit lie in different banks.
 fn tally_of(team: u32, digit: u32) -> u32 {
     return (team * (DIGITS + 1u)) ^ digit;
 }

@@ -110,8 +110,7 @@ public:
                           ? uncached_size
                           : std::clamp(size / threads_, least_split_size, uncached_size)) {}
 
-    /// Orders by the low `bits`, into `to`. `from` may be `to` or `spare`, and is otherwise only
-    /// read.
+    /// Orders by the low `bits`, into `to`. `from` is only read, unless it is `to` or `spare`.
     void sort(Columns from, Columns to, Columns spare, std::int64_t size, int bits) const {
         while (size >= split_size_ && bits > 0) {
             const int shift = (bits - 1) / digit_bits * digit_bits;

@@ -1,5 +1,5 @@
-// A scan of one value from each of 256 threads, as 16 groups of 16. The importer names the type Sum,
-// and defines SCRATCH_WORDS: what it wants of `scratch` for itself between scans.
+// A scan of one value from each of 256 threads, as 16 groups of 16. The importer names the type
+// Sum, and defines SCRATCH_WORDS: what it wants of `scratch` for itself between scans.
 //
 // Threads bring many elements each, so this is a small part of any kernel. Leaving subgroups out
 // costs little, and gives floats the same tree on every GPU.

@@ -18,9 +18,9 @@ namespace windrow::test {
 using Words = std::vector<std::uint32_t>;
 
 /// Nothing, a few, and one off each tile, block and vector size.
-inline const std::vector<std::int64_t> edge_sizes{
-    0,    1,    2,    9,    31,   32,   33,    511,   512,   513,   2047,  2048,  2049,
-    7167, 7168, 7169, 8191, 8192, 8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
+inline constexpr std::array edge_sizes{0,    1,     2,     9,     31,    32,    33,    511,   512,
+                                       513,  2047,  2048,  2049,  7167,  7168,  7169,  8191,  8192,
+                                       8193, 16383, 16384, 16385, 32767, 32768, 32769, 131073};
 
 /// Like restricted_gpu(), but with so few workgroups an axis that even the largest tiles exceed it.
 inline Device narrow_gpu() {

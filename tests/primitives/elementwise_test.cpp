@@ -42,62 +42,70 @@ double wrapped(std::int64_t value, DType dtype) {
 }
 
 using Integer = std::int64_t;
-const std::map<std::string, Integer (*)(Integer, Integer)> integer_operators{
-    {"add", [](Integer a, Integer b) { return a + b; }},
-    {"subtract", [](Integer a, Integer b) { return a - b; }},
-    {"multiply", [](Integer a, Integer b) -> Integer { return static_cast<std::uint64_t>(a) * b; }},
-    {"divide", [](Integer a, Integer b) { return b == 0 ? a : a / b; }},
-    {"remainder", [](Integer a, Integer b) { return b == 0 ? a : a % b; }},
-    {"minimum", [](Integer a, Integer b) { return a < b ? a : b; }},
-    {"maximum", [](Integer a, Integer b) { return a > b ? a : b; }},
-    {"bitwise_and", [](Integer a, Integer b) { return a & b; }},
-    {"bitwise_or", [](Integer a, Integer b) { return a | b; }},
-    {"bitwise_xor", [](Integer a, Integer b) { return a ^ b; }},
-    {"equal", [](Integer a, Integer b) -> Integer { return a == b; }},
-    {"not_equal", [](Integer a, Integer b) -> Integer { return a != b; }},
-    {"less", [](Integer a, Integer b) -> Integer { return a < b; }},
-    {"less_equal", [](Integer a, Integer b) -> Integer { return a <= b; }},
-    {"greater", [](Integer a, Integer b) -> Integer { return a > b; }},
-    {"greater_equal", [](Integer a, Integer b) -> Integer { return a >= b; }},
-    {"negative", [](Integer a, Integer) { return -a; }},
-    {"abs", [](Integer a, Integer) { return a < 0 ? -a : a; }},
-};
+std::map<std::string, Integer (*)(Integer, Integer)> integer_operators() {
+    return {
+        {"add", [](Integer a, Integer b) { return a + b; }},
+        {"subtract", [](Integer a, Integer b) { return a - b; }},
+        {"multiply",
+         [](Integer a, Integer b) -> Integer { return static_cast<std::uint64_t>(a) * b; }},
+        {"divide", [](Integer a, Integer b) { return b == 0 ? a : a / b; }},
+        {"remainder", [](Integer a, Integer b) { return b == 0 ? a : a % b; }},
+        {"minimum", [](Integer a, Integer b) { return a < b ? a : b; }},
+        {"maximum", [](Integer a, Integer b) { return a > b ? a : b; }},
+        {"bitwise_and", [](Integer a, Integer b) { return a & b; }},
+        {"bitwise_or", [](Integer a, Integer b) { return a | b; }},
+        {"bitwise_xor", [](Integer a, Integer b) { return a ^ b; }},
+        {"equal", [](Integer a, Integer b) -> Integer { return a == b; }},
+        {"not_equal", [](Integer a, Integer b) -> Integer { return a != b; }},
+        {"less", [](Integer a, Integer b) -> Integer { return a < b; }},
+        {"less_equal", [](Integer a, Integer b) -> Integer { return a <= b; }},
+        {"greater", [](Integer a, Integer b) -> Integer { return a > b; }},
+        {"greater_equal", [](Integer a, Integer b) -> Integer { return a >= b; }},
+        {"negative", [](Integer a, Integer) { return -a; }},
+        {"abs", [](Integer a, Integer) { return a < 0 ? -a : a; }},
+    };
+}
 
-const std::map<std::string, double (*)(double, double)> float_operators{
-    {"add", [](double a, double b) { return a + b; }},
-    {"subtract", [](double a, double b) { return a - b; }},
-    {"multiply", [](double a, double b) { return a * b; }},
-    {"divide", [](double a, double b) { return a / b; }},
-    {"minimum", [](double a, double b) { return a < b ? a : b; }},
-    {"maximum", [](double a, double b) { return a > b ? a : b; }},
-    {"power", [](double a, double b) { return std::pow(a, b); }},
-    {"equal", [](double a, double b) -> double { return a == b; }},
-    {"not_equal", [](double a, double b) -> double { return a != b; }},
-    {"less", [](double a, double b) -> double { return a < b; }},
-    {"less_equal", [](double a, double b) -> double { return a <= b; }},
-    {"greater", [](double a, double b) -> double { return a > b; }},
-    {"greater_equal", [](double a, double b) -> double { return a >= b; }},
-    {"negative", [](double a, double) { return -a; }},
-    {"abs", [](double a, double) { return std::abs(a); }},
-    {"floor", [](double a, double) { return std::floor(a); }},
-    {"ceil", [](double a, double) { return std::ceil(a); }},
-    {"round", [](double a, double) { return std::nearbyint(a); }},
-    {"sqrt", [](double a, double) { return std::sqrt(a); }},
-    {"exp", [](double a, double) { return std::exp(a); }},
-    {"log", [](double a, double) { return std::log(a); }},
-    {"sin", [](double a, double) { return std::sin(a); }},
-    {"cos", [](double a, double) { return std::cos(a); }},
-    {"tanh", [](double a, double) { return std::tanh(a); }},
-};
+std::map<std::string, double (*)(double, double)> float_operators() {
+    return {
+        {"add", [](double a, double b) { return a + b; }},
+        {"subtract", [](double a, double b) { return a - b; }},
+        {"multiply", [](double a, double b) { return a * b; }},
+        {"divide", [](double a, double b) { return a / b; }},
+        {"minimum", [](double a, double b) { return a < b ? a : b; }},
+        {"maximum", [](double a, double b) { return a > b ? a : b; }},
+        {"power", [](double a, double b) { return std::pow(a, b); }},
+        {"equal", [](double a, double b) -> double { return a == b; }},
+        {"not_equal", [](double a, double b) -> double { return a != b; }},
+        {"less", [](double a, double b) -> double { return a < b; }},
+        {"less_equal", [](double a, double b) -> double { return a <= b; }},
+        {"greater", [](double a, double b) -> double { return a > b; }},
+        {"greater_equal", [](double a, double b) -> double { return a >= b; }},
+        {"negative", [](double a, double) { return -a; }},
+        {"abs", [](double a, double) { return std::abs(a); }},
+        {"floor", [](double a, double) { return std::floor(a); }},
+        {"ceil", [](double a, double) { return std::ceil(a); }},
+        {"round", [](double a, double) { return std::nearbyint(a); }},
+        {"sqrt", [](double a, double) { return std::sqrt(a); }},
+        {"exp", [](double a, double) { return std::exp(a); }},
+        {"log", [](double a, double) { return std::log(a); }},
+        {"sin", [](double a, double) { return std::sin(a); }},
+        {"cos", [](double a, double) { return std::cos(a); }},
+        {"tanh", [](double a, double) { return std::tanh(a); }},
+    };
+}
 
-const std::map<std::string, Array (*)(const Array&)> unary_functions{
-    {"negative", negative}, {"abs", abs},   {"floor", floor}, {"ceil", ceil},
-    {"round", round},       {"sqrt", sqrt}, {"exp", exp},     {"log", log},
-    {"sin", sin},           {"cos", cos},   {"tanh", tanh},
-};
+std::map<std::string, Array (*)(const Array&)> unary_functions() {
+    return {
+        {"negative", negative}, {"abs", abs},   {"floor", floor}, {"ceil", ceil},
+        {"round", round},       {"sqrt", sqrt}, {"exp", exp},     {"log", log},
+        {"sin", sin},           {"cos", cos},   {"tanh", tanh},
+    };
+}
 
 Array by_name(const std::string& name, const Array& a, const Array& b) {
-    return unary_functions.contains(name) ? unary_functions.at(name)(a) : elementwise(name, {a, b});
+    return unary_functions().contains(name) ? unary_functions().at(name)(a)
+                                            : elementwise(name, {a, b});
 }
 
 TEST(Elementwise, IntegerOperatorsWrapAlikeEverywhere) {
@@ -114,7 +122,7 @@ TEST(Elementwise, IntegerOperatorsWrapAlikeEverywhere) {
             const Array b = upload_as(device, second, dtype);
             const Numbers left = numbers_of(a);
             const Numbers right = numbers_of(b);
-            for (const auto& [name, definition] : integer_operators) {
+            for (const auto& [name, definition] : integer_operators()) {
                 // Narrow types share the code of u32, but for how they are loaded and stored.
                 if (size_of(dtype) < 4 && name != "subtract" && name != "less") {
                     continue;
@@ -140,7 +148,7 @@ TEST(Elementwise, FloatOperatorsFollowTheirDefinitions) {
     everywhere([&](const Device& device) {
         // WGSL allows the sine an error of 2^-11.
         const double tolerance = device.is_gpu() ? 5e-4 : 1e-6;
-        for (const auto& [name, definition] : float_operators) {
+        for (const auto& [name, definition] : float_operators()) {
             const Numbers got =
                 numbers_of(by_name(name, upload(device, first), upload(device, second)));
             for (std::size_t i = 0; i < first.size(); ++i) {
@@ -157,10 +165,10 @@ TEST(Elementwise, FloatOperatorsFollowTheirDefinitions) {
 TEST(Elementwise, FunctionsOnTheCpuHoldOverAllFloats) {
     const std::vector<float> values{0,    -1,     1e-42F, 0.5F,     88.5F,     -100,        200,
                                     1e6F, -3e30F, 3e38F,  infinity, -infinity, not_a_number};
-    for (const auto& [name, function] : unary_functions) {
+    for (const auto& [name, function] : unary_functions()) {
         const auto got = function(upload(Device::cpu(), values)).read<float>();
         for (std::size_t i = 0; i < values.size(); ++i) {
-            const auto expected = static_cast<float>(float_operators.at(name)(values[i], 0));
+            const auto expected = static_cast<float>(float_operators().at(name)(values[i], 0));
             if (std::isnan(expected)) {
                 EXPECT_TRUE(std::isnan(got[i])) << name << " of " << values[i];
             } else {
@@ -200,7 +208,7 @@ TEST(Elementwise, EveryNamedFunctionIsInTheTable) {
 }
 
 TEST(Elementwise, WorksAtEveryLengthAndAcrossBindings) {
-    std::vector<std::int64_t> sizes = edge_sizes;
+    std::vector<std::int64_t> sizes(edge_sizes.begin(), edge_sizes.end());
     sizes.push_back(many);
     across_bindings([&](const Device& device) {
         for (const std::int64_t size : sizes) {
