@@ -104,9 +104,10 @@ def run_peers(cases: dict[str, Case], picture: NDArray[np.uint8], cub: Path) -> 
     for path in sorted(HERE.glob("peers/*.py")):
         try:
             module = importlib.import_module(f"peers.{path.stem}")
-            for name, peer, call in module.cases(picture, len(os.sched_getaffinity(0))):
-                if name in cases:
-                    cases[name].peers[peer] = time_peer(call)
+            for threads in sorted({1, len(os.sched_getaffinity(0))}):
+                for name, peer, call in module.cases(picture, threads):
+                    if name in cases and peer not in cases[name].peers:
+                        cases[name].peers[peer] = time_peer(call)
         except ModuleNotFoundError as error:
             if error.name not in PEER_PACKAGES.values():
                 raise

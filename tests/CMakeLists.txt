@@ -41,3 +41,7 @@ endif()
 if(WINDROW_CLI)
   windrow_add_tests(cli windrow_command)
 endif()
+
+if(WINDROW_IO)
+  add_subdirectory(docs)
+endif()

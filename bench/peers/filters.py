@@ -11,8 +11,8 @@ def cases(
 ) -> Iterator[tuple[str, str, Callable[[], object]]]:
     import cv2
 
-    for suffix, count in (("cpu1", 1), ("cpu", threads)):
-        cv2.setNumThreads(count)
-        yield f"median 3x3/{suffix}", "OpenCV", lambda: cv2.medianBlur(picture, 3)
-        yield f"median 5x5/{suffix}", "OpenCV", lambda: cv2.medianBlur(picture, 5)
-        yield f"bilateral/{suffix}", "OpenCV", lambda: cv2.bilateralFilter(picture, 7, 16, 2)
+    suffix = "cpu1" if threads == 1 else "cpu"
+    cv2.setNumThreads(threads)
+    yield f"median 3x3/{suffix}", "OpenCV", lambda: cv2.medianBlur(picture, 3)
+    yield f"median 5x5/{suffix}", "OpenCV", lambda: cv2.medianBlur(picture, 5)
+    yield f"bilateral/{suffix}", "OpenCV", lambda: cv2.bilateralFilter(picture, 7, 16, 2)

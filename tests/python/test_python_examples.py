@@ -1,4 +1,4 @@
-"""The examples, and the code in the Python manual."""
+"""The examples, and the code of the manual in Python."""
 
 import re
 from pathlib import Path
@@ -38,11 +38,16 @@ def test_the_torch_example_equals_the_model_on_the_whole_picture(python, photo, 
     assert_allclose(Image.open(tmp_path / "out.png"), expected, atol=0.51)
 
 
-@pytest.mark.parametrize("page", ["python.md", "dask.md"])
+PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
+)
 def test_the_manuals_code_runs(python, photo, tmp_path, page):
     (tmp_path / "photos").mkdir()
     Image.fromarray(photo).save(tmp_path / "photos/coffee.jpg")
     da.from_array(photo, 100).to_zarr(tmp_path / "slide.zarr")
-    blocks = re.findall(r"(?s)```python\n(.*?)```", (CHECKOUT / "docs" / page).read_text())
+    blocks = re.findall(r"(?s)```python\n(.*?)```", page.read_text())
     assert blocks
     python("\n".join(blocks))
