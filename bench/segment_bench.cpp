@@ -46,7 +46,7 @@ std::vector<std::uint8_t> small_photos() {
     return samples;
 }
 
-const Cases cases([] {
+void add_cases() {
     add_method("slic", [](const Image& image) { return slic(image, {.size = cell_size}); });
     add_method("slic_every_row",
                [](const Image& image) { return slic(image, {.size = cell_size, .row_step = 1}); });
@@ -71,7 +71,9 @@ const Cases cases([] {
     };
     add_host_to_host("superpixels_64_photos", batch);
     add_cpu("superpixels_64_photos", batch);
-});
+}
+
+const Cases cases(add_cases);
 
 }  // namespace
 }  // namespace windrow::bench

@@ -55,7 +55,8 @@ fn hold_still(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
     }
     let count = i32((end.x - corner.x) * (end.y - corner.y));
     let mean = abs(shift) / count;
-    if flipped != 0u || dot(mean, mean) > STILL_MEAN_DISTANCE || squares > count * STILL_MEAN_SQUARE {
+    if flipped != 0u || dot(mean, mean) > STILL_MEAN_DISTANCE ||
+        squares > count * STILL_MEAN_SQUARE {
         return;
     }
     for (var y = corner.y; y < end.y; y++) {

@@ -42,19 +42,23 @@ fn row_at(place: vec3u) -> vec3u {
     }
     let pixel = pixel_at(place);
     let has = vec3(place.x > 0u, true, place.x + 1u < params.width);
-    return select(vec3u(0u), vec3u(labels[pixel - u32(has.x)], labels[pixel], labels[pixel + u32(has.z)]), has);
+    let found = vec3u(labels[pixel - u32(has.x)], labels[pixel], labels[pixel + u32(has.z)]);
+    return select(vec3u(0u), found, has);
 }
 
 fn cost(label: u32, place: vec3u, color: u32) -> i32 {
     let center = centers[place.z * params.labels + label - 1u];
-    let offset = vec2i(place.xy) * 16 + 8 - ((vec2i(center.x, center.y) + 8) << vec2u(params.scale));
-    let scaled = (clamp(offset, vec2i(-params.reach), vec2i(params.reach)) * params.gain) >> vec2u(GAIN_SHIFT);
+    let offset =
+        vec2i(place.xy) * 16 + 8 - ((vec2i(center.x, center.y) + 8) << vec2u(params.scale));
+    let near = clamp(offset, vec2i(-params.reach), vec2i(params.reach));
+    let scaled = (near * params.gain) >> vec2u(GAIN_SHIFT);
     return color_distance(color, center.color) * i32(center.spread & WEIGHT_MASK) +
            i32(center.spread >> WEIGHT_BITS) * 16 + dot(scaled, scaled);
 }
 
 fn support(label: u32, sides: vec4u, corners: vec4u) -> i32 {
-    return dot(vec4i(sides == vec4u(label)), vec4i(4)) + dot(vec4i(corners == vec4u(label)), vec4i(3));
+    return dot(vec4i(sides == vec4u(label)), vec4i(4)) +
+        dot(vec4i(corners == vec4u(label)), vec4i(3));
 }
 
 @compute @workgroup_size(32, 8)

@@ -60,7 +60,8 @@ fn move_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
 #endfor
     let count = sum0.x;
     if count != 0u && (center.color & FROZEN_CENTER) == 0u {
-        let color = pack_color(vec3u(mean(sum1, 0u, count), mean(sum2, 0u, count), mean(sum3, 0u, count)));
+        let color =
+            pack_color(vec3u(mean(sum1, 0u, count), mean(sum2, 0u, count), mean(sum3, 0u, count)));
         var spread = PLAIN_WEIGHT;
         if params.adaptive != 0u {
             let variance = i32(mean(sum6, 0u, count)) - color_distance(color, center.color);
@@ -103,7 +104,8 @@ fn resume(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
 
 // A float from its bits, with NaN as 0, scaled, rounded and clamped.
 fn whole(bits: u32, scale: f32, low: i32, high: i32) -> i32 {
-    let magnitude = select(min(bits & 0x7fffffffu, 0x4b800000u), 0u, (bits & 0x7fffffffu) > 0x7f800000u);
+    let magnitude =
+        select(min(bits & 0x7fffffffu, 0x4b800000u), 0u, (bits & 0x7fffffffu) > 0x7f800000u);
     return clamp(i32(round(bitcast<f32>(magnitude | (bits & 0x80000000u)) * scale)), low, high);
 }
 

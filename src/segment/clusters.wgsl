@@ -163,8 +163,8 @@ fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u3
 #endfor
 }
 
-// Three words for each centre that a workgroup can reach. Its 512 pixels are few enough for two sums
-// to share a word: first channel and x, second channel and row, third channel and count.
+// Three words for each centre that a workgroup can reach. Its 512 pixels are few enough for two
+// sums to share a word: first channel and x, second channel and row, third channel and count.
 var<workgroup> group_sums: array<atomic<u32>, 3u * 3u * (COLUMNS + 2u)>;
 
 @compute @workgroup_size(COLUMNS)
@@ -204,14 +204,16 @@ fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gro
     workgroupBarrier();
 
     for (var slot = thread; slot < slots; slot += COLUMNS) {
-        let packed = vec3u(atomicLoad(&group_sums[slot * 3u]), atomicLoad(&group_sums[slot * 3u + 1u]),
+        let packed = vec3u(atomicLoad(&group_sums[slot * 3u]),
+                           atomicLoad(&group_sums[slot * 3u + 1u]),
                            atomicLoad(&group_sums[slot * 3u + 2u]));
         let high = packed >> vec3u(17u, 19u, 19u);
         if high.z != 0u {
             let cell = vec2u(first_cell + slot / 3u, column.cell.y + slot % 3u) - 1u;
+            let position =
+                vec2u(high.x, high.y * params.row_step) + high.z * vec2u(first_x, column.y);
             add_sums(column.frame * params.labels + cell.y * params.columns + cell.x, high.z,
-                     packed & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu),
-                     vec2u(high.x, high.y * params.row_step) + high.z * vec2u(first_x, column.y), 0u);
+                     packed & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu), position, 0u);
         }
     }
 }

@@ -67,7 +67,7 @@ var<workgroup> changes_above: array<atomic<u32>, 32>;
 var<workgroup> background_starts: array<atomic<u32>, 32>;
 var<workgroup> tile_roots: array<atomic<u32>, 32>;
 
-// Points a run straight at its root. Other threads follow its progress, which makes long chains short.
+// Points a run straight at its root. Other threads follow its progress, which shortens chains.
 fn flatten_in_tile(run: u32) -> u32 {
     var at = atomicLoad(&links[run]) & LINK_MASK;
     loop {
@@ -125,7 +125,8 @@ fn unite_diagonally(y: u32, part: u32, corner: u32, inside: vec2u) {
 // Points runs straight at their roots, and adds their lengths there.
 fn flatten_runs(y: u32, part: u32) {
     let starts = atomicLoad(&run_starts[y]);
-    for (var rest = starts & ~atomicLoad(&background_starts[y]) & part; rest != 0u; rest &= rest - 1u) {
+    let foreground = starts & ~atomicLoad(&background_starts[y]);
+    for (var rest = foreground & part; rest != 0u; rest &= rest - 1u) {
         let x = firstTrailingBit(rest);
         let root = flatten_in_tile(y * TILE + x);
         let length = min(countTrailingZeros((starts >> x) >> 1u) + 1u, TILE - x);
@@ -432,14 +433,20 @@ fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) g
     if x < inside.x && y${i} < inside.y {
         let pixel = corner + y${i} * params.width + x;
         let value = samples[pixel];
-        let right = samples[pixel + select(0u, 1u, x + 1u < inside.x)];
-        let below = samples[pixel + select(0u, params.width, y${i} + 1u < inside.y)];
-        let below_right = samples[pixel + select(0u, params.width + 1u, x + 1u < inside.x && y${i} + 1u < inside.y)];
+        let across = select(0u, 1u, x + 1u < inside.x);
+        let down = select(0u, params.width, y${i} + 1u < inside.y);
+        let right = samples[pixel + across];
+        let below = samples[pixel + down];
+        let below_right = samples[pixel + across + down];
         // A border that continues another lies between the same two pieces.
-        let at_right = value != right && min(value, right) != 0u && any(above != vec2u(value, right));
-        let at_bottom = value != below && min(value, below) != 0u && (value != right || below != below_right);
+        let at_right =
+            value != right && min(value, right) != 0u && any(above != vec2u(value, right));
+        let at_bottom =
+            value != below && min(value, below) != 0u &&
+            (across == 0u || value != right || below != below_right);
         if at_right || at_bottom {
-            borders[atomicAdd(&border_count, 1u)] = (y${i} * TILE + x) * 4u + u32(at_bottom) * 2u + u32(at_right);
+            borders[atomicAdd(&border_count, 1u)] =
+                (y${i} * TILE + x) * 4u + u32(at_bottom) * 2u + u32(at_right);
         }
         above = vec2u(value, right);
     }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <random>
+#include <ranges>
 #include <set>
 #include <windrow/superpixels.hpp>
 
@@ -32,6 +33,8 @@ Scene<T> draw(int width, int height, int channels, const Sample& sample) {
     }
     return scene;
 }
+
+inline std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
 
 /// Which of several curved patches a pixel lies in.
 inline int patch_at(int x, int y) {

@@ -224,7 +224,7 @@ TEST(SlicSteps, TakeWildCentersAndAssignmentsAlikeOnEveryDevice) {
     const Scene scene = patches(70, 50);
     const std::array wild{NAN,   INFINITY, -INFINITY, 3e38F, -1.F, -0.F,
                           12.3F, 40.F,     1e-42F,    61.F,  7.F};
-    std::mt19937 random(2);
+    auto random = seeded(2);
     const auto values =
         draw<float>(7, 5, 5, [&](int, int, int) { return wild[random() % wild.size()]; });
     const auto owners = draw<std::uint32_t>(
@@ -294,7 +294,7 @@ TEST(Boundaries, MoveWhereItPaysAndKeepsLabelsConnected) {
     using namespace detail::segment;
     constexpr int width = 141;
     constexpr int height = 99;
-    std::mt19937 random(4);
+    auto random = seeded(4);
     const Labels greys = draw<std::uint32_t>(width, height, 1, [&](int, int, int) {
                              return random() % 220;
                          }).samples;

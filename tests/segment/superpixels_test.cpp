@@ -79,7 +79,7 @@ double accuracy(const Labels& labels, int width, const std::function<int(int, in
 TEST_P(BothMethods, FollowEdgesAndComeCloseToTheCount) {
     const Labels labels = everywhere(patches(331, 257, 1, 16), {.count = 300});
     // Some patches are thinner than a cell, and a few clusters that start on an edge end up empty.
-EXPECT_GT(accuracy(labels, 331, patch_at), 0.96);
+    EXPECT_GT(accuracy(labels, 331, patch_at), 0.96);
     EXPECT_NEAR(std::ranges::max(labels), 300, 60);
 }
 
@@ -93,7 +93,7 @@ TEST_P(BothMethods, FollowEdgesInGreyImages) {
 }
 
 TEST_P(BothMethods, GiveTheSameBytesOverSizesAndCounts) {
-    std::mt19937 random(7);
+    auto random = seeded(7);
     for (int i = 0; i < 24; ++i) {
         const auto width = static_cast<int>(1 + (random() % 190));
         const auto height = static_cast<int>(1 + (random() % 140));
@@ -130,7 +130,7 @@ TEST_P(BothMethods, CutAFlatImageAlongTheGrid) {
 }
 
 TEST_P(BothMethods, KeepTheirCountOnPureNoise) {
-    std::mt19937 random(3);
+    auto random = seeded(3);
     const auto noise = draw(300, 200, 3, [&](int, int, int) { return random(); });
     EXPECT_NEAR(std::ranges::max(everywhere(noise, {.count = 150})), 150, 15);
 }
@@ -342,7 +342,7 @@ TEST_P(BothMethods, RefuseBadInput) {
 }
 
 TEST(Superpixels, GetSquarerWithCompactnessAndNeverOverflow) {
-    std::mt19937 random(5);
+    auto random = seeded(5);
     const auto extremes = draw(120, 90, 3, [&](int, int, int) { return random() % 2 * 255; });
     const auto border_length = [](const Labels& labels) {
         return std::inner_product(labels.begin() + 1, labels.end(), labels.begin(), 0, std::plus(),
