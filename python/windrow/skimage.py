@@ -23,7 +23,7 @@ __all__ = ["slic"]
 _RGB_COMPACTNESS = 255 / 2
 _GREY_COMPACTNESS = _RGB_COMPACTNESS * math.sqrt(3)
 # Windrow's Lab stresses chroma, so it needs more compactness for shapes as regular.
-_LAB_COMPACTNESS = 1.5
+_LAB_COMPACTNESS = 1.2
 # wr.slic() joins pieces below this share of a cell to their neighbours.
 _BUILT_IN_SIZE_FACTOR = 0.5
 
