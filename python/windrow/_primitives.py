@@ -15,7 +15,7 @@ from windrow._errors import wrong_type
 from windrow._host import DTYPES, HostArray
 
 # The other primitives take a CPU less time than their data takes to reach a GPU and return.
-_SORT_NS = 8
+_SORT_NS = 12
 
 
 class Reduction(Choice):
