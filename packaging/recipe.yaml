@@ -49,6 +49,11 @@ requirements:
     - onnxruntime-cpp 1.24.*
     - numpy >=1.26
     - python
+    # For find_package(windrow), whose static libraries need these found again.
+    - tbb-devel
+    - pkg-config
+    - glib
+    - expat
 
 tests:
   - script:
