@@ -106,6 +106,8 @@ Painting paint_photo(const Image& rgba, const Scene& scene) {
     shade_cells(scene, read_plane(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,
                 painting);
     remove_slivers(scene, painting);
+    // The second takes the crumbs that the first leaves when it shares a speck out.
+    remove_specks(scene, price / 2, painting);
     remove_specks(scene, price / 2, painting);
     return painting;
 }
