@@ -10,6 +10,7 @@
 
 #include "trace/contours.hpp"
 #include "trace/cubic.hpp"
+#include "trace/fillets.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -78,6 +79,7 @@ public:
     Joiner(const Sketch& sketch, bool ring)
         : samples_(sketch.samples), pieces_(sketch.pieces), ring_(ring) {
         drop_blurred_tips();
+        fit_fillets(samples_, ring_, pieces_);
         cap_blunt_ends();
         halve_wide_arcs();
     }
@@ -217,6 +219,10 @@ private:
     /// Adds the knots between `before` and the piece of this index, the likelier first.
     void add_knots(const Piece& before, int piece) {
         const Piece& after = pieces_[piece];
+        if (const auto touch = tangent_point(before, after); touch && touch->exact) {
+            nodes_.push_back({touch->knot, piece});
+            return;
+        }
         const double kink = std::abs(angle_between(before.tangent(samples_[before.last].at),
                                                    after.tangent(samples_[after.first].at)));
         const double doubt = play(before) + play(after);
@@ -252,7 +258,7 @@ private:
 
     [[nodiscard]] Knot smooth_knot(const Piece& before, const Piece& after) const {
         if (const auto touch = tangent_point(before, after)) {
-            return *touch;
+            return touch->knot;
         }
         const double say = say_of(before, after);
         const Point at = compromise(before, after);
@@ -309,20 +315,30 @@ private:
         return bend && bend->squares < 0.6 * bend->flank_squares;
     }
 
+    struct Touch {
+        Knot knot;
+        bool exact;  ///< As for a fillet.
+    };
+
     /// Where a line touches the circle beside it, as at a rounded corner. The samples tell that
     /// place poorly, because the two part so slowly.
-    [[nodiscard]] std::optional<Knot> tangent_point(const Piece& before, const Piece& after) const {
+    [[nodiscard]] std::optional<Touch> tangent_point(const Piece& before,
+                                                     const Piece& after) const {
         if (before.straight() == after.straight()) {
             return {};
         }
         const Piece& line = before.straight() ? before : after;
         const Piece& circle = before.straight() ? after : before;
         const Point at = line.nearest(circle.origin);
-        if (distance(at, circle.nearest(at)) > 1.5 * tolerance(line) ||
-            distance(at, gap_between(before, after)) > std::min(extent(line), extent(circle)) / 3) {
+        const double gap = distance(at, circle.nearest(at));
+        const bool exact = gap < 1e-4 && distance(at, gap_between(before, after)) < extent(line) &&
+                           dot(circle.tangent(at), line.direction) > 0;
+        if (!exact &&
+            (gap > 1.5 * tolerance(line) || distance(at, gap_between(before, after)) >
+                                                std::min(extent(line), extent(circle)) / 3)) {
             return {};
         }
-        return Knot{at, line.direction, line.direction, true};
+        return Touch{{at, line.direction, line.direction, true}, exact};
     }
 
     /// Leaves out those that the knots' places put outside the span.

@@ -173,11 +173,10 @@ float Fringe::explain(FringePixel& pixel) const {
 }
 
 float Fringe::share_at(Cell at, std::uint32_t paint) {
-    at = painting_.labels.nearest(at);
     if (const FringePixel* pixel = find(at)) {
         return pixel->share_of(paint);
     }
-    return painting_.labels[at] == paint ? 1 : 0;
+    return painting_.labels.value_or(at, none) == paint ? 1 : 0;
 }
 
 /// Whether the paint's coverage peaks here across a line, though it covers less than half.

@@ -51,10 +51,9 @@ struct Plane {
     [[nodiscard]] T value_or(Cell at, T outside) const {
         return contains(at) ? (*this)[at] : outside;
     }
-    [[nodiscard]] Cell nearest(Cell at) const {
-        return {std::clamp(at.x, 0, width - 1), std::clamp(at.y, 0, height - 1)};
+    [[nodiscard]] T clamped(Cell at) const {
+        return (*this)[{std::clamp(at.x, 0, width - 1), std::clamp(at.y, 0, height - 1)}];
     }
-    [[nodiscard]] T clamped(Cell at) const { return (*this)[nearest(at)]; }
 
     /// Calls visit(first, end) for each stretch of equal values in each row, with `end` the x past
     /// it.

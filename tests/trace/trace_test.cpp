@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <random>
 #include <set>
@@ -150,6 +151,22 @@ TEST(TraceShapes, ARoundedRectangleIsLevelLinesAndQuarterCircles) {
             EXPECT_NEAR(curves[i].radius, 10, 0.2);
         }
     }
+}
+
+TEST(TraceShapes, TheSlightlyRoundedCornersOfAHexagonAreNotChamfered) {
+    // All within 7 of a smaller hexagon.
+    const auto curves = only_outline([](double x, double y) {
+        const double sector = std::numbers::pi / 3;
+        const double angle = std::abs(std::remainder(std::atan2(y - 40.2, x - 48.4) - 0.2, sector));
+        const double radius = std::hypot(x - 48.4, y - 40.2);
+        const double out = (radius * std::cos(angle)) - 27;
+        const double along = (radius * std::sin(angle)) - (27 * std::tan(sector / 2));
+        return out < 0 || std::hypot(out, std::max(along, 0.0)) < 7;
+    });
+    ASSERT_EQ(curves.size(), 12);
+    EXPECT_EQ(
+        std::ranges::count_if(curves, [](const Curve& c) { return std::abs(c.radius - 7) < 0.7; }),
+        6);
 }
 
 TEST(TraceShapes, AnEllipseIsAFewCurvesWithNoKink) {
