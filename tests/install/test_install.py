@@ -129,7 +129,7 @@ def test_the_wheel_needs_only_numpy_and_no_vulkan(user):
     prefix = user.folder / "venv"
     user.run(sys.executable, "-m", "venv", prefix)
     user.run(prefix / "bin/pip", "install", wheel)
-    installed = user.run(prefix / "bin/pip", "freeze").split()
+    installed = user.run(prefix / "bin/pip", "freeze").splitlines()
     assert [line[:5] for line in installed] == [b"numpy", b"windr"]
     adapters, *mapped = user.segment_with_python(prefix, VK_LOADER_DRIVERS_DISABLE="*").split()
     assert adapters == "0"
