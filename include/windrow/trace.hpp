@@ -89,7 +89,7 @@ struct TraceOptions {
     std::vector<Rgba> palette;
     /// From 0, for the fewest shapes and curves, to 1, for the closest likeness.
     double detail = 0.5;
-    /// Whether smooth areas may be filled with gradients. Never with `colors` or `palette`.
+    /// Whether smooth areas may be filled with gradients. Never with `colors`, `palette` or `line`.
     bool gradients = true;
     /// Shapes are normally stacked, so that no hairline shows between them. Cut-out shapes do not
     /// overlap, and each colour is one path: for cutters and plotters.

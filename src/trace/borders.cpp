@@ -72,11 +72,13 @@ private:
     template <class Visit>
     void for_each_open_corner(int y, const Visit& visit) {
         const std::uint8_t* const row = &corners_[{0, y}];
-        const std::uint8_t* const end = row + corners_.width;
-        const auto open = [](std::uint8_t bits) { return (bits & cracks) != 0; };
-        for (auto at = std::find_if(row, end, open); at != end;
-             at = std::find_if(at + 1, end, open)) {
-            visit(Cell{static_cast<int>(at - row), y});
+        const auto next = [&](int x) {
+            return skip_equal<std::uint8_t>(row, x, corners_.width, 0);
+        };
+        for (int x = next(0); x < corners_.width; x = next(x + 1)) {
+            if ((row[x] & cracks) != 0) {
+                visit(Cell{x, y});
+            }
         }
     }
 

@@ -48,7 +48,7 @@ Fringe::Fringe(const Scene& scene, Painting& painting)
       painting_(painting),
       indices_(Labels::filled(scene.pixels.width, scene.pixels.height, none)) {
     grow_interiors();
-    pixels_.reserve(std::ranges::count(painting.labels.values, none));
+
     painting.labels.for_each_equal(none, [&](Cell at) {
         indices_[at] = pixels_.size();
         pixels_.push_back({at});

@@ -103,9 +103,8 @@ Painting paint_two_tones(const Scene& scene) {
 
 bool has_two_tones(const Painting& painting) {
     std::vector<bool> used(painting.paints.size());
-    for (const std::uint32_t label : painting.labels.values) {
-        used[label] = true;
-    }
+    painting.labels.for_each_run(
+        [&](Cell first, int /*end*/) { used[painting.labels[first]] = true; });
     int tones = 0;
     for (std::size_t paint = 0; paint < used.size(); ++paint) {
         tones += used[paint] ? (painting.paints[paint].solid() ? 1 : 3) : 0;
@@ -114,7 +113,7 @@ bool has_two_tones(const Painting& painting) {
 }
 
 bool is_scan(const Scene& scene, const Painting& painting) {
-    if (!has_grain(scene.pixels)) {
+    if (scene.noise == 0 || !has_grain(scene.pixels)) {
         return false;
     }
     const std::vector<Paint> tones = paint_two_tones(scene).paints;

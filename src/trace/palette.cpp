@@ -19,9 +19,8 @@ Rgba opaque(Rgba color) { return {color.r, color.g, color.b, 255}; }
 
 std::vector<Rgba> reduced_palette(const Painting& painting, int count) {
     std::vector<double> areas(painting.paints.size());
-    for (const std::uint32_t label : painting.labels.values) {
-        areas[label] += 1;
-    }
+    painting.labels.for_each_run(
+        [&](Cell first, int end) { areas[painting.labels[first]] += end - first.x; });
     // Beyond this many, a sample of the paints gives as good a palette.
     constexpr std::size_t most_swatches = 1 << 15;
     std::vector<Swatch> swatches;

@@ -29,6 +29,26 @@ inline constexpr std::array<Cell, 8> eight_ways{
 /// No paint, face or junction.
 inline constexpr std::uint32_t none = 0xffffffff;
 
+/// The first index from `begin` whose value is not `value`, or `end`.
+template <class T>
+int skip_equal(const T* values, int begin, int end, T value) {
+    // Runs in art are long, and a whole block is one or two vector comparisons.
+    constexpr int block = 32 / sizeof(T);
+    for (; begin + block <= end && values[begin + block - 1] == value; begin += block) {
+        T differences = 0;
+        for (int i = 0; i < block; ++i) {
+            differences |= values[begin + i] ^ value;
+        }
+        if (differences != 0) {
+            break;
+        }
+    }
+    while (begin < end && values[begin] == value) {
+        ++begin;
+    }
+    return begin;
+}
+
 /// One value for each pixel, on the host.
 template <class T>
 struct Plane {
@@ -62,9 +82,7 @@ struct Plane {
         for (int y = 0; y < height; ++y) {
             const T* const row = &(*this)[{0, y}];
             for (int x = 0; x < width;) {
-                const T value = row[x];
-                const auto end = static_cast<int>(
-                    std::find_if(row + x, row + width, [&](T v) { return v != value; }) - row);
+                const int end = skip_equal(row, x + 1, width, row[x]);
                 visit(Cell{x, y}, end);
                 x = end;
             }

@@ -17,10 +17,11 @@ public:
     SpeckRemover(const Scene& scene, double price, Painting& painting)
         : scene_(scene), price_(price), painting_(painting) {}
 
-    void consider(std::span<const Cell> speck) {
+    /// Returns whether it was removed.
+    bool consider(std::span<const Cell> speck) {
         const std::uint32_t own = painting_.labels[speck[0]];
         if (!find_neighbours(speck, own)) {
-            return;
+            return false;
         }
         double added = 0;
         heirs_.clear();
@@ -49,6 +50,7 @@ public:
                 painting_.labels[speck[i]] = heirs_[i];
             }
         }
+        return added < price_;
     }
 
 private:
@@ -105,6 +107,9 @@ void remove_slivers(const Scene& scene, Painting& painting) {
         poll_interrupt();
         const std::uint32_t* const end = &labels[{labels.width - 1, y}];
         for (const std::uint32_t* own = &labels[{0, y}] + 1; own < end; ++own) {
+            if (own[-1] == *own && own[-labels.width] == *own) {
+                continue;
+            }
             for (const int step : {1, labels.width}) {
                 if (own[-step] != *own && own[step] != *own && own[-step] != own[step]) {
                     consider({labels.width - 1 - static_cast<int>(end - own), y}, own[-step],
@@ -115,13 +120,16 @@ void remove_slivers(const Scene& scene, Painting& painting) {
     }
 }
 
-void remove_specks(const Scene& scene, double price, Painting& painting) {
+bool remove_specks(const Scene& scene, double price, Painting& painting) {
     const Faces faces = find_faces(painting.labels);
     std::vector<std::uint32_t> specks;
     for (std::uint32_t face = 0; face < faces.areas.size(); ++face) {
         if (faces.areas[face] <= largest_speck) {
             specks.push_back(face);
         }
+    }
+    if (specks.empty()) {
+        return false;
     }
     std::ranges::stable_sort(specks, {}, [&](std::uint32_t face) { return faces.areas[face]; });
     std::vector<std::uint32_t> ends(faces.areas.size(), none);
@@ -138,11 +146,13 @@ void remove_specks(const Scene& scene, double price, Painting& painting) {
     });
 
     SpeckRemover remover(scene, price, painting);
+    bool removed = false;
     for (const std::uint32_t face : specks) {
         poll_interrupt();
-        remover.consider(
+        removed |= remover.consider(
             std::span(cells).subspan(ends[face] - faces.areas[face], faces.areas[face]));
     }
+    return removed;
 }
 
 }  // namespace windrow::detail::tracing

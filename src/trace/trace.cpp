@@ -85,11 +85,19 @@ Painting paint_art(const Image& rgba, const Scene& original) {
                 photo_region_price * square(scene.coarseness), painting);
     fringe.label_pixels();
     std::ranges::for_each(painting.paints, settle_opacity);
-    remove_slivers(scene, painting);
-    // Each makes room for the other.
+    // Slivers and hairlines lie between two other paints.
+    const bool three_paints = painting.paints.size() > 2;
+    if (three_paints) {
+        remove_slivers(scene, painting);
+    }
+    // A speck that has gone may have hidden a gap, or left crumbs.
     for (int round = 0; round < 2; ++round) {
-        mend_hairlines(scene, painting);
-        remove_specks(scene, speck_price(scene), painting);
+        if (three_paints) {
+            mend_hairlines(scene, painting);
+        }
+        if (!remove_specks(scene, speck_price(scene), painting)) {
+            break;
+        }
     }
     return painting;
 }
