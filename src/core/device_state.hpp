@@ -38,7 +38,7 @@ public:
 class Countdown {
 public:
     void arm(std::int64_t skip) { remaining_ = skip; }
-    bool fires() { return remaining_ >= 0 && remaining_-- == 0; }
+    bool fires() { return remaining_ >= 0 && remaining_.fetch_sub(1) == 0; }
 
 private:
     std::atomic<std::int64_t> remaining_{-1};

@@ -38,12 +38,22 @@ std::vector<std::byte> pack_params(const GpuDevice& device, const std::vector<Co
     return packed;
 }
 
+/// Where a batch's packed parameters lie.
+struct ParamsPlace {
+    const GpuBlock* block = nullptr;
+    std::uint32_t offset = 0;
+};
+
 /// Plays commands into an encoder. Hold the queue's lock while it lives.
 class Encoder {
 public:
     Encoder(GpuDevice& device, WGPUCommandEncoder encoder, const std::string& label,
-            const GpuBlock* params)
-        : device_(device), encoder_(encoder), label_(label), params_(params) {
+            ParamsPlace params)
+        : device_(device),
+          encoder_(encoder),
+          label_(label),
+          params_(params.block),
+          params_offset_(params.offset) {
         if (device.bind_groups_stale->exchange(false) ||
             device.bind_groups.size() > max_cached_bind_groups) {
             device.bind_groups.clear();
@@ -185,26 +195,39 @@ private:
     WGPUCommandEncoder encoder_;
     const std::string& label_;
     const GpuBlock* params_;
-    std::uint32_t params_offset_ = 0;
+    std::uint32_t params_offset_;
     PassHandle pass_;
     const Pipeline* pipeline_ = nullptr;
     std::vector<std::uint64_t> key_;
     std::vector<WGPUBindGroupEntry> entries_;
 };
 
-/// One buffer serves all batches: the queue orders each write after the submits before it.
-const GpuBlock* write_params(GpuDevice& device, const std::vector<Command>& commands) {
-    const std::vector<std::byte> packed = pack_params(device, commands);
-    if (packed.empty()) {
-        return nullptr;
+/// One buffer serves all batches: the queue orders each write after the submits before it. A write
+/// costs a quarter of a submit, and loops repeat their parameters, so they stay until it is full.
+ParamsPlace write_params(GpuDevice& device, const std::vector<Command>& commands) {
+    std::vector<std::byte> packed = pack_params(device, commands);
+    const auto size = std::ssize(packed);
+    if (size == 0) {
+        return {};
     }
-    if (!device.params || device.params->size < std::ssize(packed)) {
-        device.params = device.make_block(
+    auto& [block, used, offsets] = device.params;
+    if (const auto found = offsets.find(packed); found != offsets.end()) {
+        return {block.get(), found->second};
+    }
+    if (!block || used + size > block->size) {
+        offsets.clear();
+        used = 0;
+    }
+    if (!block || size > block->size) {
+        block = device.make_block(
             std::max<std::int64_t>(least_params_block, std::bit_ceil(packed.size())));
     }
-    wgpuQueueWriteBuffer(device.queue(), device.params->buffer.get(), 0, packed.data(),
-                         packed.size());
-    return device.params.get();
+    const auto offset = static_cast<std::uint32_t>(std::exchange(used, used + size));
+    device.checked(ErrorCode::out_of_memory, "parameters", [&] {
+        wgpuQueueWriteBuffer(device.queue(), block->buffer.get(), offset, packed.data(), size);
+    });
+    offsets.emplace(std::move(packed), offset);
+    return {block.get(), offset};
 }
 
 std::string timing_label(const Command& command) {
@@ -286,7 +309,7 @@ Array encode_into(const Device& device, const std::string& label,
     Array params = upload(device, packed, DType::u8, {std::ssize(packed)});
     const std::scoped_lock lock(state.queue_mutex);
     state.checked(ErrorCode::invalid_argument, "record", [&] {
-        Encoder player(state, encoder, label, &block_of(params));
+        Encoder player(state, encoder, label, {&block_of(params)});
         for (const Command& command : commands) {
             player.play(command);
         }

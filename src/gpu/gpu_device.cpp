@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
+#include <thread>
 #include <utility>
 
 #include "core/arrays.hpp"
@@ -14,6 +16,9 @@ namespace {
 
 // wgpu-native numbers its own features beyond the standard enumeration's named values.
 const auto subgroup_feature = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
+
+// A blocking wait wakes about 0.2 ms late on an H100, which is more than many operations take.
+constexpr std::chrono::milliseconds spin_time{20};
 
 struct RaisedError {
     WGPUErrorType type = WGPUErrorType_NoError;
@@ -275,9 +280,22 @@ WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
     return last_submit_;
 }
 
-void GpuDevice::poll(std::optional<WGPUSubmissionIndex> wait_for) {
+bool GpuDevice::poll() {
     require_usable();
-    wgpuDevicePoll(handle(), wait_for.has_value(), wait_for ? &*wait_for : nullptr);
+    return wgpuDevicePoll(handle(), false, nullptr) != 0;
+}
+
+void GpuDevice::wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done) {
+    // A software adapter needs the core that spinning would take.
+    const auto spin_end = std::chrono::steady_clock::now() + spin_time;
+    while (info.kind != DeviceKind::software_gpu && std::chrono::steady_clock::now() < spin_end) {
+        if (poll() || (done && done())) {
+            return;
+        }
+        std::this_thread::yield();
+    }
+    require_usable();
+    wgpuDevicePoll(handle(), true, &index);
 }
 
 void GpuDevice::wait() {
@@ -289,7 +307,7 @@ void GpuDevice::wait() {
     const WGPUSubmissionIndex last = last_submit_;
     lock.unlock();
     if (last != 0) {
-        poll(last);
+        wait_for(last);
     }
 }
 

@@ -83,8 +83,10 @@ public:
                                const std::function<void(WGPUCommandEncoder)>& record,
                                ErrorCode code = ErrorCode::internal);
 
-    /// Lets finished work call its callbacks, after waiting for a submit if one is named.
-    void poll(std::optional<WGPUSubmissionIndex> wait_for);
+    /// Lets finished work call its callbacks. Returns whether all work has finished.
+    bool poll();
+    /// Waits for a submit, or until the optional `done` shows that it has finished.
+    void wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done = {});
 
     std::int64_t params_alignment = 0;
     std::int64_t max_params_bytes = 0;
@@ -99,7 +101,11 @@ public:
     /// Guards the queue, and the three members below.
     std::recursive_mutex queue_mutex;
     std::map<std::vector<std::uint64_t>, BindGroupHandle> bind_groups;
-    std::shared_ptr<GpuBlock> params;
+    struct {
+        std::shared_ptr<GpuBlock> block;
+        std::int64_t used = 0;
+        std::map<std::vector<std::byte>, std::uint32_t> offsets;
+    } params;
     std::optional<std::vector<Timing>> profile;
 
     std::unique_ptr<GpuBlock> make_block(std::int64_t size);

@@ -19,7 +19,7 @@ void StagingBlock::transfer(GpuDevice& device,
 
 bool StagingBlock::ready(GpuDevice& device) {
     if (*state_ == State::pending) {
-        device.poll(std::nullopt);
+        device.poll();
     }
     return *state_ != State::pending;
 }
@@ -58,7 +58,11 @@ void StagingBlock::start_mapping(GpuDevice& device) {
 
 void StagingBlock::finish_mapping(GpuDevice& device) {
     while (*state_ == State::pending) {
-        device.poll(last_use_);
+        if (last_use_) {
+            device.wait_for(*last_use_, [&] { return *state_ != State::pending; });
+        } else {
+            device.poll();
+        }
         if (*state_ == State::pending) {
             std::this_thread::yield();  // Another thread's poll is about to run the callback.
         }

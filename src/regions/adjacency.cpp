@@ -46,9 +46,11 @@ Adjacency region_adjacency(const Regions& regions) {
     for (auto slots = static_cast<std::int64_t>(
              std::bit_ceil<std::uint64_t>(64 + (present * slots_per_region)));
          ; slots *= growth) {
-        const BorderTable table{Array::zeros(device, DType::u32, {slots, 2}),
-                                Array::zeros(device, DType::u32, {slots}),
-                                Array::zeros(device, DType::u32, {1})};
+        // One allocation is one clear. Sizes are multiples of any binding's alignment.
+        const Array words = Array::zeros(device, DType::u32, {(3 * slots) + 1});
+        const BorderTable table{words.slice(0, 2 * slots).reshape({slots, 2}),
+                                words.slice(2 * slots, 3 * slots),
+                                words.slice(3 * slots, (3 * slots) + 1)};
         (device.is_gpu() ? count_borders_gpu : count_borders_cpu)(regions, table);
         const std::int64_t edges = table.used.read<std::uint32_t>()[0];
         if (edges == 0) {
