@@ -45,10 +45,12 @@ void add_picture(const std::string& name, ImageView (*pixels)()) {
     add_host_to_host(name, to_text);
 }
 
-const Cases cases([] {
+void add_cases() {
     add_picture("trace_art", art);
     add_picture("trace_photo", picture);
-});
+}
+
+const Cases cases(add_cases);
 
 }  // namespace
 }  // namespace windrow::bench

@@ -49,7 +49,7 @@ std::optional<Curve> joined(Point start, const Curve& first, const Curve& second
 
 Curve arc_to(Point start, Point end, double sweep) {
     const double radius = distance(start, end) / (2 * std::abs(std::sin(sweep / 2)));
-    if (!(radius > 1e-6 && radius < 1e6)) {
+    if (std::isnan(radius) || radius <= 1e-6 || radius >= 1e6) {
         return line_to(end);
     }
     return {CurveKind::arc, end, {}, {}, radius, std::abs(sweep) > pi, sweep > 0};

@@ -58,7 +58,8 @@ public:
                           reduced(heights_[1], 1, heights_[2])};
         const double height = cross(right, second) / cross(first, second);
         const double slope = cross(first, right) / cross(first, second);
-        if (!(std::abs(height) < 0.5 && std::abs(slope) < 0.4)) {
+        const bool near = std::abs(height) < 0.5 && std::abs(slope) < 0.4;
+        if (!near) {
             return {};
         }
         const Point normal = right_of(frame_.tangent);

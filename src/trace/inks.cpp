@@ -67,9 +67,10 @@ public:
         found.emplace_back();
         for (FringePixel& first : fringe_.pixels()) {
             take(&first);
-            for (std::size_t next = 0; next < found.back().second.size(); ++next) {
+            for (std::size_t next = 0; next < found.back().second.size();) {
+                const Cell at = found.back().second[next++]->at;
                 for (const Cell way : eight_ways) {
-                    take(fringe_.find(found.back().second[next]->at + way));
+                    take(fringe_.find(at + way));
                 }
             }
             if (!found.back().second.empty()) {

@@ -86,7 +86,7 @@ public:
             Point{(z.x * (yy - root)) - (z.y * xy), (z.y * (xx - root)) - (z.x * xy)} *
             (1 / determinant);
         const double radius = std::sqrt(dot(centre, centre) + trace);
-        if (!(radius > 0 && radius < largest_radius)) {
+        if (std::isnan(radius) || radius == 0 || radius >= largest_radius) {
             return {};
         }
         return {{0, 0, origin_ + mean + centre, {}, radius}, std::max(root, 0.0) * weight_};

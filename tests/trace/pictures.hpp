@@ -2,6 +2,7 @@
 
 #include <array>
 #include <functional>
+#include <random>
 #include <vector>
 #include <windrow/trace.hpp>
 
@@ -13,6 +14,8 @@ inline constexpr Rgba black{0, 0, 0};
 inline constexpr Rgba red{200, 30, 40};
 inline constexpr Rgba blue{20, 70, 190};
 inline constexpr Rgba clear{0, 0, 0, 0};
+
+inline std::mt19937 generator(unsigned seed) { return std::mt19937(seed); }
 
 struct Picture {
     int width = 0;

@@ -65,7 +65,7 @@ TEST(TracePixels, FloatsOutOfRangeAreClampedAndNanIsBlack) {
 }
 
 TEST(TracePixels, TheCalmMaskFollowsItsDefinition) {
-    std::mt19937 random(5);
+    std::mt19937 random = generator(5);
     const Picture picture = draw(
         width, height,
         [&](double x, double y) {

@@ -75,7 +75,7 @@ Picture badge_on(Rgba ground) {
 }
 
 Picture with_noise(Picture picture, int amplitude) {
-    std::mt19937 random(1);
+    std::mt19937 random = generator(1);
     for (Rgba& pixel : picture.pixels) {
         for (std::uint8_t* channel : {&pixel.r, &pixel.g, &pixel.b}) {
             *channel =
@@ -96,7 +96,7 @@ Picture photo() {
 
 Picture sprite(int cell) {
     const std::array colors{clear, red, blue, white, Rgba{10, 200, 90, 128}};
-    std::mt19937 random(2);
+    std::mt19937 random = generator(2);
     std::array<Rgba, 144> cells;
     std::ranges::generate(cells, [&] { return colors[random() % colors.size()]; });
     return draw(
@@ -336,7 +336,7 @@ TEST(TraceAlpha, PartialOpacityIsKeptAndClearAreasStayEmpty) {
 TEST(TraceAlpha, ColourUnderTransparentPixelsChangesNothing) {
     Picture picture = badge_on(clear);
     const std::string expected = to_svg(trace(picture.on()));
-    std::mt19937 random(3);
+    std::mt19937 random = generator(3);
     for (Rgba& pixel : picture.pixels) {
         pixel.g = pixel.a == 0 ? random() : pixel.g;
     }
