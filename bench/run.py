@@ -157,7 +157,12 @@ def main() -> None:
         default=DEBIAN_PHOTO if DEBIAN_PHOTO.exists() else None,
         help="a 3840x2160 photo; by default that of Debian's mate-backgrounds, or else a mosaic",
     )
-    parser.add_argument("--filter", default=".", help="a regular expression for the cases to run")
+    parser.add_argument(
+        "--filter",
+        default="-trace_photo",
+        help="a regular expression for the cases to run, or after a minus for those to leave out; "
+        "the default spares the minutes that VTracer takes over the photo",
+    )
     parser.add_argument("--json", type=Path, help="also write every repetition to this file")
     args = parser.parse_args()
 

@@ -37,8 +37,9 @@ def cases(
         convert = importlib.import_module("vtracer").convert_raw_image_to_svg
     except ImportError:
         return
-    suffix = "cpu1" if threads == 1 else "cpu"
+    if threads != 1:
+        return
     for name, pixels in (("trace_art", art()), ("trace_photo", picture)):
         file = io.BytesIO()
         Image.fromarray(pixels).save(file, "BMP")
-        yield f"{name}/{suffix}", "VTracer", partial(convert, file.getvalue(), "bmp")
+        yield f"{name}/cpu1", "VTracer", partial(convert, file.getvalue(), "bmp")

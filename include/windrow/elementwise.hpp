@@ -51,7 +51,7 @@ Array divide(const Operand& a, const Operand& b);
 Array remainder(const Operand& a, const Operand& b);
 Array minimum(const Operand& a, const Operand& b);
 Array maximum(const Operand& a, const Operand& b);
-/// For floats, with `a` above zero.
+/// For floats. A negative `a` gives NaN unless `b` is whole.
 Array power(const Operand& a, const Operand& b);
 
 // For integers, and so for flags.

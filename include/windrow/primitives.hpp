@@ -13,7 +13,7 @@
 // results are the same bytes everywhere.
 //
 // Where arrays must be as long as each other and a count is on the device, they are taken to agree
-// if their capacities do, and the first such count is used. Only if the capacities differ does the
+// if their capacities do, and the least such count is used. Only if the capacities differ does the
 // call wait, to compare the counts.
 namespace windrow {
 

@@ -218,6 +218,11 @@ std::int64_t capacity_bytes(const Array& array) {
 
 bool has_device_count(const Array& array) { return static_cast<bool>(Access::state(array).count); }
 
+bool same_memory(const Array& a, const Array& b) {
+    return Access::state(a).block == Access::state(b).block &&
+           Access::state(a).offset == Access::state(b).offset;
+}
+
 Array with_count(const Array& array, const Array& count) {
     require_same_device("count", array.device(), count.device());
     require(array.rank() > 0 && count.dtype() == DType::u32 && capacity_elements(count) == 1,

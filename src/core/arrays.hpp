@@ -25,6 +25,8 @@ std::int64_t capacity_elements(const Array& array);
 std::int64_t capacity_bytes(const Array& array);
 
 bool has_device_count(const Array& array);
+/// Whether two arrays start at the same place in one allocation.
+bool same_memory(const Array& a, const Array& b);
 /// `array` with its first dimension given by `count`, one u32 on the same device, up to the
 /// capacity. On a CPU device the count is known, so this is a plain slice.
 Array with_count(const Array& array, const Array& count);

@@ -67,10 +67,11 @@ void check_params(const CommandName& name, const Params& params) {
         return;
     }
     const Resource& wanted = *interface.params;
-    const bool fits =
-        wanted.min_bytes == 0
-            ? given > 0
-            : given >= wanted.data_bytes && given <= round_up(wanted.min_bytes, params_padding);
+    // Padding to 16 bytes is customary. Any other excess is a mistake, such as a double for an f32.
+    const bool fits = wanted.min_bytes == 0
+                          ? given > 0
+                          : (given >= wanted.data_bytes && given <= wanted.min_bytes) ||
+                                given == round_up(wanted.min_bytes, params_padding);
     require(fits, name, ": ", wanted.name, " has ", wanted.min_bytes,
             " bytes in WGSL, but the parameters have ", given);
 }

@@ -280,16 +280,18 @@ WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
     return last_submit_;
 }
 
-bool GpuDevice::poll() {
+void GpuDevice::poll() {
     require_usable();
-    return wgpuDevicePoll(handle(), false, nullptr) != 0;
+    // Its result is of no use: it can be true while work is still running.
+    wgpuDevicePoll(handle(), false, nullptr);
 }
 
 void GpuDevice::wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done) {
     // A software adapter needs the core that spinning would take.
     const auto spin_end = std::chrono::steady_clock::now() + spin_time;
     while (info.kind != DeviceKind::software_gpu && std::chrono::steady_clock::now() < spin_end) {
-        if (poll() || (done && done())) {
+        poll();
+        if (done()) {
             return;
         }
         std::this_thread::yield();
@@ -305,10 +307,19 @@ void GpuDevice::wait() {
         submit("wait", [](WGPUCommandEncoder) {});
     }
     const WGPUSubmissionIndex last = last_submit_;
-    lock.unlock();
-    if (last != 0) {
-        wait_for(last);
+    if (last == 0) {
+        return;
     }
+    using Flag = std::shared_ptr<std::atomic<bool>>;
+    const Flag done = std::make_shared<std::atomic<bool>>();
+    wgpuQueueOnSubmittedWorkDone(
+        queue(),
+        {.mode = WGPUCallbackMode_AllowSpontaneous,
+         .callback = [](WGPUQueueWorkDoneStatus, void* flag,
+                        void*) { **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true; },
+         .userdata1 = new Flag(done)});
+    lock.unlock();
+    wait_for(last, [&] { return done->load(); });
 }
 
 void GpuDevice::release_memory() {

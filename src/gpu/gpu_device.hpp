@@ -83,10 +83,10 @@ public:
                                const std::function<void(WGPUCommandEncoder)>& record,
                                ErrorCode code = ErrorCode::internal);
 
-    /// Lets finished work call its callbacks. Returns whether all work has finished.
-    bool poll();
-    /// Waits for a submit, or until the optional `done` shows that it has finished.
-    void wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done = {});
+    /// Lets finished work call its callbacks.
+    void poll();
+    /// Waits for a submit, whose end a callback shows through `done`.
+    void wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done);
 
     std::int64_t params_alignment = 0;
     std::int64_t max_params_bytes = 0;

@@ -59,6 +59,15 @@ fn negated(a: T) -> T {
 #endif
 }
 
+// WGSL's pow takes only bases above zero.
+fn signed_power(a: f32, b: f32) -> f32 {
+    var bits = bitcast<u32>(pow(abs(a), b));
+    bits = select(bits, select(0u, 0x7f800000u, b < 0.0), a == 0.0);
+    bits |= select(0u, bitcast<u32>(a) & 0x80000000u, fract(b * 0.5) == 0.5);
+    bits = select(bits, 0x7fc00000u, a < 0.0 && fract(b) != 0.0);
+    return select(bitcast<f32>(bits), 1.0, b == 0.0);
+}
+
 // The conversions test a float's bits, since a GPU may assume that it is finite.
 fn to_unsigned(a: f32, greatest: f32) -> u32 {
     let bits = min(bitcast<u32>(a), bitcast<u32>(greatest));

@@ -53,9 +53,14 @@ void share_count(std::string_view operation, const std::vector<Array*>& arrays) 
     if (std::ranges::all_of(arrays, [&](const Array* array) {
             return array->rank() > 0 && array->capacity() == capacity;
         })) {
-        if (counted != arrays.begin()) {
-            first = with_count(first, (*counted)->count());
+        // If the counts do differ, the least keeps every read within what was written.
+        Array least = (*counted)->count();
+        for (const Array* array : arrays) {
+            if (has_device_count(*array) && !same_memory(array->count(), least)) {
+                least = minimum(least, array->count());
+            }
         }
+        first = with_count(first, least);
         return;
     }
     for (Array* array : arrays) {

@@ -31,7 +31,7 @@ constexpr Row built_in_rows[] = {
     {"remainder", 2, Takes::integers, Gives::same, "a - a / b * b"},
     {"minimum", 2, Takes::any, Gives::same, "min(a, b)"},
     {"maximum", 2, Takes::any, Gives::same, "max(a, b)"},
-    {"power", 2, Takes::floats, Gives::same, "pow(a, b)"},
+    {"power", 2, Takes::floats, Gives::same, "signed_power(a, b)"},
     {"bitwise_and", 2, Takes::integers, Gives::same, "a & b"},
     {"bitwise_or", 2, Takes::integers, Gives::same, "a | b"},
     {"bitwise_xor", 2, Takes::integers, Gives::same, "a ^ b"},

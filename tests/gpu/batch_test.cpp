@@ -94,6 +94,7 @@ TEST_F(Batches, BadCommandsAreNamed) {
     EXPECT_TRUE(refuses(invalid, "another device", {in.to(restricted_gpu()), out}));
     EXPECT_TRUE(refuses(invalid, "3 u32", {in, out}, indirect(in)));
     EXPECT_TRUE(refuses(invalid, "amount has 4 bytes", {in, out}, threads(1), {}));
+    EXPECT_TRUE(refuses(invalid, "have 8", {in, out}, threads(1), 2.0));
     EXPECT_TRUE(refuses(invalid, "have 32", {in, out}, threads(1), std::array<float, 8>{}));
     EXPECT_TRUE(throws(invalid, "UTF-8", [&] { return Batch(device, "\xff"); }));
     EXPECT_TRUE(throws(invalid, "WebGPU device", [] { return Batch(Device::cpu()); }));
@@ -131,6 +132,19 @@ TEST_F(Batches, TimingsComeOneToACommand) {
     EXPECT_EQ(timings[1].label, "add");
     EXPECT_EQ(output()[0], 3);
     EXPECT_TRUE(Batch(device).submit_timed().empty());
+}
+
+TEST_F(Batches, WaitingOutlastsAllSubmittedWork) {
+    const Array many = Array::zeros(device, DType::u32, {200'000});
+    const Array more = Array::zeros(device, DType::u32, {200'000});
+    Batch batch(device);
+    for (int turn = 0; turn < 30; ++turn) {
+        batch.dispatch(add, {many, more}, threads(200'000), 1U);
+    }
+    batch.submit();
+    const Readback last(more.slice(0, 1));
+    device.wait();
+    EXPECT_TRUE(last.ready());
 }
 
 TEST_F(Batches, UnalignedCopiesSpanSeveralBindings) {

@@ -360,5 +360,25 @@ TEST(Elementwise, NamesWhatIsWrongWithItsInput) {
     }
 }
 
+TEST(Elementwise, PowerTakesNegativeAndZeroBases) {
+    for (const Device& device : all_devices()) {
+        const Array bases = upload(device, std::vector<float>{-2, -2, -2, 0, 0, -2});
+        const Array exponents = upload(device, std::vector<float>{2, 3, -1, 2, 0, 0.5});
+        const auto powers = power(bases, exponents).read<float>();
+        const std::array expected{4.0, -8.0, -0.5, 0.0, 1.0};
+        for (std::size_t i = 0; i < expected.size(); ++i) {
+            EXPECT_NEAR(powers[i], expected[i], 1e-5) << describe(device);
+        }
+        EXPECT_TRUE(std::isnan(powers.back()));
+    }
+}
+
+TEST(Elementwise, OfTwoCountsOnAGpuTheLeastIsUsed) {
+    const Array values = upload(gpu(), Words{1, 2, 3, 4, 5});
+    const Array many = compact(values, greater(values, 1));
+    const Array few = compact(values, greater(values, 3));
+    EXPECT_EQ(add(many, few).read<std::uint32_t>(), (Words{6, 8}));
+}
+
 }  // namespace
 }  // namespace windrow::test
