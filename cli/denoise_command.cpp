@@ -1,5 +1,8 @@
 #include "denoise_command.hpp"
 
+#include "core/fail.hpp"
+#include "levels.hpp"
+
 namespace windrow::cli {
 namespace {
 
@@ -10,6 +13,25 @@ constexpr double bilateral_tap_ns = 0.4;
 /// 8-bit RGB, up and down.
 constexpr std::int64_t transfer_bytes_per_pixel = 6;
 
+void suggest_range(Item& item, const Image& image) {
+    std::optional<ValueRange> used;
+    try {
+        used = unusual_range(image);
+    } catch (const Error& error) {
+        // The filters take pictures that cannot be measured, such as those with NaN.
+        if (error.code() != ErrorCode::invalid_argument &&
+            error.code() != ErrorCode::limit_exceeded) {
+            throw;
+        }
+    }
+    if (used) {
+        item.notes.push_back(
+            detail::concat("--sigma-color takes 0 to ", whole_range(image.dtype()).high,
+                           " for black to white, which does not suit these samples; try --range ",
+                           used->low, ",", used->high));
+    }
+}
+
 class DenoiseJob final : public Job {
 public:
     [[nodiscard]] JobTraits traits() const override {
@@ -18,7 +40,11 @@ public:
                 .takes_video = true};
     }
 
-    void add_flags(Flags& flags) override { add_denoise_flags(flags, options_); }
+    void add_flags(Flags& flags) override {
+        add_denoise_flags(flags, options_);
+        add_range_flag(flags, range_,
+                       "The samples that --sigma-color takes for black and white [the type's]");
+    }
 
     void prepare(const Flags& /*flags*/, const Settings& settings) override {
         denoise(probe_image(), options_);
@@ -33,16 +59,28 @@ public:
 
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
-        const Image result = denoise(file.image.to(device), options_).to(file.image.device());
+        if (!range_ && options_.radius > 0) {
+            suggest_range(item, file.image);
+        }
+        const Image result = filter(file.image.to(device)).to(file.image.device());
         return {save_image(item.output(), result, file, settings_)};
     }
 
     [[nodiscard]] FrameFilter frame_filter(const Item& /*item*/) const override {
-        return [this](const Image& frame) { return std::vector{denoise(frame, options_)}; };
+        return [this](const Image& frame) { return std::vector{filter(frame)}; };
     }
 
 private:
+    [[nodiscard]] Image filter(const Image& image) const {
+        DenoiseOptions options = options_;
+        if (range_) {
+            options.sigma_color *= (range_->high - range_->low) / whole_range(image.dtype()).high;
+        }
+        return denoise(image, options);
+    }
+
     DenoiseOptions options_;
+    std::optional<ValueRange> range_;
     Settings settings_;
 };
 

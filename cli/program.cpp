@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "devices_command.hpp"
+#include "gpu/adapters.hpp"
 #include "io/startup.hpp"
 #include "pipeline.hpp"
 #include "report.hpp"
@@ -96,6 +97,18 @@ void check_settings(const Settings& settings) {
             settings.read.max_pixels);
 }
 
+/// Other modes open the adapter anyway, and so fail if there is none of that name.
+void check_adapter(const RunOptions& options, Console& console) {
+    if (options.gpu.adapter.empty()) {
+        return;
+    }
+    if (options.mode == Mode::cpu) {
+        console.say("--adapter is not used with --mode cpu");
+    } else if (options.mode == Mode::automatic) {
+        detail::gpu::require_adapter(options.gpu);
+    }
+}
+
 class Program {
 public:
     Program(int argc, char** argv, const Media& media)
@@ -175,6 +188,7 @@ private:
 
         started_ = true;
         Console console(settings_.quiet);
+        check_adapter(settings_.run, console);
         run_tasks(job, plan, settings_, media_, console);
         print_summary(plan, clock_.seconds(), console);
         if (settings_.json) {

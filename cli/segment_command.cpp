@@ -70,8 +70,7 @@ public:
                   "slic updates centres from every Nth row [by cell size]");
         flags.add("--mask", "FILE", mask_path_,
                   "An image or .npy, or a folder of them. Where it is 0, so is the label");
-        flags.add("--range", "LOW,HIGH", range_flag_,
-                  "The samples that stand for black and white [those found]");
+        add_range_flag(flags, range_, "The samples that stand for black and white [those found]");
         flags.add("--merge", "TOLERANCE", merge_tolerance_,
                   "Merge neighbours whose colours are this close, in 8-bit levels");
         flags.add("--merge-count", "N", merge_.count, "Merge down to this many regions");
@@ -145,7 +144,8 @@ public:
         if (denoises_ && range_) {
             options.range = whole_range(DType::u8);
         }
-        const Superpixels parts = find_superpixels(denoises_ ? bytes : source, options);
+        Superpixels parts = find_superpixels(denoises_ ? bytes : source, options);
+        parts.warm_start.reset();  // Only a next frame needs it, and it is as large as the labels.
         if ((merges_ || describes_regions_) && source.width() * source.height() >= large_pixels) {
             host.release_memory();
         }
@@ -176,13 +176,18 @@ public:
         PictureOptions options{.mask = mask_for(item, Device::cpu(settings_.run.cpu)),
                                .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
+            const Device host = Device::cpu(settings_.run.cpu);
+            const bool stretches = range_ && (denoises_ || merges_);
+            const Image measured =
+                stretches ? to_levels(frame.to(host), {}, range_).image.to(frame.device()) : frame;
             // One frame says little about the range of a whole clip, which may fade in from black.
-            options.range = range_.value_or(whole_range(frame.dtype()));
+            const ValueRange whole = whole_range(measured.dtype());
+            options.range = stretches ? whole : range_.value_or(whole);
             if (options.previous.labels && options.previous.labels.device() != frame.device()) {
                 options.previous = {};
             }
-            options.previous = find_superpixels(frame, options);
-            const Regions regions = merge(options.previous, frame);
+            options.previous = find_superpixels(measured, options);
+            const Regions regions = merge(options.previous, measured);
             std::vector<Image> pictures;
             pictures.reserve(outputs.size());
             for (const Output& output : outputs) {
@@ -208,10 +213,6 @@ private:
                 "--color-space rgb needs --method slic");
         require(method_ == Method::slic || !flags.given("--row-step"),
                 "--row-step needs --method slic");
-        if (flags.given("--range")) {
-            require(range_flag_.size() == 2, "--range must be two numbers, as in 0,4095");
-            range_ = ValueRange{range_flag_[0], range_flag_[1]};
-        }
     }
 
     void read_region_flags(const Flags& flags) {
@@ -297,7 +298,6 @@ private:
     double compactness_ = 0;
     int iterations_ = 0;
     double merge_tolerance_ = 0;
-    std::vector<double> range_flag_;
     std::vector<double> color_flag_;
 
     Settings settings_;

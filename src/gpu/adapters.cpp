@@ -135,6 +135,12 @@ const char* why_no_hardware(const GpuOptions& options) {
                                        : "no WebGPU adapter has that name";
 }
 
+void require_adapter(const GpuOptions& options) {
+    auto& registry = process_wide<Registry>();
+    const std::scoped_lock lock(registry.mutex);
+    registry.require_adapter(options);
+}
+
 bool is_open(const GpuOptions& options) {
     auto& registry = process_wide<Registry>();
     const std::scoped_lock lock(registry.mutex);

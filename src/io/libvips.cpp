@@ -6,6 +6,7 @@
 #include <atomic>
 #include <filesystem>
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -27,6 +28,11 @@ constexpr const char* home_variable = "VIPSHOME";
 
 thread_local std::vector<std::string>* kept_warnings = nullptr;
 std::atomic<int> keeping_threads = 0;
+
+std::shared_mutex turns;
+/// Passed on the way to `turns`, so that new turns cannot keep cause_of() waiting for ever.
+std::mutex turnstile;
+thread_local bool works_alone = false;
 
 std::string first_line(std::string_view text) {
     return std::string(text.substr(0, text.find('\n')));
@@ -97,7 +103,7 @@ VImage borrow_memory(const ImageView& view) {
 void start_vips() {
     [[maybe_unused]] static const bool started = [] {
         if (vips_init("windrow") != 0) {
-            fail(ErrorCode::internal, "libvips did not start: ", cause_of(vips::VError()));
+            fail(ErrorCode::internal, "libvips did not start: ", first_line(vips_error_buffer()));
         }
         // The cache would keep files open and hold on to borrowed memory.
         vips_cache_set_max(0);
@@ -131,11 +137,46 @@ bool load_magick_module() {
     return loaded;
 }
 
-std::string cause_of(const vips::VError& error) {
-    // The first line is the root of it. It starts with the name of a part of libvips.
-    const std::string line = first_line(error.what());
-    const std::size_t colon = line.find(": ");
-    return colon < line.find(' ') ? line.substr(colon + 2) : line;
+VipsTurn::VipsTurn() { take(); }
+
+void VipsTurn::take() {
+    if (!works_alone) {
+        const std::scoped_lock passing(turnstile);
+        lock_ = std::shared_lock(turns);
+    }
+}
+
+void VipsTurn::stand_aside(const std::function<void()>& wait) {
+    lock_ = {};
+    try {
+        wait();
+    } catch (...) {
+        take();  // A decoder writes to the error buffer as it closes.
+        throw;
+    }
+    take();
+}
+
+std::string cause_of(const std::function<void()>& failed_work) {
+    const std::scoped_lock closed(turnstile);
+    const std::scoped_lock alone(turns);
+    vips_error_clear();
+    std::string line;
+    works_alone = true;
+    try {
+        failed_work();
+    } catch (const vips::VError& error) {
+        line = first_line(error.what());  // The root of it.
+    } catch (...) {
+        works_alone = false;
+        throw;
+    }
+    works_alone = false;
+    // It starts with the name of a part of libvips.
+    if (const std::size_t colon = line.find(": "); colon < line.find(' ')) {
+        line.erase(0, colon + 2);
+    }
+    return line.empty() ? line : ": " + line;
 }
 
 VipsWarnings::VipsWarnings() : outer_(std::exchange(kept_warnings, &lines_)) { ++keeping_threads; }

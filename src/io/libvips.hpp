@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <shared_mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -15,8 +17,26 @@ void start_vips();
 /// BMP goes through libvips' ImageMagick module. Returns whether that is there.
 bool load_magick_module();
 
-/// The cause of a failure, on one line.
-std::string cause_of(const vips::VError& error);
+// libvips has one error buffer for the whole process, so the text of a vips::VError may be about an
+// earlier file, or another thread's. To learn a cause, the work is done again while no other is.
+
+/// Held while libvips works on a file. Any number of threads hold one at once.
+class VipsTurn {
+public:
+    VipsTurn();
+
+    /// Gives up the turn during `wait`, which may then wait for threads that want one.
+    void stand_aside(const std::function<void()>& wait);
+
+private:
+    void take();
+
+    std::shared_lock<std::shared_mutex> lock_;
+};
+
+/// Repeats work that threw a vips::VError, and returns the cause as ": cause", or nothing if there
+/// is none. The caller must hold no turn, and the work must not wait for other threads.
+std::string cause_of(const std::function<void()>& failed_work);
 
 /// Keeps the warnings that libvips gives on this thread, which would go to standard error.
 class VipsWarnings {

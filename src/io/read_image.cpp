@@ -1,5 +1,7 @@
 #include "io/read_image.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -158,12 +160,57 @@ void check_jpeg_warnings(const Warnings& of_both) {
                           // Many phones write this fault.
                           (only_pixels_warned && has(of_both[0], " 1 warning") &&
                            has(of_both[1], "Invalid SOS parameters"));
-    if (!of_both.empty()) {
-        vips_error_clear();  // They would be given as the cause of the next failure.
-    }
     if (!harmless) {
         throw vips::VError(only_pixels_warned ? of_both[1] : "");
     }
+}
+
+ImageFile decode(const Device& cpu, const InputFile& file, FileKind kind,
+                 const ReadOptions& options, const SizeHook& on_size) {
+    VipsTurn turn;
+    VipsWarnings warnings;
+    ImageFile result;
+    int orientation = 1;
+    Warnings header_warnings;
+    {
+        const VImage stored = open_image(file, kind, options.max_pixels);
+        header_warnings = warnings.take();
+        file.check_pixels(stored.width(), stored.height(), options.max_pixels);
+        orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
+        if (on_size) {
+            const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
+            turn.stand_aside([&] {
+                on_size(on_its_side ? stored.height() : stored.width(),
+                        on_its_side ? stored.width() : stored.height());
+            });
+        }
+        result.frames =
+            kind == FileKind::png ? count_png_frames(file) : int_or(stored, VIPS_META_N_PAGES, 1);
+        const VImage samples = plain_samples(file, stored);
+        result.profile = profile_for(stored, samples.bands() < 3 ? "GRAY" : "RGB ");
+        warnings.take();
+        result.image = materialise(cpu, samples, RowOrder::sequential);
+    }  // The JPEG decoder gives its warnings as it closes.
+    if (kind == FileKind::jpeg) {
+        check_jpeg_warnings(warnings.take());
+    } else if (kind == FileKind::tiff) {
+        check_tiff_warnings(file, header_warnings, warnings.take());
+    }
+
+    if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
+        result.profile.clear();
+    }
+    const bool converts = options.to_srgb && !result.profile.empty();
+    if (orientation != 1 || converts) {
+        VImage upright = borrow(result.image);
+        upright.set(VIPS_META_ORIENTATION, orientation);
+        upright = upright.autorot();
+        if (converts) {
+            upright = to_srgb(upright, std::exchange(result.profile, {}));
+        }
+        turn.stand_aside([&] { result.image = materialise(cpu, upright, RowOrder::any); });
+    }
+    return result;
 }
 
 }  // namespace
@@ -174,52 +221,13 @@ ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptio
             options.max_pixels);
     const FileType type = file.type();
     start_vips();
-    VipsWarnings warnings;
     try {
-        ImageFile result;
-        int orientation = 1;
-        Warnings header_warnings;
-        {
-            const VImage stored = open_image(file, type.kind, options.max_pixels);
-            header_warnings = warnings.take();
-            file.check_pixels(stored.width(), stored.height(), options.max_pixels);
-            orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
-            if (on_size) {
-                const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
-                on_size(on_its_side ? stored.height() : stored.width(),
-                        on_its_side ? stored.width() : stored.height());
-            }
-            result.frames = type.kind == FileKind::png ? count_png_frames(file)
-                                                       : int_or(stored, VIPS_META_N_PAGES, 1);
-            const VImage samples = plain_samples(file, stored);
-            result.profile = profile_for(stored, samples.bands() < 3 ? "GRAY" : "RGB ");
-            warnings.take();
-            result.image = materialise(cpu, samples, RowOrder::sequential);
-        }  // The JPEG decoder gives its warnings as it closes.
-        if (type.kind == FileKind::jpeg) {
-            check_jpeg_warnings(warnings.take());
-        } else if (type.kind == FileKind::tiff) {
-            check_tiff_warnings(file, header_warnings, warnings.take());
-        }
-
-        if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
-            result.profile.clear();
-        }
-        const bool converts = options.to_srgb && !result.profile.empty();
-        if (orientation != 1 || converts) {
-            VImage upright = borrow(result.image);
-            upright.set(VIPS_META_ORIENTATION, orientation);
-            upright = upright.autorot();
-            if (converts) {
-                upright = to_srgb(upright, std::exchange(result.profile, {}));
-            }
-            result.image = materialise(cpu, upright, RowOrder::any);
-        }
-        return result;
-    } catch (const vips::VError& error) {
-        const std::string cause = cause_of(error);
-        file.fail(ErrorCode::io, "damaged or unreadable ", type.name, cause.empty() ? "" : ": ",
-                  cause);
+        return decode(cpu, file, type.kind, options, on_size);
+    } catch (const vips::VError&) {
+        file.fail(ErrorCode::io, "damaged or unreadable ", type.name, cause_of([&] {
+                      ::lseek(file.descriptor(), 0, SEEK_SET);
+                      decode(Device::cpu({.threads = 1}), file, type.kind, options, {});
+                  }));
     }
 }
 

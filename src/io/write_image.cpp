@@ -162,13 +162,16 @@ void write_file(const fs::path& path, const Encoding& encoding, const Samples& s
     const VipsWarnings quiet;
     PendingFile file(path);
     try {
+        const VipsTurn turn;
         encode(samples(), encoding, file);
-    } catch (const vips::VError& error) {
-        const std::string cause = cause_of(error);
+    } catch (const vips::VError&) {
         // libvips does not say why a write failed. If the disk is full, another write will.
         constexpr std::size_t more_than_a_block = 1 << 16;
         file.write(std::string(more_than_a_block, '\0'));
-        fail(ErrorCode::io, path.string(), ": cannot write: ", cause);
+        fail(ErrorCode::io, path.string(), ": cannot write", cause_of([&] {
+                 PendingFile again(path);
+                 encode(samples(), encoding, again);
+             }));
     }
     file.commit();
 }

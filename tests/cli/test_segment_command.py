@@ -105,6 +105,8 @@ def test_depth_and_range_do_not_change_the_labels(segment, photo, tmp_path, flag
         "8.tif": photo,
         "16.tif": photo * np.uint16(257),
         "12-of-16.tif": photo * np.uint16(16),
+        "offset.tif": photo * np.uint16(4) + np.uint16(28000),
+        "offset-float.tif": photo * np.float32(0.1 / 255) + np.float32(0.6),
         "float.tif": photo / np.float32(255),
         "kelvin.tif": photo * np.float32(100 / 255) + np.float32(200),
     }
@@ -114,6 +116,55 @@ def test_depth_and_range_do_not_change_the_labels(segment, photo, tmp_path, flag
         results.append(segment(name, "--count", 60, "--overlay", "seen.jpg", *flags))
         np.testing.assert_array_equal(results[-1], results[0], err_msg=name)
         assert abs(read(tmp_path / "seen.jpg")[..., 2].mean() - photo[..., 2].mean()) < 15, name
+
+
+@pytest.mark.parametrize("flags", [("--merge", 10), ("--denoise",)])
+def test_a_dark_picture_is_the_same_at_every_depth(segment, photo, tmp_path, flags):
+    dark = photo // 5
+    inside = np.indices(dark.shape[:2])[1] > 20
+    np.save(tmp_path / "mask.npy", inside)
+    results = set()
+    for pixels in (dark, dark * np.uint16(257), dark / np.float32(255)):
+        if "--merge" in flags:  # What the mask hides has no say.
+            pixels[~inside] = 7
+        tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb")
+        labels = segment("a.tif", "--mask", "mask.npy", "--overlay", "seen.png", *flags)
+        results.add(labels.tobytes())
+        assert np.median(read(tmp_path / "seen.png")[inside][:, 2]) <= dark.max()
+    assert len(results) == 1
+
+
+def test_a_narrow_deep_picture_is_the_same_as_16_bits_and_floats(segment, photo, tmp_path):
+    deep = photo.sum(2, dtype=np.uint16) + photo[..., 0] + np.uint16(28000)
+    deep[0, :2] = 28000, 29020  # A quarter of the samples then lie halfway between two levels.
+    tifffile.imwrite(tmp_path / "16.tif", deep)
+    tifffile.imwrite(tmp_path / "float.tif", deep / np.float32(65535))
+    flags = ("--denoise", "--merge", 10)
+    np.testing.assert_array_equal(segment("16.tif", *flags), segment("float.tif", *flags))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "low", "high"), [(np.uint16, 0, 4080), (np.uint16, 28000, 29020), ("f4", 200, 300)]
+)
+def test_denoising_suggests_a_range_and_follows_it(windrow, photo, tmp_path, dtype, low, high):
+    level = (high - low) / 255
+    pictures = {"8.tif": photo, "deep.tif": (photo * level + low).astype(dtype)}
+    for name, pixels in pictures.items():
+        tifffile.imwrite(tmp_path / name, pixels, photometric="rgb")
+    windrow("denoise", "8.tif", "-o", "8.npy")
+    command = ("denoise", "deep.tif", "-o", "deep.npy")
+    assert f"try --range {low},{high}" in windrow(*command).stderr
+    assert "--range" not in windrow(*command, "--range", f"{low},{high}").stderr
+    levels = (np.load(tmp_path / "deep.npy") - low) / level
+    np.testing.assert_allclose(levels, np.load(tmp_path / "8.npy"), atol=1.5)
+
+
+def test_denoising_suggests_no_range_for_ordinary_pictures(windrow, photo, tmp_path):
+    holed = photo / np.float32(255)
+    holed[5, 5] = np.nan
+    for pixels in (photo // 5, photo * np.uint16(256), photo // 5 * np.uint16(257), holed):
+        tifffile.imwrite(tmp_path / "a.tif", pixels, photometric="rgb")
+        assert "--range" not in windrow("denoise", "a.tif", "-o", "a.npy").stderr
 
 
 @pytest.mark.parametrize("flags", [(), ("--denoise",), ("--denoise", "--range", "0,1")])

@@ -33,6 +33,7 @@ import pytest
         ("segment photo.png -o a.npy --merge-count 0", "got 0"),
         ("segment photo.png -o a.npy --range 5", "two numbers"),
         ("segment photo.png -o a.npy --range 5,5", "range"),
+        ("denoise photo.png -o a.png --range 9,5", "lower first"),
         ("segment photo.png -o a.npy --color-space rgb", "--method slic"),
         ("segment photo.png -o a.npy --table a.xls", ".csv or .json"),
         ("segment photo.png --overlay a.png --boundary-color 1,2,300", "0 to 255"),
@@ -85,6 +86,13 @@ def test_devices_lists_adapters_that_can_be_picked_by_name(windrow, photo_file):
     assert "abacus" in windrow.error(*on_adapter, "abacus")
     (entry,) = windrow.report(*on_adapter, adapter["name"].upper())["files"]
     assert entry["device"]["name"] == adapter["name"]
+
+
+def test_a_named_adapter_is_never_passed_over_in_silence(windrow, photo_file):
+    command = ("segment", photo_file, "-o", "a.npy", "--adapter")
+    assert "abacus" in windrow.error(*command, "abacus")
+    assert "--adapter is not used" in windrow(*command, "abacus", "--mode", "cpu").stderr
+    assert "sooner" in windrow(*command, windrow.report("devices")["adapters"][0]["name"]).stderr
 
 
 @pytest.mark.skipif(os.uname().sysname != "Linux", reason="hides drivers from the Vulkan loader")

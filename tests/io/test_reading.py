@@ -230,6 +230,20 @@ def test_a_truncated_file_is_an_error(windrow, photo, tmp_path, kept):
     assert_all_fail(windrow)
 
 
+def test_a_bad_file_among_others_gets_its_own_cause(windrow, photo, tmp_path):
+    def errors(*arguments):
+        report = windrow.report("denoise", *arguments, "-o", "out/", status=1)
+        return [entry.get("error") for entry in report["files"]]
+
+    paths = write_variants(photo, tmp_path / "in")
+    for path in paths:
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    alone = [errors(path)[0] for path in paths]
+    assert any(error.endswith("JPEG: premature end of JPEG image") for error in alone)
+    for threads in (1, 8):
+        assert errors(*paths, "--threads", threads) == alone
+
+
 def test_a_file_with_a_damaged_middle_is_an_error(windrow, photo, tmp_path):
     checked = {"png", "jpg", "progressive", "jpeg", "lzw", "strips", "gif"}
     for path in write_variants(photo, tmp_path / "in"):

@@ -286,3 +286,10 @@ def test_shows_progress_in_frames_on_a_terminal(command_path, tmp_path):
     os.close(ours)
     os.close(theirs)
     assert "/10 frames" in shown
+
+
+def test_a_stated_range_scales_the_merge_tolerance(windrow, tmp_path):
+    make(tmp_path / "dark.mkv", *("-c:v", "ffv1"), seconds=0.1, filters="lutrgb=val/8:val/8:val/8")
+    flags = ("--count", 30, "--merge", 24, "--range", "0,31", *LOSSLESS)
+    windrow("segment", "dark.mkv", "--mean", "out.mkv", *flags)
+    assert len(np.unique(frames(tmp_path / "out.mkv")[0].reshape(-1, 3), axis=0)) > 10
