@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -99,18 +100,31 @@ def time_peer(call: Callable[[], object]) -> list[float]:
     return times[1:] or times
 
 
-def run_peers(cases: dict[str, Case], picture: NDArray[np.uint8], cub: Path) -> list[str]:
-    """Returns the peers that are absent."""
+def time_peers(
+    names: set[str], picture: NDArray[np.uint8], threads: int
+) -> list[tuple[str, str, list[float]]]:
+    results = []
     for path in sorted(HERE.glob("peers/*.py")):
         try:
-            module = importlib.import_module(f"peers.{path.stem}")
-            for threads in sorted({1, len(os.sched_getaffinity(0))}):
-                for name, peer, call in module.cases(picture, threads):
-                    if name in cases and peer not in cases[name].peers:
-                        cases[name].peers[peer] = time_peer(call)
+            for name, peer, call in importlib.import_module(f"peers.{path.stem}").cases(
+                picture, threads
+            ):
+                if name in names:
+                    results.append((name, peer, time_peer(call)))
         except ModuleNotFoundError as error:
             if error.name not in PEER_PACKAGES.values():
                 raise
+    return results
+
+
+def run_peers(cases: dict[str, Case], picture: NDArray[np.uint8], cub: Path) -> list[str]:
+    """Returns the peers that are absent."""
+    for threads in sorted({1, len(os.sched_getaffinity(0))}):
+        # A process for each count: after a run on one thread, fast-slic stays as slow on many.
+        with ProcessPoolExecutor(1) as process:
+            waiting = {name for name in cases if name.endswith("/cpu1") == (threads == 1)}
+            for name, peer, times in process.submit(time_peers, waiting, picture, threads).result():
+                cases[name].peers[peer] = times
     absent = [
         peer for peer, package in PEER_PACKAGES.items() if not importlib.util.find_spec(package)
     ]

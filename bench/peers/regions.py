@@ -12,7 +12,7 @@ def cases(
     from skimage.graph import rag_mean_color
     from skimage.measure import regionprops_table
 
-    # The whole picture takes minutes. Square cells have the shortest borders, which favours the peer.
+    # The whole picture is too slow. Square cells have the shortest borders, which helps the peer.
     part = picture[:683, :1214]
     rows, columns = np.indices(part.shape[:2]) // 32
     labels = rows * 64 + columns + 1

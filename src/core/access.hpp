@@ -17,7 +17,7 @@ struct ArrayState {
     Array count;  ///< If the first dimension lives on the device.
 };
 
-/// The one friend of the public handles. Only core/, cpu/ and gpu/ use it.
+/// The one friend of the public handles. Operations do without it.
 struct Access {
     static Device device(std::shared_ptr<DeviceState> state, const char* reason = "") {
         Device device(std::move(state));
