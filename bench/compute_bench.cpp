@@ -19,20 +19,20 @@ auto host_frame() { return std::make_shared<std::vector<std::uint8_t>>(frame_byt
 
 const Cases cases([] {
     add_gpu("1000 dispatches in a batch", [](const Device& device) {
-        return [kernel = Kernel(device, add_source),
-                values = Array::zeros(device, DType::u32, {64})] {
-            Batch batch(kernel.device());
-            for (std::uint32_t command = 0; command < batch_commands; ++command) {
-                batch.dispatch(kernel, {values}, threads(64), command);
-            }
-            batch.submit();
-        };
+        return
+            [kernel = Kernel(device, add_source), values = Array::zeros(device, DType::u32, {64})] {
+                Batch batch(kernel.device());
+                for (std::uint32_t command = 0; command < batch_commands; ++command) {
+                    batch.dispatch(kernel, {values}, threads(64), command);
+                }
+                batch.submit();
+            };
     });
     add_gpu("one dispatch and submit", [](const Device& device) {
-        return [kernel = Kernel(device, add_source),
-                values = Array::zeros(device, DType::u32, {64})] {
-            dispatch(kernel, {values}, threads(64), 1U);
-        };
+        return
+            [kernel = Kernel(device, add_source), values = Array::zeros(device, DType::u32, {64})] {
+                dispatch(kernel, {values}, threads(64), 1U);
+            };
     });
     add_host_to_host("upload 33 MB", [](const Device& device) {
         return [device, frame = host_frame()] { upload(device, *frame); };
