@@ -71,12 +71,12 @@ void describe_hardware() {
                          : "absent: " + gpu.reason);
 }
 
-/// An H100 drops to a sixth of its clock after about three idle seconds, and takes up to a second
+/// An H100 drops to a sixth of its clock after a few idle seconds, and takes up to a second
 /// of load to come back. Figures are for a GPU that is in use, so after a pause it is loaded first.
 void wake(const Device& gpu) {
     using namespace std::chrono_literals;
     static Clock::time_point last_woken;
-    if (Clock::now() - last_woken > 2s) {
+    if (Clock::now() - last_woken > 500ms) {
         const Image load = upload(gpu, picture());
         for (const auto end = Clock::now() + 1200ms; Clock::now() < end;) {
             seconds_per_call(gpu, [&] { bilateral(load, {.radius = 2}); }, 20);

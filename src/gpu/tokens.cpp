@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <limits>
+#include <memory>
 
 namespace windrow::detail::gpu {
 namespace {
@@ -33,7 +34,8 @@ Value parse_number(Token token) {
     token.remove_suffix(token.ends_with('u') || token.ends_with('i') ? 1 : 0);
     std::int64_t value = 0;
     const char* const end = token.data() + token.size();
-    const auto [stop, error] = std::from_chars(token.data(), end, value, hex ? 16 : 10);
+    const auto [stop, error] =
+        std::from_chars(std::to_address(token.begin()), end, value, hex ? 16 : 10);
     return error == std::errc() && stop == end ? Value(value) : std::nullopt;
 }
 

@@ -164,6 +164,7 @@ TEST_F(Batches, UnalignedCopiesSpanSeveralBindings) {
 
 TEST_F(Batches, EightThreadsShareOneDevice) {
     std::vector<std::future<bool>> results;
+    results.reserve(8);
     for (std::uint32_t thread = 0; thread < 8; ++thread) {
         results.push_back(std::async(std::launch::async, [&, thread] {
             bool right = true;
