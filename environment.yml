@@ -1,7 +1,6 @@
 name: windrow
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   # GPU. wgpu-native does not pin its header, so both are pinned here.
   - wgpu-native=27.0.4
