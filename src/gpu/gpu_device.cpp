@@ -399,8 +399,6 @@ GpuDevice& gpu_of(const Device& device, std::string_view operation) {
 
 const DeviceLimits& limits(const Device& device) { return Access::state(device)->info.limits; }
 
-bool has_subgroups(const Device& device) { return Access::state(device)->info.subgroups; }
-
 void require_fits_binding(std::string_view operation, const Device& device, std::int64_t bytes) {
     const DeviceInfo& info = Access::state(device)->info;
     if (bytes > info.limits.max_binding_bytes) {

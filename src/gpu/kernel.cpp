@@ -162,10 +162,8 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
     }
     GpuDevice& state = gpu_of(device);
     return Access::kernel(device, cached(state, key, [&] {
-                              Defines all{{"SUBGROUPS", state.info.subgroups ? 1 : 0}};
-                              all.insert(all.end(), defines.begin(), defines.end());
                               const std::string source =
-                                  expand(concat("#import \"", file, '"'), all);
+                                  expand(concat("#import \"", file, '"'), defines);
                               require_text(name, source);
                               return compile(state, source, {std::string(entry_point)}, name);
                           }));

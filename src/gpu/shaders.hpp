@@ -19,7 +19,7 @@
 //   ${EXPRESSION}                 anywhere in a line: its value, or the text of a define
 //
 // Expressions are integer C: + - * / % << >> & | ^ comparisons && || ! min() max() and brackets.
-// `NAME == word` compares a define's text. SUBGROUPS is always defined, as 0 or 1.
+// `NAME == word` compares a define's text.
 namespace windrow::detail::gpu {
 
 struct Define {
@@ -49,7 +49,6 @@ void copy(Batch& batch, const Array& source, const Array& destination);
 
 /// The device's limits, without the cost of Device::info().
 const DeviceLimits& limits(const Device& device);
-bool has_subgroups(const Device& device);
 
 /// Throws ErrorCode::limit_exceeded, naming the limit, if one binding cannot hold `bytes`.
 void require_fits_binding(std::string_view operation, const Device& device, std::int64_t bytes);
