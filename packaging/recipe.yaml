@@ -33,6 +33,8 @@ requirements:
     - tbb-devel
     - libvips 8.18.*
     - libtiff
+    - libpng
+    - zlib
     - glib
     - expat
     - ffmpeg 8.1.* lgpl*

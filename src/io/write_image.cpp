@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "io/libvips.hpp"
 #include "io/pending_file.hpp"
+#include "io/write_png.hpp"
 
 namespace windrow {
 namespace detail {
@@ -40,7 +41,7 @@ constexpr Format formats[] = {
     {".npy", Codec::npy, INT64_MAX, VIPS_FORMAT_FLOAT},
 };
 
-/// Encoding takes longer than any operation, so zlib runs at its fastest, behind a cheap filter.
+/// Encoding takes longer than any operation, so zlib runs at its fastest.
 constexpr int deflate_level = 1;
 
 /// Offsets in a classic TIFF have 32 bits. This leaves room for its tables and profile.
@@ -120,9 +121,7 @@ void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) 
     const vips::VTarget target = vips::VTarget::new_to_descriptor(file.descriptor());
     switch (encoding.codec) {
         case Codec::png:
-            image.pngsave_target(target, options()
-                                             ->set("compression", deflate_level)
-                                             ->set("filter", VIPS_FOREIGN_PNG_FILTER_UP));
+            write_png(image, file);
             break;
         case Codec::jpeg:
             image.jpegsave_target(target, options()->set("Q", encoding.quality));

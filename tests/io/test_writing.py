@@ -60,6 +60,12 @@ def test_colours_look_the_same_afterwards(convert, photo, tmp_path, mode, extens
     assert np.abs(after - before).mean() < 1
 
 
+@pytest.mark.parametrize("padding", [1, 4])
+def test_a_padded_profile_goes_into_png(convert, photo, tmp_path, padding):
+    Image.fromarray(photo).save(tmp_path / "a.jpg", icc_profile=swapped_profile() + bytes(padding))
+    assert np.abs(as_seen(convert("a.jpg", "b.png")) - as_seen(tmp_path / "a.jpg")).mean() < 1
+
+
 @pytest.mark.parametrize("profile", [srgb_profile(), swapped_profile()], ids=["srgb", "swapped"])
 def test_a_format_without_profiles_gets_srgb(windrow, tmp_path, profile):
     Image.new("RGB", (16, 16), (200, 100, 3)).save(tmp_path / "a.png", icc_profile=profile)

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <vips/vips8>
+
+#include "io/pending_file.hpp"
+
+namespace windrow::detail {
+
+/// Writes 8-bit or 16-bit samples and their profile. Throws vips::VError, as libvips' savers do.
+void write_png(const vips::VImage& image, PendingFile& file);
+
+}  // namespace windrow::detail
