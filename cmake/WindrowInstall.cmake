@@ -10,6 +10,10 @@ function(windrow_install_runtime target)
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH
     $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries})
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
+  # Otherwise CMake pads the built file's path with colons, and each means the working directory.
+  if(NOT BUILD_SHARED_LIBS)
+    set_property(TARGET ${target} PROPERTY BUILD_WITH_INSTALL_RPATH ON)
+  endif()
   install(TARGETS ${target} ${ARGN})
 endfunction()
 
