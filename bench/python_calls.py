@@ -34,7 +34,7 @@ def time_small_calls(picture: NDArray[np.uint8]) -> None:
         "slic": lambda: wr.slic(tiny, count=1),
         "connected_components": lambda: wr.connected_components(labels),
         "region_stats": lambda: wr.region_stats(labels, tiny),
-        "cut_tile": lambda: wr.cut_tile(tiny, (0, 0, 4, 4)),
+        "cut_tiles": lambda: wr.cut_tiles(tiny, [(0, 0, 4, 4)]),
         "exclusive_scan": lambda: wr.exclusive_scan(labels),
         "add": lambda: wr.add(labels, labels),
     }

@@ -40,7 +40,7 @@ Work upload_cut_and_read(const Device& device) {
 Setup stitch(Blend blend) {
     return [blend](const Device& device) -> Work {
         return [blend, tiles = cut_tiles(upload(device, picture()), grid())] {
-            stitch_tiles(tiles, grid(), {.blend = blend, .check_nan = false});
+            stitch_tiles(tiles, grid(), {.blend = blend, .check_finite = false});
         };
     };
 }

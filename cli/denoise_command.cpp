@@ -1,14 +1,11 @@
 #include "denoise_command.hpp"
 
 #include "core/fail.hpp"
+#include "jobs/costs.hpp"
 #include "levels.hpp"
 
 namespace windrow::cli {
 namespace {
-
-// Nanoseconds for each pixel of a window, for 8-bit RGB on one AVX2 core.
-constexpr double median_tap_ns = 0.15;
-constexpr double bilateral_tap_ns = 0.4;
 
 /// 8-bit RGB, up and down.
 constexpr std::int64_t transfer_bytes_per_pixel = 6;
@@ -52,7 +49,7 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        return {denoise_seconds(options_, pixels), pixels * transfer_bytes_per_pixel};
+        return detail::workload_of(pixels, detail::denoise_ns(options_), transfer_bytes_per_pixel);
     }
 
     [[nodiscard]] std::vector<Builtin> builtins() const override { return {Builtin::denoise}; }
@@ -93,13 +90,6 @@ void add_denoise_flags(Flags& flags, DenoiseOptions& options) {
     flags.add("--sigma-space", "S", options.sigma_space, "How far it reaches, in pixels");
     flags.add("--sigma-color", "C", options.sigma_color,
               "How large a difference it smooths, in 8-bit levels");
-}
-
-double denoise_seconds(const DenoiseOptions& options, std::int64_t pixels) {
-    const int side = options.radius > 0 ? (2 * options.radius) + 1 : 0;
-    const double ns =
-        (median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side);
-    return ns * 1e-9 * static_cast<double>(pixels);
 }
 
 std::unique_ptr<Job> denoise_job() { return std::make_unique<DenoiseJob>(); }

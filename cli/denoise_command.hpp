@@ -9,7 +9,4 @@ namespace windrow::cli {
 
 void add_denoise_flags(Flags& flags, DenoiseOptions& options);
 
-/// On one CPU thread.
-double denoise_seconds(const DenoiseOptions& options, std::int64_t pixels);
-
 }  // namespace windrow::cli

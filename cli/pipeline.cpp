@@ -49,7 +49,7 @@ public:
     void begin(const RunOptions& options, const std::vector<Builtin>& builtins) {
         std::call_once(once_, [&] {
             std::packaged_task<void()> start([options, builtins] {
-                const Device device = choose_device(options).device;
+                const Device device = detail::choose_device(options).device;
                 // A software adapter has no idle cores to compile on. Errors wait for the real
                 // work.
                 if (device.info().kind != DeviceKind::software_gpu) {

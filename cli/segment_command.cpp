@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "denoise_command.hpp"
 #include "io/write_image.hpp"
+#include "jobs/costs.hpp"
 #include "levels.hpp"
 #include "region_table.hpp"
 
@@ -15,8 +16,6 @@ namespace {
 namespace fs = std::filesystem;
 using detail::require;
 
-/// Nanoseconds a pixel for either method with its defaults, on one AVX2 core.
-constexpr double superpixel_ns = 15;
 /// 8-bit RGB up, and labels down.
 constexpr std::int64_t transfer_bytes_per_pixel = 7;
 
@@ -33,10 +32,6 @@ struct PictureOptions {
     bool is_frame = false;
     Superpixels previous;
 };
-
-Regions regions_of(const Superpixels& parts) {
-    return {parts.labels, parts.count.read<std::uint32_t>().front()};
-}
 
 class SegmentJob final : public Job {
 public:
@@ -113,9 +108,8 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        return {(superpixel_ns * 1e-9 * static_cast<double>(pixels)) +
-                    (denoises_ ? denoise_seconds(denoise_, pixels) : 0),
-                pixels * transfer_bytes_per_pixel};
+        const double ns = detail::superpixels_ns + (denoises_ ? detail::denoise_ns(denoise_) : 0);
+        return detail::workload_of(pixels, ns, transfer_bytes_per_pixel);
     }
 
     [[nodiscard]] std::vector<Builtin> builtins() const override {
@@ -144,8 +138,8 @@ public:
         if (denoises_ && range_) {
             options.range = whole_range(DType::u8);
         }
-        Superpixels parts = find_superpixels(denoises_ ? bytes : source, options);
-        parts.warm_start.reset();  // Only a next frame needs it, and it is as large as the labels.
+        // As regions, since superpixels hold as much again for a next frame.
+        const Regions parts = find_superpixels(denoises_ ? bytes : source, options);
         if ((merges_ || describes_regions_) && source.width() * source.height() >= large_pixels) {
             host.release_memory();
         }
@@ -283,8 +277,8 @@ private:
         return slic(image, on(device, slic_));
     }
 
-    Regions merge(const Superpixels& parts, const Image& image) const {
-        return merges_ ? merge_regions(regions_of(parts), image, merge_) : regions_of(parts);
+    Regions merge(const Regions& parts, const Image& image) const {
+        return merges_ ? merge_regions(parts, image, merge_) : parts;
     }
 
     [[nodiscard]] Image draw(const std::string& flag, const Regions& regions,

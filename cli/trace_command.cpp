@@ -4,12 +4,11 @@
 
 #include "core/fail.hpp"
 #include "job.hpp"
+#include "jobs/costs.hpp"
 
 namespace windrow::cli {
 namespace {
 
-/// Nanoseconds a pixel, on one AVX2 core, for the filtering and labelling that a GPU can take over.
-constexpr double device_ns = 10;
 /// 8-bit RGB up, and RGBA and labels down.
 constexpr std::int64_t transfer_bytes_per_pixel = 11;
 
@@ -77,7 +76,7 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        return {device_ns * 1e-9 * static_cast<double>(pixels), pixels * transfer_bytes_per_pixel};
+        return detail::workload_of(pixels, detail::trace_ns, transfer_bytes_per_pixel);
     }
 
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,

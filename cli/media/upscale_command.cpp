@@ -2,6 +2,7 @@
 
 #include "console.hpp"
 #include "core/fail.hpp"
+#include "infer/session.hpp"
 #include "infer/upscale.hpp"
 #include "media.hpp"
 #include "tile_flags.hpp"
@@ -28,8 +29,9 @@ public:
         add_padding_flag(flags, options_.padding);
         flags.add("--batch-size", "N", options_.batch_size, "Tiles in one run of the model");
         add_range_flag(flags, range_, "The model's value of white; 255 if it takes bytes");
-        flags.add("--mean", "M", model_options_.mean, "Subtracted for the model");
-        flags.add("--deviation", "D", model_options_.deviation, "Divided by, after that");
+        flags.add("--mean", "M,...", model_options_.mean,
+                  "Subtracted for the model: one value, or one for each channel");
+        flags.add("--deviation", "D,...", model_options_.deviation, "Divided by, after that");
         flags.add_switch("--swap-red-blue", model_options_.swap_red_blue, "The model works in BGR");
         std::string providers;
         for (const std::string& name : model_providers()) {
@@ -85,12 +87,13 @@ public:
         UpscaleOptions options = options_;
         options.progress = item.progress;
         const Stopwatch clock;
-        const double in_model_before = model_->run_seconds();
+        const double in_model_before = detail::Session::of(*model_).run_seconds();
         const Image result =
             upscale(file.image.to(device), *model_, options).to(file.image.device());
-        item.facts = {{"tiles", TileGrid(file.image.width(), file.image.height(), grid).count()},
-                      {"upscale_seconds", clock.seconds()},
-                      {"model_seconds", model_->run_seconds() - in_model_before}};
+        item.facts = {
+            {"tiles", TileGrid(file.image.width(), file.image.height(), grid).count()},
+            {"upscale_seconds", clock.seconds()},
+            {"model_seconds", detail::Session::of(*model_).run_seconds() - in_model_before}};
         return {save_image(item.output(), result, file, settings_)};
     }
 

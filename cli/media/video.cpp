@@ -28,7 +28,7 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
     const std::int64_t expected = std::clamp<std::int64_t>(info.expected_frames, 1, 1 << 24);
     options.workload.cpu_seconds *= static_cast<double>(expected);
     options.workload.transfer_bytes *= expected;
-    RunReport report = choose_device(options);
+    RunReport report = detail::choose_device(options);
 
     const Device host = Device::cpu(options.cpu);
     const FrameFilter filter = job.frame_filter(item);

@@ -45,9 +45,11 @@ private:
 Array add(const Operand& a, const Operand& b);
 Array subtract(const Operand& a, const Operand& b);
 Array multiply(const Operand& a, const Operand& b);
-/// Integers round toward zero, and a division by zero or one that overflows gives `a`.
+/// For floats.
 Array divide(const Operand& a, const Operand& b);
-/// a - divide(a, b) * b, for integers.
+/// For integers. As in NumPy, the quotient is rounded down, and a `b` of zero gives 0.
+Array floor_divide(const Operand& a, const Operand& b);
+/// What floor_divide() leaves, which has the sign of `b`. A `b` of zero gives 0.
 Array remainder(const Operand& a, const Operand& b);
 Array minimum(const Operand& a, const Operand& b);
 Array maximum(const Operand& a, const Operand& b);
@@ -92,9 +94,6 @@ Array tanh(const Array& a);
 
 /// Applies an operator by name: one of the functions above but cast(), or a registered one.
 Array elementwise(std::string_view name, const std::vector<Operand>& operands);
-
-/// The names that elementwise() takes, in alphabetical order.
-std::vector<std::string> operator_names();
 
 struct OperatorOptions {
     int operands = 1;          ///< 1 to 3.

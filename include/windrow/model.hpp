@@ -31,10 +31,10 @@ struct ModelOptions {
     /// The model takes and gives (brightness * range - mean) / deviation, with brightness from 0 to
     /// 1. The default range is 255 for a tensor of bytes, and 1 for any other.
     std::optional<double> range;
-    double mean = 0;
-    double deviation = 1;
-    bool swap_red_blue = false;  ///< For a model that works in BGR.
-    std::int64_t multiple = 1;   ///< Inputs are padded until their sides are multiples of this.
+    std::vector<double> mean;       ///< None, one for all channels, or one for each of the model's.
+    std::vector<double> deviation;  ///< Likewise.
+    bool swap_red_blue = false;     ///< For a model that works in BGR.
+    std::int64_t multiple = 1;      ///< Inputs are padded until their sides are multiples of this.
 };
 
 /// What is read from a model, or found by running it once.
@@ -54,8 +54,6 @@ public:
     explicit Model(const std::filesystem::path& path, const ModelOptions& options = {});
 
     [[nodiscard]] ModelInfo info() const;
-    /// The time spent inside ONNX Runtime since loading.
-    [[nodiscard]] double run_seconds() const;
 
 private:
     friend class detail::Session;

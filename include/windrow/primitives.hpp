@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <optional>
 #include <windrow/array.hpp>
@@ -75,11 +74,17 @@ struct Sorted {
 /// sort(), with one u32, i32 or f32 value moving along with each key.
 Sorted sort_by_key(const Array& keys, const Array& values, const SortOptions& options = {});
 
+/// The two ends of a range of values, in the data's own units.
+struct ValueRange {
+    double low = 0;
+    double high = 1;
+};
+
 struct HistogramOptions {
     std::int64_t bins = 256;  ///< 1 to 2^24.
-    /// The lowest and highest value, cut into equal bins. As in NumPy, a bin holds its lower edge,
+    /// It is cut into equal bins. As in NumPy, a bin holds its lower edge,
     /// and the last holds both. Without a range, bin i holds the values from i to below i + 1.
-    std::optional<std::array<double, 2>> range;
+    std::optional<ValueRange> range;
 };
 
 /// How many elements fall in each bin, as u32. Takes any type but f16. Elements outside the bins,

@@ -3,18 +3,24 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <windrow/components.hpp>
 #include <windrow/image.hpp>
+#include <windrow/superpixels.hpp>
 
 // Regions are given by labels: a u32 array of shape (height, width). A label's pixels need not be
 // connected. 0 is no region, and row i of every table is label i + 1. Sums are exact, so every
 // result here is the same bytes on every device and run.
 namespace windrow {
 
-/// Labels, with the number of rows that their tables have.
+/// Labels, with the number of rows that their tables have. Whatever takes regions thus takes bare
+/// labels, superpixels and components too. Convert once for several calls, to wait once.
 class Regions {
 public:
     /// Rows for the labels from 1 to the largest, which has to be found: on a GPU this waits.
     Regions(const Array& labels);
+    /// These read the count: on a GPU they wait.
+    Regions(const Superpixels& superpixels);
+    Regions(const Components& components);
     /// Rows for the labels from 1 to `count`. Pixels with a larger label belong to no region.
     Regions(const Array& labels, std::int64_t count);
 

@@ -11,7 +11,7 @@ enum class Mode {
     automatic,  ///< Whichever finishes sooner, and the CPU after a GPU failure.
     cpu,
     gpu,     ///< The best WebGPU adapter, a software one if there is no other.
-    hybrid,  ///< As gpu, for jobs that leave some steps to the CPU.
+    hybrid,  ///< As gpu. The job itself leaves steps to the CPU, as slic_hybrid() does.
 };
 
 /// A rough size of a job, from which Mode::automatic tells whether a GPU repays its cost.
@@ -32,9 +32,6 @@ struct RunReport {
     std::string reason;  ///< Why that one. After a fallback, it holds the GPU's error.
     bool fell_back = false;
 };
-
-/// The device that run() would start on. Opens a GPU only if it picks one.
-RunReport choose_device(const RunOptions& options);
 
 /// Calls `job` with the chosen device. In Mode::automatic, if the GPU is lost, runs out of memory
 /// or meets a limit, calls it again with the CPU. So a job starts from its host input, and reads

@@ -5,6 +5,7 @@
 #include <optional>
 #include <windrow/array.hpp>
 #include <windrow/image.hpp>
+#include <windrow/primitives.hpp>
 
 // Superpixels: small connected regions that follow an image's edges. Labels are the same bytes on
 // every device, and for the same picture as u8, u16 or f32.
@@ -18,23 +19,22 @@ struct WarmStart;
 class SlicState;
 }  // namespace detail
 
-/// The sample values that stand for black and white, in the image's own units.
-struct ValueRange {
-    double low = 0;
-    double high = 1;
-};
-
 /// The least and greatest colour sample of the pixels that are neither masked nor transparent, or
 /// the type's whole range if they are equal. Superpixels use it where no range is given. Waits.
 ValueRange value_range(const Image& image, const Array& mask = {});
 
-struct Superpixels {
+/// A result also holds what a later call needs to take it as `previous`, which is 4 bytes a pixel.
+/// To free that, keep only the labels.
+class Superpixels {
+public:
     /// u32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out.
     Array labels;
     /// One u32 on the same device: n.
     Array count;
-    /// What a later call needs to take this result as `previous`.
-    std::shared_ptr<const detail::WarmStart> warm_start;
+
+private:
+    friend struct detail::WarmStart;
+    std::shared_ptr<const detail::WarmStart> warm_start_;
 };
 
 struct SuperpixelsOptions {
@@ -44,7 +44,8 @@ struct SuperpixelsOptions {
     int iterations = 6;      ///< Rounds of clustering, before the boundaries are refined.
     /// Integers of shape (height, width). Pixels where it is 0 get label 0, as do those of alpha 0.
     Array mask;
-    /// Samples outside it are clamped. By default that of `previous`, or else value_range().
+    /// The samples that stand for black and white; those outside it are clamped. By default that of
+    /// `previous`, or else value_range().
     std::optional<ValueRange> range;
     /// The result for the frame before, of the same size and method, whose grid is kept.
     /// Superpixels then hold still where the picture does.

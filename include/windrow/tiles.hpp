@@ -85,13 +85,8 @@ struct CutOptions {
 /// Every tile of a grid, as one new array of rank 4. Later calls never overwrite it.
 Array cut_tiles(const Image& frame, const TileGrid& grid, const CutOptions& options = {});
 
-/// The same for rectangles of one size, in the order given.
+/// The same for one rectangle, or for several of one size, in the order given.
 Array cut_tiles(const Image& frame, const std::vector<Rect>& rects, const CutOptions& options = {});
-
-/// One rectangle as a batch of one, grown right and down until its sides are multiples of
-/// `multiple`.
-Array cut_tile(const Image& frame, const Rect& rect, const CutOptions& options = {},
-               std::int64_t multiple = 1);
 
 enum class Blend {
     trim,      ///< Each pixel comes from the one tile in which it is not context.
@@ -102,9 +97,9 @@ struct StitchOptions {
     TensorFormat format;
     DType dtype = DType::u8;  ///< Of the frame. u8 and u16 are rounded and clamped; f32 is neither.
     Blend blend = Blend::trim;
-    /// Whether a NaN that would reach the frame throws ErrorCode::model. On a GPU the check waits.
-    /// Without it, NaN gives 0 in an integer frame.
-    bool check_nan = true;
+    /// Whether a NaN or infinity that would reach the frame throws ErrorCode::model. On a GPU the
+    /// check waits. Without it, NaN gives 0 in an integer frame.
+    bool check_finite = true;
 };
 
 /// The frame that all the tiles of a grid make up. They are f32 or f16, have 1 to 4 channels, and
@@ -122,7 +117,7 @@ struct MapOptions {
     CutOptions cut;  ///< Its format also describes the function's results.
     Blend blend = Blend::trim;
     std::int64_t batch_size = 8;  ///< Tiles in one call. The last batch may have fewer.
-    bool check_nan = true;        ///< As in StitchOptions.
+    bool check_finite = true;     ///< As in StitchOptions.
 };
 
 /// Cuts the frame, calls `function` on each batch in order on this thread, and stitches the results

@@ -106,8 +106,7 @@ void bind_primitives(nb::module_& module) {
         return nb::make_tuple(result.keys, result.values);
     });
     define(module, "histogram", [](Arguments a) {
-        return unlocked(histogram, a["values"],
-                        {.bins = a["bins"], .range = a["range"].pair<std::array<double, 2>>()});
+        return unlocked(histogram, a["values"], {.bins = a["bins"], .range = a["range"].range()});
     });
 }
 
@@ -130,13 +129,6 @@ void bind_operators(nb::module_& module) {
     define(module, "elementwise",
            [](Arguments a) { return unlocked(elementwise, a["name"].text(), operands(a)); });
     define(module, "cast", [](Arguments a) { return unlocked(cast, a["values"], a["dtype"]); });
-    module.def("operator_names", [] {
-        nb::list names;
-        for (const std::string& name : unlocked(operator_names)) {
-            names.append(name);
-        }
-        return names;
-    });
     define(module, "register_operator", [](Arguments a) {
         unlocked(register_operator, a["name"].text(), a["wgsl"].text(),
                  {.operands = a["operands"],

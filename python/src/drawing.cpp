@@ -1,5 +1,5 @@
-// Tracing. A drawing stays in C++ until Python asks for its paths, which then become the named
-// tuples of windrow._trace.
+// Tracing. A drawing stays in C++ until Python asks for its paths, which then become the classes
+// of windrow._trace.
 
 #include <nanobind/stl/string.h>
 

@@ -70,6 +70,14 @@ Argument Argument::member(const char* name) const {
     return {operation_, name, nb::getattr(value_, name)};
 }
 
+std::optional<ValueRange> Argument::range() const {
+    if (is_none()) {
+        return std::nullopt;
+    }
+    const std::vector<Argument> ends = items(2);
+    return ValueRange{ends[0].real(), ends[1].real()};
+}
+
 std::string Argument::text() const {
     if (!nb::isinstance<nb::str>(value_)) {
         refuse("a string");

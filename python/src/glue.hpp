@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <vector>
 #include <windrow/image.hpp>
+#include <windrow/primitives.hpp>
 
 #include "core/interrupt.hpp"
 
@@ -106,16 +107,8 @@ public:
         return values;
     }
 
-    /// Two numbers as the members of a T, or nothing for None.
-    template <class T>
-    [[nodiscard]] std::optional<T> pair() const {
-        if (is_none()) {
-            return std::nullopt;
-        }
-        const std::vector<Argument> two = items(2);
-        return T{two[0].real(), two[1].real()};
-    }
-
+    /// From two numbers, or nothing for None.
+    [[nodiscard]] std::optional<ValueRange> range() const;
     [[nodiscard]] std::string text() const;
     [[nodiscard]] bool is_none() const { return value_.is_none(); }
     [[nodiscard]] nb::handle object() const { return value_; }

@@ -11,6 +11,7 @@
 #include "core/access.hpp"
 #include "core/arrays.hpp"
 #include "glue.hpp"
+#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
@@ -191,10 +192,25 @@ void bind_devices(nb::module_& module) {
         }
         return infos;
     });
-    define(module, "choose_device",
-           [](Arguments a) { return to_tuple(unlocked(choose_device, run_options(a))); });
     define(module, "run",
            [](Arguments a) { return to_tuple(run_job(run_options(a), a["job"].object())); });
+}
+
+void bind_costs(nb::module_& module) {
+    module.attr("superpixels_ns") = detail::superpixels_ns;
+    module.attr("components_ns") = detail::components_ns;
+    module.attr("trace_ns") = detail::trace_ns;
+    module.attr("sort_ns") = detail::sort_ns;
+    // Options that are not numbers cost nothing: the operation itself says what is wrong.
+    module.def(
+        "denoise_ns",
+        [](nb::handle median, nb::handle radius) {
+            DenoiseOptions options;
+            const bool numbers =
+                nb::try_cast(median, options.median) && nb::try_cast(radius, options.radius);
+            return numbers ? detail::denoise_ns(options) : 0;
+        },
+        nb::arg().none(), nb::arg().none());
 }
 
 void bind_arrays(nb::module_& module) {
@@ -316,6 +332,7 @@ void bind_staging(nb::module_& module) {
 
 void bind_memory(nb::module_& module) {
     bind_devices(module);
+    bind_costs(module);
     bind_arrays(module);
     bind_images(module);
     bind_staging(module);

@@ -13,6 +13,8 @@
 namespace windrow::python {
 namespace {
 
+using detail::WarmStart;
+
 void bind_filters(nb::module_& module) {
     define(module, "median",
            [](Arguments a) { return unlocked(median, a["image"], {.size = a["size"]}); });
@@ -41,7 +43,7 @@ Options common_options(const Arguments& a) {
             .compactness = a["compactness"],
             .iterations = a["iterations"],
             .mask = a["mask"],
-            .range = a["range"].pair<ValueRange>(),
+            .range = a["range"].range(),
             .previous = a["previous"]};
 }
 
@@ -54,14 +56,14 @@ SlicOptions slic_options(const Arguments& a) {
 
 nb::tuple to_tuple(const Superpixels& result) {
     // Without its labels, which a later call does not need and which may fill a GPU's memory.
-    const nb::object warm_start =
-        result.warm_start ? nb::cast(Superpixels{.warm_start = result.warm_start}) : nb::none();
+    const auto& next = WarmStart::of(result);
+    const nb::object warm_start = next ? nb::cast(WarmStart::result({}, {}, next)) : nb::none();
     return nb::make_tuple(result.labels, result.count, warm_start);
 }
 
 /// A warm start as numbers and NumPy arrays, for a pickle.
 nb::dict warm_start_state(const Superpixels& result) {
-    const detail::WarmStart& start = *result.warm_start;
+    const WarmStart& start = *WarmStart::of(result);
     const auto read = [](const Array& array) { return nb::cast(array).attr("read")(); };
     nb::dict state;
     state["method"] = static_cast<int>(start.method);
@@ -79,15 +81,17 @@ nb::dict warm_start_state(const Superpixels& result) {
 }
 
 Superpixels restore_warm_start(const Arguments& a) {
-    return {.warm_start = std::make_shared<const detail::WarmStart>(detail::WarmStart{
-                .method = a["method"],
-                .format = {.width = a["width"], .height = a["height"], .dtype = a["dtype"]},
-                .color_space = a["color_space"],
-                .grid = {.columns = a["columns"], .rows = a["rows"]},
-                .ranges = a["ranges"],
-                .colors = a["colors"],
-                .seeds = a["seeds"],
-                .centers = a["centers"]})};
+    return WarmStart::result(
+        {}, {},
+        std::make_shared<const WarmStart>(
+            WarmStart{.method = a["method"],
+                      .format = {.width = a["width"], .height = a["height"], .dtype = a["dtype"]},
+                      .color_space = a["color_space"],
+                      .grid = {.columns = a["columns"], .rows = a["rows"]},
+                      .ranges = a["ranges"],
+                      .colors = a["colors"],
+                      .seeds = a["seeds"],
+                      .centers = a["centers"]}));
 }
 
 void bind_superpixels(nb::module_& module) {
@@ -236,7 +240,7 @@ Image map_with_callable(const Arguments& a) {
                              .cut = cut_options(a),
                              .blend = a["blend"],
                              .batch_size = a["batch_size"],
-                             .check_nan = a["check_nan"]};
+                             .check_finite = a["check_finite"]};
     Unlocked scope;
     const auto apply = [&](const Array& tiles) {
         return scope.call_python([&] { return nb::cast<Array>(function(tiles)); });
@@ -260,15 +264,12 @@ void bind_tiles(nb::module_& module) {
     define(module, "tile_grid",
            [](Arguments a) { return TileGrid(a["width"], a["height"], grid_options(a)); });
     define(module, "cut_tiles", cut_any_tiles);
-    define(module, "cut_tile", [](Arguments a) {
-        return unlocked(cut_tile, a["frame"], to_rect(a["rect"]), cut_options(a), a["multiple"]);
-    });
     define(module, "stitch_tiles", [](Arguments a) {
         return unlocked(stitch_tiles, a["tiles"], a["grid"],
                         {.format = tensor_format(a),
                          .dtype = a["dtype"],
                          .blend = a["blend"],
-                         .check_nan = a["check_nan"]});
+                         .check_finite = a["check_finite"]});
     });
     define(module, "map_tiles", map_with_callable);
 }

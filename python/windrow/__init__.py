@@ -7,8 +7,8 @@ An operation takes NumPy arrays and returns NumPy arrays, on the `device=` given
 whichever is faster. Given an Array or Image from upload(), it leaves its result on that device.
 """
 
-import importlib
-from typing import TYPE_CHECKING
+import importlib as _importlib
+import typing as _typing
 
 from windrow import _core
 from windrow._array import Array, Image, to_array, to_image, upload, wrap
@@ -23,7 +23,6 @@ from windrow._device import (
     RunReport,
     Workload,
     adapters,
-    choose_device,
     run,
 )
 from windrow._elementwise import (
@@ -40,6 +39,7 @@ from windrow._elementwise import (
     equal,
     exp,
     floor,
+    floor_divide,
     greater,
     greater_equal,
     less,
@@ -50,7 +50,6 @@ from windrow._elementwise import (
     multiply,
     negative,
     not_equal,
-    operator_names,
     power,
     register_operator,
     remainder,
@@ -125,7 +124,6 @@ from windrow._tiles import (
     Padding,
     Rect,
     TileGrid,
-    cut_tile,
     cut_tiles,
     map_tiles,
     stitch_tiles,
@@ -209,7 +207,6 @@ __all__ = [
     "bitwise_xor",
     "cast",
     "ceil",
-    "choose_device",
     "compact",
     "compact_indices",
     "compact_indices_into",
@@ -217,7 +214,6 @@ __all__ = [
     "compile_ahead",
     "connected_components",
     "cos",
-    "cut_tile",
     "cut_tiles",
     "denoise",
     "dispatch",
@@ -228,6 +224,7 @@ __all__ = [
     "exclusive_scan",
     "exp",
     "floor",
+    "floor_divide",
     "greater",
     "greater_equal",
     "histogram",
@@ -245,7 +242,6 @@ __all__ = [
     "multiply",
     "negative",
     "not_equal",
-    "operator_names",
     "paint_regions",
     "power",
     "reduce",
@@ -282,9 +278,9 @@ __all__ = [
     "wrap",
 ]
 
-if not TYPE_CHECKING:  # A type checker would take every misspelt name for one of these.
+if not _typing.TYPE_CHECKING:  # A type checker would take every misspelt name for one of these.
 
     def __getattr__(name: str) -> object:
         if name in ("dask", "skimage"):
-            return importlib.import_module(f"{__name__}.{name}")
+            return _importlib.import_module(f"{__name__}.{name}")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

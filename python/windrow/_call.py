@@ -12,7 +12,7 @@ from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray, HostData
 
 if TYPE_CHECKING:
-    from windrow._regions import Regions
+    from windrow._regions import Labelling
 
 type Data = Array | Image | HostData
 type Reader = Callable[[str, str, Any], Any]
@@ -134,6 +134,7 @@ def call(
 
     is_image = _READERS[next(iter(hosted))] is _host.pixels
     elements = first.shape[0] * first.shape[1] if is_image else first.size
+    sent = sum(data.nbytes for data in hosted.values())
     results = []
     _core.run(
         job=lambda where: results.append(attempt(where)),
@@ -141,8 +142,7 @@ def call(
         power=0,
         threads=0,
         cpu_seconds=1e-9 * ns_per_element * elements,
-        transfer_bytes=2
-        * sum(data.nbytes for data in hosted.values()),  # About as much comes back.
+        transfer_bytes=2 * sent,  # About as much comes back.
     )
     return results[-1]
 
@@ -166,7 +166,7 @@ class Operation[**Options, OnDevice, OnHost](Protocol):
     @overload
     def __call__(
         self,
-        data: "Array | Image | Regions[Array]",
+        data: "Array | Image | Labelling[Array]",
         /,
         *arguments: Options.args,
         **options: Options.kwargs,
@@ -175,7 +175,7 @@ class Operation[**Options, OnDevice, OnHost](Protocol):
     @overload
     def __call__(
         self,
-        data: "HostData | Regions[HostArray]",
+        data: "HostData | Labelling[HostArray]",
         /,
         *arguments: Options.args,
         **options: Options.kwargs,

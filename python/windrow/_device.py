@@ -1,6 +1,7 @@
 """Devices, and the choice between them."""
 
 import enum
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -113,12 +114,12 @@ class Device:
         return Device(_core.best())
 
     @staticmethod
-    def cpu(threads: int = 0) -> "Device":
+    def cpu(*, threads: int = 0) -> "Device":
         """The CPU, with at most this many threads. 0 means all cores."""
         return Device(_core.cpu(threads=threads))
 
     @staticmethod
-    def gpu(adapter: str = "", *, power: PowerPreference | str = "high_performance") -> "Device":
+    def gpu(*, adapter: str = "", power: PowerPreference | str = "high_performance") -> "Device":
         """The best WebGPU adapter whose name contains `adapter`, if need be a software one."""
         return Device(_core.gpu(adapter=adapter, power=PowerPreference._position(power)))
 
@@ -164,12 +165,12 @@ class Device:
         if self.is_gpu:
             return _gpu_or_best, (info.name,)
         has_all_cores = info.threads == Device.cpu().info().threads
-        return Device.cpu, (0 if has_all_cores else info.threads,)
+        return functools.partial(Device.cpu, threads=0 if has_all_cores else info.threads), ()
 
 
 def _gpu_or_best(adapter: str) -> Device:
     try:
-        return Device.gpu(adapter)
+        return Device.gpu(adapter=adapter)
     except Error:
         return Device.best()
 
@@ -202,7 +203,7 @@ def device_handle(operation: str, device: Where) -> _core.Device:
     return named_device(operation, device) or _core.best()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Workload:
     """A rough size of a job: its time on one CPU thread, and its bytes up and down together."""
 
@@ -219,34 +220,6 @@ class RunReport:
     fell_back: bool
 
 
-def _report(
-    operation: Callable[..., tuple[_core.Device, str, bool]],
-    mode: Mode | str,
-    power: PowerPreference | str,
-    workload: Workload | None,
-    **options: object,
-) -> RunReport:
-    device, reason, fell_back = operation(
-        mode=Mode._position(mode),
-        power=PowerPreference._position(power),
-        **vars(workload or Workload()),
-        **options,
-    )
-    return RunReport(Device(device), reason, fell_back)
-
-
-def choose_device(
-    *,
-    mode: Mode | str = "automatic",
-    workload: Workload | None = None,
-    adapter: str = "",
-    power: PowerPreference | str = "high_performance",
-    threads: int = 0,
-) -> RunReport:
-    """The device that run() would start on. Opens a GPU only if it picks one."""
-    return _report(_core.choose_device, mode, power, workload, adapter=adapter, threads=threads)
-
-
 def run(
     job: Callable[[Device], object],
     *,
@@ -261,12 +234,12 @@ def run(
     In automatic mode, if the GPU is lost, runs out of memory or meets a limit, calls it again with
     the CPU. So a job starts from its host input, and reads its results before it returns.
     """
-    return _report(
-        _core.run,
-        mode,
-        power,
-        workload,
-        adapter=adapter,
-        threads=threads,
+    device, reason, fell_back = _core.run(
         job=lambda handle: job(Device(handle)),
+        mode=Mode._position(mode),
+        adapter=adapter,
+        power=PowerPreference._position(power),
+        threads=threads,
+        **vars(workload or Workload()),
     )
+    return RunReport(Device(device), reason, fell_back)

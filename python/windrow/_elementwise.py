@@ -32,11 +32,6 @@ def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) ->
     return result
 
 
-def operator_names() -> list[str]:
-    """The names that elementwise() takes, in alphabetical order."""
-    return _core.operator_names()
-
-
 def register_operator(
     name: str,
     wgsl: str,
@@ -119,10 +114,9 @@ def _binary(name: str, doc: str) -> Any:
 add: Binary = _binary("add", "a + b. Integers wrap.")
 subtract: Binary = _binary("subtract", "a - b. Integers wrap.")
 multiply: Binary = _binary("multiply", "a * b. Integers wrap.")
-divide: Binary = _binary(
-    "divide", "a / b. Integers round toward zero, and a division of them by zero gives `a`."
-)
-remainder: Binary = _binary("remainder", "a - divide(a, b) * b, for integers.")
+divide: Binary = _binary("divide", "a / b, for floats.")
+floor_divide: Binary = _binary("floor_divide", "a // b, for integers. A `b` of zero gives 0.")
+remainder: Binary = _binary("remainder", "a % b, for integers. A `b` of zero gives 0.")
 minimum: Binary = _binary("minimum", "The lesser of each pair.")
 maximum: Binary = _binary("maximum", "The greater of each pair.")
 power: Binary = _binary("power", "a ** b, for floats. A negative `a` needs a whole `b`.")

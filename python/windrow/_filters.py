@@ -8,22 +8,11 @@ from windrow._call import Data, call, gives
 from windrow._device import Where
 from windrow._host import HostArray
 
-# For each pixel of a window, for 8-bit RGB on one AVX2 core.
-_MEDIAN_TAP_NS = 0.2
-_BILATERAL_TAP_NS = 0.6
-
-
-def _ns_per_pixel(median: object, radius: object) -> float:
-    if not (isinstance(median, int) and isinstance(radius, int)):
-        return 0  # The operation itself says what is wrong.
-    side = 2 * radius + 1 if radius else 0
-    return _MEDIAN_TAP_NS * median**2 + _BILATERAL_TAP_NS * side**2
-
 
 @gives(Image, HostArray)
 def median(image: Data, *, size: int = 3, device: Where = None) -> Any:
     """The median of each channel in a window of side 3 or 5, which is clipped at the border."""
-    return call(_core.median, device, _ns_per_pixel(size, 0), image=image, size=size)
+    return call(_core.median, device, _core.denoise_ns(size, 0), image=image, size=size)
 
 
 @gives(Image, HostArray)
@@ -43,7 +32,7 @@ def bilateral(
     return call(
         _core.bilateral,
         device,
-        _ns_per_pixel(0, radius),
+        _core.denoise_ns(0, radius),
         image=image,
         radius=radius,
         sigma_space=sigma_space,
@@ -65,7 +54,7 @@ def denoise(
     return call(
         _core.denoise,
         device,
-        _ns_per_pixel(median, radius),
+        _core.denoise_ns(median, radius),
         image=image,
         median=median,
         radius=radius,

@@ -5,7 +5,8 @@ import functools
 import threading
 from collections.abc import Buffer, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple, Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -143,7 +144,8 @@ def indirect(counts: Array) -> DispatchSize:
     return DispatchSize(_core.indirect(expect("indirect", "counts", counts, Array)._handle))
 
 
-class Timing(NamedTuple):
+@dataclass(frozen=True)
+class Timing:
     """One command's time on the GPU."""
 
     label: str
@@ -153,7 +155,7 @@ class Timing(NamedTuple):
 class Batch:
     """Commands that run in order, in one pass and one submit. The label names it in errors."""
 
-    def __init__(self, device: Where, label: str = "") -> None:
+    def __init__(self, device: Where, *, label: str = "") -> None:
         self._handle = _core.batch(device=device_handle("Batch", device), label=label)
         self._lock = threading.Lock()
 
@@ -163,6 +165,7 @@ class Batch:
         arrays: Sequence[Array],
         size: DispatchSize,
         params: Params = b"",
+        *,
         label: str = "",
     ) -> Self:
         """Adds a command, and returns the batch.
@@ -202,8 +205,9 @@ def dispatch(
     arrays: Sequence[Array],
     size: DispatchSize,
     params: Params = b"",
+    *,
     label: str = "",
 ) -> None:
     """A batch of one command."""
     device = expect("dispatch", "kernel", kernel, Kernel).device
-    Batch(device).dispatch(kernel, arrays, size, params, label).submit()
+    Batch(device).dispatch(kernel, arrays, size, params, label=label).submit()

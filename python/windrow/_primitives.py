@@ -14,9 +14,6 @@ from windrow._device import Where
 from windrow._errors import wrong_type
 from windrow._host import DTYPES, HostArray
 
-# The other primitives take a CPU less time than their data takes to reach a GPU and return.
-_SORT_NS = 12
-
 
 class Reduction(Choice):
     """How reduce() combines elements."""
@@ -129,14 +126,21 @@ def sort(keys: Data, *, key_bits: int = 32, device: Where = None) -> Any:
 
     `key_bits` orders uint32 keys by only that many low bits, which is faster.
     """
-    return call(_core.sort, device, _SORT_NS, keys=keys, key_bits=key_bits)
+    return call(_core.sort, device, _core.sort_ns, keys=keys, key_bits=key_bits)
 
 
 @gives(Sorted[Array], Sorted[HostArray])
 def sort_by_key(keys: Data, values: Data, *, key_bits: int = 32, device: Where = None) -> Any:
     """sort(), with one 32-bit value moving along with each key."""
     return Sorted(
-        *call(_core.sort_by_key, device, 2 * _SORT_NS, keys=keys, values=values, key_bits=key_bits)
+        *call(
+            _core.sort_by_key,
+            device,
+            2 * _core.sort_ns,
+            keys=keys,
+            values=values,
+            key_bits=key_bits,
+        )
     )
 
 

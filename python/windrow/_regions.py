@@ -2,20 +2,22 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple, SupportsInt
+from typing import Any, SupportsInt
 
 from windrow import _core, _host
 from windrow._array import Array, Image
 from windrow._call import Data, call, gives
 from windrow._device import Where
 from windrow._host import HostArray
+from windrow._superpixels import Components, Superpixels
 
 
 class Regions[Labels]:
     """Labels of shape (height, width), with the number of rows that their tables have.
 
     Without a `count` it is the largest label, and on a GPU finding that waits. Pixels with a label
-    above it belong to no region. Whatever takes regions takes bare labels too.
+    above it belong to no region. Whatever takes regions takes bare labels, superpixels and
+    components too.
     """
 
     def __init__(self, labels: Labels, count: SupportsInt | None = None) -> None:
@@ -26,13 +28,24 @@ class Regions[Labels]:
         return f"<windrow.Regions, {self.count} of them>"
 
 
-type Labelled = Regions[Any] | Data
+type Labelling[Labels] = Regions[Labels] | Superpixels[Labels, Any] | Components[Labels, Any]
+type Labelled = Labelling[Any] | Data
 
 
-def _labels(regions: Labelled) -> dict[str, object]:
-    if isinstance(regions, Regions):
-        return {"labels": regions.labels, "rows": regions.count}
-    return {"labels": regions}
+def _labels(regions: Labelled) -> Any:
+    return regions.labels if isinstance(regions, Regions | Superpixels | Components) else regions
+
+
+def _regions(regions: Labelled) -> dict[str, object]:
+    """The native arguments. A batch goes without its counts, and is refused for its shape."""
+    if isinstance(regions, Regions | Superpixels | Components):
+        count = regions.count
+        if isinstance(count, int) or count.size == 1:
+            return {
+                "labels": regions.labels,
+                "rows": count if isinstance(count, int) else count.item(),
+            }
+    return {"labels": _labels(regions)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +64,8 @@ class RegionStats[Column]:
     """float32 (n, channels): about the mean, divided by the area. None without an image."""
 
 
-class Adjacency[Column](NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Adjacency[Column]:
     """Which regions touch."""
 
     edges: Column
@@ -64,13 +78,13 @@ class Adjacency[Column](NamedTuple):
 def region_stats(regions: Labelled, image: Data | None = None, *, device: Where = None) -> Any:
     """Each region's area, centroid and bounds, and with an image its mean colour and variance."""
     colors = {} if image is None else {"image": image}
-    return RegionStats(*call(_core.region_stats, device, **_labels(regions), **colors))
+    return RegionStats(*call(_core.region_stats, device, **_regions(regions), **colors))
 
 
 @gives(Adjacency[Array], Adjacency[HostArray])
 def region_adjacency(regions: Labelled, *, device: Where = None) -> Any:
     """The pairs of regions that share a border, and the length of each border."""
-    return Adjacency(*call(_core.region_adjacency, device, **_labels(regions)))
+    return Adjacency(*call(_core.region_adjacency, device, **_regions(regions)))
 
 
 @gives(Regions[Array], Regions[HostArray])
@@ -88,13 +102,13 @@ def merge_regions(
     Give at least one of the two. The new labels run from 1 without gaps.
     """
     options = {"image": image, "tolerance": tolerance, "count": count}
-    return Regions(*call(_core.merge_regions, device, **_labels(regions), **options))
+    return Regions(*call(_core.merge_regions, device, **_regions(regions), **options))
 
 
 @gives(Array, HostArray)
 def region_mean(regions: Labelled, features: Data, *, device: Where = None) -> Any:
     """Each region's mean of `features`, of shape (height, width, ...), as float32 (n, ...)."""
-    return call(_core.region_mean, device, **_labels(regions), features=features)
+    return call(_core.region_mean, device, **_regions(regions), features=features)
 
 
 @gives(Array, HostArray)
@@ -102,13 +116,13 @@ def paint_regions(labels: Labelled, values: Data, *, device: Where = None) -> An
     """Gives each pixel its region's row of `values`, and zero where there is no region."""
     if not isinstance(values, Array):
         values = _host.measurements("paint_regions", "values", values)
-    return call(_core.paint_regions, device, **_labels(labels), values=values)
+    return call(_core.paint_regions, device, labels=_labels(labels), values=values)
 
 
 @gives(Image, HostArray)
 def mean_colors(regions: Labelled, image: Data, *, device: Where = None) -> Any:
     """The image with each region in its mean colour. Other pixels keep theirs."""
-    return call(_core.mean_colors, device, **_labels(regions), image=image)
+    return call(_core.mean_colors, device, **_regions(regions), image=image)
 
 
 @gives(Image, HostArray)
@@ -120,4 +134,4 @@ def draw_boundaries(
     device: Where = None,
 ) -> Any:
     """The image in colour, with a line where labels differ. `color` is in 8-bit levels."""
-    return call(_core.draw_boundaries, device, **_labels(labels), image=image, color=color)
+    return call(_core.draw_boundaries, device, labels=_labels(labels), image=image, color=color)

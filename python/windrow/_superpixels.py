@@ -15,10 +15,6 @@ from windrow._device import Device, Where, device_handle
 from windrow._errors import InvalidArgumentError, expect
 from windrow._host import HostArray
 
-# For each pixel, on one AVX2 core.
-_SUPERPIXEL_NS = 15
-_COMPONENT_NS = 2
-
 
 class ColorSpace(Choice):
     """Where SLIC measures the distance between colours."""
@@ -28,7 +24,7 @@ class ColorSpace(Choice):
 
 
 class ValueRange(NamedTuple):
-    """The sample values that stand for black and white, in the image's own units."""
+    """The two ends of a range of values, in the data's own units."""
 
     low: float = 0
     high: float = 1
@@ -88,7 +84,7 @@ def _segment(
         if warm_start is None:
             raise InvalidArgumentError(f"{name}: previous must be the result for a single image")
         arguments["previous"] = warm_start.handle
-    labels, count, native = call(operation, device, _SUPERPIXEL_NS, **arguments)
+    labels, count, native = call(operation, device, _core.superpixels_ns, **arguments)
     if "images" in arguments:
         return Superpixels(labels, count)
     return Superpixels(labels, _number(count), native and _WarmStart(native))
@@ -297,6 +293,10 @@ def connected_components(values: Data, *, connectivity: int = 4, device: Where =
     Zero is the background, and gets label 0. A `connectivity` of 8 joins diagonal neighbours too.
     """
     labels, count = call(
-        _core.connected_components, device, _COMPONENT_NS, values=values, connectivity=connectivity
+        _core.connected_components,
+        device,
+        _core.components_ns,
+        values=values,
+        connectivity=connectivity,
     )
     return Components(labels, _number(count))

@@ -142,7 +142,7 @@ class TensorFormat(TypedDict, total=False):
 
 
 class CutOptions(TensorFormat, total=False):
-    """The options of cut_tiles() that cut_tile() and map_tiles() take too."""
+    """The options of cut_tiles() that map_tiles() takes too."""
 
     dtype: DTypeLike
     channels: int
@@ -211,23 +211,6 @@ def cut_tiles(
     return call(_core.cut_tiles, device, frame=frame, grid=places, **_native("cut_tiles", options))
 
 
-@gives(Array, HostArray)
-def cut_tile(
-    frame: Data,
-    rect: tuple[int, int, int, int],
-    *,
-    multiple: int = 1,
-    device: Where = None,
-    **options: Unpack[CutOptions],
-) -> Any:
-    """One rectangle as a batch of one, grown right and down until its sides are a `multiple`.
-
-    The other options are those of cut_tiles().
-    """
-    native = _native("cut_tile", options)
-    return call(_core.cut_tile, device, frame=frame, rect=rect, multiple=multiple, **native)
-
-
 @gives(Image, HostArray)
 def stitch_tiles(
     tiles: Data,
@@ -235,15 +218,15 @@ def stitch_tiles(
     *,
     dtype: DTypeLike = np.uint8,
     blend: Blend | str = "trim",
-    check_nan: bool = True,
+    check_finite: bool = True,
     device: Where = None,
     **format: Unpack[TensorFormat],
 ) -> Any:
     """The frame that all the tiles of a grid make up. They may be a whole number of times its size.
 
     `dtype` is the frame's: uint8 and uint16 are rounded and clamped, and float32 is neither. With
-    `check_nan`, a NaN that would reach the frame is an error. `layout`, `range`, `mean`,
-    `deviation` and `swap_red_blue` describe the tiles, as in cut_tiles().
+    `check_finite`, a NaN or infinity that would reach the frame is an error. `layout`, `range`,
+    `mean`, `deviation` and `swap_red_blue` describe the tiles, as in cut_tiles().
     """
     return call(
         _core.stitch_tiles,
@@ -252,7 +235,7 @@ def stitch_tiles(
         grid=expect("stitch_tiles", "grid", grid, TileGrid)._handle,
         dtype=_host.dtype_position("stitch_tiles", dtype),
         blend=Blend._position(blend),
-        check_nan=check_nan,
+        check_finite=check_finite,
         **_native("stitch_tiles", format, TensorFormat),
     )
 
@@ -268,7 +251,7 @@ def map_tiles(
     multiple: int = 1,
     blend: Blend | str = "trim",
     batch_size: int = 8,
-    check_nan: bool = True,
+    check_finite: bool = True,
     device: Where = None,
     **options: Unpack[CutOptions],
 ) -> Any:
@@ -301,6 +284,6 @@ def map_tiles(
         multiple=multiple,
         blend=Blend._position(blend),
         batch_size=batch_size,
-        check_nan=check_nan,
+        check_finite=check_finite,
         **_native("map_tiles", options),
     )

@@ -3,6 +3,7 @@
 import enum
 import functools
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,6 +31,9 @@ class Point(NamedTuple):
     y: float = 0
 
 
+_ORIGIN = Point(0, 0)
+
+
 class CurveKind(Choice):
     """A straight line, a circular arc or a cubic Bézier."""
 
@@ -38,7 +42,8 @@ class CurveKind(Choice):
     cubic = enum.auto()
 
 
-class Curve(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Curve:
     """One piece of an outline. It starts where the piece before it ends.
 
     A cubic has two control points. An arc has a radius, may be `large` (more than half of its
@@ -47,14 +52,15 @@ class Curve(NamedTuple):
 
     kind: CurveKind
     end: Point
-    control1: Point = Point(0, 0)
-    control2: Point = Point(0, 0)
+    control1: Point = _ORIGIN
+    control2: Point = _ORIGIN
     radius: float = 0
     large: bool = False
     clockwise: bool = False
 
 
-class Contour(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Contour:
     """A closed outline: its last curve ends at `start`."""
 
     start: Point
@@ -69,24 +75,27 @@ class FillKind(Choice):
     radial = enum.auto()
 
 
-class GradientStop(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class GradientStop:
     """A colour at an offset from 0, the gradient's start, to 1, its end."""
 
     offset: float
     color: Rgba
 
 
-class Fill(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Fill:
     """A gradient runs from `start`, the centre of a radial one, to `end`. `color` is its mean."""
 
     kind: FillKind
     color: Rgba
-    start: Point = Point(0, 0)
-    end: Point = Point(0, 0)
+    start: Point = _ORIGIN
+    end: Point = _ORIGIN
     stops: tuple[GradientStop, ...] = ()
 
 
-class Path(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Path:
     """One shape, filled by the non-zero rule. Outer contours run clockwise, and holes not."""
 
     fill: Fill
@@ -107,7 +116,7 @@ class Drawing:
     """Filled shapes on a canvas. A notebook shows it. To edit one, make another from paths."""
 
     def __init__(
-        self, width: int, height: int, paths: Sequence[Path], preset: TracePreset | str = "art"
+        self, width: int, height: int, paths: Sequence[Path], *, preset: TracePreset | str = "art"
     ) -> None:
         position = TracePreset._position(preset)
         self._handle = _core.drawing(width=width, height=height, paths=paths, preset=position)
@@ -139,7 +148,7 @@ class Drawing:
         return to_svg(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Drawing, (self.width, self.height, self.paths, self.preset)
+        return functools.partial(Drawing, preset=self.preset), (self.width, self.height, self.paths)
 
 
 def trace(
@@ -171,6 +180,7 @@ def trace(
     drawing._handle = call(
         _core.trace,
         device,
+        _core.trace_ns,
         image=image,
         preset=TracePreset._position(preset),
         colors=colors,

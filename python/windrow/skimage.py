@@ -70,14 +70,14 @@ def _as_grey_or_rgb(data: HostArray) -> HostArray:
     return data[..., :3]
 
 
-def _absorb_small(pieces: "wr.Regions[HostArray]", min_size: int) -> HostArray:
+def _absorb_small(pieces: "wr.Components[HostArray, int]", min_size: int) -> HostArray:
     """For each piece, the first of its group, once every small one has joined a neighbour."""
     areas = wr.region_stats(pieces).area.astype(np.int64)
     group = np.arange(pieces.count)
     if not (areas < min_size).any():
         return group
-    edges, lengths = wr.region_adjacency(pieces)
-    edges = edges[np.argsort(lengths, kind="stable")].astype(np.int64) - 1
+    graph = wr.region_adjacency(pieces)
+    edges = graph.edges[np.argsort(graph.lengths, kind="stable")].astype(np.int64) - 1
     while True:
         # Of two neighbours the lesser joins the greater, so that no chain of them closes on itself.
         rank = np.bincount(group, areas, pieces.count).astype(np.int64) * pieces.count
@@ -194,7 +194,7 @@ def slic(
     pieces = wr.connected_components(clusters)
     area = clusters.size if visible is None else np.count_nonzero(visible)
     min_size = int(min_size_factor * area / n_segments)
-    firsts = _absorb_small(wr.Regions(pieces.labels, pieces.count), min_size)
+    firsts = _absorb_small(pieces, min_size)
     numbers = np.unique(firsts, return_inverse=True)[1].astype(np.int64) + 1
     # Painting each number as two words is several times faster than NumPy's indexing.
     words = wr.paint_regions(pieces.labels, numbers.view(np.uint32).reshape(-1, 2))

@@ -44,7 +44,7 @@ bool detail::gpu_would_finish_sooner(const RunOptions& options) {
     return on_gpu < on_cpu;
 }
 
-RunReport choose_device(const RunOptions& options) {
+RunReport detail::choose_device(const RunOptions& options) {
     const Device host = Device::cpu(options.cpu);
     if (options.mode == Mode::cpu) {
         return {host, "the CPU was asked for"};

@@ -119,23 +119,27 @@ struct PlaneMap {
           planar(layout == Layout::nchw),
           swap_red_blue(options.swap_red_blue && tensor.channels == 3),
           step(planar ? 1 : tensor.channels),
-          gain(static_cast<float>(options.range.value_or(dtype == DType::u8 ? 255 : 1) /
-                                  options.deviation)),
-          bias(static_cast<float>(-options.mean / options.deviation)) {}
+          values(value_map("model",
+                           {.range = options.range.value_or(dtype == DType::u8 ? 255 : 1),
+                            .mean = options.mean,
+                            .deviation = options.deviation},
+                           tensor.channels, DType::f32)) {}
+
+    [[nodiscard]] std::int64_t channel(std::int64_t plane) const {
+        return swapped_channel(plane % size.channels, swap_red_blue);
+    }
 
     /// The element at which a plane's row starts.
     [[nodiscard]] std::int64_t row(std::int64_t plane, std::int64_t y) const {
-        const std::int64_t channel = swapped_channel(plane % size.channels, swap_red_blue);
         return (plane / size.channels * size.tile_elements()) +
-               (channel * (planar ? size.height * size.width : 1)) + (y * size.width * step);
+               (channel(plane) * (planar ? size.height * size.width : 1)) + (y * size.width * step);
     }
 
     TensorSize size;
     bool planar;
     bool swap_red_blue;
     std::int64_t step;
-    float gain;
-    float bias;
+    ValueMap values;
 };
 
 /// Fills the whole tensor, repeating the last picture, row and column where it is larger.
@@ -144,12 +148,13 @@ void pack(std::span<const float* const> planes, std::int64_t width, std::int64_t
           const PlaneMap& map, T* tensor) {
     for (std::int64_t plane = 0; plane < map.size.count * map.size.channels; ++plane) {
         const float* const source = planes[std::min(plane, std::ssize(planes) - 1)];
+        const auto gain = static_cast<float>(map.values.gain[map.channel(plane)]);
+        const auto bias = static_cast<float>(map.values.bias[map.channel(plane)]);
         for (std::int64_t y = 0; y < map.size.height; ++y) {
             const float* const in = source + (std::min(y, height - 1) * width);
             T* const out = tensor + map.row(plane, y);
             for (std::int64_t x = 0; x < map.size.width; ++x) {
-                out[x * map.step] =
-                    to_element<T>((in[std::min(x, width - 1)] * map.gain) + map.bias);
+                out[x * map.step] = to_element<T>((in[std::min(x, width - 1)] * gain) + bias);
             }
         }
     }
@@ -159,10 +164,10 @@ void pack(std::span<const float* const> planes, std::int64_t width, std::int64_t
 template <class T>
 bool unpack(const T* tensor, const PlaneMap& map, std::span<float* const> planes,
             std::int64_t width, std::int64_t height) {
-    const float gain = 1 / map.gain;
-    const float bias = map.bias;
     int unusable = 0;
     for (std::int64_t plane = 0; plane < std::ssize(planes); ++plane) {
+        const float gain = 1 / static_cast<float>(map.values.gain[map.channel(plane)]);
+        const auto bias = static_cast<float>(map.values.bias[map.channel(plane)]);
         for (std::int64_t y = 0; y < height; ++y) {
             const T* const in = tensor + map.row(plane, y);
             float* const out = planes[plane] + (y * width);
@@ -176,11 +181,6 @@ bool unpack(const T* tensor, const PlaneMap& map, std::span<float* const> planes
 }
 
 void check(const ModelOptions& options) {
-    const double range = options.range.value_or(1);
-    require(std::isfinite(range) && range > 0, "model: range must be above 0, got ", range);
-    require(std::isfinite(options.mean), "model: mean must be finite, got ", options.mean);
-    require(std::isfinite(options.deviation) && options.deviation > 0,
-            "model: deviation must be above 0, got ", options.deviation);
     require(options.threads >= 0, "model: threads must be at least 0, got ", options.threads);
     require_extent("model", "multiple", options.multiple);
 }
@@ -371,7 +371,5 @@ Model::Model(const std::filesystem::path& path, const ModelOptions& options)
     : session_(std::make_shared<detail::Session>(path, options)) {}
 
 ModelInfo Model::info() const { return session_->info(); }
-
-double Model::run_seconds() const { return session_->run_seconds(); }
 
 }  // namespace windrow

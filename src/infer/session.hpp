@@ -24,6 +24,7 @@ public:
     static Session& of(const Model& model) { return *model.session_; }
 
     [[nodiscard]] const ModelInfo& info() const { return info_; }
+    /// The time spent inside ONNX Runtime since loading.
     [[nodiscard]] double run_seconds() const { return run_seconds_; }
 
     /// `inputs` has info().channels planes for each picture, and so has `outputs`, whose planes are

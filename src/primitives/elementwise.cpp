@@ -133,7 +133,8 @@ Array elementwise(std::string_view name, const std::vector<Operand>& operands) {
     }
     const DType dtype = common_type(name, typed);
     require(op->takes != Operator::Takes::floats || is_float(dtype), name,
-            ": operands must be f16 or f32, got ", dtype);
+            ": operands must be f16 or f32, got ", dtype,
+            name == "divide" ? "; cast them, or use floor_divide" : "");
     require(op->takes != Operator::Takes::integers || !is_float(dtype), name,
             ": operands must be integers, got ", dtype);
     return run(name, *op, operands, dtype, op->gives == Operator::Gives::flags ? DType::u8 : dtype);
@@ -159,6 +160,9 @@ Array add(const Operand& a, const Operand& b) { return elementwise("add", {a, b}
 Array subtract(const Operand& a, const Operand& b) { return elementwise("subtract", {a, b}); }
 Array multiply(const Operand& a, const Operand& b) { return elementwise("multiply", {a, b}); }
 Array divide(const Operand& a, const Operand& b) { return elementwise("divide", {a, b}); }
+Array floor_divide(const Operand& a, const Operand& b) {
+    return elementwise("floor_divide", {a, b});
+}
 Array remainder(const Operand& a, const Operand& b) { return elementwise("remainder", {a, b}); }
 Array minimum(const Operand& a, const Operand& b) { return elementwise("minimum", {a, b}); }
 Array maximum(const Operand& a, const Operand& b) { return elementwise("maximum", {a, b}); }

@@ -59,6 +59,12 @@ fn negated(a: T) -> T {
 #endif
 }
 
+fn floor_quotient(a: T, b: T) -> T {
+    let truncated = a / b;
+    let rounded_up = truncated * b != a && (a < T()) != (b < T());
+    return select(truncated - T(rounded_up), T(), b == T());
+}
+
 // WGSL's pow takes only bases above zero.
 fn signed_power(a: f32, b: f32) -> f32 {
     var bits = bitcast<u32>(pow(abs(a), b));

@@ -98,11 +98,18 @@ HWY_INLINE hn::Vec<Floats> within(float low, float high, hn::Vec<Floats> a, hn::
     return hn::IfThenElse(inside, fast, hn::LoadU(d, lanes.data()));
 }
 
-/// As WGSL defines it.
 template <class T>
-T quotient(T a, T b) {
-    const bool overflows = std::is_signed_v<T> && a == std::numeric_limits<T>::min() && b == T(-1);
-    return b == 0 || overflows ? a : a / b;
+T floor_quotient(T a, T b) {
+    if (b == 0) {
+        return 0;
+    }
+    if constexpr (std::is_signed_v<T>) {
+        if (b == -1) {
+            return static_cast<T>(0U - a);  // Dividing the least number would trap.
+        }
+        return (a / b) - (a % b != 0 && (a < 0) != (b < 0) ? 1 : 0);
+    }
+    return a / b;
 }
 
 // These return from the enclosing function if `name` is the operator's.
@@ -165,8 +172,9 @@ Loop find_loop(std::string_view name) {
         WINDROW_VECTOR("abs", hn::Abs(a))
     }
     if constexpr (std::is_integral_v<T>) {
-        WINDROW_SCALAR("divide", quotient(a, b))
-        WINDROW_SCALAR("remainder", a - (quotient(a, b) * static_cast<std::uint32_t>(b)))
+        WINDROW_SCALAR("floor_divide", floor_quotient(a, b))
+        WINDROW_SCALAR("remainder",
+                       b == 0 ? 0 : a - (floor_quotient(a, b) * static_cast<std::uint32_t>(b)))
         WINDROW_VECTOR("to_float", hn::ConvertTo(Floats(), a))
         return find_wrapping_loop<std::int32_t>(name == "abs" ? "copy" : name);
     } else {

@@ -26,9 +26,11 @@ constexpr Row built_in_rows[] = {
     {"add", 2, Takes::any, Gives::same, "a + b"},
     {"subtract", 2, Takes::any, Gives::same, "a - b"},
     {"multiply", 2, Takes::any, Gives::same, "a * b"},
-    {"divide", 2, Takes::any, Gives::same, "a / b"},
+    {"divide", 2, Takes::floats, Gives::same, "a / b"},
+    {"floor_divide", 2, Takes::integers, Gives::same, "floor_quotient(a, b)"},
     // Vulkan leaves % undefined for negative numbers.
-    {"remainder", 2, Takes::integers, Gives::same, "a - a / b * b"},
+    {"remainder", 2, Takes::integers, Gives::same,
+     "select(a - floor_quotient(a, b) * b, T(), b == T())"},
     {"minimum", 2, Takes::any, Gives::same, "min(a, b)"},
     {"maximum", 2, Takes::any, Gives::same, "max(a, b)"},
     {"power", 2, Takes::floats, Gives::same, "signed_power(a, b)"},
@@ -107,16 +109,6 @@ const Operator& to_unsigned_operator() {
 }
 
 }  // namespace detail
-
-std::vector<std::string> operator_names() {
-    auto& [mutex, table] = detail::registry();
-    const std::scoped_lock lock(mutex);
-    std::vector<std::string> names;
-    for (const auto& row : table) {
-        names.push_back(row.first);
-    }
-    return names;
-}
 
 void register_operator(const std::string& name, const std::string& wgsl,
                        const OperatorOptions& options) {

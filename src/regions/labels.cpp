@@ -20,6 +20,13 @@ std::int64_t largest_label(const Array& labels) {
     return reduce(labels, Reduction::max).read<std::uint32_t>()[0];
 }
 
+std::int64_t read_count(const Array& labels, const Array& count) {
+    label_extent("regions", labels);  // First, so that a batch is refused for its shape.
+    std::array<std::uint32_t, 1> value{};
+    count.read_into(value);
+    return value[0];
+}
+
 }  // namespace
 
 std::array<std::int64_t, 2> label_extent(std::string_view operation, const Array& labels) {
@@ -50,6 +57,12 @@ std::int64_t rows_per_task(std::int64_t width) { return ceil_div(1 << 16, width)
 }  // namespace detail
 
 Regions::Regions(const Array& labels) : Regions(labels, detail::largest_label(labels)) {}
+
+Regions::Regions(const Superpixels& superpixels)
+    : Regions(superpixels.labels, detail::read_count(superpixels.labels, superpixels.count)) {}
+
+Regions::Regions(const Components& components)
+    : Regions(components.labels, detail::read_count(components.labels, components.count)) {}
 
 Regions::Regions(const Array& labels, std::int64_t count) : count_(count) {
     const auto [height, width] = detail::label_extent("regions", labels);

@@ -41,7 +41,7 @@ const LabTables& lab_tables(Method method) {
 Clusters start(Queue& queue, const Plane& colors, const ClusterParams& params,
                const SlicOptions& options, WarmStart& next) {
     Clusters clusters = Clusters::seed(queue, colors, params);
-    const WarmStart* const earlier = options.previous.warm_start.get();
+    const WarmStart* const earlier = WarmStart::of(options.previous).get();
     next.seeds = earlier == nullptr ? clusters.centers()
                                     : clusters.resume(earlier->centers.to(queue.device()),
                                                       earlier->seeds.to(queue.device()));
@@ -152,7 +152,7 @@ Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options
 }  // namespace
 
 Picture prepare(Queue& queue, Method method, const Source& source, const SlicOptions& options) {
-    const WarmStart* const earlier = options.previous.warm_start.get();
+    const WarmStart* const earlier = WarmStart::of(options.previous).get();
     Picture picture{.masked = source.may_hide_pixels()};
     picture.ranges =
         find_ranges(queue, source, options.range, earlier != nullptr ? earlier->ranges : Array());
@@ -203,7 +203,7 @@ Superpixels run_method(std::string_view operation, const Device& device, Method 
     const Pieces pieces =
         (method == Method::slic ? slic : adaptive)(queue, picture, options, *next);
     queue.submit();
-    return {pieces.labels.words, pieces.count, next};
+    return WarmStart::result(pieces.labels.words, pieces.count, next);
 }
 
 }  // namespace windrow::detail::segment

@@ -26,6 +26,18 @@ struct WarmStart {
     Array colors;
     Array seeds;
     Array centers;
+
+    /// Null for a result that cannot be `previous`.
+    static const std::shared_ptr<const WarmStart>& of(const Superpixels& result) {
+        return result.warm_start_;
+    }
+    static Superpixels result(Array labels, Array count, std::shared_ptr<const WarmStart> next) {
+        Superpixels result;
+        result.labels = std::move(labels);
+        result.count = std::move(count);
+        result.warm_start_ = std::move(next);
+        return result;
+    }
 };
 
 namespace segment {

@@ -103,7 +103,7 @@ Superpixels SlicSteps::connect(const Array& assignment, const Array& centers) co
         segment::connect(queue, plane, state_->clusters_of(queue, centers).centers(),
                          min_piece_size(plane, state_->grid_of(queue.operation(), centers)));
     queue.submit();
-    return {pieces.labels.words.reshape(state_->shape()), pieces.count};
+    return WarmStart::result(pieces.labels.words.reshape(state_->shape()), pieces.count, nullptr);
 }
 
 Superpixels slic_hybrid(const Image& image, const Device& gpu, const SlicOptions& options) {

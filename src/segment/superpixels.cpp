@@ -53,7 +53,7 @@ void check_input(std::string_view name, const Device& device, const ImageView& v
 
 void check_previous(std::string_view name, Method method, const ImageView& view,
                     const SlicOptions& options) {
-    const WarmStart* const earlier = options.previous.warm_start.get();
+    const WarmStart* const earlier = WarmStart::of(options.previous).get();
     if (earlier == nullptr && !options.previous.labels) {
         return;
     }
@@ -144,16 +144,16 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
         source.samples = images.slice(begin, end);
         source.view.data = device.is_gpu() ? nullptr : host_bytes(source.samples);
         source.mask = all.mask ? all.mask.slice(begin, end) : Array();
-        Superpixels part = run_method(name, device, method, source, options);
-        part.warm_start = nullptr;
-        return part;
+        const Superpixels part = run_method(name, device, method, source, options);
+        return WarmStart::result(part.labels, part.count, nullptr);
     };
     const std::int64_t step = frames_at_once(device, all, options);
     if (shape[0] != 0 && shape[0] <= step) {
         return run_frames(0, shape[0]);
     }
-    Superpixels result{Array::empty(device, DType::u32, label_shape),
-                       Array::empty(device, DType::u32, {shape[0]})};
+    Superpixels result;
+    result.labels = Array::empty(device, DType::u32, label_shape);
+    result.count = Array::empty(device, DType::u32, {shape[0]});
     // One task for a GPU, and one an image for the CPU's threads.
     cpu::parallel_for(device, shape[0], device.is_gpu() ? shape[0] : 1,
                       [&](std::int64_t first, std::int64_t last) {
@@ -170,7 +170,7 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
 }  // namespace
 
 void require_no_previous(std::string_view operation, const SlicOptions& options) {
-    if (options.previous.labels || options.previous.warm_start) {
+    if (options.previous.labels || WarmStart::of(options.previous)) {
         fail(ErrorCode::unsupported, operation, ": previous is not supported");
     }
 }

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "core/arithmetic.hpp"
 #include "tiles/limits.hpp"
 
 namespace windrow {
@@ -100,19 +99,11 @@ Array cut_tiles(const Image& frame, const std::vector<Rect>& rects, const CutOpt
                 "cut_tiles: the rectangles must have one size, got ", first.width, "x",
                 first.height, " and ", rect.width, "x", rect.height);
     }
-    return cut(frame, {.listed = rects},
+    // One rectangle is a lattice of one point, which saves a GPU the upload of a list.
+    const TileOrigins origins = rects.size() == 1 ? TileOrigins{.left = first.x, .top = first.y}
+                                                  : TileOrigins{.listed = rects};
+    return cut(frame, origins,
                {.count = std::ssize(rects), .height = first.height, .width = first.width}, options);
-}
-
-Array cut_tile(const Image& frame, const Rect& rect, const CutOptions& options,
-               std::int64_t multiple) {
-    require_rect(rect);
-    require_extent(operation, "multiple", multiple);
-    const Rect grown{rect.x, rect.y, round_up(rect.width, multiple),
-                     round_up(rect.height, multiple)};
-    require_rect(grown);
-    return cut(frame, {.left = rect.x, .top = rect.y},
-               {.count = 1, .height = grown.height, .width = grown.width}, options);
 }
 
 }  // namespace windrow

@@ -281,7 +281,8 @@ HWY_EXPORT(cut_rows);
 void cut_cpu(const Image& frame, const CutPlan& plan, const Array& tiles) {
     const ImageView pixels = host_view(frame);
     cpu::parallel_for(frame.device(), plan.size.count * plan.size.height,
-                      rows_per_task(plan.size.width), [&](std::int64_t begin, std::int64_t end) {
+                      tile_rows_per_task(plan.size.width),
+                      [&](std::int64_t begin, std::int64_t end) {
                           HWY_DYNAMIC_DISPATCH(cut_rows)(pixels, plan, tiles, begin, end);
                       });
 }

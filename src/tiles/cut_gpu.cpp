@@ -86,14 +86,14 @@ void cut_gpu(const Image& frame, const CutPlan& plan, const Array& tiles) {
     Batch batch(device, "cut_tiles");
     for (std::int64_t begin = 0; begin < total; begin += part) {
         const std::int64_t count = std::min(part, total - begin);
-        const Window tensor = elements.over(begin, begin + count);
+        const WordWindow tensor = elements.over(begin, begin + count);
         params.first_tile = as_u32(plan.origins.first + (begin / tile_elements));
         params.first_element = as_u32(begin % tile_elements);
         params.element_count = as_u32(count);
         params.tensor_skip = tensor.skip;
         for (std::int64_t top = 0; top < frame.height(); top += band_rows) {
             const std::int64_t bottom = std::min(top + band_rows, frame.height());
-            const Window band = pixels.over(top * frame.width(), bottom * frame.width());
+            const WordWindow band = pixels.over(top * frame.width(), bottom * frame.width());
             params.band_top = as_i32(top);
             params.band_bottom = as_i32(bottom);
             params.frame_skip = band.skip;

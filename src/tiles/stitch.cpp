@@ -51,7 +51,7 @@ void Stitcher::add(const Array& tiles, std::int64_t count, ErrorCode blame) {
         stitch_gpu(plan_, tiles, runs);
     } else {
         stitch_cpu(plan_, tiles, runs);
-        throw_if_nan();  // It costs no wait here, so stop early.
+        check_finite();  // It costs no wait here, so stop early.
     }
     added_ += count;
 }
@@ -80,17 +80,17 @@ void Stitcher::start(const Device& device, const TensorSize& size) {
             Array::empty(device, DType::f32,
                          {std::min(plan_.y.tile, plan_.y.size), plan_.x.size * size.channels});
     }
-    plan_.nan_flag = Array::zeros(device, DType::u32, {1});
+    plan_.not_finite = Array::zeros(device, DType::u32, {1});
 }
 
-void Stitcher::throw_if_nan() const {
-    if (options_.check_nan && plan_.nan_flag.read<std::uint32_t>().front() != 0) {
-        fail(ErrorCode::model, operation_, ": the tiles hold NaN");
+void Stitcher::check_finite() const {
+    if (options_.check_finite && plan_.not_finite.read<std::uint32_t>().front() != 0) {
+        fail(ErrorCode::model, operation_, ": the tiles hold NaN or infinity");
     }
 }
 
 Image Stitcher::finish() const {
-    throw_if_nan();
+    check_finite();
     return plan_.frame;
 }
 
@@ -115,7 +115,7 @@ Image map_tiles(const Image& frame, const TileFunction& function, const MapOptio
                       {.format = options.cut.format,
                        .dtype = frame.dtype(),
                        .blend = options.blend,
-                       .check_nan = options.check_nan});
+                       .check_finite = options.check_finite});
     for (std::int64_t begin = 0; begin < grid.count();) {
         poll_interrupt();
         const std::int64_t count = std::min(options.batch_size, grid.count() - begin);

@@ -64,7 +64,7 @@ struct StitchPlan {
     /// For Gaussian blending: (rows, width * channels), with the frame's row y at y % rows.
     Array means;
     /// One u32, which becomes 1 when a NaN reaches the frame.
-    Array nan_flag;
+    Array not_finite;
 };
 
 /// Neighbours in one row of the grid.
@@ -88,7 +88,7 @@ public:
 
 private:
     void start(const Device& device, const TensorSize& size);
-    void throw_if_nan() const;
+    void check_finite() const;
 
     std::string_view operation_;
     TileGrid grid_;

@@ -31,7 +31,7 @@ struct StitchParams {
 @group(0) @binding(1) var<storage, read> tensor: array<u32>;
 // Atomic, because the end of one row and the start of the next may share a word.
 @group(0) @binding(2) var<storage, read_write> frame: array<atomic<u32>>;
-@group(0) @binding(3) var<storage, read_write> nan_flag: atomic<u32>;
+@group(0) @binding(3) var<storage, read_write> not_finite: atomic<u32>;
 #if GAUSSIAN
 @group(0) @binding(4) var<storage, read_write> means: array<f32>;
 #endif
@@ -105,10 +105,11 @@ fn blend(x: u32, y: u32, channel: u32, mean_index: u32) -> Blended {
 #endif
 
 fn to_sample(value: f32, channel: u32) -> u32 {
-    // By its bits, since a shader compiler may assume that a float is never NaN.
-    let is_nan = (bitcast<u32>(value) & 0x7fffffffu) > 0x7f800000u;
-    if is_nan {
-        atomicStore(&nan_flag, 1u);
+    // By its bits, since a shader compiler may assume that a float is finite.
+    let magnitude = bitcast<u32>(value) & 0x7fffffffu;
+    let is_nan = magnitude > 0x7f800000u;
+    if magnitude >= 0x7f800000u {
+        atomicStore(&not_finite, 1u);
     }
     let level = value * params.gain[channel] + params.bias[channel];
 #if SAMPLE_BYTES == 4

@@ -76,11 +76,11 @@ private:
         for (std::int64_t i = 0; i < count; i += hn::Lanes(d)) {
             const auto loaded = hn::LoadN(bits, in + i, count - i);
             auto values = hn::PromoteTo(d, hn::BitCast(halves, loaded));
-            // Where Highway emulates halves, it takes NaN for a large number.
+            // Where Highway emulates halves, it takes NaN and infinity for large numbers.
             const hn::RebindToSigned<Floats> ints;
             const auto magnitude = hn::And(hn::PromoteTo(ints, loaded), hn::Set(ints, 0x7fff));
-            const auto is_nan = hn::RebindMask(d, hn::Gt(magnitude, hn::Set(ints, 0x7c00)));
-            values = hn::IfThenElse(is_nan, hn::NaN(d), values);
+            const auto not_finite = hn::RebindMask(d, hn::Ge(magnitude, hn::Set(ints, 0x7c00)));
+            values = hn::Or(values, hn::IfThenElseZero(not_finite, hn::Inf(d)));
             hn::StoreN(values, d, &widened_[place + i], count - i);
         }
         return &widened_[place];
@@ -94,7 +94,7 @@ private:
     std::vector<float> planes_;
 };
 
-/// Rounds, clamps and interleaves planes into a frame's rows, and watches for NaN.
+/// Rounds, clamps and interleaves planes into a frame's rows, and watches for NaN and infinity.
 class RowWriter {
 public:
     explicit RowWriter(const StitchPlan& plan)
@@ -107,7 +107,7 @@ public:
                          [&](auto sample) { write_as<decltype(sample)>(planes, span, y); });
     }
 
-    [[nodiscard]] bool saw_nan() const { return saw_nan_; }
+    [[nodiscard]] bool saw_not_finite() const { return saw_not_finite_; }
 
 private:
     template <class Sample>
@@ -116,7 +116,7 @@ private:
         const std::int64_t c = swapped_channel(channel, plan_.swap_red_blue);
         const auto value = hn::LoadN(d, planes.values + (c * planes.stride), count);
         const auto is_nan = hn::IsNaN(value);
-        saw_nan_ |= !hn::AllFalse(d, is_nan);
+        saw_not_finite_ |= !hn::AllTrue(d, hn::IsFinite(value));
         const auto level =
             hn::Add(hn::Mul(value, hn::Set(d, plan_.gain[c])), hn::Set(d, plan_.bias[c]));
         if constexpr (std::is_same_v<Sample, float>) {
@@ -160,7 +160,7 @@ private:
     const StitchPlan& plan_;
     ImageView frame_;
     std::vector<float> pixels_;
-    bool saw_nan_ = false;
+    bool saw_not_finite_ = false;
 };
 
 float weight(const StitchAxis& axis, std::int64_t offset) {
@@ -216,7 +216,7 @@ void weigh_columns(const StitchAxis& axis, const TileRun& run, std::vector<float
     }
 }
 
-/// Adds a run to some of the frame's rows. Returns whether NaN reached them.
+/// Adds a run to some of the frame's rows. Returns whether NaN or infinity reached them.
 bool stitch_rows(const StitchPlan& plan, const Array& tiles, const TileRun& run,
                  const std::vector<float>& shares, Span rows) {
     RowReader reader(plan, tiles);
@@ -254,7 +254,7 @@ bool stitch_rows(const StitchPlan& plan, const Array& tiles, const TileRun& run,
             writer.write({means, width}, {0, width}, y);
         }
     }
-    return writer.saw_nan();
+    return writer.saw_not_finite();
 }
 
 }  // namespace windrow::detail::HWY_NAMESPACE
@@ -267,25 +267,26 @@ HWY_EXPORT(weigh_columns);
 HWY_EXPORT(stitch_rows);
 
 void stitch_cpu(const StitchPlan& plan, const Array& tiles, const std::vector<TileRun>& runs) {
-    std::atomic<bool> saw_nan = false;
+    std::atomic<bool> saw_not_finite = false;
     std::vector<float> shares;
     for (const TileRun& run : runs) {
         if (plan.blend == Blend::gaussian) {
             HWY_DYNAMIC_DISPATCH(weigh_columns)(plan.x, run, shares);
         }
         const Span rows = plan.y.reach(run.row, run.row + 1, plan.blend);
-        const std::int64_t grain = rows_per_task((run.end_column - run.first_column) * plan.x.tile);
+        const std::int64_t grain =
+            tile_rows_per_task((run.end_column - run.first_column) * plan.x.tile);
         cpu::parallel_for(
             tiles.device(), rows.end - rows.begin, grain,
             [&](std::int64_t begin, std::int64_t end) {
                 const Span part{rows.begin + begin, rows.begin + end};
                 if (HWY_DYNAMIC_DISPATCH(stitch_rows)(plan, tiles, run, shares, part)) {
-                    saw_nan = true;
+                    saw_not_finite = true;
                 }
             });
     }
-    if (saw_nan) {
-        *host_data<std::uint32_t>(plan.nan_flag) = 1;
+    if (saw_not_finite) {
+        *host_data<std::uint32_t>(plan.not_finite) = 1;
     }
 }
 

@@ -58,7 +58,7 @@ StitchParams run_params(const StitchPlan& plan, const TileRun& run) {
 
 /// Adds a run whose tiles are in one window, in as few bands of rows as the bindings allow.
 void add_run(Batch& batch, const Kernel& kernel, const StitchPlan& plan, const TileRun& run,
-             const Window& tensor) {
+             const WordWindow& tensor) {
     StitchParams params = run_params(plan, run);
     params.tensor_skip = tensor.skip;
     const std::int64_t row_samples = params.row_samples;
@@ -66,7 +66,7 @@ void add_run(Batch& batch, const Kernel& kernel, const StitchPlan& plan, const T
     const Span rows = plan.y.reach(run.row, run.row + 1, plan.blend);
     for (std::int64_t top = rows.begin; top < rows.end; top += params.row_count) {
         std::int64_t count = std::min(rows.end - top, samples.groups(operation, row_samples));
-        Window means;
+        WordWindow means;
         if (plan.means) {
             const Windows ring(plan.means, sizeof(float));
             const std::int64_t first = top % plan.means.capacity();
@@ -74,12 +74,12 @@ void add_run(Batch& batch, const Kernel& kernel, const StitchPlan& plan, const T
                 {count, ring.groups(operation, row_samples), plan.means.capacity() - first});
             means = ring.over(first * row_samples, (first + count) * row_samples);
         }
-        const Window band = samples.over(top * row_samples, (top + count) * row_samples);
+        const WordWindow band = samples.over(top * row_samples, (top + count) * row_samples);
         params.first_tile_row = as_u32(top - plan.y.start(run.row));
         params.row_count = as_u32(count);
         params.frame_skip = band.skip;
         params.means_skip = means.skip;
-        std::vector<Array> arrays{tensor.words, band.words, plan.nan_flag};
+        std::vector<Array> arrays{tensor.words, band.words, plan.not_finite};
         if (plan.means) {
             arrays.push_back(means.words);
         }

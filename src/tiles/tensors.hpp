@@ -53,7 +53,7 @@ constexpr std::int64_t swapped_channel(std::int64_t channel, bool swap_red_blue)
 }
 
 /// Enough rows to repay a CPU task and its buffers.
-constexpr std::int64_t rows_per_task(std::int64_t width) {
+constexpr std::int64_t tile_rows_per_task(std::int64_t width) {
     constexpr std::int64_t task_pixels = 1 << 15;
     return 1 + (task_pixels / width);
 }

@@ -12,7 +12,7 @@
 namespace windrow::detail {
 
 /// Part of an array that can be bound without a copy.
-struct Window {
+struct WordWindow {
     Array words;
     std::uint32_t skip = 0;  ///< The items before the first one that was asked for.
 };
@@ -40,7 +40,7 @@ public:
     }
 
     /// A window that holds the items [begin, end).
-    [[nodiscard]] Window over(std::int64_t begin, std::int64_t end) const {
+    [[nodiscard]] WordWindow over(std::int64_t begin, std::int64_t end) const {
         const std::int64_t first = begin / alignment_ * alignment_;
         const std::int64_t bytes = round_up((end - first) * item_bytes_, vector_bytes);
         return {byte_range(words_, first * item_bytes_, bytes, DType::u32),

@@ -165,7 +165,7 @@ namespace windrow::detail {
 HWY_EXPORT(convert_yuv_rows);
 
 void yuv_cpu(const YuvPlan& plan, const Image& rgb) {
-    cpu::parallel_for(rgb.device(), rgb.height(), rows_per_task(rgb.width()),
+    cpu::parallel_for(rgb.device(), rgb.height(), tile_rows_per_task(rgb.width()),
                       [&](std::int64_t begin, std::int64_t end) {
                           HWY_DYNAMIC_DISPATCH(convert_yuv_rows)(plan, rgb, begin, end);
                       });

@@ -54,9 +54,9 @@ void yuv_gpu(const YuvPlan& plan, const Image& rgb) {
             return pixel_windows(plane).over(chroma_top * chroma_width,
                                              chroma_bottom * chroma_width);
         };
-        const Window luma = pixel_windows(plan.luma).over(begin, end);
-        const Window u = chroma(plan.u);
-        const Window band = output.over(begin, end);
+        const WordWindow luma = pixel_windows(plan.luma).over(begin, end);
+        const WordWindow u = chroma(plan.u);
+        const WordWindow band = output.over(begin, end);
         const YuvParams params{.u_gain = plan.matrix.u_gain,
                                .v_gain = plan.matrix.v_gain,
                                .bias = plan.matrix.bias,

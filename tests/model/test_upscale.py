@@ -70,6 +70,8 @@ def test_range_mean_and_channel_order_reach_the_model(upscale, tmp_path):
     options = ["--range", 255, "--mean", 100, "--deviation", 2, "--swap-red-blue"]
     model = write_model(tmp_path / "m.onnx", [step("Mul", np.float32(-1)), add])
     assert np.array_equal(upscale(picture, model, *options), 200 - picture + [0, 0, 10])
+    options = ["--range", 255, "--mean", "110,100,90", "--deviation", "3,2,1", "--swap-red-blue"]
+    assert np.array_equal(upscale(picture, model, *options), [180, 200, 235] - picture)
 
 
 def test_pads_to_the_multiple_that_a_model_needs(windrow, upscale, tmp_path):

@@ -265,13 +265,13 @@ TEST(Histogram, PutsFloatsOnAnEdgeInTheUpperBin) {
     }
     values.insert(values.end(), {not_a_number, infinity, -infinity, -0.0F, 3e38F});
     // The last two ranges defeat a guess in floats: one is finer than they are, and one is wider.
-    const std::array<double, 2> ranges[] = {{0, 1}, {-0.3, 0.7}, {0.5, 0.5000001}, {-3e38, 3e38}};
+    const ValueRange ranges[] = {{0, 1}, {-0.3, 0.7}, {0.5, 0.5000001}, {-3e38, 3e38}};
     everywhere([&](const Device& device) {
         for (const auto& range : ranges) {
             EXPECT_TRUE(
                 same(words_of(histogram(upload(device, values), {.bins = 10, .range = range})),
-                     plain_histogram<float>(values, 10, range[0], range[1])))
-                << range[0];
+                     plain_histogram<float>(values, 10, range.low, range.high)))
+                << range.low;
         }
     });
 }
@@ -282,18 +282,18 @@ TEST(Histogram, CutsAnyRangeOfIntegersExactly) {
         integers.insert(integers.end(), {i - 50, std::numeric_limits<std::int32_t>::max() - i});
     }
     const auto bytes = random_values<std::uint8_t>(2001);
-    const std::array<double, 2> ranges[] = {
+    const ValueRange ranges[] = {
         {-10, 10},     {0.25, 0.75}, {-7.5, 300},   {2147483600, 2147483700},
         {-1e10, 1e10}, {1e10, 2e10}, {-2e10, -1e10}};
     everywhere([&](const Device& device) {
         for (const auto& range : ranges) {
             const HistogramOptions options{.bins = 37, .range = range};
             EXPECT_TRUE(same(words_of(histogram(upload(device, integers), options)),
-                             plain_histogram<double>(integers, 37, range[0], range[1])))
-                << range[0];
+                             plain_histogram<double>(integers, 37, range.low, range.high)))
+                << range.low;
             EXPECT_TRUE(same(words_of(histogram(upload(device, bytes), options)),
-                             plain_histogram<double>(bytes, 37, range[0], range[1])))
-                << range[0];
+                             plain_histogram<double>(bytes, 37, range.low, range.high)))
+                << range.low;
         }
     });
 }

@@ -24,6 +24,9 @@ fn main(@builtin(global_invocation_id) id: vec3u) {
 """
 VALUES = np.random.default_rng(2).integers(0, 200, 1000, np.uint32)
 FLAGS = VALUES % 3 == 0
+OPERATORS = [name for name in wr.__all__ if isinstance(getattr(np, name, None), np.ufunc)] + [
+    "round"
+]
 
 
 def test_devices_describe_themselves(gpu):
@@ -36,14 +39,14 @@ def test_devices_describe_themselves(gpu):
     assert wr.Device.best().info().reason
     assert len({gpu, wr.Device.gpu(), wr.Device.cpu()}) == 2
     with pytest.raises(wr.Error, match="no such card") as caught:
-        wr.Device.gpu("no such card")
+        wr.Device.gpu(adapter="no such card")
     assert caught.value.code == wr.ErrorCode.no_adapter
 
 
 def test_run_reports_its_device_and_passes_exceptions_on(gpu):
     seen = []
     assert wr.run(seen.append, mode="gpu").device == gpu
-    assert wr.run(seen.append).device == wr.choose_device().device == wr.Device.cpu()
+    assert wr.run(seen.append).device == wr.Device.cpu()
     assert seen == [gpu, wr.Device.cpu()]
     for error in (KeyError("mine"), wr.Error("lost", wr.ErrorCode.device_lost)):
 
@@ -120,15 +123,15 @@ def test_compact_into_writes_the_callers_output(device):
     assert_array_equal(resident, np.flatnonzero(FLAGS)[:5])
 
 
-@pytest.mark.parametrize("name", sorted(set(wr.operator_names()) - {"select"}))
+@pytest.mark.parametrize("name", OPERATORS)
 def test_operators_agree_with_numpy(name):
-    a, b = VALUES[:500] + 1, VALUES[500:] + 1
-    if not name.startswith(("bitwise", "remainder")):
-        a, b = a / np.float32(40), b / np.float32(40)
-        a, b = a.astype(np.float32), b.astype(np.float32)
+    a, b = np.float32(VALUES + 1).reshape(2, -1) / 40
+    if name.startswith(("bitwise", "floor_divide", "remainder")):
+        a, b = np.int32(VALUES[:500]) - 100, np.int32(VALUES[500:]) % 15 - 7
     theirs = getattr(np, name)
     operands = (a, b)[: getattr(theirs, "nin", 1)]
-    assert_allclose(getattr(wr, name)(*operands), theirs(*operands), rtol=1e-5, atol=1e-5)
+    with np.errstate(divide="ignore"):
+        assert_allclose(getattr(wr, name)(*operands), theirs(*operands), rtol=1e-5, atol=1e-5)
 
 
 def test_numbers_select_and_cast(device):
@@ -156,7 +159,7 @@ def test_a_batch_runs_a_kernel_with_any_kind_of_params(gpu):
     x, y = wr.upload(gpu, np.arange(100.0)), wr.Array.zeros(gpu, np.float32, 100)
     record = np.array((3, 100), [("scale", "f4"), ("count", "u4")])
     batch = wr.Batch(gpu).dispatch(kernel, [x, y], wr.threads(100), struct.pack("fI", 2, 100))
-    batch.dispatch(kernel, [x, y], wr.workgroups(2), record, "second")
+    batch.dispatch(kernel, [x, y], wr.workgroups(2), record, label="second")
     assert batch.submit_timed()[1].label == "second"
     counts = wr.upload(gpu, np.uint32([2, 1, 1]))
     wr.dispatch(pickle.loads(pickle.dumps(kernel)), [x, y], wr.indirect(counts), record[()])

@@ -36,10 +36,10 @@ OPTIONS = {
     "BoundaryOptions": [wr.draw_boundaries],
     "CompileAheadOptions": [wr.compile_ahead],
     "ComponentsOptions": [wr.connected_components],
-    "CpuOptions": [wr.Device.cpu, wr.run, wr.choose_device],
+    "CpuOptions": [wr.Device.cpu, wr.run],
     "CutOptions": [wr.cut_tiles],
     "DenoiseOptions": [wr.denoise],
-    "GpuOptions": [wr.Device.gpu, wr.run, wr.choose_device],
+    "GpuOptions": [wr.Device.gpu, wr.run],
     "GridOptions": [wr.TileGrid, wr.map_tiles],
     "HistogramOptions": [wr.histogram],
     "KernelOptions": [wr.Kernel, wr.Kernel.compile_ahead],
@@ -47,7 +47,7 @@ OPTIONS = {
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
     "OperatorOptions": [wr.register_operator],
-    "RunOptions": [wr.run, wr.choose_device],
+    "RunOptions": [wr.run],
     "ScanOptions": [wr.scan],
     "SlicOptions": [wr.slic],
     "SortOptions": [wr.sort, wr.sort_by_key],
@@ -84,6 +84,7 @@ def test_the_headers_were_understood():
 def test_every_name_is_there():
     names = FUNCTIONS | ENUMS.keys() | TYPES.keys()
     assert names - NOT_IN_PYTHON - OPTIONS.keys() == set(wr.__all__)
+    assert {name for name in vars(wr) if name[0] != "_"} == {*wr.__all__, "dask", "skimage"}
 
 
 @pytest.mark.parametrize("name", ENUMS)
@@ -101,7 +102,7 @@ def test_types_have_the_same_members(name):
     kind = getattr(wr, name)
     ours = {*dir(kind), *inspect.signature(kind.__init__).parameters}
     # NumPy arrays stand for spans of bytes.
-    assert (methods | fields) - ours <= {"bytes", "read_bytes", "write_bytes", "warm_start"}
+    assert (methods | fields) - ours <= {"bytes", "read_bytes", "write_bytes"}
 
 
 @pytest.mark.parametrize("struct", OPTIONS)
@@ -112,6 +113,9 @@ def test_options_are_keywords_with_the_same_defaults(struct):
             if kind in OPTIONS or (struct == "YuvView" and name in ("width", "height")):
                 continue
             ours = parameters[name].default
+            assert parameters[name].kind is inspect.Parameter.KEYWORD_ONLY or kind == "YuvPlane", (
+                name
+            )
             if default:
                 assert (np.dtype(ours) if kind == "DType" else ours) == python_value(default), name
             elif ours is not inspect.Parameter.empty:

@@ -48,7 +48,7 @@ def test_other_threads_run_during_a_job_and_ctrl_c_stops_it(python, threads):
     output = python(f"""{PRELUDE}
         import os, signal, threading, time
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        cpu = wr.Device.cpu({threads})
+        cpu = wr.Device.cpu(threads={threads})
 
         def press_once_the_job_runs():
             while cpu.counters().live_bytes == 0:

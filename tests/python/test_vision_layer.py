@@ -36,7 +36,7 @@ def test_a_chain_stays_on_the_gpu_and_equals_the_numpy_calls(photo, gpu):
     clean = wr.denoise(wr.upload(gpu, photo))
     assert (clean.width, clean.height, clean.channels, clean.has_alpha) == (200, 150, 3, False)
     parts = wr.superpixels(clean, count=60)
-    picture = wr.mean_colors(wr.Regions(parts.labels, parts.count), clean)
+    picture = wr.mean_colors(parts, clean)
     assert clean.device == parts.labels.device == picture.device == gpu
     host = wr.denoise(photo)
     assert_array_equal(picture, wr.mean_colors(wr.superpixels(host, count=60).labels, host))
@@ -82,7 +82,7 @@ def test_components_and_regions_agree_with_scikit_image(photo):
     pieces = wr.connected_components(bright, connectivity=8)
     assert_array_equal(pieces.labels, measure.label(bright, connectivity=2))
     theirs = measure.regionprops(pieces.labels, photo)
-    stats = wr.region_stats(pieces.labels, photo)
+    stats = wr.region_stats(pieces, photo)
     assert_array_equal(stats.area, [region.area for region in theirs])
     assert_allclose(stats.centroid[:, ::-1], [region.centroid for region in theirs], 1e-5)
     assert_array_equal(stats.bounds[:, [1, 0, 3, 2]], [region.bbox for region in theirs])
@@ -95,8 +95,8 @@ def test_components_and_regions_agree_with_scikit_image(photo):
 def test_regions_merge_and_paint():
     labels = np.array([[1, 2, 3], [1, 2, 0]])
     grey = np.uint8([[10, 12, 90], [10, 12, 50]])
-    edges, lengths = wr.region_adjacency(labels)
-    assert (edges.tolist(), lengths.tolist()) == ([[1, 2], [2, 3]], [2, 1])
+    graph = wr.region_adjacency(labels)
+    assert (graph.edges.tolist(), graph.lengths.tolist()) == ([[1, 2], [2, 3]], [2, 1])
     merged = wr.merge_regions(labels, grey, tolerance=5)
     assert (merged.count, merged.labels.tolist()) == (2, [[1, 1, 2], [1, 1, 0]])
     assert wr.merge_regions(wr.Regions(labels), grey, count=1).count == 1
@@ -123,8 +123,8 @@ def test_tiles_are_numpys_slices(photo, device):
     assert_allclose(tiles[0], (padded[:48, :64, ::-1] - [1, 2, 3]) / 2, atol=1e-4)
     assert_array_equal(wr.stitch_tiles(tiles, grid, blend="gaussian", device=device, **form), photo)
     assert_array_equal(wr.cut_tiles(photo, [grid.rect(6)], device=device, **form)[0], tiles[6])
-    outside = wr.cut_tile(
-        photo[..., 0], (-9, 0, 3, 3), multiple=4, padding="constant", pad_value=5, channels=3
+    outside = wr.cut_tiles(
+        photo[..., 0], [(-9, 0, 4, 4)], padding="constant", pad_value=5, channels=3
     )
     assert_array_equal(outside, np.full((1, 3, 4, 4), 5))
 
@@ -176,7 +176,14 @@ def test_a_trace_equals_the_commands_and_can_be_rebuilt(windrow, tmp_path, photo
 
 
 def test_options_and_results_pickle(photo, device):
-    for thing in (device, wr.Device.cpu(1), device.info(), wr.Padding.wrap, wr.slic, wr.tanh):
+    for thing in (
+        device,
+        wr.Device.cpu(threads=1),
+        device.info(),
+        wr.Padding.wrap,
+        wr.slic,
+        wr.tanh,
+    ):
         assert copy(thing) == thing
     assert copy(wr.TileGrid(99, 50, tile=30, overlap=2, multiple=8)).rect(5) == (26, 26, 32, 32)
     image = copy(wr.to_image(photo[::-1]).to(device))

@@ -367,6 +367,18 @@ TEST(Drawing, MeanColoursAndBoundariesKeepTheImagesDepth) {
     check_drawing<float>(1, 1);
 }
 
+TEST(Regions, ComeFromSuperpixelsAndComponents) {
+    for (const Device& device : all_devices()) {
+        const Array values = upload(device, Bytes{9, 9, 0, 9, 9, 9, 0, 9}, {2, 4});
+        EXPECT_EQ(region_stats(connected_components(values)).area.read<std::uint32_t>(),
+                  (Words{4, 2}));
+    }
+    const Array images = Array::zeros(Device::cpu(), DType::u8, {2, 4, 3});
+    EXPECT_EQ(region_stats(slic(to_image(images), {.size = 2})).area.read<std::uint32_t>(),
+              (Words{4, 4}));
+    EXPECT_TRUE(throws(invalid, "shape (2, 4, 3)", [&] { return Regions(slic_batch(images)); }));
+}
+
 TEST(Regions, BadInputIsNamed) {
     const Device cpu = Device::cpu();
     const Array labels = Array::zeros(cpu, DType::u32, {2, 3});

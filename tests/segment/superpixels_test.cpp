@@ -327,8 +327,9 @@ TEST_P(BothMethods, RefuseBadInput) {
     EXPECT_TRUE(refuses("(6, 8), got (8, 6)", {.mask = Array::zeros(cpu, DType::u8, {8, 6})}));
     EXPECT_TRUE(refuses("integers, got f32", {.mask = Array::zeros(cpu, DType::f32, {6, 8})}));
     EXPECT_TRUE(refuses("device", {.mask = Array::zeros(gpu(), DType::u8, {6, 8})}));
-    EXPECT_TRUE(refuses("previous must be",
-                        {.previous = {.labels = Array::zeros(cpu, DType::u32, {6, 8})}}));
+    Superpixels made_up;
+    made_up.labels = Array::zeros(cpu, DType::u32, {6, 8});
+    EXPECT_TRUE(refuses("previous must be", {.previous = made_up}));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "got none", [] { return segment({}, {}); }));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "got (2, 6, 8, 5)", [&] {
         return segment_batch(Array::zeros(cpu, DType::u8, {2, 6, 8, 5}), {});

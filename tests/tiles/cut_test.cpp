@@ -158,7 +158,8 @@ void expect_exact_division() {
             for (int i = 0; i <= top; ++i) {
                 expected[i] = static_cast<float>(i * range / top);
             }
-            const Array tile = cut_tile(frame, {0, 0, top + 1, 1}, {.format = {.range = range}});
+            const Array tile =
+                cut_tiles(frame, {Rect{0, 0, top + 1, 1}}, {.format = {.range = range}});
             EXPECT_TRUE(tile.read<float>() == expected) << describe(device) << ", range " << range;
         }
     }
@@ -180,10 +181,10 @@ TEST(Cut, FillsAWholeTileFromOnePixel) {
     }
 }
 
-TEST(Cut, GrowsOneRectangleToAMultiple) {
+TEST(Cut, TakesOneRectangle) {
     const NoiseFrame noise(30, 20, 3, DType::u8);
     for (const Device& device : all_devices()) {
-        const Array tile = cut_tile(noise.on(device), {3, -2, 25, 9}, {}, 8);
+        const Array tile = cut_tiles(noise.on(device), {Rect{3, -2, 32, 16}});
         EXPECT_EQ(tile.shape(), (Shape{1, 3, 16, 32}));
         EXPECT_LE(
             largest_difference(values_of(tile), plain_cut(noise.on(device), {{3, -2, 32, 16}}, {})),
@@ -214,7 +215,7 @@ TEST(Cut, WritesALargeTensorLikeASmallOne) {
     const Image frame = noise.on(Device::cpu());
     const std::vector<Rect> rects(400, {-3, 2, 64, 64});
     EXPECT_EQ(cut_tiles(frame, rects).slice(399, 400).read<float>(),
-              cut_tile(frame, rects[0]).read<float>());
+              cut_tiles(frame, {rects[0]}).read<float>());
 }
 
 TEST(Cut, NeverOverwritesTilesThatItHandedOut) {

@@ -157,10 +157,28 @@ TEST(Stitch, ReportsNanOnlyWhereItWouldShow) {
                                [&] { return stitch_tiles(tiles, grid, {.blend = blend}); }));
         }
         EXPECT_TRUE(throws(ErrorCode::model, "NaN", [&] { return stitch_tiles(halves, grid); }));
-        const auto samples = stitch_tiles(tiles, grid, {.check_nan = false}).read<std::uint8_t>();
+        const auto samples =
+            stitch_tiles(tiles, grid, {.check_finite = false}).read<std::uint8_t>();
         EXPECT_EQ(samples[0], 0);
         EXPECT_EQ(samples[1], 255);
     }
+}
+
+TEST(Stitch, ReportsInfinityOrClampsIt) {
+    const TileGrid grid(2, 1, {.tile = 2, .overlap = 0, .tile_height = 1});
+    constexpr float infinity = std::numeric_limits<float>::infinity();
+    const auto check = [&](const Device& device) {
+        for (const Array& tiles :
+             {upload(device, std::vector{infinity, -infinity}, {1, 1, 1, 2}),
+              upload(device, std::vector{Half{0x7c00}, Half{0xfc00}}, {1, 1, 1, 2})}) {
+            EXPECT_TRUE(
+                throws(ErrorCode::model, "infinity", [&] { return stitch_tiles(tiles, grid); }));
+            EXPECT_EQ(stitch_tiles(tiles, grid, {.check_finite = false}).read<std::uint8_t>(),
+                      (std::vector<std::uint8_t>{255, 0}));
+        }
+    };
+    for_each_instruction_set([&] { check(Device::cpu()); });
+    check(gpu());
 }
 
 TEST(Stitch, RefusesTilesThatDoNotFitTheGrid) {
