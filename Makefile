@@ -4,7 +4,7 @@ BIN := .conda/bin
 CXX_FILES = $(shell find include src cli python tests bench examples \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
-.PHONY: demo build test sanitize fuzz build-sanitized lint format bench environment configure
+.PHONY: demo build test sanitize fuzz build-sanitized lint format bench chart environment configure
 .PHONY: package conda-package test-install
 
 demo: configure
@@ -46,10 +46,16 @@ format: environment
 	$(BIN)/ruff format .
 
 bench: configure build/peers
-	$(BIN)/cmake --build --preset release --target windrow-bench
+	$(BIN)/cmake --build --preset release --target windrow-bench windrow_cli windrow_python
 	-if command -v nvcc && command -v nvidia-smi; then \
 		$(BIN)/cmake -S bench/cub -B build/cub && $(BIN)/cmake --build build/cub; fi
-	PYTHONPATH=build/peers $(BIN)/python bench/run.py --json build/bench.json $(BENCH_FLAGS)
+	PYTHONPATH=build/python:build/peers $(BIN)/python bench/run.py --json build/bench.json $(BENCH_FLAGS)
+
+chart: build/plotting
+	PYTHONPATH=$< $(BIN)/python bench/chart.py build/bench.json docs/images/speed.svg
+
+build/plotting: | environment
+	$(BIN)/python -m pip install --quiet --target $@ matplotlib==3.11.2
 
 # A peer that cannot be installed is shown as absent. fast-slic needs its build tools at hand.
 build/peers: bench/requirements.txt | environment

@@ -1,4 +1,4 @@
-#include <memory>
+#include <algorithm>
 #include <windrow/windrow.hpp>
 
 #include "support.hpp"
@@ -15,10 +15,17 @@ constexpr const char* add_source = R"(
     @compute @workgroup_size(64)
     fn main(@builtin(global_invocation_id) id: vec3u) { values[id.x] += amount; })";
 
-auto host_frame() { return std::make_shared<std::vector<std::uint8_t>>(frame_bytes, 7); }
+/// Its bytes count up to 250, over and over.
+std::vector<std::uint8_t> host_frame() {
+    std::vector<std::uint8_t> frame(frame_bytes);
+    for (std::size_t i = 0; i < frame.size(); ++i) {
+        frame[i] = i % 251;
+    }
+    return frame;
+}
 
 const Cases cases([] {
-    add_gpu("1000 dispatches in a batch", [](const Device& device) {
+    add_gpu("dispatch, 1000 in a batch", [](const Device& device) {
         return
             [kernel = Kernel(device, add_source), values = Array::zeros(device, DType::u32, {64})] {
                 Batch batch(kernel.device());
@@ -26,32 +33,36 @@ const Cases cases([] {
                     batch.dispatch(kernel, {values}, threads(64), command);
                 }
                 batch.submit();
+                return values;
             };
     });
-    add_gpu("one dispatch and submit", [](const Device& device) {
+    add_gpu("dispatch, one and its submit", [](const Device& device) {
         return
             [kernel = Kernel(device, add_source), values = Array::zeros(device, DType::u32, {64})] {
                 dispatch(kernel, {values}, threads(64), 1U);
+                return values;
             };
     });
-    add_host_to_host("upload 33 MB", [](const Device& device) {
-        return [device, frame = host_frame()] { upload(device, *frame); };
+    add_host_to_host("transfer, upload 33 MB", [](const Device& device) {
+        return [device, frame = host_frame()] { return upload(device, frame); };
     });
-    add_host_to_host("read 33 MB", [](const Device& device) {
-        const auto frame = host_frame();
-        return [frame, array = upload(device, *frame)] { array.read_into(*frame); };
+    add_host_to_host("transfer, read 33 MB", [](const Device& device) {
+        return [array = upload(device, host_frame()),
+                frame = std::vector<std::uint8_t>(frame_bytes)]() mutable {
+            array.read_into(frame);
+            return wrap(Device::cpu(), frame);
+        };
     });
-    add_host_to_host("upload 33 MB in place", [](const Device& device) {
-        return [staging = Staging(device, DType::u8, {frame_bytes})]() mutable {
+    add_host_to_host("transfer, upload 33 MB in place", [](const Device& device) {
+        Staging staging(device, DType::u8, {frame_bytes});
+        std::ranges::copy(host_frame(), staging.data<std::uint8_t>().begin());
+        return [staging]() mutable {
             benchmark::DoNotOptimize(staging.bytes().data());
-            (void)staging.upload();
+            return staging.upload();
         };
     });
-    add_host_to_host("read 33 MB in place", [](const Device& device) {
-        return [array = upload(device, *host_frame())] {
-            const Readback readback(array);
-            benchmark::DoNotOptimize(readback.bytes().data());
-        };
+    add_host_to_host("transfer, read 33 MB in place", [](const Device& device) {
+        return [array = upload(device, host_frame())] { return read_in_place(array); };
     });
 });
 

@@ -4,7 +4,6 @@
 #include <memory>
 #include <windrow/windrow.hpp>
 
-#include "core/fail.hpp"
 #include "support.hpp"
 
 namespace windrow::bench {
@@ -24,28 +23,29 @@ std::vector<Staging> filled_staging(const Device& device, std::size_t count) {
         frames.emplace_back(device, DType::u8, Shape{photo.height, photo.width, 3});
         on_host.read_into(frames.back().data<std::uint8_t>());
     }
-    if (labels_of(to_image(frames[0].upload())).read<std::uint32_t>() !=
-        labels_of(on_host).read<std::uint32_t>()) {
-        detail::fail(ErrorCode::internal, "the GPU's labels differ from the CPU's");
-    }
     return frames;
 }
 
+/// The result is the labels of the last frame.
 Setup stream(int frames, std::size_t in_flight) {
     return [=](const Device& device) {
         return [=, staging = filled_staging(device, in_flight)]() mutable {
             std::deque<Readback> results;
-            for (int frame = 0; frame < frames || !results.empty(); ++frame) {
-                if (frame < frames) {
-                    Staging& input = staging[frame % in_flight];
-                    benchmark::DoNotOptimize(input.bytes().data());
-                    results.emplace_back(labels_of(to_image(input.upload())));
-                }
-                if (frame >= frames || results.size() == in_flight) {
+            for (int frame = 0; frame < frames; ++frame) {
+                if (results.size() == in_flight) {
                     benchmark::DoNotOptimize(results.front().bytes().data());
                     results.pop_front();
                 }
+                Staging& input = staging[frame % in_flight];
+                benchmark::DoNotOptimize(input.bytes().data());
+                results.emplace_back(labels_of(to_image(input.upload())));
             }
+            for (const Readback& result : results) {
+                benchmark::DoNotOptimize(result.bytes().data());
+            }
+            const auto last = std::make_shared<Readback>(results.back());
+            return wrap(Device::cpu(), last->bytes(), DType::u32,
+                        {picture().height, picture().width}, last);
         };
     };
 }

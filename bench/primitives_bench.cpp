@@ -1,5 +1,5 @@
-// The primitives on u32, beside the standard library's algorithms on as many threads. A peer's case
-// is named "CASE vs PEER". CUB's side is in cub/.
+// The primitives on u32, beside the standard library's algorithms on as many threads. CUB's side
+// is in cub/.
 
 #include <oneapi/tbb/task_arena.h>
 
@@ -7,10 +7,10 @@
 #include <execution>
 #include <memory>
 #include <numeric>
-#include <random>
+#include <utility>
 #include <windrow/windrow.hpp>
 
-#include "core/fail.hpp"
+#include "random_input.hpp"
 #include "support.hpp"
 
 namespace windrow::bench {
@@ -18,17 +18,17 @@ namespace {
 
 using Words = std::vector<std::uint32_t>;
 
-/// Sizes as powers of two. The last is only for the GPU.
+/// Sizes as powers of two.
 constexpr std::array exponents{10, 13, 16, 20, 24, 27};
+constexpr int largest_on_gpu = 27;
+constexpr int largest_on_cpu = 24;
 
 /// Random values, and flags that keep half of them.
 struct Input {
-    explicit Input(std::int64_t size, unsigned seed = 1) : values(size), flags(size) {
-        std::mt19937_64 random(seed);
-        for (std::int64_t i = 0; i < size; ++i) {
-            const std::uint64_t bits = random();
-            values[i] = static_cast<std::uint32_t>(bits);
-            flags[i] = static_cast<std::uint32_t>(bits >> 63);
+    explicit Input(std::int64_t size) : values(size), flags(size) {
+        for (std::uint32_t i = 0; i < size; ++i) {
+            values[i] = random_value(i);
+            flags[i] = random_flag(i);
         }
     }
 
@@ -39,6 +39,7 @@ struct Input {
 struct Primitive {
     const char* name;
     std::int64_t bytes_per_element;
+    bool every_size;
     Array (*ours)(const Array& values, const Array& flags);
     /// Fills the start of the output, and returns the result's length.
     std::function<std::int64_t(bool parallel, const Input&, Words& output)> standard;
@@ -55,17 +56,17 @@ auto with_policy(Algorithm algorithm) {
 
 std::vector<Primitive> primitives() {
     return {
-        {"reduce", 4, [](const Array& values, const Array&) { return reduce(values); },
+        {"reduce", 4, true, [](const Array& values, const Array&) { return reduce(values); },
          with_policy([](auto policy, const Input& in, Words& out) {
              out[0] = std::reduce(policy, in.values.begin(), in.values.end());
              return 1;
          })},
-        {"scan", 8, [](const Array& values, const Array&) { return exclusive_scan(values); },
+        {"scan", 8, true, [](const Array& values, const Array&) { return exclusive_scan(values); },
          with_policy([](auto policy, const Input& in, Words& out) {
              std::exclusive_scan(policy, in.values.begin(), in.values.end(), out.begin(), 0U);
              return std::ssize(out);
          })},
-        {"compact", 10,
+        {"compact", 10, true,
          [](const Array& values, const Array& flags) { return compact(values, flags); },
          with_policy([](auto policy, const Input& in, Words& out) {
              const auto flagged = [first = in.values.data(),
@@ -75,13 +76,14 @@ std::vector<Primitive> primitives() {
              return std::copy_if(policy, in.values.begin(), in.values.end(), out.begin(), flagged) -
                     out.begin();
          })},
-        {"sort", 8, [](const Array& values, const Array&) { return sort(values); },
+        {"sort", 8, true, [](const Array& values, const Array&) { return sort(values); },
          with_policy([](auto policy, const Input& in, Words& out) {
              std::copy(policy, in.values.begin(), in.values.end(), out.begin());
              std::sort(policy, out.begin(), out.end());
              return std::ssize(out);
          })},
-        {"add", 12, [](const Array& values, const Array& flags) { return add(values, flags); },
+        {"add", 12, false,
+         [](const Array& values, const Array& flags) { return add(values, flags); },
          with_policy([](auto policy, const Input& in, Words& out) {
              std::transform(policy, in.values.begin(), in.values.end(), in.flags.begin(),
                             out.begin(), std::plus());
@@ -93,27 +95,24 @@ std::vector<Primitive> primitives() {
 Setup ours(const Primitive& primitive, std::int64_t size) {
     return [=](const Device& device) {
         const Input input(size);
-        const Array values = upload(device, input.values);
-        const Array flags = upload(device, input.flags);
-        Words expected(size);
-        expected.resize(primitive.standard(true, input, expected));
-        if (primitive.ours(values, flags).read<std::uint32_t>() != expected) {
-            detail::fail(ErrorCode::internal, primitive.name, " gave a wrong result");
-        }
-        return [=] { primitive.ours(values, flags); };
+        return [=, values = upload(device, input.values), flags = upload(device, input.flags)] {
+            return primitive.ours(values, flags);
+        };
     };
 }
 
 Setup standard(const Primitive& primitive, std::int64_t size) {
     return [=](const Device& device) {
         const int threads = device.info().threads;
+        // Wrapping the output takes as long as a small reduce, so only the first call does it.
         return [=, arena = std::make_shared<tbb::task_arena>(threads), input = Input(size),
-                output = Words(size)]() mutable {
-            if (threads == 1) {
-                primitive.standard(false, input, output);
-            } else {
-                arena->execute([&] { primitive.standard(true, input, output); });
-            }
+                output = Words(size), first = true]() mutable {
+            const std::int64_t length =
+                threads == 1
+                    ? primitive.standard(false, input, output)
+                    : arena->execute([&] { return primitive.standard(true, input, output); });
+            return std::exchange(first, false) ? wrap(device, std::span(output).first(length))
+                                               : Array();
         };
     };
 }
@@ -121,37 +120,46 @@ Setup standard(const Primitive& primitive, std::int64_t size) {
 /// The ceiling for everything else. A kernel, because WebGPU's own buffer copy can be far slower.
 Setup device_copy(std::int64_t size) {
     return [=](const Device& device) {
-        return [source = upload(device, Input(size).values)] { cast(source, DType::u32); };
+        return [source = upload(device, Input(size).values)] { return cast(source, DType::u32); };
     };
 }
 
 Setup byte_histogram(std::int64_t size) {
     return [=](const Device& device) {
         return [bytes = upload(device, Input(size / 4).values).reinterpret(DType::u8)] {
-            histogram(bytes);
+            return histogram(bytes);
         };
     };
 }
 
+std::string sized(const std::string& name, int exponent) {
+    return name + " 2^" + std::to_string(exponent);
+}
+
 void add_cases() {
-    for (const int exponent : exponents) {
-        const std::int64_t size = std::int64_t{1} << exponent;
-        const std::string suffix = " 2^" + std::to_string(exponent);
-        const bool on_cpu = exponent != exponents.back();
-        add_gpu("copy" + suffix, device_copy(size), 8 * size);
-        add_gpu("histogram of bytes" + suffix, byte_histogram(size), size);
-        if (on_cpu) {
-            add_cpu("histogram of bytes" + suffix, byte_histogram(size));
+    constexpr std::int64_t most = std::int64_t{1} << largest_on_gpu;
+    add_gpu(sized("copy", largest_on_gpu), device_copy(most), 8 * most);
+    for (const Primitive& primitive : primitives()) {
+        for (const int exponent : exponents) {
+            const std::int64_t size = std::int64_t{1} << exponent;
+            if (primitive.every_size || exponent == largest_on_gpu) {
+                add_gpu(sized(primitive.name, exponent), ours(primitive, size),
+                        primitive.bytes_per_element * size);
+            }
         }
-        for (const Primitive& primitive : primitives()) {
-            const std::string name = primitive.name + suffix;
-            add_gpu(name, ours(primitive, size), primitive.bytes_per_element * size);
-            if (on_cpu) {
+        for (const int exponent : {10, 20, largest_on_cpu}) {
+            const std::int64_t size = std::int64_t{1} << exponent;
+            const std::string name = sized(primitive.name, exponent);
+            if (primitive.every_size || exponent == largest_on_cpu) {
                 add_cpu(name, ours(primitive, size));
-                add_cpu(name + " vs std", standard(primitive, size));
+                // std::sort takes seconds there.
+                const bool slow = name == sized("sort", largest_on_cpu);
+                add_cpu(name + " vs std", standard(primitive, size), slow ? 1 : 0);
             }
         }
     }
+    add_gpu(sized("histogram of bytes", largest_on_gpu), byte_histogram(most), most);
+    add_cpu(sized("histogram of bytes", largest_on_cpu), byte_histogram(1 << largest_on_cpu));
 }
 
 const Cases cases(add_cases);

@@ -1,69 +1,60 @@
-"""Times the Python package: a call's fixed cost, and windrow.skimage.slic beside scikit-image.
+"""Times the Python package: a call's fixed cost, and windrow.skimage.slic beside scikit-image."""
 
-python bench/python_calls.py [--picture FILE]
-"""
-
-import argparse
-import functools
-import statistics
-import timeit
-from collections.abc import Callable
-from pathlib import Path
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
+from case import Call, Picture, Row, expect_equal
 from numpy.typing import NDArray
-from run import load_picture
+from operations.segment import expect_superpixels
 from skimage import segmentation
+from timing import isolated, measure
 
 import windrow as wr
 from windrow.skimage import slic
 
-
-def median_seconds(call: Callable[[], object], repeat: int, number: int = 1) -> float:
-    return statistics.median(timeit.repeat(call, repeat=repeat, number=number)) / number
+SEGMENTS = 2000
 
 
-def time_small_calls(picture: NDArray[np.uint8]) -> None:
-    """The library's own work is included, so each time is an upper bound on what Python adds."""
-    tiny = picture[:4, :4].copy()
-    labels = wr.superpixels(tiny, count=1).labels
-    calls: dict[str, Callable[[], object]] = {
-        "denoise": lambda: wr.denoise(tiny),
-        "superpixels": lambda: wr.superpixels(tiny, count=1),
-        "slic": lambda: wr.slic(tiny, count=1),
-        "connected_components": lambda: wr.connected_components(labels),
-        "region_stats": lambda: wr.region_stats(labels, tiny),
-        "cut_tiles": lambda: wr.cut_tiles(tiny, [(0, 0, 4, 4)]),
-        "exclusive_scan": lambda: wr.exclusive_scan(labels),
-        "add": lambda: wr.add(labels, labels),
+def small_calls() -> dict[str, tuple[Call, NDArray[Any]]]:
+    """With what each must give. The library's work is included, so Python adds less than this."""
+    flat = np.full((4, 4, 3), 51, np.uint8)
+    ones = np.ones((4, 4), np.uint32)
+    return {
+        "exclusive_scan": (lambda: wr.exclusive_scan(ones), np.arange(16)),
+        "denoise": (lambda: wr.denoise(flat), flat),
+        "superpixels": (lambda: wr.superpixels(flat, count=1).labels, ones),
+        "region_stats": (lambda: wr.region_stats(ones, flat).mean, flat[0, 0]),
     }
-    print("| 4x4 pixels, NumPy to NumPy | whole call, µs |\n| --- | --- |")
-    for name, call in calls.items():
-        print(f"| {name} | {1e6 * median_seconds(call, repeat=15, number=200):.1f} |")
 
 
-def time_slic(picture: NDArray[np.uint8]) -> None:
-    cases: dict[str, tuple[NDArray[Any], dict[str, Any]]] = {
-        "uint8, defaults": (picture, {}),
-        "uint8, 2000 segments": (picture, {"n_segments": 2000}),
-        "float64, 2000 segments, sigma 1": (picture / 255, {"n_segments": 2000, "sigma": 1}),
+def time_small_call(name: str, call: Call, expected: NDArray[Any]) -> Row:
+    times, result = measure(call)
+    row = Row(name, "python", times)
+    row.check("the definition", expect_equal, result, expected)
+    return row
+
+
+def time_slic(name: str, picture: Picture, floats: bool) -> Row:
+    image = picture / 255 if floats else picture
+    options: dict[str, Any] = {"n_segments": SEGMENTS, "sigma": int(floats)}
+    times, labels = measure(partial(slic, image, device="cpu", **options))
+    peer_times, _ = measure(partial(segmentation.slic, image, **options))
+    row = Row(name, "python", times, {"scikit-image": peer_times})
+    row.check("the definition", expect_superpixels, labels, picture, SEGMENTS)
+    return row
+
+
+def run(picture: Picture, wanted: Callable[[str], bool]) -> Iterator[Row]:
+    jobs: dict[str, Callable[[str], Row]] = {
+        f"{name} of 4x4 pixels": partial(time_small_call, call=call, expected=expected)
+        for name, (call, expected) in small_calls().items()
     }
-    print("\n| slic, 3840x2160 | scikit-image, ms | Windrow, ms | ratio |\n|" + " --- |" * 4)
-    for name, (image, options) in cases.items():
-        theirs = median_seconds(functools.partial(segmentation.slic, image, **options), repeat=1)
-        ours = median_seconds(functools.partial(slic, image, device="cpu", **options), repeat=7)
-        print(f"| {name} | {1e3 * theirs:.0f} | {1e3 * ours:.1f} | {theirs / ours:.0f} |")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--picture", type=Path, help="a photo of 3840x2160")
-    picture, name = load_picture(parser.parse_args().picture)
-    print(f"{name}, on {wr.Device.cpu()}\n")
-    time_small_calls(picture)
-    time_slic(picture)
-
-
-if __name__ == "__main__":
-    main()
+    jobs["skimage.slic, uint8"] = partial(time_slic, picture=picture, floats=False)
+    jobs["skimage.slic, float64, sigma 1"] = partial(time_slic, picture=picture, floats=True)
+    for name, job in jobs.items():
+        if wanted(f"{name}/python"):
+            print(f"Timing {name}", file=sys.stderr)
+            yield isolated(partial(job, name))

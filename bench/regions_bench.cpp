@@ -14,19 +14,24 @@ void add_case(const std::string& name, std::int64_t width, std::int64_t height, 
         part.width = width;
         part.height = height;
         const Image photo = upload(device, part);
-        return [=, regions = Regions(slic(photo, {.size = 32}).labels)] { work(regions, photo); };
+        return [=, regions = Regions(slic(photo, {.size = 32}).labels)] {
+            return work(regions, photo);
+        };
     };
     add_gpu(name, setup, width * height * 7);
     add_cpu(name, setup);
 }
 
-void measure(const Regions& regions, const Image& photo) {
-    region_stats(regions, photo);
-    region_adjacency(regions);
+// Each result starts with the labels that went in.
+
+std::vector<Array> measure(const Regions& regions, const Image& photo) {
+    const RegionStats stats = region_stats(regions, photo);
+    return {regions.labels(), stats.area, stats.mean, region_adjacency(regions).edges};
 }
 
-void merge(const Regions& regions, const Image& photo) {
-    merge_regions(regions, photo, {.count = regions.count() / 10});
+std::vector<Array> merge(const Regions& regions, const Image& photo) {
+    return {regions.labels(),
+            merge_regions(regions, photo, {.count = regions.count() / 10}).labels()};
 }
 
 const Cases cases([] {

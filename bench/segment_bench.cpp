@@ -1,4 +1,3 @@
-#include <memory>
 #include <vector>
 #include <windrow/windrow.hpp>
 
@@ -17,17 +16,52 @@ constexpr std::int64_t photo_height = 321;
 
 using Method = Superpixels (*)(const Image&);
 
+Superpixels adaptive(const Image& image) { return superpixels(image, {.size = cell_size}); }
+Superpixels classic(const Image& image) { return slic(image, {.size = cell_size}); }
+Superpixels every_row(const Image& image) {
+    return slic(image, {.size = cell_size, .row_step = 1});
+}
+
+Setup from_host(Method method) {
+    return [method](const Device& device) {
+        return
+            [=, labels = std::vector<std::uint32_t>(picture().width * picture().height)]() mutable {
+                method(upload(device, picture())).labels.read_into(labels);
+                return wrap(Device::cpu(), labels);
+            };
+    };
+}
+
 void add_method(const std::string& name, Method method) {
     const Setup on_device = [method](const Device& device) {
-        return [method, image = upload(device, picture())] { method(image); };
+        return [method, image = upload(device, picture())] { return method(image).labels; };
     };
     add_gpu(name, on_device, frame_bytes);
+    add_host_to_host(name, from_host(method));
     add_cpu(name, on_device);
-    add_host_to_host(name, [method](const Device& device) {
-        const auto labels =
-            std::make_shared<std::vector<std::uint32_t>>(picture().width * picture().height);
-        return [=] { method(upload(device, picture())).labels.read_into(*labels); };
-    });
+}
+
+/// Each result starts with the values that went in.
+void add_components(const std::string& name, Array (*make)(const Device&), std::int64_t bytes) {
+    const Setup setup = [make](const Device& device) {
+        return [values = make(device)] {
+            return std::vector{values, connected_components(values).labels};
+        };
+    };
+    add_gpu(name, setup, bytes);
+    add_cpu(name, setup);
+}
+
+Array superpixel_labels(const Device& device) { return adaptive(upload(device, picture())).labels; }
+
+/// 1 where the picture's green is bright.
+Array bright_mask(const Device& device) {
+    const ImageView photo = picture();
+    std::vector<std::uint8_t> mask(photo.width * photo.height);
+    for (std::size_t i = 0; i < mask.size(); ++i) {
+        mask[i] = static_cast<const std::uint8_t*>(photo.data)[(3 * i) + 1] / 128;
+    }
+    return upload(device, mask, {photo.height, photo.width});
 }
 
 /// An 8x8 patchwork of crops from the picture.
@@ -47,30 +81,26 @@ std::vector<std::uint8_t> small_photos() {
 }
 
 void add_cases() {
-    add_method("slic", [](const Image& image) { return slic(image, {.size = cell_size}); });
-    add_method("slic_every_row",
-               [](const Image& image) { return slic(image, {.size = cell_size, .row_step = 1}); });
-    add_method("superpixels",
-               [](const Image& image) { return superpixels(image, {.size = cell_size}); });
-
-    const Setup components = [](const Device& device) {
-        return [labels = superpixels(upload(device, picture()), {.size = cell_size}).labels] {
-            connected_components(labels);
-        };
-    };
-    add_gpu("connected_components", components, frame_bytes / 7 * 8);
-    add_cpu("connected_components", components);
+    add_method("superpixels", adaptive);
+    add_first_call("superpixels", from_host(adaptive));
+    add_method("slic", classic);
+    add_first_call("slic", from_host(classic));
+    add_method("slic, every row", every_row);
 
     const Setup batch = [](const Device& device) {
-        const auto labels =
-            std::make_shared<std::vector<std::uint32_t>>(photos * photo_height * photo_width);
-        return [device, labels, samples = small_photos()] {
-            superpixels_batch(upload(device, samples, {photos, photo_height, photo_width, 3}))
-                .labels.read_into(*labels);
+        return [device, samples = small_photos(),
+                labels =
+                    std::vector<std::uint32_t>(photos * photo_height * photo_width)]() mutable {
+            const Array images = upload(device, samples, {photos, photo_height, photo_width, 3});
+            superpixels_batch(images).labels.read_into(labels);
+            return wrap(Device::cpu(), labels);
         };
     };
-    add_host_to_host("superpixels_64_photos", batch);
-    add_cpu("superpixels_64_photos", batch);
+    add_host_to_host("superpixels, 64 photos", batch);
+    add_cpu("superpixels, 64 photos", batch);
+
+    add_components("connected_components, superpixels", superpixel_labels, frame_bytes / 7 * 8);
+    add_components("connected_components, mask", bright_mask, frame_bytes / 7 * 5);
 }
 
 const Cases cases(add_cases);

@@ -4,19 +4,21 @@
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <map>
 #include <vector>
 #include <windrow/filters.hpp>
+#include <windrow/staging.hpp>
 
 #include "core/fail.hpp"
+#include "gpu/adapters.hpp"
 #include "gpu/testing.hpp"
 
 namespace windrow::bench {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-using Work = std::function<void()>;
 
 // Calls are queued until they take this long, so that the wait's own cost is lost among them.
 constexpr double queued_seconds = 0.01;
@@ -27,13 +29,23 @@ std::vector<void (*)()>& case_lists() {
     return lists;
 }
 
+/// The CPU's cases are registered last, since the GPU has to be woken after each pause.
+std::vector<std::function<void()>>& cpu_cases() {
+    static std::vector<std::function<void()>> cases;
+    return cases;
+}
+
+double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
+}
+
 double seconds_per_call(const Device& device, const Work& work, int calls) {
     const auto start = Clock::now();
     for (int call = 0; call < calls; ++call) {
         work();
     }
     device.wait();
-    return std::chrono::duration<double>(Clock::now() - start).count() / calls;
+    return seconds_since(start) / calls;
 }
 
 void print_profile(const std::string& name, const Device& device, const Work& work) {
@@ -50,25 +62,29 @@ void print_profile(const std::string& name, const Device& device, const Work& wo
     }
 }
 
-/// A software adapter's times say nothing about a GPU's, and would take an hour.
-bool has_gpu() { return Device::best().is_gpu(); }
-
-void describe_hardware() {
-    std::ifstream processors("/proc/cpuinfo");
-    std::string line;
-    while (std::getline(processors, line) && !line.starts_with("model name")) {
+void save(const std::string& name, const Result& result) {
+    const char* const root = std::getenv("WINDROW_BENCH_RESULTS");
+    if (root == nullptr) {
+        return;
     }
-    const DeviceInfo cpu = Device::cpu().info();
-    benchmark::AddCustomContext(
-        "CPU", detail::concat(line.empty() ? cpu.name : line.substr(line.find(':') + 2), ", ",
-                              cpu.threads, " threads, ", cpu.backend));
-    const auto start = Clock::now();
-    const DeviceInfo gpu = Device::best().info();
-    const auto opening = std::chrono::round<std::chrono::milliseconds>(Clock::now() - start);
-    benchmark::AddCustomContext(
-        "GPU", has_gpu() ? detail::concat(gpu.name, ", ", gpu.backend, ", driver ", gpu.driver,
-                                          ", opened in ", opening.count(), " ms")
-                         : "absent: " + gpu.reason);
+    std::vector<Array> arrays;
+    if (const auto* const image = std::get_if<Image>(&result)) {
+        arrays = {to_array(*image)};
+    } else if (const auto* const array = std::get_if<Array>(&result)) {
+        arrays = {*array};
+    } else {
+        arrays = std::get<std::vector<Array>>(result);
+    }
+    const auto folder = std::filesystem::path(root) / name;
+    std::filesystem::create_directories(folder);
+    for (std::size_t index = 0; index < arrays.size(); ++index) {
+        const Readback readback(arrays[index]);
+        const auto bytes = readback.bytes();
+        std::ofstream file(folder / detail::concat(index, ".", name_of(arrays[index].dtype())),
+                           std::ios::binary);
+        file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+        detail::require(static_cast<bool>(file.flush()), "cannot write to ", folder);
+    }
 }
 
 /// An H100 drops to a sixth of its clock after a few idle seconds, and takes up to a second
@@ -76,10 +92,10 @@ void describe_hardware() {
 void wake(const Device& gpu) {
     using namespace std::chrono_literals;
     static Clock::time_point last_woken;
-    if (Clock::now() - last_woken > 500ms) {
+    if (gpu.info().kind != DeviceKind::software_gpu && Clock::now() - last_woken > 500ms) {
         const Image load = upload(gpu, picture());
         for (const auto end = Clock::now() + 1200ms; Clock::now() < end;) {
-            seconds_per_call(gpu, [&] { bilateral(load, {.radius = 2}); }, 20);
+            seconds_per_call(gpu, [&] { return bilateral(load, {.radius = 2}); }, 20);
         }
         last_woken = Clock::now();
     }
@@ -90,7 +106,6 @@ struct Prepared {
     std::string name;
     Work work;
     int queued_calls = 1;
-    double first_call_seconds = 0;
 };
 
 Prepared& current() {
@@ -106,8 +121,8 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
     current() = {};
     device.release_memory();
     Prepared prepared{name, setup(device)};
+    save(name, prepared.work());
     device.wait();
-    prepared.first_call_seconds = seconds_per_call(device, prepared.work, 1);
     if (device.is_gpu()) {
         wake(device);
     }
@@ -115,7 +130,9 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
     if (queued) {
         prepared.queued_calls =
             static_cast<int>(std::clamp<double>(queued_seconds / seconds, 1, max_queued_calls));
-        seconds_per_call(device, prepared.work, prepared.queued_calls);
+        if (prepared.queued_calls > 1) {
+            seconds_per_call(device, prepared.work, prepared.queued_calls);
+        }
         if (device.is_gpu() && std::getenv("WINDROW_BENCH_PROFILE") != nullptr) {
             print_profile(name, device, prepared.work);
         }
@@ -123,29 +140,35 @@ const Prepared& prepare(const std::string& name, const Device& device, const Set
     return current() = std::move(prepared);
 }
 
-void add(const std::string& name, Device (*open)(), const Setup& setup, bool queued,
-         std::int64_t bytes) {
-    benchmark::RegisterBenchmark(
-        name,
-        [=](benchmark::State& state) {
-            try {
-                const Device device = open();
-                const Prepared& prepared = prepare(name, device, setup, queued);
-                for ([[maybe_unused]] auto turn : state) {
-                    state.SetIterationTime(
-                        seconds_per_call(device, prepared.work, prepared.queued_calls));
-                }
-                state.counters["first_ms"] = prepared.first_call_seconds * 1e3;
-                if (bytes > 0) {
-                    state.counters["bytes"] = static_cast<double>(bytes);
-                }
-            } catch (const std::exception& error) {
-                state.SkipWithError(error.what());
+/// `measure` takes one repetition, and returns its seconds. 0 repetitions leaves them to the flag.
+void add(const std::string& name, const std::function<double()>& measure, std::int64_t bytes,
+         int repetitions) {
+    auto* const registered = benchmark::RegisterBenchmark(name, [=](benchmark::State& state) {
+        try {
+            for ([[maybe_unused]] auto turn : state) {
+                state.SetIterationTime(measure());
             }
-        })
-        ->UseManualTime()
-        ->Iterations(1)
-        ->Unit(benchmark::kMillisecond);
+            if (bytes > 0) {
+                state.counters["bytes"] = static_cast<double>(bytes);
+            }
+        } catch (const std::exception& error) {
+            state.SkipWithError(error.what());
+        }
+    });
+    registered->UseManualTime()->Iterations(1)->Unit(benchmark::kMillisecond);
+    if (repetitions > 0) {
+        registered->Repetitions(repetitions);
+    }
+}
+
+void add_steady(const std::string& name, Device (*open)(), const Setup& setup, bool queued,
+                std::int64_t bytes, int repetitions = 0) {
+    const auto measure = [=] {
+        const Device device = open();
+        const Prepared& prepared = prepare(name, device, setup, queued);
+        return seconds_per_call(device, prepared.work, prepared.queued_calls);
+    };
+    add(name, measure, bytes, repetitions);
 }
 
 }  // namespace
@@ -171,22 +194,41 @@ ImageView picture() {
 }
 
 void add_gpu(const std::string& name, const Setup& setup, std::int64_t bytes) {
-    if (!has_gpu()) {
-        return;
-    }
-    add(name + "/gpu", [] { return Device::gpu(); }, setup, true, bytes);
+    add_steady(name + "/gpu", [] { return Device::gpu(); }, setup, true, bytes);
 }
 
 void add_host_to_host(const std::string& name, const Setup& setup) {
-    if (!has_gpu()) {
-        return;
-    }
-    add(name + "/host", [] { return Device::gpu(); }, setup, false, 0);
+    add_steady(name + "/host", [] { return Device::gpu(); }, setup, false, 0);
 }
 
-void add_cpu(const std::string& name, const Setup& setup) {
-    add(name + "/cpu1", [] { return Device::cpu({.threads = 1}); }, setup, true, 0);
-    add(name + "/cpu", [] { return Device::cpu(); }, setup, true, 0);
+void add_first_call(const std::string& name, const Setup& setup) {
+    const auto measure = [=] {
+        detail::require(!detail::gpu::is_open({}), "a first call needs a process of its own");
+        picture();
+        const auto start = Clock::now();
+        const Device device = Device::gpu();
+        const Work work = setup(device);
+        const Result result = work();
+        device.wait();
+        const double seconds = seconds_since(start);
+        save(name + "/first", result);
+        return seconds;
+    };
+    add(name + "/first", measure, 0, 1);
+}
+
+void add_cpu(const std::string& name, const Setup& setup, int repetitions) {
+    cpu_cases().emplace_back([=] {
+        add_steady(
+            name + "/cpu1", [] { return Device::cpu({.threads = 1}); }, setup, true, 0,
+            repetitions);
+        add_steady(name + "/cpu", [] { return Device::cpu(); }, setup, true, 0, repetitions);
+    });
+}
+
+Array read_in_place(const Array& array) {
+    const auto readback = std::make_shared<Readback>(array);
+    return wrap(Device::cpu(), readback->bytes(), array.dtype(), array.shape(), readback);
 }
 
 Cases::Cases(void (*add)()) noexcept { case_lists().push_back(add); }
@@ -204,8 +246,10 @@ int main(int argc, char** argv) {
     if (benchmark::ReportUnrecognizedArguments(count, arguments.data())) {
         return 2;
     }
-    windrow::bench::describe_hardware();
     for (const auto add : windrow::bench::case_lists()) {
+        add();
+    }
+    for (const auto& add : windrow::bench::cpu_cases()) {
         add();
     }
     benchmark::RunSpecifiedBenchmarks();

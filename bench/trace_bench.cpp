@@ -9,7 +9,6 @@ namespace windrow::bench {
 namespace {
 
 /// Flat art without a file: overlapping rings and bands in six colours, antialiased 4 by 4.
-/// bench/peers/trace.py draws the same.
 ImageView art() {
     constexpr int side = 768;
     constexpr int fine = 4;
@@ -37,17 +36,24 @@ ImageView art() {
     return {samples.data(), side, side, 3};
 }
 
+/// The result is the picture, and then the text.
 void add_picture(const std::string& name, ImageView (*pixels)()) {
     const Setup to_text = [pixels](const Device& device) {
-        return [device, view = pixels()] { to_svg(trace(upload(device, view))); };
+        return [device, view = pixels(), svg = std::string()]() mutable {
+            const Image image = upload(device, view);
+            svg = to_svg(trace(image));
+            const auto text = std::as_bytes(std::span(svg));
+            return std::vector{to_array(image),
+                               wrap(Device::cpu(), text, DType::u8, {std::ssize(text)})};
+        };
     };
     add_cpu(name, to_text);
     add_host_to_host(name, to_text);
 }
 
 void add_cases() {
-    add_picture("trace_art", art);
-    add_picture("trace_photo", picture);
+    add_picture("trace, art", art);
+    add_picture("trace, photo", picture);
 }
 
 const Cases cases(add_cases);

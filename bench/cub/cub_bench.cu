@@ -1,8 +1,9 @@
 // Times CUB on the cases of primitives_bench.cpp, in the same way: wall time a call, with several
 // calls queued before each wait. CUB's scratch and output are allocated beforehand.
 //
-// Prints a JSON list of {"case": our case's name, "peer": "CUB", "seconds": [one for each
-// repetition]}.
+//     windrow-cub-bench reduce|scan|compact|sort FOLDER
+//
+// It reports as windrow-bench does: JSON on standard output, and each result under FOLDER.
 
 #include <algorithm>
 #include <chrono>
@@ -13,10 +14,14 @@
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
+#include <filesystem>
+#include <fstream>
 #include <functional>
 #include <memory>
-#include <random>
+#include <string>
 #include <vector>
+
+#include "../random_input.hpp"
 
 namespace {
 
@@ -43,13 +48,34 @@ Memory allocate(std::size_t bytes) {
     return {memory, cudaFree};
 }
 
-Memory upload(const std::vector<std::uint32_t>& words) {
+Memory upload(std::uint32_t (*word)(std::uint32_t)) {
+    std::vector<std::uint32_t> words(max_size);
+    for (std::uint32_t i = 0; i < max_size; ++i) {
+        words[i] = word(i);
+    }
     Memory memory = allocate(words.size() * 4);
     check(cudaMemcpy(memory.get(), words.data(), words.size() * 4, cudaMemcpyHostToDevice));
     return memory;
 }
 
-void measure(const char* name, int exponent, const Call& call) {
+void save(const std::filesystem::path& folder, const std::uint32_t* result, std::size_t length) {
+    std::vector<char> bytes(length * 4);
+    check(cudaMemcpy(bytes.data(), result, bytes.size(), cudaMemcpyDeviceToHost));
+    std::filesystem::create_directories(folder);
+    std::ofstream(folder / "0.u32", std::ios::binary).write(bytes.data(), bytes.size());
+}
+
+/// Loads the GPU until its clock is up, as windrow-bench does after a pause.
+void wake(const std::uint32_t* from, std::uint32_t* to) {
+    using namespace std::chrono_literals;
+    for (const auto end = std::chrono::steady_clock::now() + 1200ms;
+         std::chrono::steady_clock::now() < end;) {
+        check(cudaMemcpy(to, from, std::size_t{max_size} * 4, cudaMemcpyDeviceToDevice));
+        check(cudaDeviceSynchronize());
+    }
+}
+
+void measure(const std::string& name, const Call& call) {
     std::size_t bytes = 0;
     check(call(nullptr, bytes));
     const Memory scratch = allocate(std::max<std::size_t>(bytes, 1));
@@ -67,45 +93,58 @@ void measure(const char* name, int exponent, const Call& call) {
         static_cast<int>(std::clamp(queued_seconds / seconds_per_call(1), 1.0, max_queued_calls));
     seconds_per_call(calls);
 
-    static const char* separator = "[";
-    std::printf("%s\n{\"case\": \"%s 2^%d/gpu\", \"peer\": \"CUB\", \"seconds\": [", separator,
-                name, exponent);
-    separator = ",";
+    static const char* separator = "";
     for (int repetition = 0; repetition < repetitions; ++repetition) {
-        std::printf("%s%.4g", repetition == 0 ? "" : ", ", seconds_per_call(calls));
+        std::printf(R"(%s{"name": "%s", "run_type": "iteration", "real_time": %.4g})", separator,
+                    name.c_str(), seconds_per_call(calls) * 1e3);
+        separator = ",\n";
     }
-    std::printf("]}");
 }
 
 }  // namespace
 
-int main() {
-    std::vector<std::uint32_t> words(max_size);
-    std::mt19937 random(1);
-    std::generate(words.begin(), words.end(), std::ref(random));
-    const Memory values = upload(words);
-    std::generate(words.begin(), words.end(), [&] { return random() % 2; });
-    const Memory flags = upload(words);
-    const Memory output = allocate(words.size() * 4);
+int main(int argc, char** argv) {
+    if (argc != 3) {
+        std::fputs("usage: windrow-cub-bench reduce|scan|compact|sort FOLDER\n", stderr);
+        return 2;
+    }
+    const std::string operation = argv[1];
+    const Memory values = upload(windrow::bench::random_value);
+    const Memory flags = upload(windrow::bench::random_flag);
+    const Memory output = allocate(std::size_t{max_size} * 4);
     const Memory count = allocate(4);
 
     const std::uint32_t* const in = values.get();
     std::uint32_t* const out = output.get();
+    const auto call_on = [&](int size) -> Call {
+        return [&, size](void* scratch, std::size_t& bytes) {
+            if (operation == "reduce") {
+                return cub::DeviceReduce::Sum(scratch, bytes, in, out, size);
+            }
+            if (operation == "scan") {
+                return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, size);
+            }
+            if (operation == "compact") {
+                return cub::DeviceSelect::Flagged(scratch, bytes, in, flags.get(), out, count.get(),
+                                                  size);
+            }
+            return operation == "sort"
+                       ? cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, size)
+                       : cudaErrorInvalidValue;
+        };
+    };
+
+    wake(in, out);
+    std::printf(R"({"benchmarks": [)");
     for (const int exponent : exponents) {
         const int size = 1 << exponent;
-        measure("reduce", exponent, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceReduce::Sum(scratch, bytes, in, out, size);
-        });
-        measure("scan", exponent, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceScan::ExclusiveSum(scratch, bytes, in, out, size);
-        });
-        measure("compact", exponent, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceSelect::Flagged(scratch, bytes, in, flags.get(), out, count.get(),
-                                              size);
-        });
-        measure("sort", exponent, [&](void* scratch, std::size_t& bytes) {
-            return cub::DeviceRadixSort::SortKeys(scratch, bytes, in, out, size);
-        });
+        const std::string name = operation + " 2^" + std::to_string(exponent) + " vs CUB/gpu";
+        measure(name, call_on(size));
+        std::uint32_t length = operation == "reduce" ? 1 : size;
+        if (operation == "compact") {
+            check(cudaMemcpy(&length, count.get(), 4, cudaMemcpyDeviceToHost));
+        }
+        save(std::filesystem::path(argv[2]) / name, out, length);
     }
-    std::printf("\n]\n");
+    std::printf("]}\n");
 }

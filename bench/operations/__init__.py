@@ -1,0 +1,10 @@
+"""The check and the peers of each case in windrow-bench. A file here goes with NAME_bench.cpp."""
+
+from case import Case, Picture
+
+from . import compute, filters, jobs, primitives, regions, segment, tiles, trace
+
+
+def cases(picture: Picture) -> dict[str, Case]:
+    modules = (compute, filters, jobs, primitives, regions, segment, tiles, trace)
+    return {name: case for module in modules for name, case in module.cases(picture).items()}
