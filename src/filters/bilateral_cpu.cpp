@@ -13,26 +13,18 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "filters/bilateral_lanes-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace bilateral_lanes;
 
-using U32 = hn::ScalableTag<std::uint32_t>;
-using I32 = hn::ScalableTag<std::int32_t>;
-using I16 = hn::ScalableTag<std::int16_t>;
-using F32 = hn::ScalableTag<float>;
-using Words = hn::Vec<U32>;
-using Reals = hn::Vec<F32>;
-
-constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(U32()));
 constexpr std::int64_t plane_stride = bilateral_tile_width + 16;
 constexpr std::int64_t row_stride = 4 * plane_stride;
 
-/// Each row has a plane for each colour, and then one that the arithmetic gives a meaning: for
-/// narrow, the first two colours in one lane; for the others, all bits set if the pixel is left
-/// out.
+/// Each row has a plane for each colour, and then one with all bits set for left-out pixels.
 struct Tile {
     HWY_ALIGN std::uint32_t
         planes[(bilateral_tile_height + (2 * max_bilateral_radius)) * row_stride];
@@ -42,68 +34,6 @@ struct Tile {
 HWY_INLINE Words plane(const std::uint32_t* pixels, int index) {
     return hn::LoadU(U32(), pixels + (index * plane_stride));
 }
-
-HWY_INLINE Words splat(std::uint32_t value) { return hn::Set(U32(), value); }
-
-HWY_INLINE Reals to_real(Words whole) { return hn::ConvertTo(F32(), hn::BitCast(I32(), whole)); }
-
-/// The products of the signed 16-bit halves, added. Cheaper than one 32-bit product.
-HWY_INLINE Words dot16(Words a, Words b) {
-    return hn::BitCast(
-        U32(), hn::WidenMulPairwiseAdd(I32(), hn::BitCast(I16(), a), hn::BitCast(I16(), b)));
-}
-
-HWY_INLINE Words squared_distance16(Words a, Words b) {
-    const Words d = hn::BitCast(U32(), hn::Sub(hn::BitCast(I16(), a), hn::BitCast(I16(), b)));
-    return dot16(d, d);
-}
-
-HWY_INLINE Words falloff(Words t) {
-    const Words capped = hn::Min(t, splat(31 << 12));
-    const Words m = hn::Or(hn::AndNot(capped, splat(0xfff)), splat(0x1000 | (root_two << 16)));
-    return hn::Shr(dot16(m, m), hn::ShiftRight<12>(capped));
-}
-
-/// The rounded quotient of a sum that is known modulo 2^32, and roughly as a float.
-HWY_INLINE Words rounded_quotient(Words wrapped, Reals real, Words total) {
-    const auto estimate = hn::NearestInt(hn::Div(real, hn::Max(to_real(total), hn::Set(F32(), 1))));
-    const auto divisor = hn::BitCast(I32(), total);
-    const auto rest = hn::Sub(hn::BitCast(I32(), hn::Add(wrapped, hn::ShiftRight<1>(total))),
-                              hn::Mul(estimate, divisor));
-    // The estimate is within one of the quotient. A true mask is -1.
-    const auto too_low = hn::VecFromMask(I32(), hn::Ge(rest, divisor));
-    return hn::BitCast(U32(), hn::Add(hn::Sub(estimate, too_low), hn::BroadcastSignBit(rest)));
-}
-
-template <int Colors>
-struct NarrowSum {
-    NarrowSum(const std::uint32_t* centre, const BilateralWeights& plan)
-        : weights(plan), first_two(plane(centre, 3)), third(plane(centre, 2)) {}
-
-    HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
-        Words distance = squared_distance16(plane(tap, 3), first_two);
-        if constexpr (Colors == 3) {
-            distance = hn::Add(distance, squared_distance16(plane(tap, 2), third));
-        }
-        const Words t =
-            hn::MulAdd(distance, splat(weights.gain), splat(weights.space[dx] + weights.space[dy]));
-        const Words weight = falloff(hn::Shr(t, splat(weights.shift)));
-        total = hn::Add(total, weight);
-        for (int c = 0; c < Colors; ++c) {
-            sums[c] = hn::Add(sums[c], dot16(weight, plane(tap, c == 0 ? 3 : c)));
-        }
-    }
-
-    [[nodiscard]] HWY_INLINE Words mean(int c) const {
-        return rounded_quotient(sums[c], to_real(sums[c]), total);
-    }
-
-    const BilateralWeights& weights;
-    Words first_two;
-    Words third;
-    Words total{};
-    Words sums[Colors]{};
-};
 
 template <int Colors>
 struct WideSum {
@@ -221,7 +151,7 @@ struct Format {
         return left_out;
     }
 
-    static void spread(const void* samples, std::int64_t count, bool narrow,
+    static void spread(const void* samples, std::int64_t count,
                        std::uint32_t* HWY_RESTRICT planes) {
         for (std::int64_t x = 0; x < count; ++x) {
             const T* const pixel = static_cast<const T*>(samples) + (x * Channels);
@@ -229,10 +159,7 @@ struct Format {
             for (int c = 0; c < colors; ++c) {
                 planes[(c * plane_stride) + x] = pixel[c] & ~left_out;
             }
-            const std::uint32_t first_two = pixel[0] | (colors == 3 ? pixel[colors / 2] << 16U : 0);
-            planes[(3 * plane_stride) + x] =
-                sizeof(T) == 1 && narrow ? (first_two & ~left_out) | (left_out_level & left_out)
-                                         : left_out;
+            planes[(3 * plane_stride) + x] = left_out;
         }
     }
 
@@ -265,17 +192,13 @@ Movers movers_of(int channels) {
 
 template <int Colors>
 auto row_filter(BilateralArithmetic arithmetic) {
-    return arithmetic == BilateralArithmetic::narrow ? filter_row<NarrowSum, Colors>
-           : arithmetic == BilateralArithmetic::wide ? filter_row<WideSum, Colors>
-                                                     : filter_row<RealSum, Colors>;
+    return arithmetic == BilateralArithmetic::wide ? filter_row<WideSum, Colors>
+                                                   : filter_row<RealSum, Colors>;
 }
 
-void leave_out(std::uint32_t* planes, std::int64_t count, bool narrow) {
+void leave_out(std::uint32_t* planes, std::int64_t count) {
     for (int index = 0; index < 4; ++index) {
-        std::fill_n(planes + (index * plane_stride), count,
-                    index < 3 ? 0
-                    : narrow  ? left_out_level
-                              : ~0U);
+        std::fill_n(planes + (index * plane_stride), count, index < 3 ? 0 : ~0U);
     }
 }
 
@@ -286,7 +209,6 @@ void bilateral_tiles(const ImageView& source, const ImageView& result,
                                                      : movers_of<std::uint32_t>(source.channels);
     const auto filter = source.channels >= 3 ? row_filter<3>(weights.arithmetic)
                                              : row_filter<1>(weights.arithmetic);
-    const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
     const std::int64_t radius = weights.radius;
     const std::int64_t pixel_bytes = source.channels * size_of(source.dtype);
     const std::int64_t across = ceil_div(source.width, bilateral_tile_width);
@@ -305,13 +227,13 @@ void bilateral_tiles(const ImageView& source, const ImageView& result,
             std::uint32_t* const planes = tile->planes + (line * row_stride);
             const std::int64_t y = top + line - radius;
             if (y < 0 || y >= source.height) {
-                leave_out(planes, plane_stride, narrow);
+                leave_out(planes, plane_stride);
                 continue;
             }
-            leave_out(planes, before, narrow);
-            move.spread(row<const std::byte>(source, y) + (begin * pixel_bytes), inside, narrow,
+            leave_out(planes, before);
+            move.spread(row<const std::byte>(source, y) + (begin * pixel_bytes), inside,
                         planes + before);
-            leave_out(planes + before + inside, width + (2 * radius) - before - inside, narrow);
+            leave_out(planes + before + inside, width + (2 * radius) - before - inside);
         }
         for (std::int64_t line = 0; line < height; ++line) {
             filter(tile->planes + ((line + radius) * row_stride) + radius, width, weights,

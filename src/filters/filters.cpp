@@ -16,6 +16,8 @@ constexpr int fraction_bits = 12;
 // A weight at t = 0 is about 2^26.6, so these make the centre's weight 24,572 and 1,572,671.
 constexpr int narrow_centre_octaves = 12;
 constexpr int wide_centre_octaves = 6;
+// From the narrow centre's weight to below 1, with room for the rounding of the gain.
+constexpr double narrow_weight_octaves = 14.7;
 // Beyond this many octaves every weight is zero.
 constexpr double max_octaves = 22;
 
@@ -44,7 +46,11 @@ bool narrow_is_accurate(const BilateralOptions& options) {
         ((side * side) - 1) * std::min(255.0, 4.5 * options.sigma_color) / 24572;
     // The power of two is off by up to 0.3%, and samples that count lie within 2.5 sigmas.
     const double approximation = 0.003 * 2.5 * options.sigma_color;
-    return options.sigma_color >= 1 && truncation + approximation < 0.48;
+    // The CPU relies on the weight at max_narrow_difference being zero.
+    const double octaves_at_limit =
+        octaves_per_square(options.sigma_color) * max_narrow_difference * max_narrow_difference;
+    return options.sigma_color >= 1 && octaves_at_limit > narrow_weight_octaves &&
+           truncation + approximation < 0.48;
 }
 
 /// `value` as gain * 2^-bits, with as many bits as keep the gain within `max_gain`.
@@ -97,7 +103,11 @@ Image bilateral(const Image& image, const BilateralOptions& options) {
     check_radius("bilateral", options.radius, 1);
     check_sigmas("bilateral", options);
     const BilateralWeights weights = plan_weights(image.dtype(), options);
-    return image.device().is_gpu() ? bilateral_gpu(image, weights) : bilateral_cpu(image, weights);
+    if (image.device().is_gpu()) {
+        return bilateral_gpu(image, weights);
+    }
+    return weights.arithmetic == BilateralArithmetic::narrow ? bilateral_narrow_cpu(image, weights)
+                                                             : bilateral_cpu(image, weights);
 }
 
 Image denoise(const Image& image, const DenoiseOptions& options) {

@@ -30,8 +30,8 @@ struct BilateralWeights {
 };
 
 // Shared by the shaders and their twins.
-/// Narrow: a first channel this far from any real one gives a left-out pixel a weight of zero.
-inline constexpr std::uint32_t left_out_level = 600;
+/// Narrow: a difference in one channel at which the weight is already zero. It fits a signed byte.
+inline constexpr std::uint32_t max_narrow_difference = 127;
 /// Wide: a scaled difference of 4.7, at which the weight is already zero.
 inline constexpr std::uint32_t max_scaled_difference = 19250;
 /// The square root of 2, with 12 fraction bits.
@@ -40,9 +40,15 @@ inline constexpr std::uint32_t root_two = 5793;
 // On the CPU, the rows of a tile that one window spans stay in the first-level cache.
 inline constexpr std::int64_t bilateral_tile_width = 192;
 inline constexpr std::int64_t bilateral_tile_height = 48;
+// The narrow filter streams from the second level, and gains more from having little halo.
+inline constexpr std::int64_t narrow_tile_width = 512;
+inline constexpr std::int64_t narrow_tile_height = 64;
+// The rows of 3x3 medians that are made together. Each group reads two rows more.
+inline constexpr int median_group_rows = 8;
 
 Image median_cpu(const Image& image, int size);
 Image median_gpu(const Image& image, int size);
+Image bilateral_narrow_cpu(const Image& image, const BilateralWeights& weights);
 Image bilateral_cpu(const Image& image, const BilateralWeights& weights);
 Image bilateral_gpu(const Image& image, const BilateralWeights& weights);
 

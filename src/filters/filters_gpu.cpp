@@ -71,21 +71,19 @@ Image median_gpu(const Image& image, int size) {
 }
 
 Image bilateral_gpu(const Image& image, const BilateralWeights& weights) {
-    const char* const arithmetic = weights.arithmetic == BilateralArithmetic::narrow ? "narrow"
-                                   : weights.arithmetic == BilateralArithmetic::wide ? "wide"
-                                                                                     : "real";
-    return filter("bilateral", image, "filters/bilateral.wgsl",
-                  {{"ARITHMETIC", arithmetic},
-                   {"RADIUS", weights.radius},
-                   {"ROOT_TWO", root_two},
-                   {"LEFT_OUT_LEVEL", left_out_level},
-                   {"MAX_SCALED_DIFFERENCE", max_scaled_difference}},
-                  weights.radius,
-                  {.space = std::bit_cast<decltype(WindowParams::space)>(weights.space),
-                   .gain = weights.gain,
-                   .shift = weights.shift,
-                   .real_gain = weights.real_gain,
-                   .real_space = weights.real_space});
+    const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
+    return filter(
+        "bilateral", image, narrow ? "filters/bilateral_narrow.wgsl" : "filters/bilateral.wgsl",
+        {{"ARITHMETIC", weights.arithmetic == BilateralArithmetic::real ? "real" : "wide"},
+         {"RADIUS", weights.radius},
+         {"ROOT_TWO", root_two},
+         {"MAX_SCALED_DIFFERENCE", max_scaled_difference}},
+        weights.radius,
+        {.space = std::bit_cast<decltype(WindowParams::space)>(weights.space),
+         .gain = weights.gain,
+         .shift = weights.shift,
+         .real_gain = weights.real_gain,
+         .real_space = weights.real_space});
 }
 
 }  // namespace windrow::detail

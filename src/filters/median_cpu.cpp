@@ -32,22 +32,38 @@ public:
     MedianRows(const ImageView& source, const ImageView& result)
         : source_(source), result_(result), channels_(source.channels) {}
 
-    void filter_row(std::int64_t y) {
+    /// Filters one or more rows from `y` on, short of `bottom`, and returns how many.
+    int filter_from(std::int64_t y, std::int64_t bottom) {
         const std::int64_t width = source_.width;
+        const std::int64_t inner_rows = std::min(bottom, source_.height - radius) - y;
+        const bool inner = y >= radius && inner_rows > 0;
+        const int rows =
+            Size == 3 && inner && inner_rows >= median_group_rows ? median_group_rows : 1;
         const std::int64_t span = span_samples / channels_;
-        const bool inner_row = y >= radius && y + radius < source_.height;
-        const std::int64_t left = inner_row ? std::min<std::int64_t>(radius, width) : 0;
-        const std::int64_t right = inner_row ? std::max(left, width - radius) : width;
-        clipped(y, 0, left);
-        clipped(y, right, width);
-        for (std::int64_t begin = left; begin < right; begin += span) {
-            const std::int64_t end = std::min(right, begin + span);
-            if (inner_row && !any_transparent(y, begin, end)) {
-                whole(y, begin, end);
-            } else {
-                clipped(y, begin, end);
+        for (std::int64_t begin = 0; begin < width; begin += span) {
+            const std::int64_t end = std::min(width, begin + span);
+            const std::int64_t left = std::max<std::int64_t>(begin, radius);
+            const std::int64_t right = std::min(end, width - radius);
+            if (!inner || (right - left) * channels_ < lanes ||
+                any_transparent(y, rows, left, right)) {
+                for (int line = 0; line < rows; ++line) {
+                    clipped(y + line, begin, end);
+                }
+            } else if (rows == 1) {
+                whole_row(y, left, right);
+                clipped(y, begin, left);
+                clipped(y, right, end);
+            } else if constexpr (Size == 3) {
+                if (begin < left) {
+                    side_of_group(y, 0, channels_);
+                }
+                if (right < end) {
+                    side_of_group(y, (width * channels_) - lanes, -channels_);
+                }
+                whole_group(y, left, right);
             }
         }
+        return rows;
     }
 
 private:
@@ -119,7 +135,8 @@ private:
         return channels_ % 2 == 0 && pixel[channels_ - 1] <= 0;
     }
 
-    [[nodiscard]] bool any_transparent(std::int64_t y, std::int64_t begin, std::int64_t end) const {
+    [[nodiscard]] bool any_transparent(std::int64_t y, int rows, std::int64_t begin,
+                                       std::int64_t end) const {
         if (channels_ % 2 != 0) {
             return false;
         }
@@ -127,7 +144,7 @@ private:
         const V last_channel = hn::Set(d, static_cast<T>(channels_ - 1));
         const auto is_alpha = hn::Eq(hn::And(hn::Iota(d, 0), last_channel), last_channel);
         const std::int64_t count = (end - begin + (2 * radius)) * channels_;
-        for (int dy = -radius; dy <= radius; ++dy) {
+        for (int dy = -radius; dy < rows + radius; ++dy) {
             const T* const samples = row<const T>(source_, y + dy) + ((begin - radius) * channels_);
             for (std::int64_t i = 0; i < count; i += lanes) {
                 const V values = i + lanes <= count
@@ -142,25 +159,17 @@ private:
     }
 
     /// Where nothing is left out, neighbouring windows share their sorted columns.
-    HWY_FLATTEN void whole(std::int64_t y, std::int64_t begin, std::int64_t end) {
+    HWY_FLATTEN void whole_row(std::int64_t y, std::int64_t begin, std::int64_t end) {
         const D d;
         const std::int64_t step = channels_;
         const std::int64_t count = (end - begin) * step;
-        if (count < lanes) {
-            clipped(y, begin, end);
-            return;
-        }
         const std::int64_t stride = source_.row_stride / static_cast<std::int64_t>(sizeof(T));
         const T* const corner = row<const T>(source_, y - radius) + ((begin - radius) * step);
-        const auto sorted_column = [&](std::int64_t i) HWY_ATTR {
-            return sorted_line(
-                [&](int dy) HWY_ATTR { return key(hn::LoadU(d, corner + (dy * stride) + i)); });
-        };
-        // Sorting three again costs less than storing them, since memory is what 3x3 waits for.
-        const std::int64_t stored = Size == 3 ? 0 : count + (2 * radius * step);
+        const std::int64_t stored = count + (2 * radius * step);
         for (std::int64_t next = 0; next < stored; next += lanes) {
             const std::int64_t i = std::min(next, stored - lanes);
-            const Line column = sorted_column(i);
+            const Line column = sorted_line(
+                [&](int dy) HWY_ATTR { return key(hn::LoadU(d, corner + (dy * stride) + i)); });
             for (int rank = 0; rank < Size; ++rank) {
                 hn::StoreU(column.at[rank], d, values_[rank] + i);
             }
@@ -170,10 +179,67 @@ private:
             const std::int64_t i = std::min(next, count - lanes);
             hwy::Prefetch(corner + (Size * stride) + i);
             const V median = median_of_sorted_columns([&](int x, int rank) HWY_ATTR {
-                return Size == 3 ? sorted_column(i + (x * step)).at[rank]
-                                 : hn::LoadU(d, values_[rank] + i + (x * step));
+                return hn::LoadU(d, values_[rank] + i + (x * step));
             });
             hn::StoreU(key(median), d, out + i);
+        }
+    }
+
+    /// 3x3 windows above each other share their sorted rows, which fit in registers, and two such
+    /// windows also share the merge of the two rows that both hold.
+    HWY_FLATTEN void whole_group(std::int64_t y, std::int64_t begin, std::int64_t end) {
+        const D d;
+        const std::int64_t step = channels_;
+        const std::int64_t count = (end - begin) * step;
+        const std::int64_t stride = source_.row_stride / static_cast<std::int64_t>(sizeof(T));
+        const std::int64_t out_stride = source_.width * step;
+        const T* const corner = row<const T>(source_, y - 1) + ((begin - 1) * step);
+        T* const out = row<T>(result_, y) + (begin * step);
+        for (std::int64_t next = 0; next < count; next += lanes) {
+            const std::int64_t i = std::min(next, count - lanes);
+            const auto sorted_row = [&](int line) HWY_ATTR {
+                const T* const samples = corner + (line * stride) + i;
+                return sorted_line(
+                    [&](int x) HWY_ATTR { return key(hn::LoadU(d, samples + (x * step))); });
+            };
+            Line above = sorted_row(0);
+            Line upper = sorted_row(1);
+            HWY_UNROLL(4)
+            for (int line = 0; line < median_group_rows; line += 2) {
+                const Line lower = sorted_row(line + 2);
+                const V low = hn::Max(upper.at[0], lower.at[0]);
+                const V low_middle = hn::Min(upper.at[1], lower.at[1]);
+                const V high_middle = hn::Max(upper.at[1], lower.at[1]);
+                const V high = hn::Min(upper.at[2], lower.at[2]);
+                const auto store = [&](const Line& third, T* to) HWY_ATTR {
+                    const V median = middle(hn::Max(low, third.at[0]),
+                                            hn::Max(low_middle, hn::Min(high_middle, third.at[1])),
+                                            hn::Min(high, third.at[2]));
+                    hn::StoreU(key(median), d, to);
+                };
+                store(above, out + (line * out_stride) + i);
+                above = lower;
+                upper = sorted_row(line + 3);
+                store(upper, out + ((line + 1) * out_stride) + i);
+            }
+        }
+    }
+
+    /// The 2x3 windows at the image's left or right side. This writes whole vectors from sample
+    /// `first` on, and whole_group() then puts right all but the outer pixel.
+    HWY_FLATTEN void side_of_group(std::int64_t y, std::int64_t first, std::int64_t inwards) {
+        for (std::int64_t line = y; line < y + median_group_rows; ++line) {
+            const auto column = [&](std::int64_t i) HWY_ATTR {
+                return sorted_line([&](int dy) HWY_ATTR {
+                    return key(hn::LoadU(D(), row<const T>(source_, line + dy - 1) + i));
+                });
+            };
+            const Line a = column(first);
+            const Line b = column(first + inwards);
+            const V fourth_least =
+                hn::Min(hn::Min(hn::Max(a.at[0], b.at[2]), hn::Max(a.at[1], b.at[1])),
+                        hn::Max(a.at[2], b.at[0]));
+            hn::StoreU(key(fourth_least), D(), row<T>(result_, line) + first);
         }
     }
 
@@ -238,8 +304,8 @@ template <class T, int Size>
 void filter_rows(const ImageView& source, const ImageView& result, std::int64_t top,
                  std::int64_t bottom) {
     const auto rows = std::make_unique<MedianRows<T, Size>>(source, result);
-    for (std::int64_t y = top; y < bottom; ++y) {
-        rows->filter_row(y);
+    for (std::int64_t y = top; y < bottom;) {
+        y += rows->filter_from(y, bottom);
     }
 }
 
@@ -270,7 +336,8 @@ Image median_cpu(const Image& image, int size) {
     Image result = empty_like(image);
     const ImageView from = host_view(image);
     const ImageView to = host_view(result);
-    cpu::parallel_for(image.device(), image.height(), ceil_div(task_bytes, row_bytes(image)),
+    const std::int64_t grain = round_up(ceil_div(task_bytes, row_bytes(image)), median_group_rows);
+    cpu::parallel_for(image.device(), image.height(), grain,
                       [&](std::int64_t top, std::int64_t bottom) {
                           HWY_DYNAMIC_DISPATCH(median_rows)(from, to, size, top, bottom);
                       });

@@ -137,7 +137,7 @@ std::vector<double> agreed_result(const Picture& picture, const DenoiseOptions& 
     return result;
 }
 
-const std::vector<std::pair<int, int>> sizes{{1, 1}, {1, 9}, {9, 1}, {2, 2}, {67, 19}, {530, 5}};
+const std::vector<std::pair<int, int>> sizes{{1, 1}, {1, 9}, {9, 1}, {2, 2}, {67, 19}, {530, 11}};
 const std::vector<std::pair<int, DType>> formats{{1, DType::u8},  {2, DType::u8},  {3, DType::u8},
                                                  {4, DType::u8},  {1, DType::u16}, {4, DType::u16},
                                                  {2, DType::f32}, {3, DType::f32}};
@@ -169,6 +169,20 @@ TEST(Bilateral, RoundsItsDefinitionInEveryFormat) {
     }
 }
 
+TEST(Denoise, ShowsNoSeamBetweenTheCpusTilesAndGroups) {
+    for (const int channels : {1, 3, 4}) {
+        const Picture picture = noisy(531, 75, channels, DType::u8, 90);
+        SCOPED_TRACE(picture.name());
+        EXPECT_TRUE(agreed_result(picture, {.radius = 0}) == plain_median(picture, 3));
+        agreed_result(picture, {.median = 0});
+    }
+    const Picture picture = noisy(1027, 131, 3, DType::u8, 30);
+    for (const int radius : {1, 2, 7}) {
+        SCOPED_TRACE(radius);
+        agreed_result(picture, {.median = 0, .radius = radius, .sigma_color = 8});
+    }
+}
+
 /// A lone dot of each brightness: every weight about it is tiny, and errs the same way.
 Picture dots(int radius, DType dtype) {
     const int cell = radius + 1;
@@ -185,7 +199,7 @@ Picture dots(int radius, DType dtype) {
 TEST(Bilateral, IsWithinOneLevelAtAnySetting) {
     for (const auto& [radius, dtype] :
          {std::pair{1, DType::u8}, {3, DType::u8}, {7, DType::u8}, {3, DType::u16}}) {
-        for (const double sigma_color : {1e-9, 0.8, 1.0, 8.0, 29.0, 52.0, 100.0, 250.0, 1e300}) {
+        for (const double sigma_color : {1e-9, 0.8, 1.0, 8.0, 28.1, 29.0, 100.0, 250.0, 1e300}) {
             for (const double sigma_space : {0.2, 5.0, 1e9}) {
                 const DenoiseOptions options{0, radius, sigma_space, sigma_color};
                 for (const Picture& picture : {dots(radius, dtype), noisy(23, 17, 3, dtype, 128)}) {
