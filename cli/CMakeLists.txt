@@ -1,7 +1,7 @@
 if(NOT WINDROW_IO)
   message(FATAL_ERROR "WINDROW_CLI needs WINDROW_IO")
 endif()
-find_package(CLI11 2.4 CONFIG REQUIRED)
+find_package(CLI11 2.7 CONFIG REQUIRED)
 find_package(nlohmann_json 3.11 CONFIG REQUIRED)
 find_package(Threads REQUIRED)
 

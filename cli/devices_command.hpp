@@ -1,10 +1,20 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "job.hpp"
 
 namespace windrow::cli {
 
-/// `windrow devices`. Throws if the settings ask for an adapter that is not there.
+struct DeviceList {
+    DeviceInfo cpu;
+    std::vector<DeviceInfo> adapters;
+    std::string advice;  ///< What to install, if there is no GPU.
+};
+
+const char* name_of(DeviceKind kind);
+
 void show_devices(const Settings& settings);
 
 }  // namespace windrow::cli

@@ -7,7 +7,7 @@
 #include <cstdio>
 
 #include "core/fail.hpp"
-#include "numbers.hpp"
+#include "flag_values.hpp"
 
 namespace windrow::cli {
 
@@ -52,7 +52,12 @@ struct Flags::Parser {
 Flags::Flags(const std::string& command, const std::string& summary)
     : parser_(std::make_unique<Parser>(command, summary)) {
     parser_->app.set_help_flag("-h,--help")->group("");
-    parser_->app.get_formatter()->column_width(32);
+    parser_->app.usage("Usage: " + command + " [OPTIONS]");
+    const auto formatter = parser_->app.get_formatter();
+    formatter->column_width(34);
+    formatter->right_column_width(66);
+    formatter->long_option_alignment_ratio(0.18F);
+    formatter->label("POSITIONALS", "Inputs");
 }
 
 Flags::~Flags() = default;
@@ -93,11 +98,11 @@ void Flags::add(const std::string& name, const std::string& value_name, std::str
 void Flags::add(const std::string& name, const std::string& value_name,
                 std::map<std::string, std::string>& values, const std::string& help) {
     const auto read = [&values, name](const std::string& text) {
-        for (const std::string& pair : CLI::detail::split(text, ',')) {
+        for (const std::string_view pair : split_list(text)) {
             const std::size_t sign = pair.find('=');
             detail::require(sign != std::string::npos && sign > 0, name,
                             " must be KEY=VALUE pairs, got '", text, "'");
-            values[pair.substr(0, sign)] = pair.substr(sign + 1);
+            values[std::string(pair.substr(0, sign))] = pair.substr(sign + 1);
         }
     };
     add_custom(name, value_name, read, help);
@@ -122,6 +127,7 @@ void Flags::add_inputs(std::vector<std::string>& paths, const std::string& help)
         ->allow_extra_args()
         ->option_text("...")
         ->required();
+    parser_->app.usage("Usage: " + parser_->app.get_name() + " IN... -o OUT [OPTIONS]");
 }
 
 void Flags::add_words(const std::string& name, const std::vector<std::string>& words,

@@ -20,6 +20,11 @@ void Job::check(const Item& item, std::int64_t width, std::int64_t height) const
     }
 }
 
+bool is_folder(const std::filesystem::path& path) {
+    std::error_code ignored;
+    return std::filesystem::is_directory(path, ignored);
+}
+
 Image probe_image() {
     static constexpr std::uint8_t grey = 128;
     return wrap(Device::cpu({.threads = 1}),

@@ -123,6 +123,9 @@ public:
     [[nodiscard]] virtual FrameFilter frame_filter(const Item&) const { return {}; }
 };
 
+/// False, too, if that cannot be told.
+bool is_folder(const std::filesystem::path& path);
+
 /// One grey pixel on the CPU.
 Image probe_image();
 

@@ -6,7 +6,7 @@
 
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
-#include "numbers.hpp"
+#include "flag_values.hpp"
 
 namespace windrow::cli {
 namespace {

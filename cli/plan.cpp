@@ -1,11 +1,10 @@
 #include "plan.hpp"
 
-#include <sys/stat.h>
-
 #include <algorithm>
-#include <variant>
 
+#include "collisions.hpp"
 #include "core/fail.hpp"
+#include "io/extensions.hpp"
 #include "io/input_file.hpp"
 #include "io/write_image.hpp"
 
@@ -18,7 +17,13 @@ using detail::FileKind;
 using detail::require;
 using Extensions = std::vector<std::string>;
 
-Extensions video_extensions() { return {".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi"}; }
+Extensions video_extensions() {
+    Extensions extensions;
+    for (const detail::VideoContainer& container : detail::video_containers) {
+        extensions.emplace_back(container.extension);
+    }
+    return extensions;
+}
 
 /// The first is the default.
 Extensions extensions_for(Content content) {
@@ -56,11 +61,6 @@ std::string list(const Extensions& extensions) {
 /// "--format" for the main output, and as "--table-format" for the others.
 std::string format_flag(const OutputFlag& output) {
     return output.name == "--output" ? "--format" : output.name + "-format";
-}
-
-bool is_folder(const fs::path& path) {
-    std::error_code ignored;
-    return fs::is_directory(path, ignored);
 }
 
 /// A file that cannot be read counts as unknown. Its task says why.
@@ -179,50 +179,6 @@ void add_output(Task& task, const Input& input, const Destination& destination) 
     task.item.outputs.push_back({flag.name, output, flag.content});
 }
 
-/// Equal for two names of one file, whether or not it exists yet.
-using Identity = std::variant<std::pair<dev_t, ino_t>, fs::path>;
-
-Identity identity_of(const fs::path& path) {
-    struct stat status{};
-    if (::stat(path.c_str(), &status) == 0) {
-        return std::pair(status.st_dev, status.st_ino);
-    }
-    std::error_code error;
-    const fs::path resolved = fs::weakly_canonical(fs::absolute(path, error), error);
-    return error ? path : resolved;
-}
-
-/// An output on top of an input, or of another output of its file, is a mistake in the command, and
-/// stops it. Inputs that share a stem are a matter of those files alone.
-void refuse_collisions(const Job& job, std::vector<Task>& tasks) {
-    std::map<Identity, fs::path> inputs;
-    for (const Task& task : tasks) {
-        inputs.emplace(identity_of(task.item.input), task.item.input);
-        for (const fs::path& path : job.other_inputs(task.item)) {
-            inputs.emplace(identity_of(path), path);
-        }
-    }
-    std::map<Identity, Task*> writers;
-    for (Task& task : tasks) {
-        for (const Output& output : task.item.outputs) {
-            const Identity identity = identity_of(output.path);
-            if (const auto input = inputs.find(identity); input != inputs.end()) {
-                detail::fail(ErrorCode::invalid_argument, output.flag, " would replace the input ",
-                             input->second.string());
-            }
-            const auto [writer, is_first] = writers.emplace(identity, &task);
-            if (is_first) {
-                continue;
-            }
-            Task& other = *writer->second;
-            require(&other != &task, "two outputs would both be written to ", output.path.string());
-            const std::string clash = output.path.string() + " would also be the output of ";
-            task.fail(clash + other.item.input.string());
-            other.fail(clash + task.item.input.string());
-        }
-    }
-}
-
 bool outputs_exist(const Item& item) {
     return std::ranges::all_of(item.outputs, [](const Output& output) {
         std::error_code ignored;
@@ -236,6 +192,10 @@ void Task::fail(const std::string& message) {
     const std::string name = item.input.string() + ": ";
     status = Status::failed;
     error = message.starts_with(name) ? message : name + message;
+}
+
+std::int64_t Plan::count(Status status) const {
+    return std::ranges::count(tasks, status, &Task::status);
 }
 
 void add_file_flags(Flags& flags, const JobTraits& traits, FileArguments& files) {

@@ -41,6 +41,8 @@ struct Plan {
     std::vector<Task> tasks;
     std::vector<std::filesystem::path> passed_over;  ///< In a folder, and not for this job.
     std::vector<std::filesystem::path> folders;      ///< That outputs go to.
+
+    [[nodiscard]] std::int64_t count(Status status) const;
 };
 
 /// Finds the inputs and names their outputs, changing nothing on disk. Wrong usage is

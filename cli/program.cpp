@@ -10,9 +10,10 @@
 #include "core/fail.hpp"
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
-#include "io/startup.hpp"
+#include "io/vips_session.hpp"
+#include "json_report.hpp"
 #include "pipeline.hpp"
-#include "report.hpp"
+#include "summary.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -49,7 +50,9 @@ void print_commands(const std::vector<Command>& all, std::FILE* stream) {
     for (const Command& command : all) {
         std::fprintf(stream, "  %-9s %s\n", command.name.c_str(), command.summary);
     }
-    std::fputs("\nwindrow COMMAND --help lists a command's options.\n", stream);
+    std::fputs(
+        "\nwindrow COMMAND --help lists a command's options, and windrow --version the release.\n",
+        stream);
 }
 
 void add_common_flags(Flags& flags, Settings& settings) {
@@ -134,9 +137,13 @@ private:
             print_commands(all, stderr);
             return exit_usage;
         }
+        if (arguments_.front() == "help") {
+            arguments_.erase(arguments_.begin());
+            arguments_.emplace_back("--help");
+        }
         const std::string name = arguments_.front();
         arguments_.erase(arguments_.begin());
-        if (name == "--help" || name == "-h" || name == "help") {
+        if (name == "--help" || name == "-h") {
             print_commands(all, stdout);
             return exit_done;
         }
@@ -194,8 +201,7 @@ private:
         if (settings_.json) {
             print_json(name, plan, clock_.seconds());
         }
-        return std::ranges::count(plan.tasks, Status::failed, &Task::status) > 0 ? exit_failed
-                                                                                 : exit_done;
+        return plan.count(Status::failed) > 0 ? exit_failed : exit_done;
     }
 
     /// Becomes the program beside this one. Returns if it is not there, or if this is it.

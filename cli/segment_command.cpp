@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "denoise_command.hpp"
+#include "flag_values.hpp"
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
 #include "levels.hpp"
@@ -61,15 +62,20 @@ public:
         flags.add_choice("--color-space", slic_.color_space,
                          {{"lab", ColorSpace::lab}, {"rgb", ColorSpace::rgb}},
                          "Where slic measures colour");
-        flags.add("--row-step", "N", slic_.row_step,
-                  "slic updates centres from every Nth row [by cell size]");
         flags.add("--mask", "FILE", mask_path_,
                   "An image or .npy, or a folder of them. Where it is 0, so is the label");
         add_range_flag(flags, range_, "The samples that stand for black and white [those found]");
         flags.add("--merge", "TOLERANCE", merge_tolerance_,
                   "Merge neighbours whose colours are this close, in 8-bit levels");
         flags.add("--merge-count", "N", merge_.count, "Merge down to this many regions");
-        flags.add("--boundary-color", "R,G,B", color_flag_, "Of the overlay's lines [255,255,0]");
+        flags.add_custom(
+            "--boundary-color", "HEX",
+            [this](const std::string& text) {
+                const auto [red, green, blue, alpha] = parse_color("--boundary-color", text);
+                require(alpha == 255, "--boundary-color must be opaque, got '", text, "'");
+                boundaries_.color = {red, green, blue};
+            },
+            "Of the overlay's lines [ffff00]");
         flags.heading("Denoising first, which each of these switches on");
         flags.add_switch("--denoise", denoises_, "As windrow denoise does");
         add_denoise_flags(flags, denoise_);
@@ -154,7 +160,7 @@ public:
                     [path, labels = regions.labels().to(host)] { write_labels(path, labels); });
             } else if (content == Content::table) {
                 saves.emplace_back(
-                    [path, table = RegionTable(regions, source)] { table.write(path); });
+                    [path, table = RegionTable(regions, source, host)] { table.write(path); });
             } else {
                 // An overlay is for the eye. Mean colours keep their units where the format can.
                 const bool fits = source.dtype() != DType::f32 || detail::holds_floats(path);
@@ -205,8 +211,6 @@ private:
         }
         require(method_ == Method::slic || slic_.color_space == ColorSpace::lab,
                 "--color-space rgb needs --method slic");
-        require(method_ == Method::slic || !flags.given("--row-step"),
-                "--row-step needs --method slic");
     }
 
     void read_region_flags(const Flags& flags) {
@@ -217,12 +221,6 @@ private:
                 "--merge-count must be at least 1, got ", merge_.count);
         if (flags.given("--merge")) {
             merge_.tolerance = merge_tolerance_;
-        }
-        if (flags.given("--boundary-color")) {
-            const auto is_level = [](double v) { return v >= 0 && v <= 255 && v == std::floor(v); };
-            require(color_flag_.size() == 3 && std::ranges::all_of(color_flag_, is_level),
-                    "--boundary-color must be three levels from 0 to 255, as in 255,0,0");
-            std::ranges::copy(color_flag_, boundaries_.color.begin());
         }
     }
 
@@ -292,7 +290,6 @@ private:
     double compactness_ = 0;
     int iterations_ = 0;
     double merge_tolerance_ = 0;
-    std::vector<double> color_flag_;
 
     Settings settings_;
     Method method_ = Method::adaptive;

@@ -1,8 +1,7 @@
-#include <array>
-#include <charconv>
 #include <windrow/trace.hpp>
 
 #include "core/fail.hpp"
+#include "flag_values.hpp"
 #include "job.hpp"
 #include "jobs/costs.hpp"
 
@@ -20,28 +19,11 @@ std::vector<std::pair<std::string, TracePreset>> presets() {
             {"photo", TracePreset::photo}};
 }
 
-/// As in CSS, with or without the "#".
-Rgba parse_color(std::string_view text) {
-    const std::string_view digits = text.substr(text.starts_with('#') ? 1 : 0);
-    const std::size_t each = digits.size() > 4 ? 2 : 1;
-    std::array<std::uint8_t, 4> levels{0, 0, 0, 255};
-    bool valid = digits.size() == 3 * each || digits.size() == 4 * each;
-    for (std::size_t i = 0; valid && i * each < digits.size(); ++i) {
-        const char* const first = digits.data() + (i * each);
-        valid = std::from_chars(first, first + each, levels[i], 16).ptr == first + each;
-        levels[i] *= each == 1 ? 0x11 : 1;
-    }
-    detail::require(valid, "--palette must be colours such as ff8800 or ff880080, got \"", text,
-                    "\"");
-    return {levels[0], levels[1], levels[2], levels[3]};
-}
-
 std::vector<Rgba> parse_palette(std::string_view text) {
     std::vector<Rgba> palette;
-    for (std::size_t begin = 0; begin <= text.size();) {
-        const std::size_t end = std::min(text.find(',', begin), text.size());
-        palette.push_back(parse_color(text.substr(begin, end - begin)));
-        begin = end + 1;
+    for (const std::string_view color : split_list(text)) {
+        const auto [r, g, b, a] = parse_color("--palette", color);
+        palette.push_back({r, g, b, a});
     }
     return palette;
 }

@@ -1,5 +1,6 @@
 #include "io/image_headers.hpp"
 
+#include <png.h>
 #include <tiffio.h>
 #include <unistd.h>
 
@@ -18,10 +19,6 @@ std::uint32_t little_endian(std::string_view bytes, std::size_t offset, std::siz
         value |= std::uint32_t{static_cast<unsigned char>(bytes[offset + i])} << (8 * i);
     }
     return value;
-}
-
-std::uint32_t big_endian(std::string_view bytes) {
-    return little_endian(std::string(bytes.rbegin(), bytes.rend()), 0, bytes.size());
 }
 
 int count_tiff_message(TIFF* /*tiff*/, void* count, const char* /*module*/, const char* /*format*/,
@@ -199,10 +196,13 @@ std::int64_t count_png_frames(const InputFile& file) {
         if (chunk.size() < chunk_overhead || chunk.substr(4, 4) == "IDAT") {
             return 1;
         }
+        const auto word = [&chunk](std::size_t at) {
+            return png_get_uint_32(reinterpret_cast<png_const_bytep>(&chunk[at]));
+        };
         if (chunk.substr(4, 4) == "acTL") {
-            return std::max<std::int64_t>(1, big_endian(chunk.substr(8)));
+            return std::max<std::int64_t>(1, word(8));
         }
-        offset += std::int64_t{big_endian(chunk.substr(0, 4))} + std::int64_t{chunk_overhead};
+        offset += std::int64_t{word(0)} + std::int64_t{chunk_overhead};
     }
 }
 

@@ -6,7 +6,8 @@
 #include <utility>
 
 #include "io/image_headers.hpp"
-#include "io/libvips.hpp"
+#include "io/vips_images.hpp"
+#include "io/vips_session.hpp"
 
 namespace windrow {
 namespace detail {

@@ -26,13 +26,8 @@ void mark_visible(const Image& image, std::uint8_t* mask) {
 Array mask_of_image(const Image& image) {
     Array mask = Array::empty(image.device(), DType::u8, {image.height(), image.width()});
     auto* const flags = host_data<std::uint8_t>(mask);
-    if (image.dtype() == DType::u8) {
-        mark_visible<std::uint8_t>(image, flags);
-    } else if (image.dtype() == DType::u16) {
-        mark_visible<std::uint16_t>(image, flags);
-    } else {
-        mark_visible<float>(image, flags);
-    }
+    with_sample_type(image.dtype(),
+                     [&](auto sample) { mark_visible<decltype(sample)>(image, flags); });
     return mask;
 }
 

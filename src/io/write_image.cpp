@@ -7,8 +7,10 @@
 #include <windrow/staging.hpp>
 
 #include "core/fail.hpp"
-#include "io/libvips.hpp"
+#include "io/extensions.hpp"
 #include "io/pending_file.hpp"
+#include "io/vips_images.hpp"
+#include "io/vips_session.hpp"
 #include "io/write_png.hpp"
 
 namespace windrow {
@@ -176,12 +178,6 @@ void write_file(const fs::path& path, const Encoding& encoding, const Samples& s
 }
 
 }  // namespace
-
-std::string extension_of(const fs::path& path) {
-    std::string extension = path.extension().string();
-    std::ranges::transform(extension, extension.begin(), g_ascii_tolower);
-    return extension;
-}
 
 std::vector<std::string> image_extensions() {
     std::vector<std::string> extensions;

@@ -10,9 +10,6 @@ namespace windrow::detail {
 
 inline constexpr std::int64_t max_png_label = 65'535;
 
-/// In lower case, with its dot.
-std::string extension_of(const std::filesystem::path& path);
-
 /// The extensions that write_image() and write_labels() take, with their dots.
 std::vector<std::string> image_extensions();
 std::vector<std::string> label_extensions();

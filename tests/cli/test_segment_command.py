@@ -86,7 +86,7 @@ def test_each_option_changes_the_labels(segment, photo_file):
     slic = ("--method", "slic")
     variants = [(), ("--denoise",), ("--range", "0,100"), ("--merge", 20), slic]
     variants += [(*m, *o) for m in ((), slic) for o in (("--iterations", 1), ("--compactness", 40))]
-    variants += [(*slic, "--color-space", "rgb"), (*slic, "--row-step", 3)]
+    variants += [(*slic, "--color-space", "rgb")]
     results = [segment(photo_file, "--size", 12, *flags) for flags in variants]
     for labels in results:
         assert_dense_and_connected(labels)
@@ -227,7 +227,7 @@ def test_a_folder_of_masks_is_matched_by_stem(windrow, photo, tmp_path):
 
 
 def test_the_pictures_show_the_labels(segment, photo, photo_file, tmp_path):
-    flags = ("--overlay", "a.png", "--mean", "b.png", "--boundary-color", "1,2,3")
+    flags = ("--overlay", "a.png", "--mean", "b.png", "--boundary-color", "010203")
     labels = segment(photo_file, "--count", 40, "--denoise", *flags)
     edge = np.zeros(labels.shape, bool)
     edge[:, :-1] |= labels[:, :-1] != labels[:, 1:]

@@ -36,7 +36,8 @@ import pytest
         ("denoise photo.png -o a.png --range 9,5", "lower first"),
         ("segment photo.png -o a.npy --color-space rgb", "--method slic"),
         ("segment photo.png -o a.npy --table a.xls", ".csv or .json"),
-        ("segment photo.png --overlay a.png --boundary-color 1,2,300", "0 to 255"),
+        ("segment photo.png --overlay a.png --boundary-color 1,2,3", "hexadecimal"),
+        ("segment photo.png --overlay a.png --boundary-color ff000080", "opaque"),
     ],
 )
 def test_wrong_usage_gets_one_line_and_status_2(windrow, photo_file, arguments, words):

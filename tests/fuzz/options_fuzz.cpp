@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "../../cli/numbers.hpp"
+#include "../../cli/flag_values.hpp"
 #include "io/npy_header.hpp"
 
 namespace {
@@ -37,6 +37,13 @@ void try_as_numbers(std::string_view text) {
     });
 }
 
+void try_as_color(std::string_view text) {
+    allow_refusal([text] {
+        cli::parse_color("--flag", text);
+        expect(text.find_first_not_of("#0123456789abcdefABCDEF") == std::string_view::npos);
+    });
+}
+
 void try_as_npy(std::string_view text) {
     if (const auto header = detail::parse_npy_header(text)) {
         expect(header->data_offset <= std::ssize(text));
@@ -50,6 +57,7 @@ void try_as_npy(std::string_view text) {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view text(reinterpret_cast<const char*>(data), size);
     try_as_numbers(text);
+    try_as_color(text);
     try_as_npy(text);
 
     // Random bytes are seldom a number or a header, so they also spell one and edit the other.
@@ -60,6 +68,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
         number += symbols[data[i] % symbols.size()];
         header[data[i] % header.size()] = static_cast<char>(data[i + 1]);
         try_as_numbers(number);
+        try_as_color(number);
         try_as_npy(header);
     }
     return 0;

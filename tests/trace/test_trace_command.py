@@ -80,7 +80,7 @@ def test_flags_reach_the_library(windrow, tmp_path):
         (["--colors", "0"], "at least 1"),
         (["--colors", "300"], "256"),
         (["--detail", "2"], "from 0 to 1"),
-        (["--palette", "fff,12345"], '"12345"'),
+        (["--palette", "fff,12345"], "'12345'"),
         (["--palette", "fff,"], "--palette must be"),
         (["--palette", "fff", "--colors", "2"], "--colors"),
     ],

@@ -1,26 +1,22 @@
 #include "io/video/muxer.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <limits>
 
 #include "core/fail.hpp"
+#include "io/extensions.hpp"
 
 namespace windrow::detail::video {
 namespace {
 
 const char* container_for(const std::filesystem::path& path, const std::string& context) {
-    static const std::map<std::string, const char*> containers{
-        {".mp4", "mp4"},      {".m4v", "mp4"},   {".mov", "mov"},
-        {".mkv", "matroska"}, {".webm", "webm"}, {".avi", "avi"}};
-    std::string extension = path.extension().string();
-    std::ranges::transform(extension, extension.begin(),
-                           [](unsigned char letter) { return std::tolower(letter); });
-    if (!containers.contains(extension)) {
+    const auto found =
+        std::ranges::find(video_containers, extension_of(path), &VideoContainer::extension);
+    if (found == video_containers.end()) {
         fail(ErrorCode::unsupported, context,
              ": a video goes to .mp4, .m4v, .mov, .mkv, .webm or .avi");
     }
-    return containers.at(extension);
+    return found->muxer;
 }
 
 /// The samples before time 0, with which a decoder warms up. MP4 only implies their number, and

@@ -1,18 +1,18 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <shared_mutex>
-#include <span>
 #include <string>
 #include <vector>
-#include <vips/vips8>
-#include <windrow/image.hpp>
 
-// What reading and writing share in their use of libvips.
+// What libvips has once for the whole process: its start, modules, error text and warnings.
 namespace windrow::detail {
 
 void start_vips();
+
+/// libvips loads all its optional modules as it starts, which takes longer than segmenting a photo.
+/// A program that has no other use for libvips calls this first, before it has threads.
+void start_vips_without_modules();
 
 /// BMP goes through libvips' ImageMagick module. Returns whether that is there.
 bool load_magick_module();
@@ -53,25 +53,5 @@ private:
     std::vector<std::string> lines_;
     std::vector<std::string>* outer_;
 };
-
-/// Borrows an image on a CPU device.
-vips::VImage borrow(const Image& image);
-
-/// A file's rows must be decoded in order, but those of a picture in memory can be shared out.
-enum class RowOrder { sequential, any };
-
-/// Computes `source`, whose samples are u8, u16 or f32, into a new image on a CPU device.
-Image materialise(const Device& cpu, const vips::VImage& source, RowOrder order);
-
-/// The value of white: 255, 65,535 or 1.
-double white_of(const vips::VImage& image);
-/// `image` with another sample type, white staying white.
-vips::VImage with_depth(const vips::VImage& image, VipsBandFormat format);
-
-/// Whether an ICC profile is for the colour space "RGB ", "GRAY" or "CMYK".
-bool profile_is_for(std::span<const std::byte> profile, std::string_view space);
-vips::VImage with_profile(const vips::VImage& image, std::span<const std::byte> profile);
-/// Converts from `profile`. Grey stays grey, alpha and depth are kept, and floats are clipped.
-vips::VImage to_srgb(const vips::VImage& image, std::span<const std::byte> profile);
 
 }  // namespace windrow::detail

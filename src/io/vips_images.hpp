@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <vips/vips8>
+#include <windrow/image.hpp>
+
+// Between Windrow's images and libvips', and the conversions that reading and writing share.
+namespace windrow::detail {
+
+/// Borrows an image on a CPU device.
+vips::VImage borrow(const Image& image);
+
+/// A file's rows must be decoded in order, but those of a picture in memory can be shared out.
+enum class RowOrder { sequential, any };
+
+/// Computes `source`, whose samples are u8, u16 or f32, into a new image on a CPU device.
+Image materialise(const Device& cpu, const vips::VImage& source, RowOrder order);
+
+/// The value of white: 255, 65,535 or 1.
+double white_of(const vips::VImage& image);
+/// `image` with another sample type, white staying white.
+vips::VImage with_depth(const vips::VImage& image, VipsBandFormat format);
+
+/// Whether an ICC profile is for the colour space "RGB ", "GRAY" or "CMYK".
+bool profile_is_for(std::span<const std::byte> profile, std::string_view space);
+vips::VImage with_profile(const vips::VImage& image, std::span<const std::byte> profile);
+/// Converts from `profile`. Grey stays grey, alpha and depth are kept, and floats are clipped.
+vips::VImage to_srgb(const vips::VImage& image, std::span<const std::byte> profile);
+
+}  // namespace windrow::detail
