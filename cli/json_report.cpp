@@ -8,7 +8,7 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-const char* name_of(Status status) {
+const char* status_name(Status status) {
     if (status == Status::done) {
         return "done";
     }
@@ -31,7 +31,7 @@ Json to_json(const DeviceInfo& info) {
 }
 
 Json to_json(const Task& task) {
-    Json json = {{"input", task.item.input.string()}, {"status", name_of(task.status)}};
+    Json json = {{"input", task.item.input.string()}, {"status", status_name(task.status)}};
     if (task.status == Status::failed) {
         json["error"] = task.error;
         return json;

@@ -5,74 +5,26 @@
 
 #include <algorithm>
 #include <atomic>
-#include <condition_variable>
 #include <future>
-#include <thread>
 
 #include "core/fail.hpp"
 #include "core/run.hpp"
 #include "cpu/parallel.hpp"
+#include "device_chooser.hpp"
 #include "io/pending_file.hpp"
 #include "io/read_image.hpp"
+#include "pixel_budget.hpp"
 
 namespace windrow::cli {
 namespace {
 
-/// Bounds memory to that of one image of this size, or of the largest, however many cores there
-/// are.
-constexpr std::int64_t max_pixels_in_flight = 100'000'000;
+/// Computing takes several times the memory of a picture, perhaps on a GPU, and fills all the cores
+/// with one. A codec takes less memory and one core, so each thread may hold a large photo.
+constexpr std::int64_t max_pixels_computing = 100'000'000;
+constexpr std::int64_t pixels_held_per_thread = 25'000'000;
 
-class PixelBudget {
-public:
-    /// Waits until the pixels fit or nothing else is in flight. They count while the result lives.
-    [[nodiscard]] std::shared_ptr<void> reserve(std::int64_t pixels) {
-        std::unique_lock lock(mutex_);
-        freed_.wait(lock, [&] { return used_ == 0 || used_ + pixels <= max_pixels_in_flight; });
-        used_ += pixels;
-        return {nullptr, [this, pixels](void* /*unused*/) {
-                    const std::scoped_lock relock(mutex_);
-                    used_ -= pixels;
-                    freed_.notify_all();
-                }};
-    }
-
-private:
-    std::mutex mutex_;
-    std::condition_variable freed_;
-    std::int64_t used_ = 0;
-};
-
-/// Opens the GPU and compiles for it on another thread, while files decode.
-class GpuStart {
-public:
-    /// Only the first call counts.
-    void begin(const RunOptions& options, const std::vector<Builtin>& builtins) {
-        std::call_once(once_, [&] {
-            std::packaged_task<void()> start([options, builtins] {
-                const Device device = detail::choose_device(options).device;
-                // A software adapter has no idle cores to compile on. Errors wait for the real
-                // work.
-                if (device.info().kind != DeviceKind::software_gpu) {
-                    compile_ahead(device, builtins).wait();
-                }
-            });
-            started_ = start.get_future().share();
-            std::thread(std::move(start)).detach();  // A folder may be done before the GPU is up.
-        });
-    }
-
-    // These two are for a thread that has called begin(), or comes after one that has.
-
-    [[nodiscard]] bool under_way() const {
-        return started_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
-    }
-    /// Waits, and throws if the mode needs a GPU and there is none.
-    void check() const { started_.get(); }
-
-private:
-    std::once_flag once_;
-    std::shared_future<void> started_;
-};
+/// For a video that states no length. If that is too many, the loss is one start of a GPU.
+constexpr std::int64_t assumed_frames = 1000;
 
 class Pipeline {
 public:
@@ -81,11 +33,10 @@ public:
           traits_(job.traits()),
           settings_(settings),
           console_(console),
-          cpu_(Device::cpu(settings.run.cpu)) {
-        if (needs_gpu()) {
-            gpu_.begin(settings.run, job.builtins());
-        }
-    }
+          cpu_(Device::cpu(settings.run.cpu)),
+          threads_(detail::cpu::thread_count(cpu_)),
+          devices_(settings.run, job.builtins()),
+          held_(std::max(max_pixels_computing, pixels_held_per_thread * threads_)) {}
 
     void run_images(const std::vector<Task*>& tasks) {
         const std::int64_t count = std::ssize(tasks);
@@ -107,7 +58,7 @@ public:
             tasks[0]->item.progress = std::bind_front(&Console::progress, &console_);
         }
         std::vector<std::future<void>> helpers;
-        for (int i = 1; i < std::min<std::int64_t>(count, detail::cpu::thread_count(cpu_)); ++i) {
+        for (int i = 1; i < std::min<std::int64_t>(count, threads_); ++i) {
             helpers.push_back(std::async(std::launch::async, work));
         }
         work();
@@ -117,7 +68,18 @@ public:
         console_.end_progress();
     }
 
-    void run_video(Task& task, const Media& media) {
+    /// `remaining` counts this video and those after it.
+    void run_video(Task& task, std::int64_t remaining, const Media& media) {
+        const auto choose_device = [&](const VideoInfo& info) {
+            task.width = info.width;
+            task.height = info.height;
+            const Workload frame = job_.workload(info.width * info.height);
+            const std::int64_t frames =
+                info.expected_frames > 0 ? info.expected_frames : assumed_frames;
+            devices_.expect(
+                frame, {.count = static_cast<double>(frames) * static_cast<double>(remaining)});
+            return devices_.choose(frame);
+        };
         console_.start_progress("frames");
         attempt(task, [&] {
             if (media.process_video == nullptr) {
@@ -126,16 +88,12 @@ public:
             }
             task.run = media.process_video(
                 job_, task.item, settings_,
-                [this](std::int64_t done, std::int64_t all) { console_.progress(done, all); });
+                {choose_device, std::bind_front(&Console::progress, &console_)});
         });
         console_.end_progress();
     }
 
 private:
-    [[nodiscard]] bool needs_gpu() const {
-        return settings_.run.mode == Mode::gpu || settings_.run.mode == Mode::hybrid;
-    }
-
     /// Records how `work` went.
     void attempt(Task& task, const std::function<void()>& work) {
         const Stopwatch clock;
@@ -149,9 +107,7 @@ private:
         }
         task.seconds = clock.seconds();
         if (task.status == Status::failed) {
-            if (needs_gpu()) {
-                gpu_.check();  // Having no GPU is one error, not one for each file.
-            }
+            devices_.check();  // Having no GPU is one error, not one for each file.
             console_.error(task.error);
             return;
         }
@@ -177,8 +133,7 @@ private:
 
     /// `remaining` counts this image and those after it.
     void run_image(Task& task, std::int64_t remaining, bool one_of_many) {
-        RunOptions options = settings_.run;
-        bool wants_gpu = false;
+        Workload workload;
         std::shared_ptr<void> reservation;
         const detail::InputFile input(task.item.input);
         const ImageFile file = decode(input, [&](std::int64_t width, std::int64_t height) {
@@ -188,39 +143,38 @@ private:
             for (const Output& output : task.item.outputs) {
                 const detail::PendingFile rehearsal(output.path);  // Fails now rather than later.
             }
-            // Starting a GPU is repaid by all the images to come, so guess that they are alike.
-            const Workload one = job_.workload(width * height);
-            options.workload = {one.cpu_seconds * static_cast<double>(remaining),
-                                one.transfer_bytes * remaining};
-            wants_gpu = options.mode == Mode::automatic && detail::gpu_would_finish_sooner(options);
-            if (wants_gpu) {
-                gpu_.begin(options, job_.builtins());
+            workload = job_.workload(width * height);
+            devices_.expect(workload, {});
+            // The CPU does a first round of files while a GPU starts. Guess that the rest are
+            // alike.
+            if (remaining > threads_) {
+                devices_.expect(workload, {.count = static_cast<double>(remaining - threads_),
+                                           .cpu_works_meanwhile = true});
             }
-            reservation = budget_.reserve(width * height);
+            reservation = held_.reserve(width * height);
         });
         if (file.frames > 1) {
             task.item.notes.push_back(
                 detail::concat("only the first frame of ", file.frames, " was used"));
         }
 
-        // Results are the same everywhere, so the CPU need not stand idle while a GPU starts.
-        const bool meanwhile = wants_gpu && one_of_many && gpu_.under_way();
-        options.mode = meanwhile ? Mode::cpu : options.mode;
-        const std::vector<Save> saves = compute(task, file, options);
-        if (meanwhile) {
-            task.run->reason = "no GPU was ready yet";
-        }
+        const std::vector<Save> saves = compute(task, file, workload, one_of_many);
         detail::cpu::parallel_for(cpu_, std::ssize(saves), 1, [&](auto begin, auto end) {
             std::for_each(saves.begin() + begin, saves.begin() + end, [](auto& save) { save(); });
         });
     }
 
-    std::vector<Save> compute(Task& task, const ImageFile& file, const RunOptions& options) {
+    std::vector<Save> compute(Task& task, const ImageFile& file, const Workload& workload,
+                              bool one_of_many) {
         const std::unique_lock turn =
             traits_.serial ? std::unique_lock(compute_mutex_) : std::unique_lock<std::mutex>();
+        const std::shared_ptr<void> reservation = computing_.reserve(task.width * task.height);
+        // Results are the same everywhere, so the CPU need not stand idle while a GPU starts.
+        const RunReport start =
+            one_of_many ? devices_.choose_without_waiting(workload) : devices_.choose(workload);
         std::vector<Save> saves;
         Item attempt;  // So that a second run does not repeat the notes of the first.
-        task.run = run(options, [&](const Device& device) {
+        task.run = detail::run_from(start, settings_.run, [&](const Device& device) {
             attempt = task.item;
             saves = job_.compute(attempt, file, device);
         });
@@ -233,8 +187,10 @@ private:
     const Settings& settings_;
     Console& console_;
     const Device cpu_;
-    GpuStart gpu_;
-    PixelBudget budget_;
+    const int threads_;
+    DeviceChooser devices_;
+    PixelBudget held_;
+    PixelBudget computing_{max_pixels_computing};
     std::mutex compute_mutex_;
 };
 
@@ -261,8 +217,8 @@ void run_tasks(const Job& job, Plan& plan, const Settings& settings, const Media
     }
     Pipeline pipeline(job, settings, console);
     pipeline.run_images(images);
-    for (Task* video : videos) {
-        pipeline.run_video(*video, media);
+    for (std::int64_t i = 0; i < std::ssize(videos); ++i) {
+        pipeline.run_video(*videos[i], std::ssize(videos) - i, media);
     }
 }
 

@@ -28,7 +28,7 @@ struct Task {
     Status status = Status::waiting;
     std::string error;
     std::optional<RunReport> run;
-    std::int64_t width = 0;  ///< Of an image, once its header is read.
+    std::int64_t width = 0;  ///< Once the header is read.
     std::int64_t height = 0;
     double seconds = 0;
 

@@ -11,15 +11,18 @@
 // `windrow-media`, which links both, when it meets a video or a model.
 namespace windrow::cli {
 
-/// Tells how many frames are done, and how many are expected in all, or 0 if that is unknown.
-using FrameProgress = std::function<void(std::int64_t done, std::int64_t expected)>;
+struct VideoHooks {
+    std::function<RunReport(const VideoInfo& info)> choose_device;
+    /// Gets the frames that are done, and those expected in all, or 0 if that is unknown.
+    std::function<void(std::int64_t done, std::int64_t expected)> progress;
+};
 
 /// What needs those libraries. A null member is one that this program lacks.
 struct Media {
     std::unique_ptr<Job> (*upscale_job)() = nullptr;
     /// Puts the item's video through job.frame_filter(), and writes its outputs.
     RunReport (*process_video)(const Job& job, Item& item, const Settings& settings,
-                               const FrameProgress& progress) = nullptr;
+                               const VideoHooks& hooks) = nullptr;
 };
 
 /// The whole command. It ends the process with its exit status.

@@ -9,6 +9,7 @@
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
 #include "levels.hpp"
+#include "masks.hpp"
 #include "region_table.hpp"
 
 namespace windrow::cli {
@@ -91,13 +92,11 @@ public:
         const Image probe = probe_image();
         merge(find_superpixels(probe, {.range = range_}), probe);
 
-        if (!mask_path_.empty() && !masks_are_in_a_folder()) {
-            shared_mask_ = read_mask(Device::cpu(settings.run.cpu), mask_path_, settings.read);
-        }
+        masks_ = Masks(mask_path_, settings.run.cpu, settings.read);
     }
 
     [[nodiscard]] std::vector<fs::path> other_inputs(const Item& item) const override {
-        const fs::path mask = masks_are_in_a_folder() ? find_mask(item) : fs::path(mask_path_);
+        const fs::path mask = Masks::find(mask_path_, item.input);
         return mask.empty() ? std::vector<fs::path>() : std::vector{mask};
     }
 
@@ -132,7 +131,7 @@ public:
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
         const Device host = file.image.device();
-        const Array mask = mask_for(item, host);
+        const Array mask = masks_.read(item.input);
         const bool draws = std::ranges::count(item.outputs, Content::picture, &Output::content) > 0;
         const Levels levels =
             denoises_ || merges_ || draws ? to_levels(file.image, mask, range_) : Levels{};
@@ -173,8 +172,7 @@ public:
     }
 
     [[nodiscard]] FrameFilter frame_filter(const Item& item) const override {
-        PictureOptions options{.mask = mask_for(item, Device::cpu(settings_.run.cpu)),
-                               .is_frame = true};
+        PictureOptions options{.mask = masks_.read(item.input), .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
             const Device host = Device::cpu(settings_.run.cpu);
             const bool stretches = range_ && (denoises_ || merges_);
@@ -224,35 +222,6 @@ private:
         }
     }
 
-    [[nodiscard]] bool masks_are_in_a_folder() const {
-        std::error_code ignored;
-        return fs::is_directory(mask_path_, ignored);
-    }
-
-    /// The file in the folder of masks that has the input's stem, or nothing.
-    [[nodiscard]] fs::path find_mask(const Item& item) const {
-        for (const std::string& extension : detail::image_extensions()) {
-            fs::path path = fs::path(mask_path_) / item.input.stem();
-            path += extension;
-            if (std::error_code ignored; fs::exists(path, ignored)) {
-                return path;
-            }
-        }
-        return {};
-    }
-
-    [[nodiscard]] Array mask_for(const Item& item, const Device& host) const {
-        if (!masks_are_in_a_folder()) {
-            return shared_mask_;
-        }
-        const fs::path path = find_mask(item);
-        if (path.empty()) {
-            detail::fail(ErrorCode::io, mask_path_, " holds no mask named ",
-                         item.input.stem().string());
-        }
-        return read_mask(host, path, settings_.read);
-    }
-
     /// The mask is on the host.
     [[nodiscard]] Superpixels find_superpixels(const Image& picture,
                                                const PictureOptions& particular) const {
@@ -296,7 +265,7 @@ private:
     SuperpixelsOptions adaptive_;
     SlicOptions slic_;
     std::optional<ValueRange> range_;
-    Array shared_mask_;
+    Masks masks_;
     bool denoises_ = false;
     DenoiseOptions denoise_;
     bool merges_ = false;

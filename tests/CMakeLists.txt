@@ -42,6 +42,10 @@ if(WINDROW_CLI)
   windrow_add_tests(cli windrow_command)
 endif()
 
+if(WINDROW_CLI AND WINDROW_VIDEO)
+  windrow_add_tests(media windrow_media_command)
+endif()
+
 if(WINDROW_IO)
   add_subdirectory(docs)
 endif()

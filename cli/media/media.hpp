@@ -8,6 +8,6 @@ std::unique_ptr<Job> upscale_job();
 
 /// As Media::process_video.
 RunReport process_video(const Job& job, Item& item, const Settings& settings,
-                        const FrameProgress& progress);
+                        const VideoHooks& hooks);
 
 }  // namespace windrow::cli

@@ -1,6 +1,5 @@
 // The reader decodes ahead and each writer encodes behind, on threads of their own, so this plain
 // loop overlaps all three.
-#include <algorithm>
 #include <windrow/video.hpp>
 
 #include "core/run.hpp"
@@ -9,7 +8,7 @@
 namespace windrow::cli {
 
 RunReport process_video(const Job& job, Item& item, const Settings& settings,
-                        const FrameProgress& progress) {
+                        const VideoHooks& hooks) {
     const int threads = settings.run.cpu.threads;
     VideoReader reader(item.input, {.max_pixels = settings.read.max_pixels, .threads = threads});
     const VideoInfo info = reader.info();
@@ -23,21 +22,15 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
         writers.emplace_back(output.path, encoding);
     }
 
-    RunOptions options = settings.run;
-    options.workload = job.workload(info.width * info.height);
-    const std::int64_t expected = std::clamp<std::int64_t>(info.expected_frames, 1, 1 << 24);
-    options.workload.cpu_seconds *= static_cast<double>(expected);
-    options.workload.transfer_bytes *= expected;
-    RunReport report = detail::choose_device(options);
-
-    const Device host = Device::cpu(options.cpu);
+    RunReport report = hooks.choose_device(info);
+    const Device host = Device::cpu(settings.run.cpu);
     const FrameFilter filter = job.frame_filter(item);
     std::int64_t done = 0;
-    progress(done, info.expected_frames);
+    hooks.progress(done, info.expected_frames);
     while (const std::optional<VideoFrame> frame = reader.read()) {
         std::vector<Image> pictures;
         // After a GPU failure, this frame and the rest are done on the CPU.
-        report = detail::run_from(report, options, [&](const Device& device) {
+        report = detail::run_from(report, settings.run, [&](const Device& device) {
             pictures = filter(frame->image(device));
             for (Image& picture : pictures) {
                 picture = picture.to(host);
@@ -47,7 +40,7 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
             writers[i].write(pictures[i], frame->timestamp(), frame->duration());
         }
         ++done;
-        progress(done, done <= info.expected_frames ? info.expected_frames : 0);
+        hooks.progress(done, done <= info.expected_frames ? info.expected_frames : 0);
     }
     for (VideoWriter& writer : writers) {
         writer.finish();

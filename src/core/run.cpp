@@ -34,14 +34,28 @@ RunReport fallback(const RunOptions& options, const Error& error) {
 
 }  // namespace
 
-bool detail::gpu_would_finish_sooner(const RunOptions& options) {
+bool detail::gpu_would_finish_sooner(const RunOptions& options, const Series& series) {
     const int threads = cpu::thread_count(Device::cpu(options.cpu));
     const Workload& work = options.workload;
     const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
-    const double on_gpu = (gpu::is_open(options.gpu) ? 0 : gpu_start_seconds) + gpu_call_seconds +
-                          (work.cpu_seconds / gpu_speedup_over_one_thread) +
+    const double on_gpu = gpu_call_seconds + (work.cpu_seconds / gpu_speedup_over_one_thread) +
                           (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);
-    return on_gpu < on_cpu;
+    const double start = gpu_start_seconds / (series.cpu_works_meanwhile ? threads : 1);
+    return series.count * (on_cpu - on_gpu) > (gpu::is_open(options.gpu) ? 0 : start);
+}
+
+RunReport detail::open_gpu(const RunOptions& options) {
+    if (options.mode != Mode::automatic) {
+        return {Device::gpu(options.gpu), "a GPU was asked for"};
+    }
+    if (const char* reason = gpu::why_no_hardware(options.gpu)) {
+        return {Device::cpu(options.cpu), reason};
+    }
+    try {
+        return {Device::gpu(options.gpu), "the GPU finishes a job of this size sooner"};
+    } catch (const Error& error) {
+        return fallback(options, error);
+    }
 }
 
 RunReport detail::choose_device(const RunOptions& options) {
@@ -49,21 +63,11 @@ RunReport detail::choose_device(const RunOptions& options) {
     if (options.mode == Mode::cpu) {
         return {host, "the CPU was asked for"};
     }
-    if (options.mode != Mode::automatic) {
-        return {Device::gpu(options.gpu), "a GPU was asked for"};
-    }
     // This comes first because even listing the adapters loads their drivers, which is slow.
-    if (!gpu_would_finish_sooner(options)) {
+    if (options.mode == Mode::automatic && !gpu_would_finish_sooner(options)) {
         return {host, "the CPU finishes a job of this size sooner"};
     }
-    if (const char* reason = gpu::why_no_hardware(options.gpu)) {
-        return {host, reason};
-    }
-    try {
-        return {Device::gpu(options.gpu), "the GPU finishes a job of this size sooner"};
-    } catch (const Error& error) {
-        return fallback(options, error);
-    }
+    return open_gpu(options);
 }
 
 RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job) {

@@ -5,6 +5,7 @@
 #include <future>
 #include <windrow/model.hpp>
 
+#include "core/access.hpp"
 #include "support/devices.hpp"
 #include "tiles/frames.hpp"
 
@@ -70,6 +71,31 @@ TEST(Upscale, FailsCleanlyWhereverMemoryRunsOut) {
         expect_identity_or_clean_failure(device, noise, [&](const Image& image) {
             return upscale(image, model, {.tile = 32, .overlap = 2});
         });
+    }
+}
+
+TEST(Upscale, ReportsADeviceLostAtAnyStep) {
+    const Model model = identity_model();
+    const NoiseFrame noise(40, 20, 4, DType::u8);
+    const Device device = detail::gpu::open_private_device();
+    for (const Blend blend : {Blend::trim, Blend::gaussian}) {
+        const auto enlarge = [&](const Device& on) {
+            return upscale(upload(on, noise.view()), model,
+                           {.tile = 32, .overlap = 2, .blend = blend})
+                .to(Device::cpu());
+        };
+        int step = 0;
+        for (bool lost = true; lost; ++step) {
+            detail::gpu::inject_device_loss(device, step, detail::gpu::Loss::reported);
+            try {
+                EXPECT_EQ(largest_difference(enlarge(device), enlarge(Device::cpu())), 0);
+                lost = false;
+            } catch (const Error& error) {
+                ASSERT_EQ(error.code(), ErrorCode::device_lost) << error.what();
+            }
+            detail::Access::state(device)->lost = false;
+        }
+        EXPECT_GT(step, 3);
     }
 }
 

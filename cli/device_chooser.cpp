@@ -1,0 +1,82 @@
+#include "device_chooser.hpp"
+
+#include <thread>
+#include <utility>
+
+namespace windrow::cli {
+namespace {
+
+RunOptions with_workload(RunOptions options, const Workload& workload) {
+    options.workload = workload;
+    return options;
+}
+
+void warm_up(const std::shared_future<RunReport>& opened, const std::vector<Builtin>& builtins) {
+    try {
+        const Device device = opened.get().device;
+        // A software adapter has no idle cores to compile on.
+        if (device.info().kind != DeviceKind::software_gpu) {
+            compile_ahead(device, builtins).wait();
+        }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the real work meets it too.
+    }
+}
+
+}  // namespace
+
+DeviceChooser::DeviceChooser(RunOptions options, std::vector<Builtin> builtins)
+    : options_(std::move(options)), builtins_(std::move(builtins)) {
+    if (options_.mode == Mode::gpu || options_.mode == Mode::hybrid) {
+        start_gpu();
+    }
+}
+
+void DeviceChooser::expect(const Workload& each, const detail::Series& series) {
+    // Once a GPU is opening, even asking whether it is open would wait for it.
+    const std::scoped_lock lock(mutex_);
+    if (options_.mode == Mode::automatic && !opening_.valid() &&
+        detail::gpu_would_finish_sooner(with_workload(options_, each), series)) {
+        start_gpu();
+    }
+}
+
+RunReport DeviceChooser::choose(const Workload& one) {
+    if (const auto opened = opening(); opened.valid() && !opened.get().device.is_gpu()) {
+        return opened.get();
+    }
+    return detail::choose_device(with_workload(options_, one));
+}
+
+RunReport DeviceChooser::choose_without_waiting(const Workload& one) {
+    if (options_.mode == Mode::automatic && *starting_) {
+        return {Device::cpu(options_.cpu), "no GPU was ready yet"};
+    }
+    return choose(one);
+}
+
+void DeviceChooser::check() {
+    if (options_.mode != Mode::automatic) {
+        std::ignore = choose({});
+    }
+}
+
+void DeviceChooser::start_gpu() {
+    std::packaged_task<RunReport()> open(
+        [options = options_] { return detail::open_gpu(options); });
+    opening_ = open.get_future().share();
+    *starting_ = true;
+    // A folder may be done before the GPU is up, so the thread owns all that it uses.
+    std::thread([open = std::move(open), opened = opening_, builtins = builtins_,
+                 starting = starting_]() mutable {
+        open();
+        warm_up(opened, builtins);
+        *starting = false;
+    }).detach();
+}
+
+std::shared_future<RunReport> DeviceChooser::opening() {
+    const std::scoped_lock lock(mutex_);
+    return opening_;
+}
+
+}  // namespace windrow::cli

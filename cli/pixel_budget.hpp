@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+namespace windrow::cli {
+
+/// Bounds the pixels that threads hold at once: to `limit`, or to one picture that is larger.
+class PixelBudget {
+public:
+    explicit PixelBudget(std::int64_t limit) : limit_(limit) {}
+
+    /// Waits until the pixels fit. They count while the result lives.
+    [[nodiscard]] std::shared_ptr<void> reserve(std::int64_t pixels) {
+        std::unique_lock lock(mutex_);
+        freed_.wait(lock, [&] { return used_ == 0 || used_ + pixels <= limit_; });
+        used_ += pixels;
+        return {nullptr, [this, pixels](void* /*unused*/) {
+                    const std::scoped_lock relock(mutex_);
+                    used_ -= pixels;
+                    freed_.notify_all();
+                }};
+    }
+
+private:
+    const std::int64_t limit_;
+    std::mutex mutex_;
+    std::condition_variable freed_;
+    std::int64_t used_ = 0;
+};
+
+}  // namespace windrow::cli
