@@ -1,4 +1,4 @@
-"""Python has the names, options and defaults of the C++ headers, and documents them all."""
+"""Python has the names, options and defaults of the C++ headers, and the manual lists them all."""
 
 import ast
 import inspect
@@ -17,16 +17,19 @@ CHECKOUT = Path(__file__).parents[2]
 INCLUDE = CHECKOUT / "include"
 
 
-def public_declarations():
-    names = re.findall(r"#include <(.+)>", (INCLUDE / "windrow/windrow.hpp").read_text())
-    text = re.sub(r"//.*", "", "".join((INCLUDE / name).read_text() for name in names))
+def public_declarations(*headers):
+    text = re.sub(r"//.*", "", "".join((INCLUDE / name).read_text() for name in headers))
     return re.sub(r"(?s)namespace detail \{.*?\n\} *\n", "", text)
 
 
-HEADERS = public_declarations()
+FUNCTION = r"(?m)^(?:\[\[nodiscard\]\] |constexpr )?[A-Za-z][\w:<>]* (\w+)\("
+OTHER_NAME = r"(?m)^(?:struct|class|enum class|using|concept|inline constexpr \w+) (\w+)"
+HEADERS = public_declarations(
+    *re.findall(r"#include <(.+)>", (INCLUDE / "windrow/windrow.hpp").read_text())
+)
 ENUMS = dict(re.findall(r"(?m)^enum class (\w+) \{([^}]*)\}", HEADERS))
 TYPES = dict(re.findall(r"(?ms)^(?:struct|class) (\w+)[^;{]*\{(.*?)^\};", HEADERS))
-FUNCTIONS = set(re.findall(r"(?m)^(?:\[\[nodiscard\]\] )?[A-Za-z][\w:<>]* (\w+)\(", HEADERS))
+FUNCTIONS = set(re.findall(FUNCTION, HEADERS))
 
 # Python has these already: NumPy's arrays, dtypes and buffers, and its own numbers.
 NOT_IN_PYTHON = {"Half", "ImageView", "Operand", "Params", "YuvPlane", "name_of", "size_of"}
@@ -132,6 +135,15 @@ def test_everything_has_a_docstring_and_stands_in_the_reference(module):
         for member, value in vars(thing).items():
             if member[0] != "_" and (callable(value) or isinstance(value, property)):
                 assert value.__doc__, f"{name}.{member}"
+
+
+@pytest.mark.parametrize("header", sorted(path.name for path in INCLUDE.glob("windrow/*.hpp")))
+def test_the_cpp_reference_lists_what_each_header_declares(header):
+    text = public_declarations(f"windrow/{header}")
+    page = (CHECKOUT / "docs/cpp.md").read_text()
+    rows = "".join(re.findall(rf"(?m)^\| \[{header}\] .*\n(?:\| \|.*\n)*", page)).splitlines()
+    listed = {name for row in rows for name in re.findall(r"`(\w+)`", row.split("|")[2])}
+    assert listed == {*re.findall(FUNCTION, text), *re.findall(OTHER_NAME, text)}
 
 
 def test_the_recipe_has_the_package_version():
