@@ -80,9 +80,7 @@ Image gaussian(const Image& image, double sigma_y, double sigma_x) {
     const std::vector<float> across = weights_for(sigma_x);
     Image result =
         empty_image(image.device(), image.width(), image.height(), image.channels(), DType::f32);
-    const auto smooth = image.dtype() == DType::u8    ? smooth_rows<std::uint8_t>
-                        : image.dtype() == DType::u16 ? smooth_rows<std::uint16_t>
-                                                      : smooth_rows<float>;
+    const auto smooth = with_sample_type(image.dtype(), []<class T>(T) { return &smooth_rows<T>; });
     cpu::parallel_for(image.device(), image.height(), rows_per_task,
                       [&](std::int64_t begin, std::int64_t end) {
                           smooth(host_view(image), host_view(result), down, across, begin, end);

@@ -135,6 +135,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         }
     });
     module.attr("version") = WINDROW_VERSION;
+    bind_devices(module);
     bind_memory(module);
     bind_compute(module);
     bind_vision(module);

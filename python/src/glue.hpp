@@ -19,6 +19,7 @@ namespace windrow::python {
 
 namespace nb = nanobind;
 
+void bind_devices(nb::module_& module);
 void bind_memory(nb::module_& module);
 void bind_compute(nb::module_& module);
 void bind_vision(nb::module_& module);

@@ -21,6 +21,14 @@ inline std::int64_t row_bytes(const Image& image) {
     return image.width() * image.channels() * size_of(image.dtype());
 }
 
+/// The sample that stands for white.
+constexpr double white_of(DType samples) {
+    if (samples == DType::f32) {
+        return 1;
+    }
+    return samples == DType::u8 ? 255 : 65535;
+}
+
 /// The pixels of an image on a CPU device. Its row_stride is never 0.
 ImageView host_view(const Image& image);
 

@@ -1,10 +1,9 @@
-#include <algorithm>
 #include <bit>
 
 #include "core/arithmetic.hpp"
 #include "core/images.hpp"
 #include "filters/filters.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/bands.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -12,8 +11,6 @@ namespace {
 // 256 threads. At radius 7 the tile and its halo take 9.4 KiB, within WebGPU's least limit.
 constexpr std::int64_t tile_width = 64;
 constexpr std::int64_t tile_height = 16;
-// Shaders index pixels with signed 32-bit integers.
-constexpr std::int64_t max_band_bytes = (std::int64_t{1} << 31) - 256;
 
 struct WindowParams {
     std::int32_t width;
@@ -31,35 +28,24 @@ struct WindowParams {
 Image filter(std::string_view operation, const Image& image, std::string_view shader,
              gpu::Defines defines, std::int64_t radius, WindowParams params) {
     const Device device = image.device();
-    const std::int64_t height = image.height();
-    const std::int64_t least_rows = std::min(height, (2 * radius) + 1);
-    gpu::require_fits_binding(operation, device, least_rows * row_bytes(image));
-    const std::int64_t bound_rows =
-        std::max(least_rows, std::min(max_band_bytes, gpu::limits(device).max_binding_bytes) /
-                                 row_bytes(image));
-    const std::int64_t band_rows = bound_rows >= height ? height : bound_rows - (2 * radius);
-
+    const auto bands =
+        gpu::bands(operation, device, image.height(), row_bytes(image), {radius, radius});
     defines.insert(defines.end(), {{"CHANNELS", image.channels()},
                                    {"SAMPLE_BYTES", size_of(image.dtype())},
                                    {"TILE_WIDTH", tile_width},
                                    {"TILE_HEIGHT", tile_height}});
     const Kernel kernel = gpu::builtin(device, shader, "main", defines);
     Image result = empty_like(image);
-    for (std::int64_t top = 0; top < height; top += band_rows) {
-        const std::int64_t bottom = std::min(height, top + band_rows);
-        const std::int64_t halo_top = std::max<std::int64_t>(0, top - radius);
-        const std::int64_t halo_bottom = std::min(height, bottom + radius);
+    for (const gpu::Band& band : bands) {
         params.width = static_cast<std::int32_t>(image.width());
-        params.source_rows = static_cast<std::int32_t>(halo_bottom - halo_top);
-        params.first_row = static_cast<std::int32_t>(top - halo_top);
-        params.end_row = static_cast<std::int32_t>(bottom - halo_top);
+        params.source_rows = static_cast<std::int32_t>(band.halo_bottom - band.halo_top);
+        params.first_row = static_cast<std::int32_t>(band.top - band.halo_top);
+        params.end_row = static_cast<std::int32_t>(band.bottom - band.halo_top);
         const std::int64_t tiles =
-            ceil_div(image.width(), tile_width) * ceil_div(bottom - top, tile_height);
+            ceil_div(image.width(), tile_width) * ceil_div(band.rows(), tile_height);
         // A submit for each band, so that copies of unaligned bands can share their memory.
-        dispatch(
-            kernel,
-            {to_array(image).slice(halo_top, halo_bottom), to_array(result).slice(top, bottom)},
-            gpu::spread(device, tiles), params);
+        dispatch(kernel, {band.with_halo(to_array(image)), band.of(to_array(result))},
+                 gpu::spread(device, tiles), params);
     }
     return result;
 }

@@ -53,15 +53,12 @@ void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
         const auto* const labels = host_data<const std::uint32_t>(job.labels) + (y * width);
         T* const out = row<T>(to, y);
         copy_row(row<const T>(from, y), from.channels, width, out, to.channels);
-        const std::int64_t found = find_differences(labels, labels + 1, width - 1, changes.data());
         if (means != nullptr) {
-            changes[found] = static_cast<std::uint32_t>(width - 1);
-            for (std::int64_t run = 0, x = 0; run <= found; x = changes[run++] + 1) {
-                if (const std::uint32_t region = labels[x] - 1; region < regions) {
-                    fill_run(out + (x * to.channels), changes[run] + 1 - x, to.channels,
-                             means + (std::int64_t{region} * to.channels));
-                }
-            }
+            for_each_run(labels, width, regions, changes.data(),
+                         [&](std::int64_t label, std::int64_t begin, std::int64_t end) {
+                             fill_run(out + (begin * to.channels), end - begin, to.channels,
+                                      means + ((label - 1) * to.channels));
+                         });
             continue;
         }
         const auto mark = [&](std::int64_t count) {
@@ -69,7 +66,7 @@ void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
                 std::copy_n(line.begin(), to.channels, out + (x * to.channels));
             }
         };
-        mark(found);
+        mark(find_differences(labels, labels + 1, width - 1, changes.data()));
         mark(find_differences(labels, labels + width, y + 1 < to.height ? width : 0,
                               changes.data()));
     }

@@ -27,4 +27,18 @@ std::int64_t find_differences(const std::uint32_t* a, const std::uint32_t* b, st
                               std::uint32_t* positions);
 inline constexpr std::int64_t position_slack = 64;
 
+/// Calls visit(label, begin, end) for each run of one label from 1 to `regions` in a row.
+/// `positions` is scratch, with room for `width` and `position_slack` more.
+template <class Visit>
+void for_each_run(const std::uint32_t* row, std::int64_t width, std::int64_t regions,
+                  std::uint32_t* positions, const Visit& visit) {
+    const std::int64_t changes = find_differences(row, row + 1, width - 1, positions);
+    positions[changes] = static_cast<std::uint32_t>(width - 1);
+    for (std::int64_t run = 0, begin = 0; run <= changes; begin = positions[run++] + 1) {
+        if (row[begin] != 0 && row[begin] <= regions) {
+            visit(row[begin], begin, positions[run] + std::int64_t{1});
+        }
+    }
+}
+
 }  // namespace windrow::detail

@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <queue>
 #include <tuple>
 #include <utility>
 
+#include "core/disjoint_sets.hpp"
 #include "core/fail.hpp"
+#include "core/images.hpp"
 #include "core/interrupt.hpp"
 #include "regions/labels.hpp"
 
@@ -55,8 +56,7 @@ struct Candidate {
 class Merger {
 public:
     explicit Merger(std::vector<Region> regions)
-        : regions_(std::move(regions)), parents_(regions_.size()) {
-        std::iota(parents_.begin(), parents_.end(), 0U);
+        : regions_(std::move(regions)), sets_(regions_.size()) {
         for (std::uint32_t region = 0; region < regions_.size(); ++region) {
             look(region);
         }
@@ -68,10 +68,10 @@ public:
             while (!queue_.empty() && queue_.top().distance <= tolerance * tolerance) {
                 const Candidate top = queue_.top();
                 queue_.pop();
-                if (parents_[top.region] != top.region || regions_[top.region].looks != top.look) {
+                if (!sets_.is_root(top.region) || regions_[top.region].looks != top.look) {
                     continue;
                 }
-                if (parents_[top.neighbour] == top.neighbour &&
+                if (sets_.is_root(top.neighbour) &&
                     merges_of(top.region, top.neighbour) == top.merges_of_both) {
                     merge(top.region, top.neighbour);
                     return true;
@@ -82,12 +82,7 @@ public:
         return false;
     }
 
-    std::uint32_t root(std::uint32_t region) {
-        while (parents_[region] != region) {
-            region = parents_[region] = parents_[parents_[region]];
-        }
-        return region;
-    }
+    std::uint32_t root(std::uint32_t region) { return sets_.find(region); }
 
 private:
     [[nodiscard]] std::uint32_t merges_of(std::uint32_t a, std::uint32_t b) const {
@@ -128,7 +123,7 @@ private:
         }
         Region& into = regions_[keeper];
         const Region from = std::exchange(regions_[other], {});
-        parents_[other] = keeper;
+        sets_.attach(other, keeper);
         into.area += from.area;
         for (std::size_t c = 0; c < into.color.size(); ++c) {
             into.color[c] += (from.color[c] - into.color[c]) * (from.area / into.area);
@@ -161,7 +156,7 @@ private:
     }
 
     std::vector<Region> regions_;
-    std::vector<std::uint32_t> parents_;
+    DisjointSets sets_;
     std::vector<std::uint32_t> behind_;
     std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue_;
     std::uint64_t all_looks_ = 0;
@@ -169,9 +164,7 @@ private:
 
 std::vector<Region> region_graph(const Regions& regions, const Image& image,
                                  const std::vector<std::uint32_t>& areas, const Array& mean_table) {
-    const double to_levels = image.dtype() == DType::u8    ? 1
-                             : image.dtype() == DType::u16 ? 1 / 257.0
-                                                           : 255;
+    const double to_levels = 255 / white_of(image.dtype());
     const int channels = image.channels();
     const std::vector<float> means = mean_table.read<float>();
     std::vector<Region> graph(areas.size());

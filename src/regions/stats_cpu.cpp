@@ -39,20 +39,14 @@ void raise_to(T& shared, T value) {
 
 /// Calls visit(label, y, begin, end) for each run of one region in rows [first, last).
 template <class Visit>
-void for_each_run(const Regions& regions, std::int64_t first, std::int64_t last,
-                  const Visit& visit) {
+void for_each_run_in_rows(const Regions& regions, std::int64_t first, std::int64_t last,
+                          const Visit& visit) {
     const std::int64_t width = capacity_shape(regions.labels())[1];
-    std::vector<std::uint32_t> lasts(width + position_slack);
-    const auto* labels = host_data<const std::uint32_t>(regions.labels()) + (first * width);
-    for (std::int64_t y = first; y < last; ++y, labels += width) {
-        const std::int64_t changes = find_differences(labels, labels + 1, width - 1, lasts.data());
-        lasts[changes] = static_cast<std::uint32_t>(width - 1);
-        std::int64_t begin = 0;
-        for (std::int64_t run = 0; run <= changes; begin = lasts[run++] + 1) {
-            if (labels[begin] != 0 && labels[begin] <= regions.count()) {
-                visit(labels[begin], y, begin, lasts[run] + std::int64_t{1});
-            }
-        }
+    const auto* const labels = host_data<const std::uint32_t>(regions.labels());
+    std::vector<std::uint32_t> positions(width + position_slack);
+    for (std::int64_t y = first; y < last; ++y) {
+        for_each_run(labels + (y * width), width, regions.count(), positions.data(),
+                     [&](auto label, auto begin, auto end) { visit(label, y, begin, end); });
     }
 }
 
@@ -72,7 +66,7 @@ void find_exponents(const StatsJob& job, std::uint32_t* exponents, std::int64_t 
                     std::int64_t last) {
     const std::int64_t width = capacity_shape(job.samples)[1];
     const auto* const samples = host_data<const float>(job.samples);
-    for_each_run(job.regions, first, last, [&](auto label, auto y, auto begin, auto end) {
+    for_each_run_in_rows(job.regions, first, last, [&](auto label, auto y, auto begin, auto end) {
         for (std::int64_t c = 0; c < job.channels; ++c) {
             std::uint32_t largest = 0;
             for (std::int64_t x = begin; x < end; ++x) {
@@ -128,33 +122,34 @@ void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals,
             }
         }
     };
-    for_each_run(job.regions, first, last, [&](std::uint32_t label, Word y, Word begin, Word end) {
-        const std::size_t slot = label & (slots - 1);
-        if (owners[slot] != label) {
-            flush(slot);
-            owners[slot] = label;
-        }
-        Word* const record = &table[slot * words];
-        const Word count = end - begin;
-        record[left] = std::max(record[left], ~begin);
-        record[top] = std::max(record[top], ~y);
-        record[right] = std::max(record[right], end);
-        record[bottom] = y + 1;
-        record[area] += count;
-        record[sum_x] += (begin + end - 1) * count / 2;
-        record[sum_y] += y * count;
-        for (std::int64_t c = 0; c < channels;) {
-            const bool three = channels - c >= 3;
-            (three ? add_moments<3, T>
-                   : add_moments<1, T>)(samples + (((y * width) + begin) * channels) + c, count,
-                                        channels,
-                                        exponents + (std::is_floating_point_v<T>
-                                                         ? ((label - 1) * channels) + c
-                                                         : 0),
-                                        record + first_moment + (moment_words * c));
-            c += three ? 3 : 1;
-        }
-    });
+    for_each_run_in_rows(
+        job.regions, first, last, [&](std::uint32_t label, Word y, Word begin, Word end) {
+            const std::size_t slot = label & (slots - 1);
+            if (owners[slot] != label) {
+                flush(slot);
+                owners[slot] = label;
+            }
+            Word* const record = &table[slot * words];
+            const Word count = end - begin;
+            record[left] = std::max(record[left], ~begin);
+            record[top] = std::max(record[top], ~y);
+            record[right] = std::max(record[right], end);
+            record[bottom] = y + 1;
+            record[area] += count;
+            record[sum_x] += (begin + end - 1) * count / 2;
+            record[sum_y] += y * count;
+            for (std::int64_t c = 0; c < channels;) {
+                const bool three = channels - c >= 3;
+                (three ? add_moments<3, T>
+                       : add_moments<1, T>)(samples + (((y * width) + begin) * channels) + c, count,
+                                            channels,
+                                            exponents + (std::is_floating_point_v<T>
+                                                             ? ((label - 1) * channels) + c
+                                                             : 0),
+                                            record + first_moment + (moment_words * c));
+                c += three ? 3 : 1;
+            }
+        });
     for (std::size_t slot = 0; slot < slots; ++slot) {
         flush(slot);
     }

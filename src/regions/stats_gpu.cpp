@@ -2,7 +2,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/bands.hpp"
 #include "regions/stats.hpp"
 
 namespace windrow::detail {
@@ -27,7 +27,6 @@ void add_sweep(Batch& batch, const StatsJob& job, std::string_view entry_point,
                const std::vector<Array>& tables, RegionStatsParams params) {
     const Array labels = job.regions.labels();
     const Device device = labels.device();
-    const std::int64_t height = labels.capacity();
     const std::int64_t sample_bytes = job.channels > 0 ? size_of(job.samples.dtype()) : 1;
     const Kernel kernel = gpu::builtin(device, "regions/stats_sum.wgsl", entry_point,
                                        {{"CHANNELS", std::min(job.channels, channels_per_dispatch)},
@@ -36,16 +35,12 @@ void add_sweep(Batch& batch, const StatsJob& job, std::string_view entry_point,
                                         {"TILE", tile}});
     const std::int64_t row_bytes =
         params.width * std::max<std::int64_t>(4, job.channels * sample_bytes);
-    gpu::require_fits_binding("region_stats", device, row_bytes);
-    const std::int64_t band_rows = gpu::limits(device).max_binding_bytes / row_bytes;
-
-    for (std::int64_t top = 0; top < height; top += band_rows) {
-        const std::int64_t bottom = std::min(height, top + band_rows);
-        std::vector<Array> arrays{labels.slice(top, bottom),
-                                  (job.channels > 0 ? job.samples : labels).slice(top, bottom)};
+    for (const gpu::Band& band : gpu::bands("region_stats", device, labels.capacity(), row_bytes)) {
+        std::vector<Array> arrays{band.of(labels),
+                                  band.of(job.channels > 0 ? job.samples : labels)};
         arrays.insert(arrays.end(), tables.begin(), tables.end());
-        params.first_row = static_cast<std::uint32_t>(top);
-        params.rows = static_cast<std::uint32_t>(bottom - top);
+        params.first_row = static_cast<std::uint32_t>(band.top);
+        params.rows = static_cast<std::uint32_t>(band.rows());
         for (params.first_channel = 0; params.first_channel < std::max(params.channels, 1U);
              params.first_channel += channels_per_dispatch) {
             batch.dispatch(

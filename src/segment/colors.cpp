@@ -8,6 +8,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
+#include "core/images.hpp"
 #include "cpu/parallel.hpp"
 
 namespace windrow::detail::segment {
@@ -32,13 +33,6 @@ std::uint32_t key_of(double value) {
     constexpr double most = std::numeric_limits<float>::max();
     return float_key(
         std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(value, -most, most))));
-}
-
-double white_of(DType dtype) {
-    if (dtype == DType::f32) {
-        return 1;
-    }
-    return dtype == DType::u8 ? 255 : 65535;
 }
 
 Range range_of(const ValueRange& values, DType dtype) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "core/images.hpp"
 
 namespace windrow::detail {
 namespace {

@@ -39,14 +39,6 @@ struct ValueMap {
 ValueMap value_map(std::string_view operation, const TensorFormat& format, std::int64_t channels,
                    DType samples);
 
-/// The sample that stands for white.
-constexpr double white_of(DType samples) {
-    if (samples == DType::f32) {
-        return 1;
-    }
-    return samples == DType::u8 ? 255 : 65535;
-}
-
 /// Where a channel is once red and blue have changed places, if they do.
 constexpr std::int64_t swapped_channel(std::int64_t channel, bool swap_red_blue) {
     return swap_red_blue && channel < 3 ? 2 - channel : channel;

@@ -1,5 +1,6 @@
 #include "trace/faces.hpp"
 
+#include "core/disjoint_sets.hpp"
 #include "core/interrupt.hpp"
 
 namespace windrow::detail::tracing {

@@ -5,6 +5,7 @@
 #include "trace/gradients.hpp"
 
 #include <limits>
+#include <numeric>
 
 namespace windrow::detail::tracing {
 namespace {

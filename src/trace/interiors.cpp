@@ -1,5 +1,6 @@
 #include "trace/interiors.hpp"
 
+#include <numeric>
 #include <span>
 #include <utility>
 

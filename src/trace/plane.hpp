@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <vector>
 
 namespace windrow::detail::tracing {
@@ -113,36 +112,5 @@ struct Plane {
 };
 
 using Labels = Plane<std::uint32_t>;
-
-/// Union-find. A set's root is its lowest member.
-class DisjointSets {
-public:
-    explicit DisjointSets(std::size_t count = 0) : parents_(count) {
-        std::iota(parents_.begin(), parents_.end(), 0);
-    }
-
-    std::uint32_t add() {
-        parents_.push_back(parents_.size());
-        return parents_.back();
-    }
-
-    std::uint32_t find(std::uint32_t member) {
-        while (parents_[member] != member) {
-            member = parents_[member] = parents_[parents_[member]];
-        }
-        return member;
-    }
-
-    std::uint32_t unite(std::uint32_t a, std::uint32_t b) {
-        a = find(a);
-        b = find(b);
-        return parents_[std::max(a, b)] = std::min(a, b);
-    }
-
-    [[nodiscard]] std::size_t size() const { return parents_.size(); }
-
-private:
-    std::vector<std::uint32_t> parents_;
-};
 
 }  // namespace windrow::detail::tracing

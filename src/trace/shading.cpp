@@ -3,9 +3,11 @@
 
 #include "trace/shading.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "core/arithmetic.hpp"
+#include "core/disjoint_sets.hpp"
 #include "core/interrupt.hpp"
 #include "cpu/parallel.hpp"
 

@@ -1,5 +1,8 @@
 #include "trace/stacking.hpp"
 
+#include <numeric>
+
+#include "core/disjoint_sets.hpp"
 #include "cpu/parallel.hpp"
 #include "trace/contours.hpp"
 #include "trace/underlap.hpp"

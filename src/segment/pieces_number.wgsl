@@ -1,0 +1,156 @@
+// Part of pieces.wgsl: numbers the pieces that are kept, and gives each pixel its label.
+
+fn cluster_words() -> u32 {
+    return ceil_div(params.clusters, 32u);
+}
+
+fn blocks_in_frame() -> u32 {
+    return ceil_div(cluster_words() + tiles_across() * params.height, GROUP);
+}
+
+var<workgroup> partial_sums: array<u32, GROUP>;
+var<workgroup> row_sums: array<u32, 16>;
+
+// The sum of the values of the earlier threads, as 16 rows of 16.
+fn sum_before(thread: u32, value: u32) -> u32 {
+    partial_sums[thread] = value;
+    workgroupBarrier();
+    var sum = 0u;
+    for (var i = thread & ~15u; i < thread; i++) {
+        sum += partial_sums[i];
+    }
+    if thread % 16u == 15u {
+        row_sums[thread / 16u] = sum + value;
+    }
+    workgroupBarrier();
+    for (var i = 0u; i < thread / 16u; i++) {
+        sum += row_sums[i];
+    }
+    return sum;
+}
+
+@compute @workgroup_size(GROUP)
+fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+             @builtin(local_invocation_index) thread: u32) {
+    let block = flat_workgroup(id, groups);
+    let frame = block / blocks_in_frame();
+    if frame >= params.frames {
+        return;
+    }
+    let index = (block % blocks_in_frame()) * GROUP + thread;
+    let frame_words = tiles_across() * params.height;
+    var bits = 0u;
+    if index < cluster_words() {
+        let first = frame * params.clusters + index * 32u;
+        for (var bit = 0u; bit < min(32u, params.clusters - index * 32u); bit++) {
+            bits |= min(atomicLoad(&largest[first + bit]), 1u) << bit;
+        }
+    } else if index - cluster_words() < frame_words {
+        var word = root_word(frame * frame_words + index - cluster_words());
+        while word.bits != 0u {
+            let root = take_root(&word);
+            let state = atomicLoad(&states[root]);
+            bits |= u32(state == LARGE || state == UNDECIDED) << (root - word.first);
+        }
+    }
+    let before = sum_before(thread, countOneBits(bits));
+    kept[block * GROUP + thread] = vec2u(bits, before);
+    if thread == GROUP - 1u {
+        block_starts[block] = before + countOneBits(bits);
+    }
+}
+
+@compute @workgroup_size(GROUP)
+fn sum_blocks(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+              @builtin(local_invocation_index) thread: u32) {
+    let frame = flat_workgroup(id, groups);
+    if frame >= params.frames {
+        return;
+    }
+    let blocks = blocks_in_frame();
+    let share = ceil_div(blocks, GROUP);
+    let first = frame * blocks + min(thread * share, blocks);
+    let end = frame * blocks + min((thread + 1u) * share, blocks);
+    var own = 0u;
+    for (var block = first; block < end; block++) {
+        own += block_starts[block];
+    }
+    var sum = sum_before(thread, own);
+    for (var block = first; block < end; block++) {
+        let count = block_starts[block];
+        block_starts[block] = sum;
+        sum += count;
+    }
+    if thread == GROUP - 1u {
+        counts[frame] = sum;
+    }
+}
+
+// The number of a kept piece, which may be past max_label.
+fn number_of(root: u32, state: u32, frame: u32) -> u32 {
+    var place = vec2u();
+    if state == LARGEST {
+        let cluster = cluster_of(root, 0u);
+        place = vec2u(cluster / 32u, cluster % 32u);
+    } else {
+        let y = root / params.width - frame * params.height;
+        let x = root % params.width;
+        place = vec2u(cluster_words() + y * tiles_across() + x / TILE, x % TILE);
+    }
+    let index = frame * blocks_in_frame() * GROUP + place.x;
+    let word = kept[index];
+    return block_starts[index / GROUP] + word.y + countOneBits(word.x << (31u - place.y));
+}
+
+@compute @workgroup_size(GROUP)
+fn resolve(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+           @builtin(local_invocation_index) thread: u32) {
+    var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
+    while word.bits != 0u {
+        let part = take_root(&word);
+        var at = part;
+        var state = atomicLoad(&states[at]);
+        while state < UNDECIDED {
+            // Other threads follow the progress of this one, which makes long chains short.
+            at = state;
+            atomicStore(&states[part], at);
+            state = atomicLoad(&states[at]);
+        }
+        if state < RESOLVED {
+            let number = number_of(at, state, word.frame);
+#if COPY_CENTERS
+            if at == part && number <= params.max_label {
+                var center = centers[cluster_of(at, word.frame)];
+                center.color &= ~FROZEN_CENTER;
+                label_centers[word.frame * params.max_label + number - 1u] = center;
+            }
+#endif
+            state = RESOLVED | min(number, params.max_label);
+        }
+        atomicStore(&states[part], state);
+    }
+}
+
+// The arrays again without atomics, for the last pass.
+@group(0) @binding(12) var<storage, read_write> labels: array<u32>;
+@group(0) @binding(13) var<storage, read> settled_states: array<u32>;
+
+@compute @workgroup_size(GROUP)
+fn paint(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+         @builtin(local_invocation_index) thread: u32) {
+    let first = flat_workgroup(id, groups) * GROUP * 4u + thread;
+    let end = pixel_at(0u, 0u, params.frames);
+#for i in 0..4
+    let pixel${i} = first + ${i}u * GROUP;
+    var parent${i} = BACKGROUND;
+    if pixel${i} < end {
+        parent${i} = labels[pixel${i}];
+    }
+#endfor
+#for i in 0..4
+    if pixel${i} < end {
+        let state = settled_states[min(parent${i}, end - 1u)];
+        labels[pixel${i}] = select(state & ~RESOLVED, 0u, parent${i} == BACKGROUND);
+    }
+#endfor
+}
