@@ -25,6 +25,11 @@ namespace gpu {
 /// Takes a batch's commands, leaving it empty. Throws if one of them was bad.
 std::vector<Command> take_commands(Batch& batch);
 
+/// For an encoder that is submitted under the same hold of the queue's lock, and with no other
+/// parameters.
+void encode(GpuDevice& device, const std::string& label, const std::vector<Command>& commands,
+            WGPUCommandEncoder encoder);
+
 void submit(const Device& device, const std::string& label, const std::vector<Command>& commands);
 
 /// Waits, and gives one timing for each command.

@@ -53,15 +53,17 @@ public:
           encoder_(encoder),
           label_(label),
           params_(params.block),
-          params_offset_(params.offset) {
-        if (device.bind_groups_stale->exchange(false) ||
-            device.bind_groups.size() > max_cached_bind_groups) {
-            device.bind_groups.clear();
-        }
-    }
+          params_offset_(params.offset) {}
     Encoder(const Encoder&) = delete;
     Encoder& operator=(const Encoder&) = delete;
-    ~Encoder() { end_pass(); }
+    ~Encoder() {
+        end_pass();
+        // Only now, since held commands may have bound a block that is already dead.
+        if (device_.bind_groups_stale->exchange(false) ||
+            device_.bind_groups.size() > max_cached_bind_groups) {
+            device_.bind_groups.clear();
+        }
+    }
 
     void play(const Command& command) {
         if (command.kind == Command::Kind::dispatch) {
@@ -241,6 +243,14 @@ std::string timing_label(const Command& command) {
 
 }  // namespace
 
+void encode(GpuDevice& device, const std::string& label, const std::vector<Command>& commands,
+            WGPUCommandEncoder encoder) {
+    Encoder player(device, encoder, label, write_params(device, commands));
+    for (const Command& command : commands) {
+        player.play(command);
+    }
+}
+
 void submit(const Device& device, const std::string& label, const std::vector<Command>& commands) {
     GpuDevice& state = gpu_of(device);
     state.require_usable();
@@ -253,14 +263,9 @@ void submit(const Device& device, const std::string& label, const std::vector<Co
         state.profile->insert(state.profile->end(), timings.begin(), timings.end());
         return;
     }
+    state.submit_held();
     state.submit(
-        label,
-        [&](WGPUCommandEncoder handle) {
-            Encoder encoder(state, handle, label, write_params(state, commands));
-            for (const Command& command : commands) {
-                encoder.play(command);
-            }
-        },
+        label, [&](WGPUCommandEncoder encoder) { encode(state, label, commands, encoder); },
         ErrorCode::invalid_argument);
 }
 
@@ -288,7 +293,11 @@ std::vector<Timing> submit_timed(const Device& device, const std::string& label,
                                               2 * first * sizeof(std::uint64_t));
         }
     };
-    state.submit(label, record, ErrorCode::invalid_argument);
+    {
+        const std::scoped_lock lock(state.queue_mutex);
+        state.submit_held();
+        state.submit(label, record, ErrorCode::invalid_argument);
+    }
     resolved.read_bytes(std::as_writable_bytes(std::span(ticks)));
 
     const double seconds_per_tick = 1e-9 * wgpuQueueGetTimestampPeriod(state.queue());

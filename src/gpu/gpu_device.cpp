@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/arrays.hpp"
+#include "gpu/held.hpp"
 #include "gpu/shaders.hpp"
 #include "gpu/staging_block.hpp"
 #include "gpu/testing.hpp"
@@ -211,7 +212,10 @@ GpuDevice::GpuDevice(WGPUAdapter adapter, WGPUDevice device) : adopted_(true), d
     finish_setup(adapter);
 }
 
+GpuDevice::~GpuDevice() = default;
+
 void GpuDevice::finish_setup(WGPUAdapter adapter) {
+    held = std::make_unique<Held>(Held{.refused = adopted_});
     queue_.reset(wgpuDeviceGetQueue(handle()));
     WGPULimits limits{};
     wgpuDeviceGetLimits(handle(), &limits);
@@ -270,14 +274,22 @@ WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
         const WGPUCommandEncoderDescriptor descriptor{.label = to_wgpu(label)};
         const EncoderHandle encoder(wgpuDeviceCreateCommandEncoder(handle(), &descriptor));
         require_usable();  // Creating an encoder is what reveals a lost device.
+        encode(*this, {}, held->commands, encoder.get());
         record(encoder.get());
         commands.reset(wgpuCommandEncoderFinish(encoder.get(), nullptr));
     });
     WGPUCommandBuffer buffer = commands.get();
     last_submit_ = wgpuQueueSubmitForIndex(queue(), 1, &buffer);
+    held->commands.clear();
     unsubmitted_writes_ = 0;
     ++submits;
     return last_submit_;
+}
+
+void GpuDevice::submit_held() {
+    if (!held->commands.empty()) {
+        submit("primitives", [](WGPUCommandEncoder) {});
+    }
 }
 
 void GpuDevice::poll() {
@@ -303,7 +315,7 @@ void GpuDevice::wait_for(WGPUSubmissionIndex index, const std::function<bool()>&
 void GpuDevice::wait() {
     require_usable();
     std::unique_lock lock(queue_mutex);
-    if (unsubmitted_writes_ > 0 || adopted_) {
+    if (unsubmitted_writes_ > 0 || adopted_ || !held->commands.empty()) {
         submit("wait", [](WGPUCommandEncoder) {});
     }
     const WGPUSubmissionIndex last = last_submit_;

@@ -47,6 +47,7 @@ DeviceInfo describe(WGPUAdapter adapter, const WGPULimits& limits,
                     const std::function<bool(WGPUFeatureName)>& has);
 
 class StagingBlock;
+struct Held;
 
 class GpuDevice final : public DeviceState {
 public:
@@ -54,6 +55,7 @@ public:
     GpuDevice(WGPUAdapter adapter, const WGPULimits& limits, bool allow_subgroups);
     /// Shares an application's device.
     GpuDevice(WGPUAdapter adapter, WGPUDevice device);
+    ~GpuDevice() override;
 
     std::shared_ptr<Block> allocate(std::int64_t bytes) override;
     void wait() override;
@@ -77,11 +79,14 @@ public:
     /// lack of memory or a lost device.
     void checked(ErrorCode code, std::string_view context, const std::function<void()>& calls);
 
-    /// Submits what `record` encodes, unless WebGPU finds it invalid. `record` runs under the
-    /// queue's lock, so its queue writes reach this submit and no other.
+    /// Submits the held commands and then what `record` encodes, unless WebGPU finds it invalid.
+    /// `record` runs under the queue's lock, so its queue writes reach this submit and no other.
     WGPUSubmissionIndex submit(const std::string& label,
                                const std::function<void(WGPUCommandEncoder)>& record,
                                ErrorCode code = ErrorCode::internal);
+    /// Submits the held commands, if there are any. A write to the queue would overtake them, so
+    /// this comes first, under the same hold of the queue's lock.
+    void submit_held();
 
     /// Lets finished work call its callbacks.
     void poll();
@@ -98,8 +103,9 @@ public:
         std::unordered_map<std::string, std::shared_future<std::shared_ptr<const Pipeline>>> by_key;
     } pipelines;
 
-    /// Guards the queue, and the three members below.
+    /// Guards the queue, and the four members below.
     std::recursive_mutex queue_mutex;
+    std::unique_ptr<Held> held;
     std::map<std::vector<std::uint64_t>, BindGroupHandle> bind_groups;
     struct {
         std::shared_ptr<GpuBlock> block;

@@ -47,6 +47,10 @@ void clear(Batch& batch, const Array& array);
 /// Adds a command that copies between arrays of as many bytes, in different allocations.
 void copy(Batch& batch, const Array& source, const Array& destination);
 
+/// As Batch::submit(), but small batches that follow each other share a pass and a submit. Only
+/// for built-in kernels with direct sizes, since an error would come too late for its caller.
+void submit_soon(Batch& batch);
+
 /// The device's limits, without the cost of Device::info().
 const DeviceLimits& limits(const Device& device);
 

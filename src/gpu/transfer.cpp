@@ -98,6 +98,7 @@ void GpuDevice::write(const Array& array, const ByteSource& source) {
         source(words.data(), 0, bytes);
         require_usable();
         const std::scoped_lock lock(queue_mutex);
+        submit_held();
         checked(ErrorCode::internal, "write", [&] {
             wgpuQueueWriteBuffer(queue(), live_buffer(array), Access::state(array).offset,
                                  words.data(), words.size());

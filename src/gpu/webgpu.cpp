@@ -4,6 +4,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "gpu/commands.hpp"
+#include "gpu/held.hpp"
 #include "gpu/shaders.hpp"
 
 namespace windrow::webgpu {
@@ -67,7 +68,13 @@ Device adopt_device(WGPUAdapter adapter, WGPUDevice device) {
 
 void report_lost(const Device& device) { gpu_of(device, "report_lost").lost = true; }
 
-WGPUDevice device_handle(const Device& device) { return gpu_of(device, "device_handle").handle(); }
+WGPUDevice device_handle(const Device& device) {
+    GpuDevice& state = gpu_of(device, "device_handle");
+    if (!state.lost) {
+        stop_holding(state);
+    }
+    return state.handle();
+}
 
 Array adopt_buffer(const Device& device, WGPUBuffer buffer, DType dtype, const Shape& shape) {
     GpuDevice& state = gpu_of(device, "adopt_buffer");

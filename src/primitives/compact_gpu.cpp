@@ -92,7 +92,7 @@ Array compact_gpu(const Compaction& job) {
     Batch batch(job.flags.device(), "compact");
     const std::vector<Window> parts = windows(job.flags, job.entry_bytes, compact_tile);
     Array kept = job.offsets ? place(batch, job, parts) : pack(batch, job, parts);
-    batch.submit();
+    gpu::submit_soon(batch);
     return kept;
 }
 

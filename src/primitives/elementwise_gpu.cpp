@@ -76,7 +76,7 @@ void elementwise_gpu(const ElementwiseJob& job) {
         batch.dispatch(kernel, std::move(arrays),
                        gpu::spread(device, ceil_div(window.size, elementwise_tile)), params);
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

@@ -71,7 +71,7 @@ Array histogram_gpu(const Array& values, const Binning& binning) {
                 .origin = binning.origin,
                 .scale = binning.scale});
     }
-    batch.submit();
+    gpu::submit_soon(batch);
     return counts;
 }
 

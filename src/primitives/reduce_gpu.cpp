@@ -48,7 +48,7 @@ Array reduce_gpu(const Array& values, Reduction reduction) {
     while (results.capacity() > 1) {
         results = reduce_tiles(batch, results, reduction, reduce_rows);
     }
-    batch.submit();
+    gpu::submit_soon(batch);
     return results;
 }
 

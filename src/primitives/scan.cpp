@@ -1,6 +1,7 @@
 #include "primitives/scan.hpp"
 
 #include "core/arrays.hpp"
+#include "gpu/shaders.hpp"
 #include "primitives/inputs.hpp"
 
 namespace windrow {
@@ -17,7 +18,7 @@ Scan scan(const Array& values, const ScanOptions& options) {
     }
     Batch batch(device, "scan");
     Scan result = detail::scan_gpu(batch, input, options);
-    batch.submit();
+    detail::gpu::submit_soon(batch);
     return result;
 }
 

@@ -89,7 +89,7 @@ Sorted sort_gpu(const Sorted& input, int key_bits) {
         batch.dispatch(scatter, std::move(arrays), gpu::spread(device, tiles), params);
         source = &target;
     }
-    batch.submit();
+    gpu::submit_soon(batch);
     return *source;
 }
 
