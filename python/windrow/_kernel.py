@@ -53,6 +53,8 @@ def compile_ahead(
 
     `channels` and `sample_dtype` describe the images to come, and `element_dtype` the arrays.
     """
+    if isinstance(operations, str):
+        raise wrong_type("compile_ahead", "operations", "a list", operations)
     arguments = {
         "device": device_handle("compile_ahead", device),
         "operations": [Builtin._position(operation) for operation in operations],

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, SupportsInt
+from typing import Any, SupportsInt, overload
 
 from windrow import _core, _host
 from windrow._array import Array, Image
@@ -20,9 +20,16 @@ class Regions[Labels]:
     components too.
     """
 
-    def __init__(self, labels: Labels, count: SupportsInt | None = None) -> None:
-        self.labels = labels
-        self.count: int = call(_core.regions, None, labels=labels) if count is None else int(count)
+    @overload
+    def __init__(self, labels: "Labelling[Labels]", count: SupportsInt | None = None) -> None: ...
+    @overload
+    def __init__(self, labels: Labels, count: SupportsInt | None = None) -> None: ...
+
+    def __init__(self, labels: Any, count: SupportsInt | None = None) -> None:
+        self.labels: Labels = _labels(labels)
+        self.count: int = (
+            call(_core.regions, None, **_regions(labels)) if count is None else int(count)
+        )
 
     def __repr__(self) -> str:
         return f"<windrow.Regions, {self.count} of them>"
@@ -38,14 +45,13 @@ def _labels(regions: Labelled) -> Any:
 
 def _regions(regions: Labelled) -> dict[str, object]:
     """The native arguments. A batch goes without its counts, and is refused for its shape."""
+    arguments = {"labels": _labels(regions)}
     if isinstance(regions, Regions | Superpixels | Components):
-        count = regions.count
-        if isinstance(count, int) or count.size == 1:
-            return {
-                "labels": regions.labels,
-                "rows": count if isinstance(count, int) else count.item(),
-            }
-    return {"labels": _labels(regions)}
+        if isinstance(regions.count, int):
+            arguments["rows"] = regions.count
+        elif regions.count.size == 1:
+            arguments["rows"] = regions.count.item()
+    return arguments
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Superpixels[Labels, Count]:
     """uint32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out."""
     count: Count
     """n: an int beside NumPy labels, and one uint32 beside those on a device."""
-    _warm_start: _WarmStart | None = field(default=None, repr=False)
+    _warm_start: _WarmStart | None = field(default=None, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +87,7 @@ def _segment(
     labels, count, native = call(operation, device, _core.superpixels_ns, **arguments)
     if "images" in arguments:
         return Superpixels(labels, count)
-    return Superpixels(labels, _number(count), native and _WarmStart(native))
+    return Superpixels(labels, _number(count), _warm_start=native and _WarmStart(native))
 
 
 def value_range(image: Data, mask: Data | None = None, *, device: Where = None) -> ValueRange:

@@ -19,6 +19,7 @@ def results_follow_the_first_argument(rgb: NDArray[np.uint8], array: wr.Array) -
     assert_type(wr.region_stats(wr.merge_regions(rgb, rgb, count=2)).area, Host)
     assert_type(wr.region_stats(wr.superpixels(rgb)).area, Host)
     assert_type(wr.region_adjacency(wr.connected_components(array)).edges, wr.Array)
+    assert_type(wr.Regions(wr.slic(array)).labels, wr.Array)
     assert_type(wr.add(1, array), wr.Array)
     assert_type(wr.sort([3, 1]), Host)
 

@@ -171,6 +171,8 @@ def test_compile_ahead_leaves_nothing_to_compile(gpu):
     compiles = gpu.counters().compiles
     assert wr.reduce([3, -5], device=gpu) == -2
     assert gpu.counters().compiles == compiles
+    with pytest.raises(TypeError, match="operations must be a list, got str 'sort'"):
+        wr.compile_ahead(gpu, "sort")
 
 
 def test_kernel_errors_are_exceptions(gpu):

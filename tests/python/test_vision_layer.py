@@ -108,6 +108,15 @@ def test_regions_merge_and_paint():
     ]
 
 
+def test_results_with_labels_stand_for_regions(photo, gpu):
+    for parts in (wr.slic(wr.upload(gpu, photo)), wr.connected_components(photo[..., 0] > 99)):
+        regions = wr.Regions(parts)
+        assert regions.labels is parts.labels
+        assert len(wr.region_stats(parts).area) == regions.count == int(parts.count)
+    with pytest.raises(ValueError, match=r"shape \(2, 150, 200\)"):
+        wr.region_stats(wr.slic_batch([photo, photo]))
+
+
 def test_tiles_are_numpys_slices(photo, device):
     grid = wr.TileGrid(200, 150, tile=62, overlap=8, tile_height=48, multiple=4)
     assert (grid.columns, grid.rows, grid.rect(6)) == (5, 5, wr.Rect(40, 24, 64, 48))
