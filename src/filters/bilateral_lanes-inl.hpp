@@ -38,7 +38,8 @@ HWY_INLINE Words dot16(Words a, Words b) {
 
 HWY_INLINE Words falloff(Words t) {
     const Words capped = hn::Min(t, splat(31 << 12));
-    const Words m = hn::Or(hn::AndNot(capped, splat(0xfff)), splat(0x1000 | (root_two << 16)));
+    const Words m = hn::Sub(splat((0xfff + falloff_offset) | (falloff_floor << 16)),
+                            hn::And(capped, splat(0xfff)));
     return hn::Shr(dot16(m, m), hn::ShiftRight<12>(capped));
 }
 

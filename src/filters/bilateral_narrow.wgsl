@@ -8,11 +8,11 @@
 // The tile and its halo, four pixels to an entry so that a thread reads them with one wide load.
 var<workgroup> tile: array<vec4u, ${TILE_QUADS}>;
 
-// A byte for each colour, and a fourth that is far from 0 if the pixel is left out.
+// A byte for each colour, and a fourth that is 1 if the pixel is left out.
 fn tile_word(at: vec2i) -> u32 {
     let pixel = load_pixel(pixel_index(at));
     let colors = colors_of(pixel);
-    return select(colors.x | (colors.y << 8u) | (colors.z << 16u), 0xff000000u,
+    return select(colors.x | (colors.y << 8u) | (colors.z << 16u), 1u << 24u,
                   !is_inside(at) || is_left_out(pixel));
 }
 
@@ -50,7 +50,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 #endfor
 #for x in 0..4 + 2 * RADIUS
         let tap${x} = quad${x / 4}[${x % 4}];
-        let tap_term${x} = dot4U8Packed(tap${x}, tap${x}) * params.gain + row_term;
+        let tap_term${x} = dot4U8Packed(tap${x}, tap${x}) * params.gain + row_term +
+                           (tap${x} >> 24u) * params.zero_term;
 #for i in max(0, x - 2 * RADIUS)..min(4, x + 1)
         {
             let t = dot4U8Packed(tap${x}, centre${i}) * cross_gain + centre_term${i} + tap_term${x} +

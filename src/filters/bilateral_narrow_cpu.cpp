@@ -31,17 +31,55 @@ constexpr std::int64_t line_words = narrow_tile_width + (2 * margin) + 16;
 
 // A pixel is a word of signed bytes: three colours, and one that is far from 0 if it is left out.
 constexpr std::uint32_t sign_bits = 0x00808080;
-constexpr std::uint32_t left_out = max_narrow_difference << 24;
+constexpr std::uint32_t far_difference = 127;
+constexpr std::uint32_t left_out = far_difference << 24;
 
-/// |Δcolour|² * gain. A difference stops at max_narrow_difference, where the weight is zero anyway.
-HWY_INLINE Words color_term(Words a, Words b, Words gains) {
-    const hn::ScalableTag<std::int8_t> i8;
-    const hn::ScalableTag<std::uint8_t> u8;
-    const auto apart = hn::Abs(hn::SaturatedSub(hn::BitCast(i8, a), hn::BitCast(i8, b)));
-    const auto capped = hn::Min(hn::BitCast(u8, apart), hn::Set(u8, max_narrow_difference));
-    const auto squares = hn::SatWidenMulPairwiseAdd(I16(), capped, hn::BitCast(i8, capped));
-    return dot16(hn::BitCast(U32(), squares), gains);
+using I8 = hn::ScalableTag<std::int8_t>;
+using U8 = hn::ScalableTag<std::uint8_t>;
+
+/// How often far_difference² must count to make a weight zero.
+std::uint32_t far_multiple(const BilateralWeights& weights) {
+    return ceil_div(weights.zero_term, weights.gain * far_difference * far_difference);
 }
+
+/// |Δcolour|² * gain, where far_multiple() is 1. Differences can then stop there, and stay bytes.
+class NearColorTerm {
+public:
+    explicit NearColorTerm(const BilateralWeights& weights)
+        : gains_(splat(weights.gain * 0x10001)) {}
+
+    HWY_INLINE Words operator()(Words a, Words b) const {
+        const auto apart = hn::Abs(hn::SaturatedSub(hn::BitCast(I8(), a), hn::BitCast(I8(), b)));
+        const auto capped = hn::Min(hn::BitCast(U8(), apart), hn::Set(U8(), far_difference));
+        const auto squares = hn::SatWidenMulPairwiseAdd(I16(), capped, hn::BitCast(I8(), capped));
+        return dot16(hn::BitCast(U32(), squares), gains_);
+    }
+
+private:
+    Words gains_;
+};
+
+/// The same for any sigma, in 16 bits.
+class ColorTerm {
+public:
+    explicit ColorTerm(const BilateralWeights& weights)
+        : gain_(splat(weights.gain)), odd_multiples_(splat(1 | (far_multiple(weights) << 16))) {}
+
+    HWY_INLINE Words operator()(Words a, Words b) const {
+        const hn::ScalableTag<std::uint16_t> u16;
+        const auto apart =
+            hn::BitCast(u16, hn::AbsDiff(hn::BitCast(I8(), a), hn::BitCast(I8(), b)));
+        const Words even = hn::BitCast(U32(), hn::And(apart, hn::Set(u16, 0xff)));
+        const auto odd = hn::ShiftRight<8>(apart);
+        const auto scaled = hn::Mul(odd, hn::BitCast(u16, odd_multiples_));
+        const Words odd_squares = dot16(hn::BitCast(U32(), odd), hn::BitCast(U32(), scaled));
+        return hn::Mul(hn::Add(dot16(even, even), odd_squares), gain_);
+    }
+
+private:
+    Words gain_;
+    Words odd_multiples_;
+};
 
 const std::int16_t* halves(const std::uint32_t* words) {
     return reinterpret_cast<const std::int16_t*>(words);
@@ -128,13 +166,14 @@ public:
     }
 
     void filter_tile(std::int64_t left, std::int64_t top) {
+        const bool is_near = far_multiple(weights_) == 1;
         left_ = left;
         width_ = std::min(narrow_tile_width, source_.width - left);
         const std::int64_t bottom = std::min(source_.height, top + narrow_tile_height);
         for (std::int64_t y = top - (2 * radius_); y < bottom; ++y) {
             load_row(y + radius_);
             if (y >= top - radius_) {
-                weigh_row(top - y);
+                is_near ? weigh_row<NearColorTerm>(top - y) : weigh_row<ColorTerm>(top - y);
             }
             if (y >= top) {
                 average_row(y);
@@ -188,8 +227,9 @@ private:
     }
 
     /// The weights from the centres to the taps after them, but for taps above the tile.
+    template <class Term>
     void weigh_row(std::int64_t least_dy) {
-        const Words gains = splat(weights_.gain * 0x10001);
+        const Term color_term(weights_);
         const Words shift = splat(weights_.shift);
         const std::uint32_t* const centres = pixels(0);
         for (auto& [dx, dy, recent] : pairs_) {
@@ -199,8 +239,8 @@ private:
             const std::uint32_t* const taps = pixels(dy) + dx;
             std::uint32_t* HWY_RESTRICT const kept = recent.add();
             const auto weight = [&](std::int64_t x, int step, Words space) HWY_ATTR {
-                const Words color = color_term(hn::LoadU(U32(), centres + x),
-                                               hn::LoadU(U32(), taps + x + step), gains);
+                const Words color =
+                    color_term(hn::LoadU(U32(), centres + x), hn::LoadU(U32(), taps + x + step));
                 return falloff(hn::Shr(hn::Add(color, space), shift));
             };
             // Centres in the halo count too, if a tap of theirs is in the tile.

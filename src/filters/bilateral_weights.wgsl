@@ -1,12 +1,11 @@
 // What the bilateral filters share. filters.hpp describes their three arithmetics.
 #import "filters/window.wgsl"
 
-// 2^(26.6 - t), for t with 12 fraction bits. Between 1 and 2, m² + 2 is 3 * 2^(m - 1) to within
-// 0.35%, and it is the same on every device, which exp2 is not.
+// 2^(26.6 - t), for t with 12 fraction bits. It is the same on every device, which exp2 is not.
 fn falloff(t: u32) -> u32 {
     let capped = min(t, 31u << 12u);
-    let m = (~capped & 0xfffu) | 0x1000u;
-    return (m * m + ${ROOT_TWO * ROOT_TWO}u) >> (capped >> 12u);
+    let m = ${4095 + FALLOFF_OFFSET}u - (capped & 0xfffu);
+    return (m * m + ${FALLOFF_FLOOR * FALLOFF_FLOOR}u) >> (capped >> 12u);
 }
 
 fn space_term(distance: u32) -> u32 {

@@ -13,13 +13,12 @@ using namespace detail;
 namespace {
 
 constexpr int fraction_bits = 12;
-// A weight at t = 0 is about 2^26.6, so these make the centre's weight 24,572 and 1,572,671.
-constexpr int narrow_centre_octaves = 12;
-constexpr int wide_centre_octaves = 6;
-// From the narrow centre's weight to below 1, with room for the rounding of the gain.
-constexpr double narrow_weight_octaves = 14.7;
-// Beyond this many octaves every weight is zero.
-constexpr double max_octaves = 22;
+// A weight at t = 0 is about 2^26.6, so these make the centre's weight 32,649 and 1,554,017.
+constexpr double narrow_centre_octaves = 11.575;
+constexpr double wide_centre_octaves = 6;
+// This many octaves below the centre's, a weight is zero.
+constexpr double narrow_zero_octaves = 15.25;
+constexpr double wide_zero_octaves = 22;
 
 void check_sigmas(std::string_view operation, const BilateralOptions& options) {
     for (const auto& [name, sigma] : {std::pair("sigma_space", options.sigma_space),
@@ -41,53 +40,69 @@ double octaves_per_square(double sigma) {
 /// Whether narrow arithmetic stays within half a level, which leaves the other half for rounding.
 bool narrow_is_accurate(const BilateralOptions& options) {
     const double side = (2 * options.radius) + 1;
-    // Each weight loses up to 1 to truncation, and is zero anyway past 4.5 sigmas.
+    // Each weight loses up to 1 to truncation, and is zero anyway past 4.6 sigmas.
     const double truncation =
-        ((side * side) - 1) * std::min(255.0, 4.5 * options.sigma_color) / 24572;
-    // The power of two is off by up to 0.3%, and samples that count lie within 2.5 sigmas.
-    const double approximation = 0.003 * 2.5 * options.sigma_color;
-    // The CPU relies on the weight at max_narrow_difference being zero.
-    const double octaves_at_limit =
-        octaves_per_square(options.sigma_color) * max_narrow_difference * max_narrow_difference;
-    return options.sigma_color >= 1 && octaves_at_limit > narrow_weight_octaves &&
-           truncation + approximation < 0.48;
+        ((side * side) - 1) * std::min(255.0, 4.6 * options.sigma_color) / 32649;
+    // The power of two is off by up to 0.2%, and samples that count lie within 2.5 sigmas.
+    const double approximation = 0.002 * 2.5 * options.sigma_color;
+    // The first is greatest where the centre has all the weight, and the second where it has half
+    // or less. Over 48 taps they never add up to half a level.
+    const bool accurate = options.radius <= 3 || truncation + approximation < 0.48;
+    // Outside these sigmas, the gain has too few bits.
+    return accurate && options.sigma_color >= 1 && options.sigma_color <= 100;
 }
 
-/// `value` as gain * 2^-bits, with as many bits as keep the gain within `max_gain`.
-std::pair<std::uint32_t, int> to_fixed(double value, double max_gain) {
-    int bits = 0;
-    while (bits < 31 && std::ldexp(value, bits + 1) <= max_gain) {
-        ++bits;
+/// The most fraction bits, up to 31, with which `value` stays within `limit`.
+int fitting_bits(double value, double limit) {
+    return static_cast<int>(std::clamp(std::floor(std::log2(limit / value)), 0.0, 31.0));
+}
+
+std::uint32_t to_fixed(double value, int bits) {
+    return static_cast<std::uint32_t>(std::llround(std::ldexp(value, bits)));
+}
+
+/// Each holds half of the centre's octaves.
+auto space_terms(double space, double centre_octaves, double zero_octaves, int bits) {
+    decltype(BilateralWeights::space) terms{};
+    for (int distance = 0; distance <= max_bilateral_radius; ++distance) {
+        terms[distance] = to_fixed(
+            (centre_octaves / 2) + std::min(space * distance * distance, zero_octaves), bits);
     }
-    return {static_cast<std::uint32_t>(std::lround(std::min(std::ldexp(value, bits), max_gain))),
-            bits};
+    return terms;
 }
 
 BilateralWeights plan_weights(DType dtype, const BilateralOptions& options) {
     const double level = dtype == DType::u8 ? 1 : dtype == DType::u16 ? 257 : 1 / 255.0;
     const double color = octaves_per_square(options.sigma_color * level);
     const double space = std::min(octaves_per_square(options.sigma_space), 200.0);
-    BilateralWeights weights{.radius = options.radius};
     if (dtype == DType::f32) {
-        weights.real_gain = static_cast<float>(std::sqrt(color));
-        weights.real_space = static_cast<float>(space);
-        return weights;
+        return {.radius = options.radius,
+                .arithmetic = BilateralArithmetic::real,
+                .real_gain = static_cast<float>(std::sqrt(color)),
+                .real_space = static_cast<float>(space)};
     }
-
-    const bool narrow = dtype == DType::u8 && narrow_is_accurate(options);
-    // Each limit on the gain keeps its largest product, and what is added to that, below 2^32.
-    const auto [gain, bits] = narrow ? to_fixed(color, 6000)
-                                     : to_fixed(std::ldexp(std::sqrt(color), fraction_bits), 65535);
-    weights.arithmetic = narrow ? BilateralArithmetic::narrow : BilateralArithmetic::wide;
-    weights.gain = gain;
-    weights.shift = narrow ? bits - fraction_bits : bits;
-    const double centre = (narrow ? narrow_centre_octaves : wide_centre_octaves) / 2.0;
-    for (int distance = 0; distance <= max_bilateral_radius; ++distance) {
-        const double octaves = centre + std::min(space * distance * distance, max_octaves);
-        weights.space[distance] = static_cast<std::uint32_t>(
-            std::llround(std::ldexp(octaves, narrow ? bits : fraction_bits)));
+    if (dtype == DType::u8 && narrow_is_accurate(options)) {
+        // The gain fits 15 bits. The greatest t fits 32: that of four channels, two axes, and a
+        // pixel that is left out.
+        const double greatest =
+            (color * 4 * 255 * 255) + narrow_centre_octaves + (3 * narrow_zero_octaves);
+        const int bits = std::min(fitting_bits(color, 32766), fitting_bits(greatest, 4.29e9));
+        return {.radius = options.radius,
+                .arithmetic = BilateralArithmetic::narrow,
+                .gain = to_fixed(color, bits),
+                .shift = static_cast<std::uint32_t>(bits - fraction_bits),
+                .space = space_terms(space, narrow_centre_octaves, narrow_zero_octaves, bits),
+                .zero_term = to_fixed(narrow_zero_octaves, bits)};
     }
-    return weights;
+    // Its product with a difference fits 32 bits.
+    constexpr double max_gain = 65535;
+    const double gain = std::min(std::ldexp(std::sqrt(color), fraction_bits), max_gain);
+    const int bits = fitting_bits(gain, max_gain);
+    return {.radius = options.radius,
+            .arithmetic = BilateralArithmetic::wide,
+            .gain = to_fixed(gain, bits),
+            .shift = static_cast<std::uint32_t>(bits),
+            .space = space_terms(space, wide_centre_octaves, wide_zero_octaves, fraction_bits)};
 }
 
 }  // namespace

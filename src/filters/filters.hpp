@@ -10,7 +10,7 @@ inline constexpr int max_bilateral_radius = 7;
 
 /// How a bilateral filter computes. The choice depends on the options and the sample type alone.
 enum class BilateralArithmetic {
-    narrow,  ///< 8-bit images near the default settings: 15-bit weights, and sums in 32 bits.
+    narrow,  ///< 8-bit images at most settings: 15-bit weights, and sums in 32 bits.
     wide,    ///< Other integer images: 21-bit weights, and sums that outgrow 32 bits.
     real,    ///< Float images.
 };
@@ -24,18 +24,19 @@ struct BilateralWeights {
     std::uint32_t shift = 0;
     /// By distance along one axis. A tap's space term is the sum of two of these.
     std::array<std::uint32_t, max_bilateral_radius + 1> space{};
+    /// Narrow: what makes any weight zero, if it is added to the space term.
+    std::uint32_t zero_term = 0;
     /// Real: t = |Δcolour * real_gain|² + d² * real_space.
     float real_gain = 0;
     float real_space = 0;
 };
 
 // Shared by the shaders and their twins.
-/// Narrow: a difference in one channel at which the weight is already zero. It fits a signed byte.
-inline constexpr std::uint32_t max_narrow_difference = 127;
 /// Wide: a scaled difference of 4.7, at which the weight is already zero.
 inline constexpr std::uint32_t max_scaled_difference = 19250;
-/// The square root of 2, with 12 fraction bits.
-inline constexpr std::uint32_t root_two = 5793;
+/// With 12 fraction bits, (x + offset)² + floor² is a multiple of 2^x to within 0.18% from 0 to 1.
+inline constexpr std::uint32_t falloff_offset = 4002;
+inline constexpr std::uint32_t falloff_floor = 5822;
 
 // On the CPU, the rows of a tile that one window spans stay in the first-level cache.
 inline constexpr std::int64_t bilateral_tile_width = 192;

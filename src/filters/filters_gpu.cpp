@@ -20,8 +20,12 @@ struct WindowParams {
     std::array<std::array<std::uint32_t, 4>, 2> space;
     std::uint32_t gain;
     std::uint32_t shift;
+    std::uint32_t zero_term;
     float real_gain;
     float real_space;
+    std::uint32_t padding0;
+    std::uint32_t padding1;
+    std::uint32_t padding2;
 };
 
 /// Runs a window filter, in bands of rows where one binding cannot hold the image.
@@ -62,12 +66,14 @@ Image bilateral_gpu(const Image& image, const BilateralWeights& weights) {
         "bilateral", image, narrow ? "filters/bilateral_narrow.wgsl" : "filters/bilateral.wgsl",
         {{"ARITHMETIC", weights.arithmetic == BilateralArithmetic::real ? "real" : "wide"},
          {"RADIUS", weights.radius},
-         {"ROOT_TWO", root_two},
+         {"FALLOFF_OFFSET", falloff_offset},
+         {"FALLOFF_FLOOR", falloff_floor},
          {"MAX_SCALED_DIFFERENCE", max_scaled_difference}},
         weights.radius,
         {.space = std::bit_cast<decltype(WindowParams::space)>(weights.space),
          .gain = weights.gain,
          .shift = weights.shift,
+         .zero_term = weights.zero_term,
          .real_gain = weights.real_gain,
          .real_space = weights.real_space});
 }

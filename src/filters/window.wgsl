@@ -15,8 +15,12 @@ struct WindowParams {
     space: array<vec4u, 2>,
     gain: u32,
     shift: u32,
+    zero_term: u32,
     real_gain: f32,
     real_space: f32,
+    padding0: u32,
+    padding1: u32,
+    padding2: u32,
 }
 
 @group(0) @binding(0) var<storage, read> samples: array<u32>;

@@ -199,7 +199,8 @@ Picture dots(int radius, DType dtype) {
 TEST(Bilateral, IsWithinOneLevelAtAnySetting) {
     for (const auto& [radius, dtype] :
          {std::pair{1, DType::u8}, {3, DType::u8}, {7, DType::u8}, {3, DType::u16}}) {
-        for (const double sigma_color : {1e-9, 0.8, 1.0, 8.0, 28.1, 29.0, 100.0, 250.0, 1e300}) {
+        for (const double sigma_color :
+             {1e-9, 0.8, 1.0, 8.0, 13.0, 27.5, 28.0, 60.0, 100.0, 250.0, 1e300}) {
             for (const double sigma_space : {0.2, 5.0, 1e9}) {
                 const DenoiseOptions options{0, radius, sigma_space, sigma_color};
                 for (const Picture& picture : {dots(radius, dtype), noisy(23, 17, 3, dtype, 128)}) {
@@ -211,6 +212,19 @@ TEST(Bilateral, IsWithinOneLevelAtAnySetting) {
                               picture.level());
                 }
             }
+        }
+    }
+}
+
+TEST(Bilateral, LeavesOutTransparentPixelsAtAnySigma) {
+    const Picture picture = noisy(23, 17, 4, DType::u8, 250);
+    for (const double sigma_color : {1.0, 27.5, 28.0, 39.0, 55.0, 100.0, 101.0}) {
+        for (const double sigma_space : {0.1, 1e9}) {
+            const DenoiseOptions options{0, 3, sigma_space, sigma_color};
+            EXPECT_LE(largest_difference(agreed_result(picture, options),
+                                         plain_bilateral(picture, options)),
+                      1)
+                << sigma_space << ", " << sigma_color;
         }
     }
 }
