@@ -169,6 +169,9 @@ bool Flags::parse(const std::vector<std::string>& arguments) {
     return true;
 }
 
-bool Flags::given(const std::string& name) const { return parser_->app.count(name) > 0; }
+bool Flags::given(const std::string& name) const {
+    const CLI::Option* const option = parser_->app.get_option_no_throw(name);
+    return option != nullptr && option->count() > 0;
+}
 
 }  // namespace windrow::cli

@@ -66,6 +66,7 @@ public:
 
     /// Returns false if it printed the help instead. Wrong usage is ErrorCode::invalid_argument.
     bool parse(const std::vector<std::string>& arguments);
+    /// False, too, for a flag that this subcommand lacks.
     [[nodiscard]] bool given(const std::string& name) const;
 
 private:

@@ -143,7 +143,9 @@ std::vector<Destination> find_destinations(const JobTraits& traits, const FileAr
                 given, " does not agree with ", path.string());
         destinations.push_back({flag, path, folder, format});
     }
-    require(!destinations.empty(), "-o is required");
+    require(
+        !destinations.empty(), "-o is required",
+        traits.outputs.size() > 1 ? ", or another output such as " + traits.outputs[1].name : "");
     return destinations;
 }
 

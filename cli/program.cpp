@@ -11,6 +11,7 @@
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
 #include "io/vips_session.hpp"
+#include "io/write_image.hpp"
 #include "json_report.hpp"
 #include "pipeline.hpp"
 #include "summary.hpp"
@@ -112,6 +113,23 @@ void check_adapter(const RunOptions& options, Console& console) {
     }
 }
 
+/// These flags apply to some outputs only, and a user may take them for all.
+void mention_unused_flags(const Flags& flags, const Plan& plan, Console& console) {
+    const auto takes_quality = [](const Task& task) {
+        return std::ranges::any_of(task.item.outputs, [](const Output& output) {
+            return detail::has_quality(output.path);
+        });
+    };
+    if (flags.given("--quality") && std::ranges::none_of(plan.tasks, takes_quality)) {
+        console.say("--quality is not used: it is for JPEG and WebP");
+    }
+    for (const std::string flag : {"--codec", "--codec-options", "--pixel-format"}) {
+        if (flags.given(flag) && std::ranges::none_of(plan.tasks, &Task::is_video)) {
+            console.say(flag + " is not used: it is for video");
+        }
+    }
+}
+
 class Program {
 public:
     Program(int argc, char** argv, const Media& media)
@@ -196,6 +214,7 @@ private:
         started_ = true;
         Console console(settings_.quiet);
         check_adapter(settings_.run, console);
+        mention_unused_flags(flags, plan, console);
         run_tasks(job, plan, settings_, media_, console);
         print_summary(plan, clock_.seconds(), console);
         if (settings_.json) {

@@ -21,8 +21,8 @@ using detail::require;
 /// 8-bit RGB up, and labels down.
 constexpr std::int64_t transfer_bytes_per_pixel = 7;
 
-/// From this size, the memory that clustering is done with is given back before outputs take
-/// theirs.
+/// From this size, the memory that one step is done with is given back before the next takes its
+/// own.
 constexpr std::int64_t large_pixels = 4'000'000;
 
 enum class Method { adaptive, slic };
@@ -144,11 +144,19 @@ public:
             options.range = whole_range(DType::u8);
         }
         // As regions, since superpixels hold as much again for a next frame.
-        const Regions parts = find_superpixels(denoises_ ? bytes : source, options);
-        if ((merges_ || describes_regions_) && source.width() * source.height() >= large_pixels) {
-            host.release_memory();
+        Regions regions = find_superpixels(denoises_ ? bytes : source, options);
+        const auto release_scratch = [&] {
+            if (source.width() * source.height() >= large_pixels && !device.is_gpu()) {
+                host.release_memory();
+            }
+        };
+        if (merges_) {
+            release_scratch();
+            regions = merge(regions, bytes);
         }
-        const Regions regions = merge(parts, bytes);
+        if (describes_regions_) {
+            release_scratch();
+        }
         item.facts.emplace_back("regions", regions.count());
 
         std::vector<Save> saves;

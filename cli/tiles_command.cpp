@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <windrow/staging.hpp>
 
+#include "core/fail.hpp"
 #include "io/npy_header.hpp"
 #include "io/pending_file.hpp"
 #include "job.hpp"
@@ -37,7 +38,9 @@ public:
         flags.add("--pad-value", "V", options_.pad_value, "The constant, as the tiles hold it");
     }
 
-    void prepare(const Flags& /*flags*/, const Settings& /*settings*/) override {
+    void prepare(const Flags& flags, const Settings& /*settings*/) override {
+        detail::require(options_.padding == Padding::constant || !flags.given("--pad-value"),
+                        "--pad-value needs --padding constant");
         const TileGrid checked(1, 1, grid_);
         const TensorFormat& format = options_.format;
         const auto channels =

@@ -46,7 +46,9 @@ void add_provider(Ort::SessionOptions& session, const ModelOptions& options) {
             Ort::TensorRTProviderOptions tensorrt;
             tensorrt.Update(settings);
             session.AppendExecutionProvider_TensorRT_V2(*tensorrt);
-        } else if (wanted != "cpu") {
+        } else if (wanted == "cpu") {
+            require(settings.empty(), "model: the provider cpu takes no options");
+        } else {
             session.AppendExecutionProvider(name, settings);
         }
         return;

@@ -191,6 +191,13 @@ std::vector<std::string> label_extensions() { return {".npy", ".png", ".tif", ".
 
 bool holds_floats(const fs::path& path) { return format_of(path).deepest == VIPS_FORMAT_FLOAT; }
 
+bool has_quality(const fs::path& path) {
+    return std::ranges::any_of(formats, [extension = extension_of(path)](const Format& format) {
+        return format.extension == extension &&
+               (format.codec == Codec::jpeg || format.codec == Codec::webp);
+    });
+}
+
 void check_image_size(const fs::path& path, std::int64_t width, std::int64_t height) {
     const Format& format = format_of(path);
     if (std::max(width, height) > format.max_side) {

@@ -17,6 +17,9 @@ std::vector<std::string> label_extensions();
 /// Whether the format of write_image() keeps floats as they are.
 bool holds_floats(const std::filesystem::path& path);
 
+/// Whether the extension is that of a format which WriteOptions::quality applies to.
+bool has_quality(const std::filesystem::path& path);
+
 /// Throws if write_image() would refuse a picture of this size.
 void check_image_size(const std::filesystem::path& path, std::int64_t width, std::int64_t height);
 

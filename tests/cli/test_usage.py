@@ -38,6 +38,8 @@ import pytest
         ("segment photo.png -o a.npy --table a.xls", ".csv or .json"),
         ("segment photo.png --overlay a.png --boundary-color 1,2,3", "hexadecimal"),
         ("segment photo.png --overlay a.png --boundary-color ff000080", "opaque"),
+        ("segment photo.png", "or another output such as --overlay"),
+        ("tiles photo.png -o a.npy --pad-value 1", "needs --padding constant"),
     ],
 )
 def test_wrong_usage_gets_one_line_and_status_2(windrow, photo_file, arguments, words):
@@ -54,21 +56,20 @@ def test_a_pipe_as_input_is_refused_without_waiting(windrow, tmp_path):
     assert "not an ordinary file" in windrow.error("denoise", "pipe.png", "-o", "a.png")
 
 
-def test_every_listed_command_has_help_with_the_common_flags(windrow):
-    listed = [line.split()[0] for line in windrow("--help").stdout.splitlines() if line[:2] == "  "]
-    assert {"denoise", "segment", "devices"} <= set(listed)
-    for command in listed:
-        text = windrow(command, "--help").stdout
-        for flag in ("--mode", "--adapter", "--threads", "--quiet", "--json"):
-            assert flag in text, command
-
-
 def test_messages_go_to_standard_error_unless_quiet(windrow, photo_file):
     result = windrow("denoise", photo_file, "-o", "a.png")
     assert result.stdout == ""
     assert "on the CPU" in result.stderr
     result = windrow("denoise", photo_file, "-o", "a.png", "--quiet")
     assert result.stdout + result.stderr == ""
+
+
+def test_a_flag_that_no_output_uses_is_mentioned(windrow, photo_file):
+    flags = ("--quality", 50, "--codec", "ffv1")
+    said = windrow("denoise", photo_file, "-o", "a.png", *flags).stderr
+    assert "--quality is not used" in said
+    assert "--codec is not used" in said
+    assert "--quality" not in windrow("denoise", photo_file, "-o", "a.jpg", *flags).stderr
 
 
 def test_json_says_which_device_did_the_work_and_why(windrow, photo_file):

@@ -152,6 +152,7 @@ def test_refuses_an_unusable_model_and_keeps_the_old_output(windrow, tmp_path, s
         (["--model", "in.png"], 1, "cannot load the model"),
         (["--model", "double.onnx", "--tile", 32], 2, "leaves no stride"),
         (["--model", "double.onnx", "--provider", "abacus"], 2, "cpu"),
+        (["--model", "double.onnx", "--provider-options", "a=b"], 2, "takes no options"),
         (["--model", "double.onnx", "--batch-size", 0], 2, "at least 1"),
         ([], 2, "--model"),
     ],

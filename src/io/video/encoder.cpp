@@ -21,8 +21,11 @@ struct Candidate {
 const std::vector<Candidate>& candidates() {
     static const std::vector<Candidate> all{
         {"libx264", {{"crf", "17"}}, true},
-        // It has no constant-quality mode, so its quantiser is pinned.
-        {"libopenh264", {{"qmin", "18"}, {"qmax", "18"}, {"profile", "high"}, {"g", "120"}}, true},
+        // It has no constant-quality mode, so its quantiser is pinned. It has a thread for each
+        // slice, up to 4.
+        {"libopenh264",
+         {{"qmin", "18"}, {"qmax", "18"}, {"profile", "high"}, {"g", "120"}, {"slices", "4"}},
+         true},
         // "realtime" is twice as fast as "good", for a file that is a seventh larger.
         {"libvpx-vp9",
          {{"crf", "16"}, {"b", "0"}, {"deadline", "realtime"}, {"cpu-used", "6"}, {"row-mt", "1"}}},
