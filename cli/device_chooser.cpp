@@ -55,8 +55,8 @@ RunReport DeviceChooser::choose_without_waiting(const Workload& one) {
 }
 
 void DeviceChooser::check() {
-    if (options_.mode != Mode::automatic) {
-        std::ignore = choose({});
+    if (const auto opened = opening(); opened.valid() && options_.mode != Mode::automatic) {
+        opened.get();
     }
 }
 

@@ -13,7 +13,7 @@ if(WINDROW_IO)
 
   add_library(windrow_io
     image_headers.cpp input_file.cpp npy_header.cpp read_image.cpp read_mask.cpp
-    vips_images.cpp vips_session.cpp write_image.cpp write_npy.cpp write_png.cpp)
+    tiff_checks.cpp vips_images.cpp vips_session.cpp write_image.cpp write_npy.cpp write_png.cpp)
   add_library(windrow::io ALIAS windrow_io)
   windrow_configure(windrow_io)
   target_compile_definitions(windrow_io PRIVATE WINDROW_VIPS_LIBDIR="${vips_libdir}")

@@ -7,14 +7,8 @@
 // What has to be known about a file that libvips does not tell, or tells too late.
 namespace windrow::detail {
 
-struct TiffLayout {
-    bool tiled = false;
-};
-
-/// Refuses a picture that is too large, and the layouts that libvips misreads.
-TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels);
-
-/// The same for BMP, of which libvips decodes every pixel before it gives the size.
+/// Refuses a picture that is too large, which libvips would decode before it gives the size, and
+/// the kinds that it misreads.
 void check_bmp(const InputFile& file, std::int64_t max_pixels);
 
 /// Refuses a canvas that is too large, which libvips would shrink to the first frame.

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/image_headers.hpp"
+#include "io/tiff_checks.hpp"
 #include "io/vips_images.hpp"
 #include "io/vips_session.hpp"
 

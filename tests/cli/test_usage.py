@@ -56,6 +56,11 @@ def test_a_pipe_as_input_is_refused_without_waiting(windrow, tmp_path):
     assert "not an ordinary file" in windrow.error("denoise", "pipe.png", "-o", "a.png")
 
 
+def test_no_library_is_loaded_from_the_working_directory(windrow, photo_file, tmp_path):
+    (tmp_path / "libtbb.so.12").write_text("not a library")
+    windrow("denoise", photo_file, "-o", "a.png")
+
+
 def test_messages_go_to_standard_error_unless_quiet(windrow, photo_file):
     result = windrow("denoise", photo_file, "-o", "a.png")
     assert result.stdout == ""

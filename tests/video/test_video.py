@@ -107,6 +107,14 @@ def test_honours_matrix_range_and_depth(windrow, tmp_path, pixels, matrix, level
     assert ("10" in stream["pix_fmt"]) == ("10" in pixels)
 
 
+@pytest.mark.parametrize("size", ["512x64", "64x512"])
+def test_mp4_is_h264_whether_or_not_its_frames_can_be_sliced(windrow, tmp_path, size):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", size=size, seconds=0.2)
+    windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
+    assert probe(tmp_path / "out.mp4", "v", "stream=codec_name")[0]["codec_name"] == "h264"
+    assert_alike(frames(tmp_path / "out.mp4"), frames(source))
+
+
 @pytest.mark.parametrize("turn", ["90", "180", "270", "90 -display_hflip"])
 def test_turns_frames_upright(windrow, tmp_path, turn):
     plain = make(tmp_path / "plain.mp4", "-c:v", "mpeg4", "-q:v", 2, seconds=0.2)

@@ -1,5 +1,6 @@
 #include "io/video/encoder.hpp"
 
+#include <algorithm>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -21,11 +22,8 @@ struct Candidate {
 const std::vector<Candidate>& candidates() {
     static const std::vector<Candidate> all{
         {"libx264", {{"crf", "17"}}, true},
-        // It has no constant-quality mode, so its quantiser is pinned. It has a thread for each
-        // slice, up to 4.
-        {"libopenh264",
-         {{"qmin", "18"}, {"qmax", "18"}, {"profile", "high"}, {"g", "120"}, {"slices", "4"}},
-         true},
+        // It has no constant-quality mode, so its quantiser is pinned.
+        {"libopenh264", {{"qmin", "18"}, {"qmax", "18"}, {"profile", "high"}, {"g", "120"}}, true},
         // "realtime" is twice as fast as "good", for a file that is a seventh larger.
         {"libvpx-vp9",
          {{"crf", "16"}, {"b", "0"}, {"deadline", "realtime"}, {"cpu-used", "6"}, {"row-mt", "1"}}},
@@ -81,6 +79,10 @@ Codec describe_frames(const AVOutputFormat& container, const AVCodec& codec, con
                                                                    : to_rational(format.time_base);
     encoder->sample_aspect_ratio = to_rational(format.pixel_aspect);
     encoder->thread_count = options.threads;
+    if (std::string_view(codec.name) == "libopenh264") {
+        // It works on a thread for each slice, up to 4, and refuses slices of too few rows.
+        encoder->slices = std::clamp(encoder->height / 128, 1, 4);
+    }
     encoder->flags |= AV_CODEC_FLAG_FRAME_DURATION;
     if ((container.flags & AVFMT_GLOBALHEADER) != 0) {
         encoder->flags |= AV_CODEC_FLAG_GLOBAL_HEADER;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+
+#include "io/input_file.hpp"
+
+namespace windrow::detail {
+
+struct TiffLayout {
+    bool tiled = false;
+};
+
+/// Refuses a picture that is too large, and the layouts that libvips misreads.
+TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels);
+
+}  // namespace windrow::detail
