@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 class GpuFailsInAVideo : public testing::TestWithParam<ErrorCode> {
 protected:
     static constexpr int frames = 6;
+    static constexpr int frame_milliseconds = 40;
     static constexpr int frames_before_failure = 3;
 
     GpuFailsInAVideo() {
@@ -67,14 +68,13 @@ TEST_P(GpuFailsInAVideo, AutoFinishesOnTheCpuWithEveryFrame) {
     EXPECT_TRUE(report.fell_back);
     EXPECT_FALSE(report.device.is_gpu());
 
-    VideoReader before(input_);
-    VideoReader after(output_);
-    for (int i = 0; i < frames; ++i) {
-        const VideoFrame result = after.read().value();
-        EXPECT_EQ(result.timestamp(), before.read().value().timestamp());
-        EXPECT_EQ(test::largest_difference(result.image(Device::cpu()), median(frame(i))), 0) << i;
+    VideoReader reader(output_);
+    int count = 0;
+    for (; const std::optional<VideoFrame> result = reader.read(); ++count) {
+        EXPECT_EQ(result->timestamp(), count * frame_milliseconds);
+        EXPECT_EQ(test::largest_difference(result->image(Device::cpu()), median(frame(count))), 0);
     }
-    EXPECT_FALSE(after.read());
+    EXPECT_EQ(count, frames);
 }
 
 TEST_P(GpuFailsInAVideo, GpuModeFailsAndLeavesNoOutput) {
