@@ -288,7 +288,7 @@ WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
 
 void GpuDevice::submit_held() {
     if (!held->commands.empty()) {
-        submit("primitives", [](WGPUCommandEncoder) {});
+        submit("queued operations", [](WGPUCommandEncoder) {});
     }
 }
 
@@ -299,6 +299,7 @@ void GpuDevice::poll() {
 }
 
 void GpuDevice::wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done) {
+    last_waited_for_ = index;
     // A software adapter needs the core that spinning would take.
     const auto spin_end = std::chrono::steady_clock::now() + spin_time;
     while (info.kind != DeviceKind::software_gpu && std::chrono::steady_clock::now() < spin_end) {

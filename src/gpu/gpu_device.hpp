@@ -88,6 +88,9 @@ public:
     /// this comes first, under the same hold of the queue's lock.
     void submit_held();
 
+    /// Whether somebody has waited for the last submit. Needs the queue's lock.
+    [[nodiscard]] bool is_known_idle() const { return last_waited_for_ == last_submit_; }
+
     /// Lets finished work call its callbacks.
     void poll();
     /// Waits for a submit, whose end a callback shows through `done`.
@@ -128,6 +131,7 @@ private:
     DeviceHandle device_;
     QueueHandle queue_;
     WGPUSubmissionIndex last_submit_ = 0;
+    std::atomic<WGPUSubmissionIndex> last_waited_for_{0};
     int unsubmitted_writes_ = 0;
     std::shared_ptr<Pool> arrays_ = std::make_shared<Pool>(memory);
     std::shared_ptr<Pool> uploads_ = std::make_shared<Pool>(memory, Pool::Reuse::oldest);

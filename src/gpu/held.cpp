@@ -1,11 +1,13 @@
 #include "gpu/held.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
 #include <thread>
 #include <utility>
 
+#include "core/arrays.hpp"
 #include "gpu/shaders.hpp"
 
 namespace windrow::detail::gpu {
@@ -14,6 +16,8 @@ namespace {
 // Enough to share the cost of a submit, and few enough that the GPU does not wait long for them.
 constexpr std::size_t max_held_commands = 32;
 constexpr std::chrono::microseconds max_delay{100};
+// Work on this much memory outlasts a submit, so an idle GPU had better start on it at once.
+constexpr std::int64_t long_work_bytes = 32 << 20;
 
 /// One thread that submits what callers have left behind.
 class Timer {
@@ -82,6 +86,12 @@ Array unpooled(const Array& array) {
     return Access::array({state.device, std::move(block), state.offset, state.dtype, state.shape});
 }
 
+bool is_long(const Command& command) {
+    return std::ranges::any_of(command.arrays, [](const Array& array) {
+        return capacity_bytes(array) >= long_work_bytes;
+    });
+}
+
 }  // namespace
 
 void submit_soon(Batch& batch) {
@@ -90,7 +100,8 @@ void submit_soon(Batch& batch) {
     state.require_usable();
     const std::scoped_lock lock(state.queue_mutex);
     Held& held = *state.held;
-    if (held.refused || state.profile) {
+    if (held.refused || state.profile ||
+        (state.is_known_idle() && std::ranges::any_of(Access::commands(batch), is_long))) {
         batch.submit();
         return;
     }

@@ -5,7 +5,7 @@
 #include "gpu/commands.hpp"
 
 // A submit and its pass cost about 18 µs, on the host and on an H100 alike, which is more than many
-// primitives take. So their commands are held for a moment, for others to join them. They go out
+// operations take. So their commands are held for a moment, for others to join them. They go out
 // ahead of whatever next uses the queue, or when there are enough, or after a short delay.
 namespace windrow::detail::gpu {
 

@@ -48,7 +48,7 @@ void clear(Batch& batch, const Array& array);
 void copy(Batch& batch, const Array& source, const Array& destination);
 
 /// As Batch::submit(), but small batches that follow each other share a pass and a submit. Only
-/// for built-in kernels with direct sizes, since an error would come too late for its caller.
+/// for built-in kernels, since an error would come too late for its caller.
 void submit_soon(Batch& batch);
 
 /// The device's limits, without the cost of Device::info().

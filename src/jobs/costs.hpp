@@ -15,8 +15,8 @@ inline constexpr double trace_ns = 10;  ///< Only the filtering and labelling th
 inline constexpr double sort_ns = 12;
 
 constexpr double denoise_ns(const DenoiseOptions& options) {
-    constexpr double median_tap_ns = 0.15;
-    constexpr double bilateral_tap_ns = 0.4;
+    constexpr double median_tap_ns = 0.05;
+    constexpr double bilateral_tap_ns = 0.25;
     const double side = options.radius > 0 ? (2.0 * options.radius) + 1 : 0;
     return (median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side);
 }

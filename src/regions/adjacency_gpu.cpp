@@ -34,7 +34,7 @@ void count_borders_gpu(const Regions& regions, const BorderTable& table) {
             AdjacencyParams{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(pixels),
                             static_cast<std::uint32_t>(regions.count())});
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

@@ -52,7 +52,7 @@ void gather_gpu(const Gather& job) {
                         byte_range(job.output, first * job.bytes, size * job.bytes)},
                        gpu::spread(device, ceil_div(size * job.bytes, workgroup_bytes)), params);
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 /// With a size that is known when compiling, a row is one move. 0 stands for any size.

@@ -87,7 +87,7 @@ void stats_gpu(const StatsJob& job) {
     if (job.channels > 0) {
         finish("moments", count * job.channels);
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

@@ -106,7 +106,7 @@ void cut_gpu(const Image& frame, const CutPlan& plan, const Array& tiles) {
                 gpu::spread(device, ceil_div(count, thread_elements * workgroup_threads)), params);
         }
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

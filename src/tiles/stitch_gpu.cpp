@@ -115,7 +115,7 @@ void stitch_gpu(const StitchPlan& plan, const Array& tiles, const std::vector<Ti
                     elements.over(first * tile_elements, (first + count) * tile_elements));
         }
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

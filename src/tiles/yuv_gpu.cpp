@@ -76,7 +76,7 @@ void yuv_gpu(const YuvPlan& plan, const Image& rgb) {
             kernel, {luma.words, u.words, chroma(plan.v).words, band.words},
             gpu::spread(device, ceil_div(end - begin, thread_pixels * workgroup_threads)), params);
     }
-    batch.submit();
+    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

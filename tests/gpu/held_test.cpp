@@ -42,6 +42,14 @@ TEST_F(HeldPrimitives, ALongLoopGoesOutInPartsAndReusesItsMemory) {
     EXPECT_EQ(sums.read<std::uint32_t>()[0], 5 + 500'500);
 }
 
+TEST_F(HeldPrimitives, LongWorkStartsAtOnceOnAnIdleDevice) {
+    const Array large = Array::empty(device, DType::u32, {1 << 23});
+    reduce(large);
+    EXPECT_EQ(submits(), 1);
+    reduce(large);
+    EXPECT_EQ(submits(), 1);
+}
+
 TEST_F(HeldPrimitives, NothingOvertakesThem) {
     const Array first = reduce(values);
     values.write(Words{1, 1, 1, 1, 1});
