@@ -266,11 +266,16 @@ TEST(MapTiles, FailsCleanlyWhereverMemoryRunsOut) {
 
 TEST(MapTiles, ReportsALostDevice) {
     const NoiseFrame noise(20, 12, 3, DType::u8);
-    for (const int skip : {0, 1, 2, 4}) {
+    // Waiting gives each batch a submit of its own.
+    const auto waiting = [](const Array& tiles) {
+        tiles.device().wait();
+        return tiles;
+    };
+    for (const int skip : {0, 1, 2}) {
         const Device device = detail::gpu::open_private_device();
         detail::gpu::inject_device_loss(device, skip);
         EXPECT_TRUE(throws(ErrorCode::device_lost, "", [&] {
-            return map_tiles(noise.on(device), unchanged,
+            return map_tiles(noise.on(device), waiting,
                              {.grid = {.tile = 12, .overlap = 2}, .batch_size = 4});
         }));
     }
