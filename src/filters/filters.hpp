@@ -44,7 +44,7 @@ inline constexpr std::int64_t bilateral_tile_height = 48;
 // The narrow filter streams from the second level, and gains more from having little halo.
 inline constexpr std::int64_t narrow_tile_width = 512;
 inline constexpr std::int64_t narrow_tile_height = 64;
-// The rows of 3x3 medians that are made together. Each group reads two rows more.
+// The rows of medians that are made together, and so share the sorting of their input.
 inline constexpr int median_group_rows = 8;
 
 Image median_cpu(const Image& image, int size);

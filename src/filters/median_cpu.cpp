@@ -1,4 +1,6 @@
 // The twin of median.wgsl. Channels stay interleaved: a sample's neighbours are a pixel away.
+// Windows above each other share their sorted rows and the merges of those, after Adams, "Fast
+// Median Filters Using Separable Sorting Networks", 2021.
 
 #include <algorithm>
 #include <cstring>
@@ -10,17 +12,18 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/median_cpu.cpp"
-#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
+
+#include "filters/merge-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace merging;
 
-// A row goes in spans whose sorted columns stay in the first-level cache.
+// A row goes in spans, so that a transparent pixel slows only those near it.
 constexpr std::int64_t span_samples = 1536;
 // Room for a span, its halo, and a last vector that runs over.
 constexpr std::int64_t buffer_samples = span_samples + 16 + 64;
@@ -36,9 +39,8 @@ public:
     int filter_from(std::int64_t y, std::int64_t bottom) {
         const std::int64_t width = source_.width;
         const std::int64_t inner_rows = std::min(bottom, source_.height - radius) - y;
-        const bool inner = y >= radius && inner_rows > 0;
-        const int rows =
-            Size == 3 && inner && inner_rows >= median_group_rows ? median_group_rows : 1;
+        const bool inner = y >= radius && inner_rows >= 2;
+        const int rows = inner ? std::min<std::int64_t>(inner_rows & -2, median_group_rows) : 1;
         const std::int64_t span = span_samples / channels_;
         for (std::int64_t begin = 0; begin < width; begin += span) {
             const std::int64_t end = std::min(width, begin + span);
@@ -49,19 +51,15 @@ public:
                 for (int line = 0; line < rows; ++line) {
                     clipped(y + line, begin, end);
                 }
-            } else if (rows == 1) {
-                whole_row(y, left, right);
-                clipped(y, begin, left);
-                clipped(y, right, end);
-            } else if constexpr (Size == 3) {
-                if (begin < left) {
-                    side_of_group(y, 0, channels_);
-                }
-                if (right < end) {
-                    side_of_group(y, (width * channels_) - lanes, -channels_);
-                }
-                whole_group(y, left, right);
+                continue;
             }
+            if (begin < left) {
+                side(y, rows, 0, channels_);
+            }
+            if (right < end) {
+                side(y, rows, (width * channels_) - lanes, -channels_);
+            }
+            whole(y, rows, left, right);
         }
         return rows;
     }
@@ -69,9 +67,7 @@ public:
 private:
     using D = hn::ScalableTag<T>;
     using V = hn::Vec<D>;
-    struct Line {
-        V at[Size];
-    };
+    using Line = Run<V, Size>;
     static constexpr int radius = Size / 2;
     static constexpr auto lanes = static_cast<std::int64_t>(hn::MaxLanes(D()));
 
@@ -83,52 +79,14 @@ private:
         return bits;
     }
 
-    static HWY_INLINE V middle(V a, V b, V c) {
-        return hn::Max(hn::Min(a, b), hn::Min(hn::Max(a, b), c));
+    /// The samples that lie `step` apart from `first` on.
+    static HWY_INLINE Line sorted_line(const T* first, std::int64_t step) {
+        return merge_parts<Size>(
+            [&](int i) HWY_ATTR { return Run<V, 1>{key(hn::LoadU(D(), first + (i * step)))}; });
     }
 
-    static HWY_INLINE Line sorted(Line line) {
-        const auto order = [&](int i, int j) HWY_ATTR {
-            const V low = hn::Min(line.at[i], line.at[j]);
-            line.at[j] = hn::Max(line.at[i], line.at[j]);
-            line.at[i] = low;
-        };
-        if constexpr (Size == 3) {
-            order(0, 1), order(1, 2), order(0, 1);
-        } else {
-            order(0, 1), order(3, 4), order(2, 4), order(2, 3), order(1, 4);
-            order(0, 3), order(0, 2), order(1, 3), order(1, 2);
-        }
-        return line;
-    }
-
-    template <class Element>
-    static HWY_INLINE Line sorted_line(const Element& element) {
-        if constexpr (Size == 3) {
-            return sorted({{element(0), element(1), element(2)}});
-        } else {
-            return sorted({{element(0), element(1), element(2), element(3), element(4)}});
-        }
-    }
-
-    /// element(x, rank) is the sample of that rank in column x.
-    template <class Element>
-    static HWY_INLINE V median_of_sorted_columns(const Element& element) {
-        const auto row = [&](int rank) HWY_ATTR {
-            return sorted_line([&](int x) HWY_ATTR { return element(x, rank); });
-        };
-        const Line a = row(0);
-        const Line b = row(1);
-        const Line c = row(2);
-        if constexpr (Size == 3) {
-            return middle(a.at[2], b.at[1], c.at[0]);
-        } else {
-            const Line d = row(3);
-            const Line e = row(4);
-            return middle(hn::Max(hn::Max(a.at[3], b.at[2]), hn::Max(c.at[1], d.at[0])),
-                          sorted({{a.at[4], b.at[3], c.at[2], d.at[1], e.at[0]}}).at[2],
-                          hn::Min(hn::Min(b.at[4], c.at[3]), hn::Min(d.at[2], e.at[1])));
-        }
+    [[nodiscard]] std::int64_t source_stride() const {
+        return source_.row_stride / static_cast<std::int64_t>(sizeof(T));
     }
 
     [[nodiscard]] bool is_transparent(const T* pixel) const {
@@ -158,88 +116,78 @@ private:
         return false;
     }
 
-    /// Where nothing is left out, neighbouring windows share their sorted columns.
-    HWY_FLATTEN void whole_row(std::int64_t y, std::int64_t begin, std::int64_t end) {
-        const D d;
+    /// An even number of rows in which nothing is left out. Two windows share all their rows but
+    /// one.
+    HWY_FLATTEN void whole(std::int64_t y, int rows, std::int64_t begin, std::int64_t end) {
         const std::int64_t step = channels_;
         const std::int64_t count = (end - begin) * step;
-        const std::int64_t stride = source_.row_stride / static_cast<std::int64_t>(sizeof(T));
-        const T* const corner = row<const T>(source_, y - radius) + ((begin - radius) * step);
-        const std::int64_t stored = count + (2 * radius * step);
-        for (std::int64_t next = 0; next < stored; next += lanes) {
-            const std::int64_t i = std::min(next, stored - lanes);
-            const Line column = sorted_line(
-                [&](int dy) HWY_ATTR { return key(hn::LoadU(d, corner + (dy * stride) + i)); });
-            for (int rank = 0; rank < Size; ++rank) {
-                hn::StoreU(column.at[rank], d, values_[rank] + i);
-            }
-        }
-        T* const out = row<T>(result_, y) + (begin * step);
-        for (std::int64_t next = 0; next < count; next += lanes) {
-            const std::int64_t i = std::min(next, count - lanes);
-            hwy::Prefetch(corner + (Size * stride) + i);
-            const V median = median_of_sorted_columns([&](int x, int rank) HWY_ATTR {
-                return hn::LoadU(d, values_[rank] + i + (x * step));
-            });
-            hn::StoreU(key(median), d, out + i);
-        }
-    }
-
-    /// 3x3 windows above each other share their sorted rows, which fit in registers, and two such
-    /// windows also share the merge of the two rows that both hold.
-    HWY_FLATTEN void whole_group(std::int64_t y, std::int64_t begin, std::int64_t end) {
-        const D d;
-        const std::int64_t step = channels_;
-        const std::int64_t count = (end - begin) * step;
-        const std::int64_t stride = source_.row_stride / static_cast<std::int64_t>(sizeof(T));
+        const std::int64_t stride = source_stride();
         const std::int64_t out_stride = source_.width * step;
-        const T* const corner = row<const T>(source_, y - 1) + ((begin - 1) * step);
+        const T* const corner = row<const T>(source_, y - radius) + ((begin - radius) * step);
         T* const out = row<T>(result_, y) + (begin * step);
         for (std::int64_t next = 0; next < count; next += lanes) {
             const std::int64_t i = std::min(next, count - lanes);
-            const auto sorted_row = [&](int line) HWY_ATTR {
-                const T* const samples = corner + (line * stride) + i;
-                return sorted_line(
-                    [&](int x) HWY_ATTR { return key(hn::LoadU(d, samples + (x * step))); });
-            };
-            Line above = sorted_row(0);
-            Line upper = sorted_row(1);
-            HWY_UNROLL(4)
-            for (int line = 0; line < median_group_rows; line += 2) {
-                const Line lower = sorted_row(line + 2);
-                const V low = hn::Max(upper.at[0], lower.at[0]);
-                const V low_middle = hn::Min(upper.at[1], lower.at[1]);
-                const V high_middle = hn::Max(upper.at[1], lower.at[1]);
-                const V high = hn::Min(upper.at[2], lower.at[2]);
-                const auto store = [&](const Line& third, T* to) HWY_ATTR {
-                    const V median = middle(hn::Max(low, third.at[0]),
-                                            hn::Max(low_middle, hn::Min(high_middle, third.at[1])),
-                                            hn::Min(high, third.at[2]));
-                    hn::StoreU(key(median), d, to);
-                };
-                store(above, out + (line * out_stride) + i);
-                above = lower;
-                upper = sorted_row(line + 3);
-                store(upper, out + ((line + 1) * out_stride) + i);
+            const T* samples = corner + i - stride;
+            T* to = out + i - out_stride;
+            const auto next_line = [&]() HWY_ATTR { return sorted_line(samples += stride, step); };
+            const auto store = [&](V median)
+                                   HWY_ATTR { hn::StoreU(key(median), D(), to += out_stride); };
+            Line top = next_line();
+            Line second = next_line();
+            if constexpr (Size == 3) {
+                for (int line = 0; line < rows; line += 2) {
+                    const Line third = next_line();
+                    // The median is the middle of the greatest low, the middle one, and the least
+                    // high.
+                    const V low = hn::Max(second.at[0], third.at[0]);
+                    const V low_middle = hn::Min(second.at[1], third.at[1]);
+                    const V high_middle = hn::Max(second.at[1], third.at[1]);
+                    const V high = hn::Min(second.at[2], third.at[2]);
+                    const auto median_with = [&](const Line& other) HWY_ATTR {
+                        const V a = hn::Max(low, other.at[0]);
+                        const V b = hn::Max(low_middle, hn::Min(high_middle, other.at[1]));
+                        return hn::Max(hn::Min(a, b),
+                                       hn::Min(hn::Max(a, b), hn::Min(high, other.at[2])));
+                    };
+                    store(median_with(top));
+                    assign(top, third);
+                    assign(second, next_line());
+                    store(median_with(second));
+                }
+            } else {
+                Line third = next_line();
+                Line fourth = next_line();
+                auto upper_pair = merge(second, third);
+                for (int line = 0; line < rows; line += 2) {
+                    const Line fifth = next_line();
+                    const auto lower_pair = merge(fourth, fifth);
+                    const auto shared = merge(upper_pair, lower_pair);
+                    store(upper_middle(shared, top));
+                    assign(top, third);
+                    assign(third, fifth);
+                    assign(upper_pair, lower_pair);
+                    assign(fourth, next_line());
+                    store(upper_middle(shared, fourth));
+                }
             }
         }
     }
 
-    /// The 2x3 windows at the image's left or right side. This writes whole vectors from sample
-    /// `first` on, and whole_group() then puts right all but the outer pixel.
-    HWY_FLATTEN void side_of_group(std::int64_t y, std::int64_t first, std::int64_t inwards) {
-        for (std::int64_t line = y; line < y + median_group_rows; ++line) {
-            const auto column = [&](std::int64_t i) HWY_ATTR {
-                return sorted_line([&](int dy) HWY_ATTR {
-                    return key(hn::LoadU(D(), row<const T>(source_, line + dy - 1) + i));
-                });
-            };
-            const Line a = column(first);
-            const Line b = column(first + inwards);
-            const V fourth_least =
-                hn::Min(hn::Min(hn::Max(a.at[0], b.at[2]), hn::Max(a.at[1], b.at[1])),
-                        hn::Max(a.at[2], b.at[0]));
-            hn::StoreU(key(fourth_least), D(), row<T>(result_, line) + first);
+    /// The windows that the image's left or right side cuts to `Columns` or more. Each writes a
+    /// whole vector, of which the next, and in the end whole(), puts right all but the outer pixel.
+    template <int Columns = radius + 1>
+    HWY_NOINLINE HWY_FLATTEN void side(std::int64_t y, int rows, std::int64_t first,
+                                       std::int64_t inwards) {
+        for (std::int64_t line = y; line < y + rows; ++line) {
+            const T* const corner = row<const T>(source_, line - radius) + first;
+            const auto window = merge_parts<Columns>([&](int x) HWY_ATTR {
+                return sorted_line(corner + (x * inwards), source_stride());
+            });
+            hn::StoreU(key(window.at[Columns * Size / 2]), D(),
+                       row<T>(result_, line) + first + ((Columns - radius - 1) * inwards));
+        }
+        if constexpr (Columns + 1 < Size) {
+            side<Columns + 1>(y, rows, first, inwards);
         }
     }
 
@@ -275,19 +223,18 @@ private:
         for (std::int64_t i = 0; i < count; i += lanes) {
             V filler = hn::Set(d, hwy::HighestValue<T>());
             V none_counts = hn::Not(hn::Zero(d));
-            Line columns[Size];
-            for (int x = 0; x < Size; ++x) {
-                columns[x] = sorted_line([&](int line) HWY_ATTR {
+            const auto column = [&](int x) HWY_ATTR {
+                return merge_parts<Size>([&](int line) HWY_ATTR {
                     const V left_out = hn::LoadU(d, left_out_[line] + i + (x * channels_));
                     const V value = key(hn::LoadU(d, values_[line] + i + (x * channels_)));
                     const V counted = hn::BitwiseIfThenElse(left_out, filler, value);
                     filler = hn::Xor(filler, left_out);
                     none_counts = hn::And(none_counts, left_out);
-                    return counted;
+                    return Run<V, 1>{counted};
                 });
-            }
-            const V median = median_of_sorted_columns([&](int x, int rank)
-                                                          HWY_ATTR { return columns[x].at[rank]; });
+            };
+            const Line last = column(Size - 1);
+            const V median = upper_middle(merge_parts<Size - 1>(column), last);
             const V own = hn::LoadU(d, values_[radius] + i + (radius * channels_));
             hn::StoreN(hn::BitwiseIfThenElse(none_counts, own, key(median)), d, out + i, count - i);
         }

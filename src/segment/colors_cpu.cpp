@@ -91,8 +91,8 @@ void hold_blocks(const std::int32_t* earlier, std::int32_t* colors, std::int64_t
         };
         auto first = hn::Zero(d), second = first, third = first, squares = first, flipped = first;
         each_vector([&](std::int64_t at, std::size_t count) HWY_ATTR {
-            const auto now = hn::LoadN(d, colors + at, count);
-            const auto then = hn::LoadN(d, earlier + at, count);
+            const auto now = load_up_to(d, colors + at, count);
+            const auto then = load_up_to(d, earlier + at, count);
             const auto change = hn::Sub(first_channel(now), first_channel(then));
             first = hn::Add(first, change);
             second = hn::Add(second, hn::Sub(second_channel(now), second_channel(then)));
@@ -110,7 +110,7 @@ void hold_blocks(const std::int32_t* earlier, std::int32_t* colors, std::int64_t
             mean_squared(first) + mean_squared(second) + mean_squared(third) <=
                 still_mean_distance) {
             each_vector([&](std::int64_t at, std::size_t count) HWY_ATTR {
-                store_up_to(hn::LoadN(d, earlier + at, count), d, colors + at, count);
+                store_up_to(load_up_to(d, earlier + at, count), d, colors + at, count);
             });
         }
     }

@@ -10,12 +10,13 @@
 
 #include <cstdint>
 
+#include "cpu/partial-inl.hpp"
 #include "segment/plane.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::segment::HWY_NAMESPACE {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace detail::HWY_NAMESPACE::partial;
 
 /// At most a cache line, which is also what may be read past the end of an array.
 inline constexpr std::int64_t max_lanes = 16;
@@ -38,16 +39,6 @@ HWY_INLINE std::uint64_t differing_bits(const std::uint32_t* a, const std::uint3
         bits |= hn::BitsFromMask(d, hn::Eq(hn::LoadU(d, a + i), hn::LoadU(d, b + i))) << i;
     }
     return ~bits;
-}
-
-/// Whole vectors take the fast instructions, which some processors lack for partial ones.
-template <class D>
-HWY_INLINE void store_up_to(hn::Vec<D> values, D d, hn::TFromD<D>* to, std::size_t count) {
-    if (count >= hn::Lanes(d)) {
-        hn::StoreU(values, d, to);
-    } else {
-        hn::StoreN(values, d, to, count);
-    }
 }
 
 template <class V>

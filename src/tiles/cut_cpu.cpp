@@ -17,11 +17,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/partial-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace partial;
 
 /// A tensor this large would only push other data out of the caches, so it is written past them.
 constexpr std::int64_t streaming_bytes = 16 << 20;
@@ -215,8 +217,8 @@ private:
             const hn::RebindToUnsigned<decltype(halves)> bits;
             std::uint16_t* const out = reinterpret_cast<std::uint16_t*>(tensor_) + element;
             for (std::int64_t i = 0; i < count; i += lanes) {
-                hn::StoreN(hn::BitCast(bits, hn::DemoteTo(halves, hn::LoadU(d, values + i))), bits,
-                           out + i, count - i);
+                store_up_to(hn::BitCast(bits, hn::DemoteTo(halves, hn::LoadU(d, values + i))), bits,
+                            out + i, count - i);
             }
             return;
         }

@@ -16,11 +16,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/partial-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace partial;
 using Floats = hn::ScalableTag<float>;
 
 /// Channel c of pixel x is at values[c * stride + x].
@@ -74,14 +76,14 @@ private:
         const hn::RebindToUnsigned<decltype(halves)> bits;
         const std::uint16_t* const in = reinterpret_cast<const std::uint16_t*>(tensor_) + element;
         for (std::int64_t i = 0; i < count; i += hn::Lanes(d)) {
-            const auto loaded = hn::LoadN(bits, in + i, count - i);
+            const auto loaded = load_up_to(bits, in + i, count - i);
             auto values = hn::PromoteTo(d, hn::BitCast(halves, loaded));
             // Where Highway emulates halves, it takes NaN and infinity for large numbers.
             const hn::RebindToSigned<Floats> ints;
             const auto magnitude = hn::And(hn::PromoteTo(ints, loaded), hn::Set(ints, 0x7fff));
             const auto not_finite = hn::RebindMask(d, hn::Ge(magnitude, hn::Set(ints, 0x7c00)));
             values = hn::Or(values, hn::IfThenElseZero(not_finite, hn::Inf(d)));
-            hn::StoreN(values, d, &widened_[place + i], count - i);
+            store_up_to(values, d, &widened_[place + i], count - i);
         }
         return &widened_[place];
     }
@@ -114,7 +116,7 @@ private:
     HWY_INLINE auto samples(Planes planes, std::int64_t channel, std::int64_t count) {
         const Floats d;
         const std::int64_t c = swapped_channel(channel, plan_.swap_red_blue);
-        const auto value = hn::LoadN(d, planes.values + (c * planes.stride), count);
+        const auto value = load_up_to(d, planes.values + (c * planes.stride), count);
         const auto is_nan = hn::IsNaN(value);
         saw_not_finite_ |= !hn::AllTrue(d, hn::IsFinite(value));
         const auto level =
@@ -186,12 +188,12 @@ void blend_row(Planes planes, std::int64_t channels, const float* own, const flo
         const std::int64_t left = count - x;
         const auto total =
             hn::Add(hn::Set(d, above), hn::LoadNOr(hn::Set(d, 1), d, so_far + x, left));
-        const auto share = hn::Div(hn::LoadN(d, own + x, left), total);
+        const auto share = hn::Div(load_up_to(d, own + x, left), total);
         for (std::int64_t c = 0; c < channels; ++c) {
             float* const place = means + (c * means_stride) + x;
-            const auto mean = hn::LoadN(d, place, left);
-            const auto value = hn::LoadN(d, planes.values + (c * planes.stride) + x, left);
-            hn::StoreN(hn::Add(mean, hn::Mul(hn::Sub(value, mean), share)), d, place, left);
+            const auto mean = load_up_to(d, place, left);
+            const auto value = load_up_to(d, planes.values + (c * planes.stride) + x, left);
+            store_up_to(hn::Add(mean, hn::Mul(hn::Sub(value, mean), share)), d, place, left);
         }
     }
 }

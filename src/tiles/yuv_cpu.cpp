@@ -13,11 +13,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/partial-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace partial;
 using Ints = hn::ScalableTag<std::int32_t>;
 
 template <class Sample>
@@ -54,7 +56,7 @@ private:
     using Samples = hn::Rebind<Sample, Ints>;
 
     HWY_INLINE static hn::Vec<Ints> load(const Sample* samples, std::int64_t count, int shift) {
-        const auto words = hn::PromoteTo(Ints(), hn::LoadN(Samples(), samples, count));
+        const auto words = hn::PromoteTo(Ints(), load_up_to(Samples(), samples, count));
         if constexpr (sizeof(Sample) == 1) {
             return words;
         } else {

@@ -15,9 +15,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/partial-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::tracing::HWY_NAMESPACE {
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace detail::HWY_NAMESPACE::partial;
 
 /// Reads and writes whole vectors, past `width`.
 void widen_row(const std::uint8_t* levels, int channels, std::size_t width, std::uint8_t* rgba) {
@@ -49,7 +51,7 @@ void premultiply_row(const std::uint32_t* rgba, std::size_t width, std::uint32_t
     const auto red_blue = hn::Set(d, 0x00ff00ff);
     const auto green = hn::Set(d, 0x0000ff00);
     for (std::size_t x = 0; x < width; x += hn::Lanes(d)) {
-        const auto pixel = hn::LoadN(d, rgba + x, width - x);
+        const auto pixel = load_up_to(d, rgba + x, width - x);
         const auto alpha = hn::ShiftRight<24>(pixel);
         const auto scale = hn::Add(alpha, hn::Set(d, 1));
         const auto scaled = [&](auto mask) HWY_ATTR {
@@ -81,7 +83,7 @@ void calm_row(const std::array<const std::uint32_t*, 3>& rows, std::size_t width
         const auto excess = hn::Or(hn::Or(excess_along(1, 0), excess_along(0, 1)),
                                    hn::Or(excess_along(1, 1), excess_along(-1, 1)));
         const auto calm = hn::Eq(hn::BitCast(d, excess), hn::Zero(d));
-        hn::StoreN(hn::IfThenElseZero(calm, hn::Set(d, 1)), d, mask + x, width - x);
+        store_up_to(hn::IfThenElseZero(calm, hn::Set(d, 1)), d, mask + x, width - x);
     }
 }
 
