@@ -12,6 +12,7 @@
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/median_cpu.cpp"
+#include <hwy/cache_control.h>
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -27,6 +28,8 @@ using namespace merging;
 constexpr std::int64_t span_samples = 1536;
 // Room for a span, its halo, and a last vector that runs over.
 constexpr std::int64_t buffer_samples = span_samples + 16 + 64;
+// A group reads and writes more rows at once than a processor follows by itself.
+constexpr std::int64_t prefetch_bytes = 256;
 
 /// T is u8, u16, or i32 for the bits of floats.
 template <class T, int Size>
@@ -122,6 +125,7 @@ private:
         const std::int64_t step = channels_;
         const std::int64_t count = (end - begin) * step;
         const std::int64_t stride = source_stride();
+        constexpr std::int64_t ahead = prefetch_bytes / sizeof(T);
         const std::int64_t out_stride = source_.width * step;
         const T* const corner = row<const T>(source_, y - radius) + ((begin - radius) * step);
         T* const out = row<T>(result_, y) + (begin * step);
@@ -129,9 +133,16 @@ private:
             const std::int64_t i = std::min(next, count - lanes);
             const T* samples = corner + i - stride;
             T* to = out + i - out_stride;
-            const auto next_line = [&]() HWY_ATTR { return sorted_line(samples += stride, step); };
-            const auto store = [&](V median)
-                                   HWY_ATTR { hn::StoreU(key(median), D(), to += out_stride); };
+            const auto next_line = [&]() HWY_ATTR {
+                samples += stride;
+                hwy::Prefetch(samples + ahead);
+                return sorted_line(samples, step);
+            };
+            const auto store = [&](V median) HWY_ATTR {
+                to += out_stride;
+                hwy::Prefetch(to + ahead);
+                hn::StoreU(key(median), D(), to);
+            };
             Line top = next_line();
             Line second = next_line();
             if constexpr (Size == 3) {
