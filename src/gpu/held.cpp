@@ -15,7 +15,7 @@ namespace {
 
 // Enough to share the cost of a submit, and few enough that the GPU does not wait long for them.
 constexpr std::size_t max_held_commands = 32;
-constexpr std::chrono::microseconds max_delay{100};
+constexpr std::chrono::microseconds max_delay{200};
 // Work on this much memory outlasts a submit, so an idle GPU had better start on it at once.
 constexpr std::int64_t long_work_bytes = 32 << 20;
 
@@ -47,13 +47,19 @@ private:
             const std::vector<Device> due = std::exchange(due_, {});
             lock.unlock();
             for (const Device& device : due) {
-                ring(gpu_of(device));
+                if (!ring(gpu_of(device))) {
+                    set(device);
+                }
             }
         }
     }
 
-    static void ring(GpuDevice& device) {
-        const std::scoped_lock lock(device.queue_mutex);
+    /// Whether it is done. A caller that is still at work submits more cheaply by itself.
+    static bool ring(GpuDevice& device) {
+        const std::unique_lock lock(device.queue_mutex, std::try_to_lock);
+        if (!lock || std::chrono::steady_clock::now() - device.held->since < max_delay) {
+            return false;
+        }
         device.held->timer_set = false;
         try {
             device.submit_held();
@@ -63,6 +69,7 @@ private:
                 device.held->commands.clear();
             }
         }
+        return true;
     }
 
     void stop() { submitting_.lock(); }
@@ -114,6 +121,9 @@ void submit_soon(Batch& batch) {
     if (!held.timer_set) {
         process_wide<Timer>().set(device);
         held.timer_set = true;
+    }
+    if (held.commands.empty()) {
+        held.since = std::chrono::steady_clock::now();
     }
     held.commands.insert(held.commands.end(), std::make_move_iterator(commands.begin()),
                          std::make_move_iterator(commands.end()));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <vector>
 
 #include "gpu/commands.hpp"
@@ -12,6 +13,7 @@ namespace windrow::detail::gpu {
 /// A device's held commands. The queue's lock guards them.
 struct Held {
     std::vector<Command> commands;
+    std::chrono::steady_clock::time_point since;  ///< When the first of them came.
     bool timer_set = false;
     /// An application uses the queue or the buffers too, so nothing may be held.
     bool refused = false;
