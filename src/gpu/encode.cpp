@@ -257,6 +257,7 @@ void submit(const Device& device, const std::string& label, const std::vector<Co
     if (std::ranges::all_of(commands, [](auto& c) { return c.kind == Command::Kind::nothing; })) {
         return;
     }
+    finish_before_exit(device);
     const std::scoped_lock lock(state.queue_mutex);
     if (state.profile) {
         const std::vector<Timing> timings = submit_timed(device, label, commands);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <chrono>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -29,6 +30,27 @@ struct RaisedError {
 // wgpu-native reports an error on the thread whose call raised it, before that call returns. So
 // threads need no lock to tell their errors apart, and can compile side by side.
 thread_local RaisedError raised;
+
+/// Waits for its devices as its thread ends. At exit that comes before every static's destructor,
+/// which std::atexit cannot promise.
+struct LastWait {
+    ~LastWait() {
+        for (const auto& weak : devices) {
+            try {
+                if (const auto device = weak.lock()) {
+                    device->wait();
+                }
+            } catch (const std::exception&) {
+                continue;  // A lost or inherited device runs nothing.
+            }
+        }
+    }
+
+    std::set<std::weak_ptr<DeviceState>, std::owner_less<>> devices;
+};
+
+// After `raised`, which a wait uses, so that it ends first.
+thread_local LastWait last_wait;
 
 void note_error(WGPUErrorType type, WGPUStringView message) {
     if (raised.type == WGPUErrorType_NoError) {
@@ -408,6 +430,13 @@ GpuDevice& gpu_of(const Device& device, std::string_view operation) {
     require(device.is_gpu(), operation,
             ": this needs a WebGPU device, from Device::gpu(), but got the CPU");
     return static_cast<GpuDevice&>(*Access::state(device));
+}
+
+void finish_before_exit(const Device& device) {
+    const GpuDevice& state = gpu_of(device);
+    if (state.info.kind == DeviceKind::software_gpu && !state.is_adopted()) {
+        last_wait.devices.emplace(Access::state(device));
+    }
 }
 
 const DeviceLimits& limits(const Device& device) { return Access::state(device)->info.limits; }

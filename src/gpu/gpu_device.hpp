@@ -71,6 +71,7 @@ public:
 
     [[nodiscard]] WGPUDevice handle() const { return device_.get(); }
     [[nodiscard]] WGPUQueue queue() const { return queue_.get(); }
+    [[nodiscard]] bool is_adopted() const { return adopted_; }
 
     /// Throws if the device is lost, or was inherited through fork(). Using it then would abort.
     void require_usable() const;
@@ -140,5 +141,9 @@ private:
 
 /// Throws if the device is a CPU.
 GpuDevice& gpu_of(const Device& device, std::string_view operation = "kernel");
+
+/// A software adapter compiles a shader as it first runs it, on a thread of its own, and crashes if
+/// the process exits meanwhile. So a thread that gives one work waits for that before it ends.
+void finish_before_exit(const Device& device);
 
 }  // namespace windrow::detail::gpu

@@ -112,6 +112,7 @@ void submit_soon(Batch& batch) {
         batch.submit();
         return;
     }
+    finish_before_exit(device);
     std::vector<Command> commands = take_commands(batch);
     for (Command& command : commands) {
         for (Array& array : command.arrays) {

@@ -88,6 +88,23 @@ TEST(Primitives, AreNotHeldOnceAnApplicationHasTheDevice) {
     EXPECT_EQ(device.counters().submits, 2);
 }
 
+TEST(SoftwareAdapter, HasNoWorkLeftFromAThreadThatEnded) {
+    const Device device = detail::gpu::open_private_device();
+    if (device.info().kind != DeviceKind::software_gpu) {
+        GTEST_SKIP() << "the adapter is hardware";
+    }
+    const Array values = upload(device, Words(5, 1));
+    const Array sums = upload(device, Words(5, 1));
+    std::thread([&] { negative(values); }).join();
+    EXPECT_EQ(device.counters().submits, 1);
+    EXPECT_TRUE(detail::gpu::gpu_of(device).is_known_idle());
+    std::thread([&] {
+        dispatch(Kernel(device, add_source), {values, sums}, threads(5), 1U);
+    }).join();
+    EXPECT_EQ(device.counters().submits, 2);
+    EXPECT_TRUE(detail::gpu::gpu_of(device).is_known_idle());
+}
+
 TEST(Primitives, HeldOnADeviceThatIsLostGiveAnErrorAndNoResult) {
     const Device device = detail::gpu::open_private_device();
     const Array values = upload(device, std::vector{1});
