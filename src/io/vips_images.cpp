@@ -99,8 +99,15 @@ VImage with_depth(const VImage& image, VipsBandFormat format) {
 
 bool profile_is_for(std::span<const std::byte> profile, std::string_view space) {
     constexpr std::size_t space_offset = 16;
-    constexpr std::size_t header_bytes = 128;
-    return profile.size() >= header_bytes &&
+    constexpr std::size_t least_bytes = 132;  // The header, and the number of tags.
+    if (profile.size() < least_bytes) {
+        return false;
+    }
+    std::size_t stated_size = 0;
+    for (const std::byte digit : profile.first(4)) {
+        stated_size = (stated_size << 8) | std::to_integer<std::size_t>(digit);
+    }
+    return stated_size <= profile.size() &&
            std::ranges::equal(profile.subspan(space_offset, 4), std::as_bytes(std::span(space)));
 }
 

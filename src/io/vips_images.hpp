@@ -23,7 +23,7 @@ double white_of(const vips::VImage& image);
 /// `image` with another sample type, white staying white.
 vips::VImage with_depth(const vips::VImage& image, VipsBandFormat format);
 
-/// Whether an ICC profile is for the colour space "RGB ", "GRAY" or "CMYK".
+/// Whether an ICC profile is whole, and for the colour space "RGB ", "GRAY" or "CMYK".
 bool profile_is_for(std::span<const std::byte> profile, std::string_view space);
 vips::VImage with_profile(const vips::VImage& image, std::span<const std::byte> profile);
 /// Converts from `profile`. Grey stays grey, alpha and depth are kept, and floats are clipped.

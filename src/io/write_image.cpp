@@ -93,7 +93,7 @@ VImage fit_format(VImage image, const Format& format, std::span<const std::byte>
     const bool grey = image.bands() < 3;
     const bool grey_profile = profile_is_for(profile, "GRAY");
     require(profile.empty() || grey_profile || (!grey && profile_is_for(profile, "RGB ")),
-            "write_image: the profile must be an ICC profile for the image's colour space");
+            "write_image: the profile must be a whole ICC profile for the image's colour space");
     if (grey_profile && (!grey || format.codec == Codec::webp)) {
         image = grey_tones_to_srgb(image, std::exchange(profile, {}));
     } else if (!profile.empty() && format.codec == Codec::bmp) {

@@ -77,10 +77,8 @@ std::vector<png_byte> profile_of(const vips::VImage& image) {
     const auto* const bytes =
         static_cast<const png_byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
     std::vector profile(bytes, bytes + size);
-    if (png_get_uint_32(bytes) <= size) {
-        profile.resize((size + 3) / 4 * 4);
-        png_save_uint_32(profile.data(), profile.size());
-    }
+    profile.resize((size + 3) / 4 * 4);
+    png_save_uint_32(profile.data(), profile.size());
     return profile;
 }
 

@@ -66,6 +66,13 @@ def test_a_padded_profile_goes_into_png(convert, photo, tmp_path, padding):
     assert np.abs(as_seen(convert("a.jpg", "b.png")) - as_seen(tmp_path / "a.jpg")).mean() < 1
 
 
+@pytest.mark.parametrize("length", [130, -8])
+def test_a_profile_that_was_cut_short_is_dropped(convert, photo, tmp_path, length):
+    Image.fromarray(photo).save(tmp_path / "a.jpg", icc_profile=swapped_profile()[:length])
+    with Image.open(convert("a.jpg", "b.png")) as result:
+        assert "icc_profile" not in result.info
+
+
 @pytest.mark.parametrize("profile", [srgb_profile(), swapped_profile()], ids=["srgb", "swapped"])
 def test_a_format_without_profiles_gets_srgb(windrow, tmp_path, profile):
     Image.new("RGB", (16, 16), (200, 100, 3)).save(tmp_path / "a.png", icc_profile=profile)
