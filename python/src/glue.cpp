@@ -56,7 +56,8 @@ void Unlocked::check_signals() {
 }
 
 std::vector<Argument> Argument::items(std::size_t length) const {
-    if (PySequence_Check(value_.ptr()) == 0 || (length != 0 && nb::len(value_) != length)) {
+    if (PySequence_Check(value_.ptr()) == 0 || nb::isinstance<nb::str>(value_) ||
+        (length != 0 && nb::len(value_) != length)) {
         refuse(length == 0 ? "a sequence" : detail::concat("a sequence of ", length, " numbers"));
     }
     std::vector<Argument> items;

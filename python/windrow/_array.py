@@ -263,9 +263,10 @@ def upload(device: Where, data: HostData) -> Array:
     """Copies host data to a new array. Every operation on images takes such an array too.
 
     Devices have no 64-bit types. So float64 is rounded to float32, wide integers become int32 or
-    uint32 if they fit, and bool becomes uint8.
+    uint32 if they fit, and bool becomes uint8. A Pillow image gives its colours, not its palette's
+    indices.
     """
-    host = _host.measurements("upload", "data", data)
+    host = _host.measurements("upload", "data", _host.colors(data))
     return Array._of(_core.upload(device_handle("upload", device), host))
 
 
@@ -274,7 +275,7 @@ def wrap(device: Where, data: HostData) -> Array:
 
     Data that is not dense, or that upload() would convert, is an error: it cannot be borrowed.
     """
-    given = _host.array("wrap", "data", data)
+    given = _host.array("wrap", "data", _host.colors(data))
     host = _host.measurements("wrap", "data", given)
     if host.size and not np.may_share_memory(host, given):
         raise InvalidArgumentError(

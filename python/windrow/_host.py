@@ -3,6 +3,7 @@
 Each reader takes the operation and the argument's name, for its errors, and then the value.
 """
 
+import sys
 from typing import Any, Protocol
 
 import numpy as np
@@ -46,6 +47,7 @@ DTYPES: tuple[np.dtype[Any], ...] = (
 _HELD = "uint8, uint16, uint32, int32, float16 or float32"
 _SAMPLES = frozenset((DType.u8, DType.u16, DType.f32))
 _POSITIONS: dict[object, int] = {dtype: position for position, dtype in enumerate(DTYPES)}
+_INDIRECT_MODES = frozenset(("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "RGBX"))
 
 
 def dtype_position(operation: str, dtype: DTypeLike) -> int:
@@ -72,6 +74,14 @@ def array(operation: str, name: str, value: Any) -> HostArray:
     if data.dtype.kind in "OSU" and not isinstance(value, np.ndarray):
         raise wrong_type(operation, name, "an array", value)
     return data if data.dtype.isnative else data.astype(data.dtype.newbyteorder("="))
+
+
+def colors(value: Any) -> Any:
+    """A Pillow image as RGB, if NumPy would see palette indices, inks or the like. Else `value`."""
+    pillow = sys.modules.get("PIL.Image")
+    if pillow and isinstance(value, pillow.Image) and value.mode in _INDIRECT_MODES:
+        return value.convert("RGBA" if value.has_transparency_data else "RGB")
+    return value
 
 
 def _refuse(operation: str, name: str, accepted: str, data: HostArray) -> InvalidTypeError:
@@ -155,6 +165,8 @@ def _sample_typed(operation: str, name: str, data: HostArray) -> HostArray:
 
 def samples(operation: str, name: str, value: object) -> HostArray:
     """A stack of images."""
+    if isinstance(value, list | tuple):
+        value = [colors(image) for image in value]
     return dense(_sample_typed(operation, name, array(operation, name, value)))
 
 
@@ -169,7 +181,7 @@ def dense_rows(data: HostArray) -> HostArray:
 
 def pixels(operation: str, name: str, value: object) -> HostArray:
     """One image."""
-    data = array(operation, name, value)
+    data = array(operation, name, colors(value))
     if data.size == 0 or not (data.ndim == 2 or (data.ndim == 3 and data.shape[2] <= 4)):
         raise InvalidArgumentError(
             f"{operation}: {name} must have shape (height, width), or (height, width, channels) "

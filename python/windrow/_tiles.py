@@ -208,6 +208,8 @@ def cut_tiles(
         "pad_value": pad_value,
     }
     places = grid._handle if isinstance(grid, TileGrid) else grid
+    if isinstance(grid, tuple) and grid and np.isscalar(grid[0]):
+        raise wrong_type("cut_tiles", "grid", "a TileGrid or a list of rectangles", grid)
     return call(_core.cut_tiles, device, frame=frame, grid=places, **_native("cut_tiles", options))
 
 

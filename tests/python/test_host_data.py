@@ -86,6 +86,30 @@ def test_lists_pillow_images_and_tensors_work(photo):
     assert_array_equal(wr.median(Tensor(photo.copy())), expected)
 
 
+@pytest.mark.parametrize("mode", ["P", "CMYK", "YCbCr", "HSV"])
+def test_a_pillow_image_gives_its_colours_in_any_mode(photo, mode):
+    picture = Image.fromarray(photo).convert(mode)
+    rgb = np.asarray(picture.convert("RGB"))
+    assert_array_equal(wr.median(picture), wr.median(rgb))
+    assert_array_equal(wr.upload("cpu", picture), rgb)
+    assert_array_equal(wr.superpixels_batch([picture]).labels[0], wr.superpixels(rgb).labels)
+
+
+def test_a_palette_keeps_its_transparency_and_as_labels_its_indices():
+    picture = Image.fromarray(np.uint8([[0, 1, 1]]))
+    picture.putpalette([1, 2, 3, 4, 5, 6])
+    picture.info["transparency"] = 0
+    assert_array_equal(wr.to_image(picture), [[[1, 2, 3, 0], [4, 5, 6, 255], [4, 5, 6, 255]]])
+    assert_array_equal(wr.region_stats(picture).area, [2])
+
+
+def test_a_bare_rectangle_or_the_name_of_a_colour_gets_a_clear_error(photo):
+    with pytest.raises(TypeError, match="list of rectangles"):
+        wr.cut_tiles(photo, wr.Rect(0, 0, 8, 8))
+    with pytest.raises(TypeError, match="3 numbers, got str 'red'"):
+        wr.draw_boundaries(photo[..., 0], photo, color="red")
+
+
 def test_a_cpu_array_goes_out_through_dlpack_without_a_copy(gpu):
     array = wr.upload("cpu", np.arange(4, dtype=np.float32))
     tensor = np.from_dlpack(array)
