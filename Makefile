@@ -8,7 +8,7 @@ CXX_FILES = $(shell find include src cli python tests bench examples \
 .PHONY: package conda-package test-install
 
 demo: configure
-	$(BIN)/cmake --build --preset release --target windrow_cli
+	$(BIN)/cmake --build --preset release --target windrow_cli windrow_python
 	mkdir -p build/demo
 	cp "$$($(BIN)/python -c 'import skimage; print(skimage.data.data_dir)')/coffee.png" build/demo
 	build/bin/windrow segment build/demo/coffee.png --denoise --count 500 -o build/demo/labels.png \
