@@ -82,8 +82,8 @@ struct ValueRange {
 
 struct HistogramOptions {
     std::int64_t bins = 256;  ///< 1 to 2^24.
-    /// It is cut into equal bins. As in NumPy, a bin holds its lower edge,
-    /// and the last holds both. Without a range, bin i holds the values from i to below i + 1.
+    /// It is cut into equal bins. As in NumPy, a bin holds its lower edge, and the last holds both.
+    /// Floats need a range. Without one, bin i counts the integer i.
     std::optional<ValueRange> range;
 };
 

@@ -150,6 +150,7 @@ def histogram(
 ) -> Any:
     """How many elements fall in each bin, as uint32. The rest, and NaNs, are not counted.
 
-    `range` is cut into equal bins, as in NumPy. Without it, bin i holds i up to below i + 1.
+    `range` is cut into equal bins, as in NumPy. Floats need one. Without it, bin i counts the
+    integer i, as `numpy.bincount` does.
     """
     return call(_core.histogram, device, values=values, bins=bins, range=range)

@@ -52,13 +52,8 @@ std::optional<Binning> cut_range(std::int64_t bins, double low, double high) {
 std::optional<Binning> make_binning(DType dtype, const HistogramOptions& options) {
     const std::int64_t bins = options.bins;
     if (!options.range) {
-        const auto end = static_cast<float>(bins);
-        std::optional binning =
-            dtype == DType::f32 ? cut_range<float>(bins, 0, end) : Binning{bins};
-        if (binning) {
-            binning->greatest_key = ordered_key(end) - 1;
-        }
-        return binning;
+        require(dtype != DType::f32, "histogram: f32 values need a range");
+        return Binning{bins};
     }
     const auto [low, high] = *options.range;
     require(low < high && std::isfinite(high - low),

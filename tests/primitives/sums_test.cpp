@@ -252,7 +252,10 @@ TEST(Histogram, LeavesOutValuesBeyondItsBins) {
         const Array part = counted(upload(device, integers).slice(1, many), 400'000);
         EXPECT_TRUE(same(words_of(histogram(part, {.bins = 100})),
                          plain_counts(std::vector(&integers[1], &integers[400'001]), 100)));
-        EXPECT_TRUE(same(words_of(histogram(upload(device, floats), {.bins = 3})), {2, 1, 1}));
+        const Array reals = upload(device, floats);
+        EXPECT_TRUE(same(words_of(histogram(reals, {.bins = 3, .range = {{0, 3}}})), {2, 1, 2}));
+        EXPECT_TRUE(
+            throws(ErrorCode::invalid_argument, "need a range", [&] { return histogram(reals); }));
     });
 }
 
