@@ -258,10 +258,14 @@ Image bilateral_cpu(const Image& image, const BilateralWeights& weights) {
     Image result = empty_like(image);
     const ImageView from = host_view(image);
     const ImageView to = host_view(result);
-    const std::int64_t tiles = ceil_div(image.width(), bilateral_tile_width) *
-                               ceil_div(image.height(), bilateral_tile_height);
+    const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
+    const std::int64_t tiles =
+        ceil_div(image.width(), narrow ? narrow_tile_width : bilateral_tile_width) *
+        ceil_div(image.height(), narrow ? narrow_tile_height : bilateral_tile_height);
+    const auto filter_tiles =
+        narrow ? bilateral_narrow_tiles : HWY_DYNAMIC_POINTER(bilateral_tiles);
     cpu::parallel_for(image.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
-        HWY_DYNAMIC_DISPATCH(bilateral_tiles)(from, to, weights, first, last);
+        filter_tiles(from, to, weights, first, last);
     });
     return result;
 }

@@ -8,7 +8,6 @@
 
 #include "core/arithmetic.hpp"
 #include "core/images.hpp"
-#include "cpu/parallel.hpp"
 #include "filters/filters.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -338,16 +337,10 @@ namespace windrow::detail {
 
 HWY_EXPORT(narrow_tiles);
 
-Image bilateral_narrow_cpu(const Image& image, const BilateralWeights& weights) {
-    Image result = empty_like(image);
-    const ImageView from = host_view(image);
-    const ImageView to = host_view(result);
-    const std::int64_t tiles =
-        ceil_div(image.width(), narrow_tile_width) * ceil_div(image.height(), narrow_tile_height);
-    cpu::parallel_for(image.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
-        HWY_DYNAMIC_DISPATCH(narrow_tiles)(from, to, weights, first, last);
-    });
-    return result;
+void bilateral_narrow_tiles(const ImageView& source, const ImageView& result,
+                            const BilateralWeights& weights, std::int64_t first,
+                            std::int64_t last) {
+    HWY_DYNAMIC_DISPATCH(narrow_tiles)(source, result, weights, first, last);
 }
 
 }  // namespace windrow::detail

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/fail.hpp"
+#include "core/images.hpp"
 
 namespace windrow {
 
@@ -72,7 +73,7 @@ auto space_terms(double space, double centre_octaves, double zero_octaves, int b
 }
 
 BilateralWeights plan_weights(DType dtype, const BilateralOptions& options) {
-    const double level = dtype == DType::u8 ? 1 : dtype == DType::u16 ? 257 : 1 / 255.0;
+    const double level = white_of(dtype) / 255;
     const double color = octaves_per_square(options.sigma_color * level);
     const double space = std::min(octaves_per_square(options.sigma_space), 200.0);
     if (dtype == DType::f32) {
@@ -118,11 +119,7 @@ Image bilateral(const Image& image, const BilateralOptions& options) {
     check_radius("bilateral", options.radius, 1);
     check_sigmas("bilateral", options);
     const BilateralWeights weights = plan_weights(image.dtype(), options);
-    if (image.device().is_gpu()) {
-        return bilateral_gpu(image, weights);
-    }
-    return weights.arithmetic == BilateralArithmetic::narrow ? bilateral_narrow_cpu(image, weights)
-                                                             : bilateral_cpu(image, weights);
+    return image.device().is_gpu() ? bilateral_gpu(image, weights) : bilateral_cpu(image, weights);
 }
 
 Image denoise(const Image& image, const DenoiseOptions& options) {

@@ -49,8 +49,11 @@ inline constexpr int median_group_rows = 8;
 
 Image median_cpu(const Image& image, int size);
 Image median_gpu(const Image& image, int size);
-Image bilateral_narrow_cpu(const Image& image, const BilateralWeights& weights);
 Image bilateral_cpu(const Image& image, const BilateralWeights& weights);
 Image bilateral_gpu(const Image& image, const BilateralWeights& weights);
+
+/// Tiles [first, last) of bilateral_cpu() in narrow arithmetic, numbered row by row.
+void bilateral_narrow_tiles(const ImageView& source, const ImageView& result,
+                            const BilateralWeights& weights, std::int64_t first, std::int64_t last);
 
 }  // namespace windrow::detail

@@ -227,7 +227,7 @@ private:
     HWY_NOINLINE HWY_FLATTEN void clipped(std::int64_t y, std::int64_t begin, std::int64_t end) {
         const D d;
         const std::int64_t count = (end - begin) * channels_;
-        for (int line = 0; count > 0 && line < Size; ++line) {
+        for (int line = 0; line < Size; ++line) {
             gather(line, y + line - radius, begin - radius, end + radius);
         }
         T* const out = row<T>(result_, y) + (begin * channels_);

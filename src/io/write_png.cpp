@@ -12,6 +12,7 @@
 #include <vector>
 #include <windrow/error.hpp>
 
+#include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
 
 namespace windrow::detail {
@@ -77,7 +78,7 @@ std::vector<png_byte> profile_of(const vips::VImage& image) {
     const auto* const bytes =
         static_cast<const png_byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
     std::vector profile(bytes, bytes + size);
-    profile.resize((size + 3) / 4 * 4);
+    profile.resize(round_up(std::ssize(profile), 4));
     png_save_uint_32(profile.data(), profile.size());
     return profile;
 }

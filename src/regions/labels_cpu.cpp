@@ -5,11 +5,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "cpu/partial-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace partial;
 
 std::int64_t differences(const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
                          std::uint32_t* positions) {
@@ -17,9 +19,8 @@ std::int64_t differences(const std::uint32_t* a, const std::uint32_t* b, std::in
     const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
     std::int64_t found = 0;
     for (std::int64_t i = 0; i < count; i += lanes) {
-        const auto differ = i + lanes <= count ? hn::Ne(hn::LoadU(d, a + i), hn::LoadU(d, b + i))
-                                               : hn::Ne(hn::LoadN(d, a + i, count - i),
-                                                        hn::LoadN(d, b + i, count - i));
+        const auto differ =
+            hn::Ne(load_up_to(d, a + i, count - i), load_up_to(d, b + i, count - i));
         found += static_cast<std::int64_t>(
             hn::CompressStore(hn::Iota(d, i), differ, d, positions + found));
     }

@@ -1,4 +1,8 @@
 // Part of pieces.wgsl: numbers the pieces that are kept, and gives each pixel its label.
+#define SCRATCH_WORDS 0
+#import "primitives/workgroup_sums.wgsl"
+
+alias Sum = u32;
 
 fn cluster_words() -> u32 {
     return ceil_div(params.clusters, 32u);
@@ -6,27 +10,6 @@ fn cluster_words() -> u32 {
 
 fn blocks_in_frame() -> u32 {
     return ceil_div(cluster_words() + tiles_across() * params.height, GROUP);
-}
-
-var<workgroup> partial_sums: array<u32, GROUP>;
-var<workgroup> row_sums: array<u32, 16>;
-
-// The sum of the values of the earlier threads, as 16 rows of 16.
-fn sum_before(thread: u32, value: u32) -> u32 {
-    partial_sums[thread] = value;
-    workgroupBarrier();
-    var sum = 0u;
-    for (var i = thread & ~15u; i < thread; i++) {
-        sum += partial_sums[i];
-    }
-    if thread % 16u == 15u {
-        row_sums[thread / 16u] = sum + value;
-    }
-    workgroupBarrier();
-    for (var i = 0u; i < thread / 16u; i++) {
-        sum += row_sums[i];
-    }
-    return sum;
 }
 
 @compute @workgroup_size(GROUP)
@@ -53,7 +36,7 @@ fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: 
             bits |= u32(state == LARGE || state == UNDECIDED) << (root - word.first);
         }
     }
-    let before = sum_before(thread, countOneBits(bits));
+    let before = workgroup_sums(countOneBits(bits), thread).before;
     kept[block * GROUP + thread] = vec2u(bits, before);
     if thread == GROUP - 1u {
         block_starts[block] = before + countOneBits(bits);
@@ -75,7 +58,7 @@ fn sum_blocks(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
     for (var block = first; block < end; block++) {
         own += block_starts[block];
     }
-    var sum = sum_before(thread, own);
+    var sum = workgroup_sums(own, thread).before;
     for (var block = first; block < end; block++) {
         let count = block_starts[block];
         block_starts[block] = sum;
