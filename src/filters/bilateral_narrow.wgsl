@@ -20,6 +20,12 @@ fn tile_colors(word: u32) -> vec3u {
     return colors_of(vec4u(word & 0xffu, (word >> 8u) & 0xffu, (word >> 16u) & 0xffu, 0u));
 }
 
+// Only here: on Metal, dot4U8Packed declares a variable for each argument, named after its
+// expression, so a block in which two arguments are the same does not compile.
+fn byte_dot(a: u32, b: u32) -> u32 {
+    return dot4U8Packed(a, b);
+}
+
 @compute @workgroup_size(${TILE_WIDTH / 4}, ${TILE_HEIGHT})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
         @builtin(local_invocation_id) thread: vec3u, @builtin(local_invocation_index) index: u32) {
@@ -40,7 +46,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     let corner = thread.y * ${ROW_QUADS}u + thread.x;
 #for i in 0..4
     let centre${i} = tile[corner + ${RADIUS * ROW_QUADS + (RADIUS + i) / 4}u][${(RADIUS + i) % 4}];
-    let centre_term${i} = dot4U8Packed(centre${i}, centre${i}) * params.gain;
+    let centre_term${i} = byte_dot(centre${i}, centre${i}) * params.gain;
     var sum${i} = vec4u(0u);
 #endfor
     for (var row = 0u; row <= ${2 * RADIUS}u; row++) {
@@ -50,11 +56,11 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 #endfor
 #for x in 0..4 + 2 * RADIUS
         let tap${x} = quad${x / 4}[${x % 4}];
-        let tap_term${x} = dot4U8Packed(tap${x}, tap${x}) * params.gain + row_term +
+        let tap_term${x} = byte_dot(tap${x}, tap${x}) * params.gain + row_term +
                            (tap${x} >> 24u) * params.zero_term;
 #for i in max(0, x - 2 * RADIUS)..min(4, x + 1)
         {
-            let t = dot4U8Packed(tap${x}, centre${i}) * cross_gain + centre_term${i} + tap_term${x} +
+            let t = byte_dot(tap${x}, centre${i}) * cross_gain + centre_term${i} + tap_term${x} +
                     space_term(${max(x - i - RADIUS, RADIUS + i - x)}u);
             let weight = falloff(t >> params.shift);
             sum${i} += vec4u(tile_colors(tap${x}), 1u) * weight;

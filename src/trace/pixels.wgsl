@@ -45,7 +45,8 @@ fn to_rgba8(
 #else
     let rgba = levels;
 #endif
-    results[pixel] = select(rgba.r | rgba.g << 8u | rgba.b << 16u | rgba.a << 24u, 0u, rgba.a == 0u);
+    let word = rgba.r | (rgba.g << 8u) | (rgba.b << 16u) | (rgba.a << 24u);
+    results[pixel] = select(word, 0u, rgba.a == 0u);
 }
 
 fn premultiplied(at: vec2i) -> vec4i {

@@ -2,8 +2,6 @@
 
 import csv
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -11,6 +9,7 @@ import skimage.measure
 import tifffile
 from PIL import Image
 from scipy import ndimage
+from scorers import superpixels
 
 MODES = [
     ("--mode", "cpu", "--threads", 1),
@@ -290,9 +289,7 @@ def test_tiny_pictures_work(segment, tmp_path, size):
 def test_accuracy_on_bsds(windrow, shared_data, tmp_path, flags, most, asa, compactness):
     photos = sorted((shared_data / "bsds").glob("*.jpg"))
     report = windrow.report("segment", *photos, "-o", "labels", *flags)
-    scorer = shared_data.parent / "tools/score_superpixels.py"
-    arguments = [sys.executable, scorer, shared_data / "bsds", tmp_path / "labels", "--json"]
-    scores = json.loads(subprocess.check_output(arguments))
+    scores = superpixels.score_folder(shared_data / "bsds", tmp_path / "labels")
     assert scores["count"] <= most
     assert scores["asa"] >= asa
     assert scores["compactness"] >= compactness

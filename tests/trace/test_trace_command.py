@@ -1,18 +1,15 @@
 """windrow trace, from files to SVG as another renderer sees it."""
 
 import io
-import json
 import re
 import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
-
-RESVG = Path(sys.executable).with_name("resvg")
+from scorers import traces
+from scorers.drawing import RESVG
 
 
 @pytest.fixture
@@ -91,11 +88,8 @@ def test_wrong_usage_is_named(windrow, flags, words):
 
 def test_the_shared_art_scores_well(windrow, tmp_path, shared_data):
     art = shared_data / "art"
-    inputs = [path for path in art.glob("*.[pj][np]g") if not path.name.endswith(".ref.png")]
-    windrow("trace", *inputs, "-o", "traced", "--mode", "cpu")
-    scorer = shared_data.parent / "tools/score_trace.py"
-    command = [sys.executable, scorer, art, tmp_path / "traced", "--json", "--resvg", RESVG]
-    means = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["means"]
+    windrow("trace", *traces.inputs_in(art), "-o", "traced", "--mode", "cpu")
+    means = traces.score_folder(art, tmp_path / "traced")["means"]
     for group, least_psnr, most_segments in [
         ("clean", 42, 700),
         ("jpeg", 40, 900),
