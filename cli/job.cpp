@@ -33,7 +33,12 @@ Image probe_image() {
 
 Save save_image(const std::filesystem::path& path, const Image& image, const ImageFile& source,
                 const Settings& settings) {
-    return [path, image, options = WriteOptions{source.profile, settings.quality}] {
+    const auto ratio = [](std::int64_t now, std::int64_t before) {
+        return static_cast<double>(now) / static_cast<double>(before);
+    };
+    const Resolution resolution{source.resolution.x * ratio(image.width(), source.image.width()),
+                                source.resolution.y * ratio(image.height(), source.image.height())};
+    return [path, image, options = WriteOptions{source.profile, settings.quality, resolution}] {
         write_image(path, image, options);
     };
 }

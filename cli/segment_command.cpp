@@ -164,7 +164,9 @@ public:
             if (content == Content::labels) {
                 detail::check_largest_label(path, regions.count());
                 saves.emplace_back(
-                    [path, labels = regions.labels().to(host)] { write_labels(path, labels); });
+                    [path, labels = regions.labels().to(host), resolution = file.resolution] {
+                        write_labels(path, labels, resolution);
+                    });
             } else if (content == Content::table) {
                 saves.emplace_back(
                     [path, table = RegionTable(regions, source, host)] { table.write(path); });

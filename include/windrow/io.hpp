@@ -19,12 +19,23 @@ struct ReadOptions {
     bool to_srgb = false;
 };
 
+/// Pixels per inch, across and down. Both are 0 if it is not known.
+struct Resolution {
+    double x = 0;
+    double y = 0;
+
+    explicit operator bool() const { return x > 0 && y > 0; }
+    friend bool operator==(const Resolution&, const Resolution&) = default;
+};
+
 struct ImageFile {
     Image image;
     /// The ICC profile that says what the samples mean. Empty means sRGB.
     std::vector<std::byte> profile;
     /// The file's frames or pages. `image` is the first.
     std::int64_t frames = 1;
+    /// Of the upright picture, if the file states it in a unit of length.
+    Resolution resolution{};
 };
 
 /// Reads PNG, JPEG, TIFF, WebP, BMP, GIF or PNM, by content, and turns it upright. Palettes and
@@ -40,6 +51,7 @@ Array read_mask(const Device& device, const std::filesystem::path& path,
 struct WriteOptions {
     std::vector<std::byte> profile;  ///< As in ImageFile.
     int quality = 92;                ///< Of JPEG and WebP, 1 to 100. WebP is lossless at 100.
+    Resolution resolution{};         ///< Every format holds it but .npy.
 };
 
 /// The extension picks the format: .png, .jpg, .tif, .webp, .bmp or .npy. Samples go to the deepest
@@ -50,7 +62,8 @@ void write_image(const std::filesystem::path& path, const Image& image,
 
 /// Writes u32 labels of shape (height, width) to .npy or .tif as u32, or to .png as 16-bit grey,
 /// which holds labels up to 65,535.
-void write_labels(const std::filesystem::path& path, const Array& labels);
+void write_labels(const std::filesystem::path& path, const Array& labels,
+                  Resolution resolution = {});
 
 /// Writes any array in NumPy's format.
 void write_npy(const std::filesystem::path& path, const Array& array);

@@ -12,7 +12,7 @@ if(WINDROW_IO)
   cmake_path(GET vips_libdir FILENAME vips_libdir)
 
   add_library(windrow_io
-    image_headers.cpp input_file.cpp npy_header.cpp read_image.cpp read_mask.cpp
+    image_headers.cpp input_file.cpp npy_header.cpp read_image.cpp read_mask.cpp resolution.cpp
     tiff_checks.cpp vips_images.cpp vips_session.cpp write_image.cpp write_npy.cpp write_png.cpp)
   add_library(windrow::io ALIAS windrow_io)
   windrow_configure(windrow_io)

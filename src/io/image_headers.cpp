@@ -1,14 +1,10 @@
 #include "io/image_headers.hpp"
 
-#include <png.h>
-
 #include <algorithm>
 #include <cstdlib>
 
 namespace windrow::detail {
-namespace {
 
-/// Bytes past the end count as 0.
 std::uint32_t little_endian(std::string_view bytes, std::size_t offset, std::size_t count) {
     std::uint32_t value = 0;
     for (std::size_t i = 0; i < count && offset + i < bytes.size(); ++i) {
@@ -17,7 +13,54 @@ std::uint32_t little_endian(std::string_view bytes, std::size_t offset, std::siz
     return value;
 }
 
-}  // namespace
+std::uint32_t big_endian(std::string_view bytes, std::size_t offset, std::size_t count) {
+    std::uint32_t value = 0;
+    for (std::size_t i = 0; i < count; ++i) {
+        value = (value << 8) | little_endian(bytes, offset + i, 1);
+    }
+    return value;
+}
+
+std::string png_chunk(const InputFile& file, std::string_view type, std::int64_t count) {
+    // A chunk is its length, its type, its data and a checksum.
+    constexpr std::int64_t signature_bytes = 8;
+    constexpr std::int64_t head_bytes = 8;
+    constexpr std::int64_t checksum_bytes = 4;
+    for (std::int64_t offset = signature_bytes;;) {
+        const std::string head = file.read(offset, head_bytes);
+        if (std::ssize(head) < head_bytes || head.ends_with("IDAT")) {
+            return {};
+        }
+        const std::int64_t length = big_endian(head, 0, 4);
+        if (head.ends_with(type)) {
+            return file.read(offset + head_bytes, std::min(length, count));
+        }
+        offset += head_bytes + length + checksum_bytes;
+    }
+}
+
+std::string nested_box(const InputFile& file, std::initializer_list<std::string_view> types,
+                       std::int64_t count) {
+    // A box is its whole length, its type and its data.
+    constexpr std::int64_t head_bytes = 8;
+    std::int64_t offset = 0;
+    std::int64_t end = file.size();
+    for (const auto* type = types.begin(); type != types.end();) {
+        const std::string head = file.read(offset, head_bytes);
+        const std::int64_t length = big_endian(head, 0, 4);
+        if (length < head_bytes || offset + length > end) {
+            return {};
+        }
+        if (head.ends_with(*type)) {
+            end = offset + length;
+            offset += head_bytes;
+            ++type;
+        } else {
+            offset += length;
+        }
+    }
+    return file.read(offset, std::min(end - offset, count));
+}
 
 void check_bmp(const InputFile& file, std::int64_t max_pixels) {
     const std::string header = file.read(0, 70);
@@ -63,23 +106,7 @@ void check_gif(const InputFile& file, std::int64_t max_pixels) {
 }
 
 std::int64_t count_png_frames(const InputFile& file) {
-    // A chunk is its length, its type, its data and a checksum. Animation is declared before
-    // pixels.
-    constexpr std::int64_t signature_bytes = 8;
-    constexpr std::size_t chunk_overhead = 12;
-    for (std::int64_t offset = signature_bytes;;) {
-        const std::string chunk = file.read(offset, chunk_overhead);
-        if (chunk.size() < chunk_overhead || chunk.substr(4, 4) == "IDAT") {
-            return 1;
-        }
-        const auto word = [&chunk](std::size_t at) {
-            return png_get_uint_32(reinterpret_cast<png_const_bytep>(&chunk[at]));
-        };
-        if (chunk.substr(4, 4) == "acTL") {
-            return std::max<std::int64_t>(1, word(8));
-        }
-        offset += std::int64_t{word(0)} + std::int64_t{chunk_overhead};
-    }
+    return std::max(1U, big_endian(png_chunk(file, "acTL", 4), 0, 4));
 }
 
 }  // namespace windrow::detail

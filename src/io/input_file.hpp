@@ -17,6 +17,7 @@ enum class FileKind {
     gif,
     bmp,
     pnm,
+    jpeg2000,
     other_image,  ///< A raster format that Windrow does not read.
     video,
     npy,

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "io/image_headers.hpp"
+#include "io/resolution.hpp"
 #include "io/tiff_checks.hpp"
 #include "io/vips_images.hpp"
 #include "io/vips_session.hpp"
@@ -20,7 +21,8 @@ using Warnings = std::vector<std::string>;
 
 /// Reads the header. Each format has its loader named, so no other can take the file, and libvips
 /// gets a descriptor, so it never sees a name to find options in.
-VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels) {
+VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
+                  const TiffLayout& tiff) {
     const auto load = [&file](const char* loader, VipsFailOn fail_on, const char* flag = nullptr) {
         const VSource source = VSource::new_from_descriptor(file.descriptor());
         VImage image;
@@ -37,13 +39,11 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels)
             return load("pngload_source", VIPS_FAIL_ON_ERROR);
         case FileKind::jpeg:
             return load("jpegload_source", VIPS_FAIL_ON_ERROR);
-        case FileKind::tiff: {
+        case FileKind::tiff:
             // libvips reports a bad tile only at the strictest level, at which any private tag
             // would fail a file in strips. Its memory limit would refuse one large strip.
-            const bool tiled = check_tiff(file, max_pixels).tiled;
-            return load("tiffload_source", tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR,
+            return load("tiffload_source", tiff.tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR,
                         "unlimited");
-        }
         case FileKind::webp:
             // A large one would otherwise go through a temporary file.
             return load("webpload_source", VIPS_FAIL_ON_WARNING, "memory");
@@ -175,12 +175,19 @@ ImageFile decode(const Device& cpu, const InputFile& file, FileKind kind,
     int orientation = 1;
     Warnings header_warnings;
     {
-        const VImage stored = open_image(file, kind, options.max_pixels);
+        const TiffLayout tiff =
+            kind == FileKind::tiff ? check_tiff(file, options.max_pixels) : TiffLayout{};
+        const VImage stored = open_image(file, kind, options.max_pixels, tiff);
         header_warnings = warnings.take();
         file.check_pixels(stored.width(), stored.height(), options.max_pixels);
         orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
+        const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
+        result.resolution =
+            tiff.resolution ? tiff.resolution : stated_resolution(file, kind, stored);
+        if (on_its_side) {
+            std::swap(result.resolution.x, result.resolution.y);
+        }
         if (on_size) {
-            const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
             turn.stand_aside([&] {
                 on_size(on_its_side ? stored.height() : stored.width(),
                         on_its_side ? stored.width() : stored.height());

@@ -6,6 +6,8 @@
 #include <cstdarg>
 #include <memory>
 
+#include "io/resolution.hpp"
+
 namespace windrow::detail {
 namespace {
 
@@ -55,6 +57,16 @@ bool is_subsampled(const Tiff& tiff) {
     std::uint16_t down = 1;
     TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
     return across > 1 || down > 1;
+}
+
+Resolution tiff_resolution(const Tiff& tiff) {
+    const int unit = field<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT);
+    if (unit != RESUNIT_INCH && unit != RESUNIT_CENTIMETER) {
+        return {};
+    }
+    return resolution_of(field<float>(tiff, TIFFTAG_XRESOLUTION),
+                         field<float>(tiff, TIFFTAG_YRESOLUTION),
+                         unit == RESUNIT_INCH ? 1 : centimetres_per_inch);
 }
 
 /// Why libvips would get this TIFF wrong, or nothing.
@@ -128,7 +140,7 @@ TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels) {
         check_jpeg_tiles(file, tiff, messages);
     }
     ::lseek(file.descriptor(), 0, SEEK_SET);
-    return {.tiled = tiled};
+    return {.tiled = tiled, .resolution = tiff_resolution(tiff)};
 }
 
 }  // namespace windrow::detail

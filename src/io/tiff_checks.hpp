@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <windrow/io.hpp>
 
 #include "io/input_file.hpp"
 
@@ -8,6 +9,7 @@ namespace windrow::detail {
 
 struct TiffLayout {
     bool tiled = false;
+    Resolution resolution;
 };
 
 /// Refuses a picture that is too large, and the layouts that libvips misreads.

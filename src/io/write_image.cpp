@@ -1,6 +1,7 @@
 #include "io/write_image.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <utility>
 #include <windrow/io.hpp>
@@ -9,6 +10,7 @@
 #include "core/fail.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
+#include "io/resolution.hpp"
 #include "io/vips_images.hpp"
 #include "io/vips_session.hpp"
 #include "io/write_png.hpp"
@@ -111,22 +113,77 @@ VImage fit_format(VImage image, const Format& format, std::span<const std::byte>
 struct Encoding {
     Codec codec;
     int quality = 0;
+    Resolution resolution;
     bool labels = false;  ///< Rows repeat, so even the fastest compression shrinks them a lot.
 };
 
+/// JFIF has 16 bits for it, and no fractions.
+bool fits_jfif(Resolution resolution) {
+    const auto fits = [](double value) { return value == std::round(value) && value <= 65'535; };
+    return fits(resolution.x) && fits(resolution.y);
+}
+
+using Blob = std::unique_ptr<VipsArea, decltype(&vips_area_unref)>;
+
+std::span<char> bytes_of(const Blob& blob) {
+    return {static_cast<char*>(blob->data), blob->length};
+}
+
+/// libvips writes no JFIF segment, which is where most programs look for a resolution.
+void write_with_jfif(VipsBlob* jpeg, Resolution resolution, PendingFile& file) {
+    using namespace std::string_literals;
+    const Blob owner(VIPS_AREA(jpeg), vips_area_unref);
+    // The start of the file, and the segment's marker, length, name, version and unit.
+    std::string start = "\xff\xd8\xff\xe0\0\x10JFIF\0\1\1\1"s;
+    for (const double per_inch : {resolution.x, resolution.y}) {
+        start += static_cast<char>(std::lround(per_inch) >> 8);
+        start += static_cast<char>(std::lround(per_inch));
+    }
+    file.write(start + "\0\0"s);  // No thumbnail.
+    file.write(std::as_bytes(bytes_of(owner).subspan(2)));
+}
+
+/// libvips does not pass a resolution on to ImageMagick.
+void write_bmp(VipsBlob* bmp, Resolution resolution, PendingFile& file) {
+    const Blob owner(VIPS_AREA(bmp), vips_area_unref);
+    std::size_t offset = 38;
+    for (const double per_inch : {resolution.x, resolution.y}) {
+        for (int shift = 0; shift < 32; shift += 8) {
+            bytes_of(owner)[offset++] = static_cast<char>(pixels_per_metre(per_inch) >> shift);
+        }
+    }
+    file.write(std::as_bytes(bytes_of(owner)));
+}
+
 void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) {
-    constexpr double usual_pixels_per_mm = 72 / 25.4;
-    VImage image = samples.copy(
-        VImage::option()->set("xres", usual_pixels_per_mm)->set("yres", usual_pixels_per_mm));
+    // libvips always writes one to TIFF.
+    const Resolution resolution = encoding.resolution ? encoding.resolution : Resolution{72, 72};
+    VImage image = samples.copy();
+    // Directly, since the options of copy() stop short of what a microscope states.
+    image.get_image()->Xres = resolution.x / millimetres_per_inch;
+    image.get_image()->Yres = resolution.y / millimetres_per_inch;
+    if (encoding.resolution) {
+        image.set(VIPS_META_RESOLUTION_UNIT, "in");
+    }
     image.set(VIPS_META_CONCURRENCY, 1);  // Every encoder is sequential.
-    const auto options = [] { return VImage::option()->set("keep", VIPS_FOREIGN_KEEP_ICC); };
+    const bool needs_exif = (encoding.codec == Codec::webp && encoding.resolution) ||
+                            (encoding.codec == Codec::jpeg && !fits_jfif(resolution));
+    const auto options = [needs_exif] {
+        return VImage::option()->set(
+            "keep", VIPS_FOREIGN_KEEP_ICC | (needs_exif ? VIPS_FOREIGN_KEEP_EXIF : 0));
+    };
     const vips::VTarget target = vips::VTarget::new_to_descriptor(file.descriptor());
     switch (encoding.codec) {
         case Codec::png:
-            write_png(image, file);
+            write_png(image, encoding.resolution, file);
             break;
         case Codec::jpeg:
-            image.jpegsave_target(target, options()->set("Q", encoding.quality));
+            if (encoding.resolution && !needs_exif) {
+                write_with_jfif(image.jpegsave_buffer(options()->set("Q", encoding.quality)),
+                                resolution, file);
+            } else {
+                image.jpegsave_target(target, options()->set("Q", encoding.quality));
+            }
             break;
         case Codec::webp:
             image.webpsave_target(target, encoding.quality == 100
@@ -143,13 +200,16 @@ void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) 
             image.tiffsave_target(target, tiff);
             break;
         }
-        default: {
-            VipsBlob* const blob = image.magicksave_buffer(options()->set("format", "bmp3"));
-            const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> bytes(VIPS_AREA(blob),
-                                                                              vips_area_unref);
-            file.write({static_cast<const std::byte*>(bytes->data), bytes->length});
-        }
+        default:
+            write_bmp(image.magicksave_buffer(options()->set("format", "bmp3")),
+                      encoding.resolution, file);
     }
+}
+
+void check_resolution(const char* operation, Resolution resolution) {
+    require(resolution == Resolution{} || resolution_of(resolution.x, resolution.y), operation,
+            ": a resolution must be finite and above 0, or 0 both ways, got ", resolution.x, "x",
+            resolution.y);
 }
 
 /// `samples` builds what to encode, once libvips has started.
@@ -220,6 +280,7 @@ void write_image(const std::filesystem::path& path, const Image& image,
     using namespace detail;
     require(options.quality >= 1 && options.quality <= 100,
             "write_image: quality must be from 1 to 100, got ", options.quality);
+    check_resolution("write_image", options.resolution);
     const Array samples = to_array(image);
     check_image_size(path, image.width(), image.height());
     const Format& format = format_of(path);
@@ -234,12 +295,13 @@ void write_image(const std::filesystem::path& path, const Image& image,
     }
     const Image pixels = wrap(Device::cpu(), {host.bytes().data(), image.width(), image.height(),
                                               image.channels(), image.dtype()});
-    write_file(path, {format.codec, options.quality},
+    write_file(path, {format.codec, options.quality, options.resolution},
                [&] { return fit_format(borrow(pixels), format, options.profile); });
 }
 
-void write_labels(const std::filesystem::path& path, const Array& labels) {
+void write_labels(const std::filesystem::path& path, const Array& labels, Resolution resolution) {
     using namespace detail;
+    check_resolution("write_labels", resolution);
     const Shape shape = labels.shape();
     require(labels.dtype() == DType::u32 && shape.size() == 2 && labels.size() > 0,
             "write_labels: labels must be u32 of shape (height, width), got ", labels.dtype(),
@@ -257,7 +319,7 @@ void write_labels(const std::filesystem::path& path, const Array& labels) {
     if (codec == Codec::png) {
         check_largest_label(path, std::ranges::max(host.data<std::uint32_t>()));
     }
-    write_file(path, {.codec = codec, .labels = true}, [&] {
+    write_file(path, {.codec = codec, .resolution = resolution, .labels = true}, [&] {
         const VImage wide = VImage::new_from_memory(
             const_cast<std::byte*>(host.bytes().data()), host.bytes().size(),
             static_cast<int>(shape[1]), static_cast<int>(shape[0]), 1, VIPS_FORMAT_UINT);

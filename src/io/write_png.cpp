@@ -14,6 +14,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
+#include "io/resolution.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -85,7 +86,7 @@ std::vector<png_byte> profile_of(const vips::VImage& image) {
 
 }  // namespace
 
-void write_png(const vips::VImage& image, PendingFile& file) {
+void write_png(const vips::VImage& image, Resolution resolution, PendingFile& file) {
     const std::vector<png_byte> profile = profile_of(image);
     PngWriter writer;
     writer.call([&](png_structp png, png_infop info) {
@@ -101,6 +102,10 @@ void write_png(const vips::VImage& image, PendingFile& file) {
         if (!profile.empty()) {
             png_set_iCCP(png, info, "icc", PNG_COMPRESSION_TYPE_BASE, profile.data(),
                          profile.size());
+        }
+        if (resolution) {
+            png_set_pHYs(png, info, pixels_per_metre(resolution.x), pixels_per_metre(resolution.y),
+                         PNG_RESOLUTION_METER);
         }
         png_write_info(png, info);
         if (std::endian::native == std::endian::little) {
