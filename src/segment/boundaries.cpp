@@ -1,35 +1,41 @@
 #include "segment/boundaries.hpp"
 
 #include "core/arithmetic.hpp"
+#include "segment/defines.hpp"
+#include "segment/tuning.hpp"
 
 namespace windrow::detail::segment {
 namespace {
 
-/// As in boundaries.wgsl: a thread for each 2x2 block, in workgroups of 32x8.
-std::int64_t block_workgroups(const Plane& plane) {
-    return ceil_div(plane.width, 64) * ceil_div(plane.height, 16) * plane.frames;
+/// With a thread for each quad.
+void dispatch_on_quads(Queue& queue, std::string_view entry_point, std::vector<Array> arrays,
+                       const BoundaryParams& params) {
+    static const gpu::Defines defines =
+        with_layout({{"QUADS_ACROSS", quads_across}, {"QUADS_DOWN", quads_down}});
+    queue.dispatch("segment/boundaries.wgsl", entry_point, std::move(arrays),
+                   ceil_div(params.width, 2 * quads_across) *
+                       ceil_div(params.height, 2 * quads_down) * params.frames,
+                   params, defines);
 }
 
 }  // namespace
 
-void move_boundaries(Queue& queue, const BoundaryParams& params, const Plane& colors,
-                     const Array& centers, const Plane& labels) {
+void move_boundaries(Queue& queue, const BoundaryParams& params, const PixelMap& colors,
+                     const Array& centers, const PixelMap& labels) {
     if (!queue.on_gpu()) {
         move_boundaries_cpu(params, colors, centers, labels);
         return;
     }
     for (BoundaryParams turn = params; turn.phase < 4; ++turn.phase) {
-        queue.dispatch("segment/boundaries.wgsl", "move_boundaries",
-                       {colors.words, labels.words, centers}, block_workgroups(labels), turn);
+        dispatch_on_quads(queue, "move_boundaries", {colors.words, labels.words, centers}, turn);
     }
 }
 
-Plane enlarge(Queue& queue, const Plane& labels, const Plane& colors) {
-    Plane fine = colors.empty_like();
+PixelMap enlarge(Queue& queue, const PixelMap& labels, const PixelMap& colors) {
+    PixelMap fine = colors.empty_like();
     if (queue.on_gpu()) {
-        queue.dispatch("segment/boundaries.wgsl", "enlarge",
-                       {colors.words, fine.words, labels.words}, block_workgroups(fine),
-                       BoundaryParams{fine.width, fine.height, fine.frames});
+        dispatch_on_quads(queue, "enlarge", {colors.words, fine.words, labels.words},
+                          BoundaryParams{fine.width, fine.height, fine.frames});
     } else {
         enlarge_cpu(labels, colors, fine);
     }

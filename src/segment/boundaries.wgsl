@@ -1,5 +1,5 @@
-// Moves the boundaries between labels: see boundaries.hpp. A thread takes a block of 2x2 pixels.
-#import "segment/plane.wgsl"
+// Moves the boundaries between labels: see boundaries.hpp. A thread takes a quad of 2x2 pixels.
+#import "segment/pixel_map.wgsl"
 
 struct BoundaryParams {
     width: u32,
@@ -21,10 +21,13 @@ struct BoundaryParams {
 @group(0) @binding(3) var<storage, read> centers: array<Center>;
 @group(0) @binding(4) var<storage, read> coarse_labels: array<u32>;
 
-// The column, row and frame of a thread's block.
-fn block_of(group: u32, local: vec3u) -> vec3u {
-    let tile = locate_tile(group, ceil_div(params.width, 64u), ceil_div(params.height, 16u));
-    return tile * vec3u(32u, 8u, 1u) + local;
+const QUADS = vec2u(${QUADS_ACROSS}u, ${QUADS_DOWN}u);
+
+// The column, row and frame of a thread's quad.
+fn quad_of(group: u32, local: vec3u) -> vec3u {
+    let tile = locate_tile(group, ceil_div(params.width, 2u * QUADS.x),
+                           ceil_div(params.height, 2u * QUADS.y));
+    return tile * vec3u(QUADS, 1u) + local;
 }
 
 fn is_inside(place: vec3u) -> bool {
@@ -61,10 +64,10 @@ fn support(label: u32, sides: vec4u, corners: vec4u) -> i32 {
         dot(vec4i(corners == vec4u(label)), vec4i(3));
 }
 
-@compute @workgroup_size(32, 8)
+@compute @workgroup_size(${QUADS_ACROSS}, ${QUADS_DOWN})
 fn move_boundaries(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                    @builtin(local_invocation_id) local: vec3u) {
-    let place = block_of(flat_workgroup(id, groups), local) * vec3u(2u, 2u, 1u) +
+    let place = quad_of(flat_workgroup(id, groups), local) * vec3u(2u, 2u, 1u) +
                 vec3u(params.phase % 2u, params.phase / 2u, 0u);
     if !is_inside(place) {
         return;
@@ -96,16 +99,16 @@ fn move_boundaries(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gr
     }
 }
 
-@compute @workgroup_size(32, 8)
+@compute @workgroup_size(${QUADS_ACROSS}, ${QUADS_DOWN})
 fn enlarge(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
            @builtin(local_invocation_id) local: vec3u) {
-    let block = block_of(flat_workgroup(id, groups), local);
-    let corner = block * vec3u(2u, 2u, 1u);
+    let quad = quad_of(flat_workgroup(id, groups), local);
+    let corner = quad * vec3u(2u, 2u, 1u);
     if !is_inside(corner) {
         return;
     }
-    let row = block.z * ((params.height + 1u) / 2u) + block.y;
-    let label = coarse_labels[row * ((params.width + 1u) / 2u) + block.x];
+    let row = quad.z * ((params.height + 1u) / 2u) + quad.y;
+    let label = coarse_labels[row * ((params.width + 1u) / 2u) + quad.x];
 #for i in 0..4
     {
         let place = corner + vec3u(${i % 2}u, ${i / 2}u, 0u);

@@ -6,7 +6,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "segment/bands.hpp"
+#include "cpu/row_shares.hpp"
 #include "segment/boundaries.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,8 +22,8 @@ namespace {
 
 class RowMover {
 public:
-    RowMover(const BoundaryParams& params, const Plane& colors, const Array& centers,
-             const Plane& labels)
+    RowMover(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
+             const PixelMap& labels)
         : params_(params),
           width_(params.width),
           colors_(host_data<std::uint32_t>(colors.words)),
@@ -232,13 +232,13 @@ private:
 
 }  // namespace
 
-void move_boundaries(const BoundaryParams& params, const Plane& colors, const Array& centers,
-                     const Plane& labels) {
+void move_boundaries(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
+                     const PixelMap& labels) {
     // Even rows go first, and an odd row follows as soon as those on both sides are done, while
-    // they are in the cache. A band's last row waits for the next band's first.
+    // they are in the cache. A share's last row waits for the next share's first.
     const std::int64_t height = params.height;
-    const Bands bands(centers.device(), ceil_div(height, 2), colors.frame_pixels());
-    bands.each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
+    const cpu::RowShares shares(centers.device(), ceil_div(height, 2), colors.frame_pixels());
+    shares.each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
         RowMover mover(params, colors, centers, labels);
         for (std::int64_t y = 2 * first; y < 2 * end; y += 2) {
             mover.move(y);
@@ -247,17 +247,17 @@ void move_boundaries(const BoundaryParams& params, const Plane& colors, const Ar
             }
         }
     });
-    bands.each([&](std::int64_t, std::int64_t, std::int64_t end) HWY_ATTR {
+    shares.each([&](std::int64_t, std::int64_t, std::int64_t end) HWY_ATTR {
         if (2 * end <= height) {
             RowMover(params, colors, centers, labels).move((2 * end) - 1);
         }
     });
 }
 
-void enlarge(const Plane& coarse, const Plane& colors, const Plane& fine) {
+void enlarge(const PixelMap& coarse, const PixelMap& colors, const PixelMap& fine) {
     const std::int64_t width = fine.width;
-    const Bands bands(fine.words.device(), fine.height, fine.frame_pixels() / 4);
-    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
+    const cpu::RowShares shares(fine.words.device(), fine.height, fine.frame_pixels() / 4);
+    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
         const Ints d;
         const std::int64_t lanes = hn::Lanes(d);
         for (std::int64_t y = top; y < end; ++y) {
@@ -283,12 +283,12 @@ namespace windrow::detail::segment {
 HWY_EXPORT(move_boundaries);
 HWY_EXPORT(enlarge);
 
-void move_boundaries_cpu(const BoundaryParams& params, const Plane& colors, const Array& centers,
-                         const Plane& labels) {
+void move_boundaries_cpu(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
+                         const PixelMap& labels) {
     HWY_DYNAMIC_DISPATCH(move_boundaries)(params, colors, centers, labels);
 }
 
-void enlarge_cpu(const Plane& coarse, const Plane& colors, const Plane& fine) {
+void enlarge_cpu(const PixelMap& coarse, const PixelMap& colors, const PixelMap& fine) {
     HWY_DYNAMIC_DISPATCH(enlarge)(coarse, colors, fine);
 }
 

@@ -1,5 +1,5 @@
 // The steps of clustering that take one centre a thread: see clusters.hpp and centers_cpu.cpp.
-#import "segment/plane.wgsl"
+#import "segment/pixel_map.wgsl"
 #import "segment/cluster_params.wgsl"
 
 @group(0) @binding(1) var<storage, read_write> centers: array<Center>;
@@ -11,12 +11,12 @@
 @group(0) @binding(7) var<storage, read> given_floats: array<u32>;
 @group(0) @binding(8) var<storage, read_write> floats: array<f32>;
 
-const GROUP = 64u;
-const CHROMA_STEPS = 3.0;
-const VARIANCE_FLOOR = 128u;
-const ADAPTIVE_WEIGHT = 102400u;
-const BIAS_PER_OCTAVE = 7098u;
-const STILL_MEAN_DISTANCE = 64;
+const GROUP = ${GROUP_CENTERS}u;
+const CHROMA_STEPS = ${CHROMA_STEPS}.0;
+const VARIANCE_FLOOR = ${VARIANCE_FLOOR}u;
+const ADAPTIVE_WEIGHT = ${ADAPTIVE_WEIGHT}u;
+const BIAS_PER_OCTAVE = ${BIAS_PER_OCTAVE}u;
+const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};
 
 // A 64-bit sum, shifted left and divided to the nearest. The result fits 32 bits.
 fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
@@ -37,7 +37,7 @@ fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
 }
 
 fn spread_of(variance: u32) -> u32 {
-    let octave = firstLeadingBit(variance);
+    let octave = 31u - countLeadingZeros(variance);
     let fraction = ((variance << 8u) >> octave) & 255u;
     let logarithm = octave * 256u + fraction + ((fraction * (256u - fraction) * 11u) >> 13u);
     let weight = max((ADAPTIVE_WEIGHT + variance / 2u) / variance, 1u);
@@ -52,10 +52,10 @@ fn move_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
         return;
     }
     var center = earlier_centers[index];
-#for i in 0..7
+#for i in 0..SUMS
     let sum${i} = sums[index * SUMS + ${i}u];
 #endfor
-#for i in 0..7
+#for i in 0..SUMS
     sums[index * SUMS + ${i}u] = vec2u(0u);
 #endfor
     let count = sum0.x;
@@ -114,7 +114,7 @@ fn color_scales() -> vec3f {
 }
 
 fn color_offsets() -> vec3i {
-    return select(vec3i(0, 512, 544), vec3i(0), params.rgb != 0u);
+    return select(vec3i(0, ${A_OFFSET}, ${B_OFFSET}), vec3i(0), params.rgb != 0u);
 }
 
 @compute @workgroup_size(GROUP)

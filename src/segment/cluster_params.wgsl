@@ -9,7 +9,7 @@ struct ClusterParams {
     pitch_x: u32,
     pitch_y: u32,
     row_step: u32,
-    chunks: u32,
+    slabs: u32,
     gain: i32,
     cell_side: i32,
     adaptive: u32,
@@ -19,6 +19,6 @@ struct ClusterParams {
 
 @group(0) @binding(0) var<uniform> params: ClusterParams;
 
-const PLAIN_WEIGHT = 256u;
+const PLAIN_WEIGHT = ${PLAIN_WEIGHT}u;
 // Each label has this many sums, and each is a low and a high word.
-const SUMS = 7u;
+const SUMS = ${SUMS}u;

@@ -6,27 +6,37 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
+#include "segment/colors.hpp"
+#include "segment/defines.hpp"
 
 namespace windrow::detail::segment {
 namespace {
 
-// As in clusters.wgsl: each thread of a workgroup takes a column of pixels.
-constexpr std::int64_t group_columns = 64;
-constexpr std::int64_t column_rows = 8;
-// As in centers.wgsl.
-constexpr std::int64_t group_centers = 64;
+gpu::Defines pixel_defines(bool adaptive) {
+    return with_layout({{"ADAPTIVE", adaptive ? 1 : 0},
+                        {"PLAIN_WEIGHT", plain_weight},
+                        {"SUMS", std::tuple_size_v<Sums>},
+                        {"SLAB_COLUMNS", slab_columns},
+                        {"SLAB_ROWS", slab_rows},
+                        {"PITCH_SHIFT", pitch_shift},
+                        {"CHOICE_COLUMNS", choice_columns},
+                        {"CHOICE_ROWS", choice_rows},
+                        {"NO_CHOICE", no_choice}});
+}
 
-/// Costs fit 31 bits up to here, where shapes are all but square anyway.
-constexpr double max_compactness = 200;
+/// With a workgroup for each slab_columns of each of a frame's `slabs`.
+void dispatch_on_slabs(Queue& queue, std::string_view entry_point, std::vector<Array> arrays,
+                       const ClusterParams& params, std::int64_t slabs, bool adaptive = false) {
+    static const std::array defines{pixel_defines(false), pixel_defines(true)};
+    queue.dispatch("segment/clusters.wgsl", entry_point, std::move(arrays),
+                   ceil_div(params.width, slab_columns) * slabs * params.frames, params,
+                   defines[adaptive ? 1 : 0]);
+}
 
 ClusterParams with_row_step(ClusterParams params, std::uint32_t row_step) {
     params.row_step = row_step;
-    params.chunks = ceil_div(cell_start(1, params.pitch_y), row_step * column_rows);
+    params.slabs = ceil_div(cell_start(1, params.pitch_y), row_step * slab_rows);
     return params;
-}
-
-std::int64_t cell_workgroups(const ClusterParams& params) {
-    return ceil_div(params.width, group_columns) * params.rows * params.chunks * params.frames;
 }
 
 }  // namespace
@@ -37,7 +47,7 @@ std::int32_t position_gain(double compactness, std::int64_t cell_side) {
     return static_cast<std::int32_t>(std::ceil(gain));
 }
 
-ClusterParams cluster_params(const Plane& colors, const Grid& grid, double compactness,
+ClusterParams cluster_params(const PixelMap& colors, const Grid& grid, double compactness,
                              std::uint32_t row_step) {
     ClusterParams params{.width = colors.width,
                          .height = colors.height,
@@ -54,14 +64,14 @@ ClusterParams cluster_params(const Plane& colors, const Grid& grid, double compa
     return with_row_step(params, std::min(row_step, colors.height / grid.rows));
 }
 
-Clusters::Clusters(Queue& queue, Plane colors, const ClusterParams& params, Array centers)
+Clusters::Clusters(Queue& queue, PixelMap colors, const ClusterParams& params, Array centers)
     : queue_(queue),
       colors_(std::move(colors)),
       params_(params),
       centers_(std::move(centers)),
       sums_(queue.zeros(std::int64_t{params.labels} * params.frames * sizeof(Sums) / 4)) {}
 
-Clusters Clusters::seed(Queue& queue, const Plane& colors, const ClusterParams& params) {
+Clusters Clusters::seed(Queue& queue, const PixelMap& colors, const ClusterParams& params) {
     // With no centre in use, each pixel goes to its own cell.
     Clusters clusters(queue, colors, params,
                       queue.zeros(std::int64_t{4} * params.labels * params.frames));
@@ -73,11 +83,21 @@ Clusters Clusters::seed(Queue& queue, const Plane& colors, const ClusterParams& 
 
 void Clusters::run(std::string_view entry_point, std::vector<Array> arrays,
                    std::int64_t threads) const {
+    static const gpu::Defines defines = with_layout({{"PLAIN_WEIGHT", plain_weight},
+                                                     {"SUMS", std::tuple_size_v<Sums>},
+                                                     {"GROUP_CENTERS", group_centers},
+                                                     {"CHROMA_STEPS", slic_chroma_steps},
+                                                     {"A_OFFSET", a_offset},
+                                                     {"B_OFFSET", b_offset},
+                                                     {"VARIANCE_FLOOR", variance_floor},
+                                                     {"ADAPTIVE_WEIGHT", adaptive_weight},
+                                                     {"BIAS_PER_OCTAVE", bias_per_octave},
+                                                     {"STILL_MEAN_DISTANCE", still_mean_distance}});
     queue_.dispatch("segment/centers.wgsl", entry_point, std::move(arrays),
-                    ceil_div(threads, group_centers), params_);
+                    ceil_div(threads, group_centers), params_, defines);
 }
 
-Clusters Clusters::from_floats(Queue& queue, const Plane& colors, const ClusterParams& params,
+Clusters Clusters::from_floats(Queue& queue, const PixelMap& colors, const ClusterParams& params,
                                const Array& floats) {
     Clusters clusters(queue, colors, params, queue.words(std::int64_t{4} * params.labels));
     if (queue.on_gpu()) {
@@ -110,23 +130,20 @@ Array Clusters::resume(const Array& earlier_centers, const Array& earlier_seeds)
     return next_seeds;
 }
 
-void Clusters::assign(const Plane& labels) const {
+void Clusters::assign(const PixelMap& labels) const {
     const ClusterParams params = with_row_step(params_, 1);
     if (queue_.on_gpu()) {
-        queue_.dispatch("segment/clusters.wgsl", "assign", {colors_.words, centers_, labels.words},
-                        cell_workgroups(params), params, {{"ADAPTIVE", params.adaptive}});
+        dispatch_on_slabs(queue_, "assign", {colors_.words, centers_, labels.words}, params,
+                          std::int64_t{params.rows} * params.slabs, params.adaptive != 0);
     } else {
         assign_cpu(params, colors_, centers_, labels);
     }
 }
 
-void Clusters::update(const Plane& labels) {
+void Clusters::update(const PixelMap& labels) {
     if (queue_.on_gpu()) {
-        const std::int64_t down = ceil_div(params_.height, params_.row_step * column_rows);
-        queue_.dispatch("segment/clusters.wgsl", "sum_labels",
-                        {colors_.words, centers_, labels.words, sums_},
-                        ceil_div(params_.width, group_columns) * down * params_.frames, params_,
-                        {{"ADAPTIVE", 0}});
+        dispatch_on_slabs(queue_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
+                          params_, ceil_div(params_.height, params_.row_step * slab_rows));
     } else {
         sum_labels_cpu(params_, colors_, labels, centers_, sums_);
     }
@@ -135,8 +152,8 @@ void Clusters::update(const Plane& labels) {
 
 void Clusters::step() {
     if (queue_.on_gpu()) {
-        queue_.dispatch("segment/clusters.wgsl", "assign_and_sum", {colors_.words, centers_, sums_},
-                        cell_workgroups(params_), params_, {{"ADAPTIVE", 0}});
+        dispatch_on_slabs(queue_, "assign_and_sum", {colors_.words, centers_, sums_}, params_,
+                          std::int64_t{params_.rows} * params_.slabs);
     } else {
         assign_and_sum_cpu(params_, colors_, centers_, sums_);
     }

@@ -1,6 +1,7 @@
-// The passes of clustering over pixels: see clusters.hpp. A thread takes a column of up to 8 pixels
-// of one cell, which all have the same nine centres to choose from.
-#import "segment/plane.wgsl"
+// The passes of clustering over pixels: see clusters.hpp. clusters_cpu.cpp has the same stages in the
+// same order. A thread takes a column of a slab, whose pixels have the same nine centres to choose
+// from.
+#import "segment/pixel_map.wgsl"
 #import "segment/cluster_params.wgsl"
 
 @group(0) @binding(1) var<storage, read> colors: array<u32>;
@@ -9,10 +10,12 @@
 @group(0) @binding(4) var<storage, read> given_labels: array<u32>;
 @group(0) @binding(5) var<storage, read_write> sums: array<atomic<u32>>;
 
-const COLUMNS = 64u;
-const ROWS = 8u;
-const PITCH_SHIFT = 11u;
-const NO_CHOICE = 15u;
+const COLUMNS = ${SLAB_COLUMNS}u;
+const ROWS = ${SLAB_ROWS}u;
+const PITCH_SHIFT = ${PITCH_SHIFT}u;
+const NO_CHOICE = ${NO_CHOICE}u;
+
+// Finding the pixels.
 
 fn cell_start(cell: u32, pitch: u32) -> u32 {
     return (cell * pitch + (1u << PITCH_SHIFT) - 1u) >> PITCH_SHIFT;
@@ -27,6 +30,24 @@ fn first_counted_row(y: u32) -> u32 {
     return y + (params.row_step + params.row_step / 2u - y % params.row_step) % params.row_step;
 }
 
+// A workgroup's part of a slab. It depends on no thread, so all of them can return on it together.
+struct Slab {
+    frame: u32,
+    cell_row: u32,
+    x: u32,
+    y: u32,
+    end_y: u32,
+}
+
+fn slab_of(group: u32) -> Slab {
+    let tile = locate_tile(group, ceil_div(params.width, COLUMNS), params.rows * params.slabs);
+    let row = tile.y / params.slabs;
+    let y = first_counted_row(cell_start(row, params.pitch_y)) +
+            (tile.y - row * params.slabs) * ROWS * params.row_step;
+    return Slab(tile.z, row, tile.x * COLUMNS, y,
+                min(cell_start(row + 1u, params.pitch_y), params.height));
+}
+
 struct Column {
     frame: u32,
     cell: vec2u,
@@ -35,14 +56,9 @@ struct Column {
     end_y: u32,
 }
 
-fn column_of(group: u32, thread: u32) -> Column {
-    let tile = locate_tile(group, ceil_div(params.width, COLUMNS), params.rows * params.chunks);
-    let x = tile.x * COLUMNS + thread;
-    let row = tile.y / params.chunks;
-    let y = first_counted_row(cell_start(row, params.pitch_y)) +
-            (tile.y - row * params.chunks) * ROWS * params.row_step;
-    return Column(tile.z, vec2u(cell_column_at(x), row), x, y,
-                  min(cell_start(row + 1u, params.pitch_y), params.height));
+fn column_of(slab: Slab, thread: u32) -> Column {
+    let x = slab.x + thread;
+    return Column(slab.frame, vec2u(cell_column_at(x), slab.cell_row), x, slab.y, slab.end_y);
 }
 
 fn pixel_of(column: Column, row: u32) -> u32 {
@@ -56,7 +72,7 @@ fn has_row(column: Column, row: u32) -> bool {
 
 fn load_colors(column: Column) -> array<u32, ROWS> {
     var words: array<u32, ROWS>;
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     words[${i}] = MASKED_PIXEL;
     if has_row(column, ${i}u) {
         words[${i}] = colors[pixel_of(column, ${i}u)];
@@ -65,10 +81,11 @@ fn load_colors(column: Column) -> array<u32, ROWS> {
     return words;
 }
 
-// Choice 0 is a pixel's own cell, and 1 to 8 are the others in raster order. This is the place of
-// that cell among the 3x3.
+// Choosing a centre.
+
+// Where a choice's cell lies among the 3x3.
 fn place_of(choice: u32) -> vec2u {
-    return (vec2u(0x24891u, 0x2a501u) >> vec2u(2u * choice)) & vec2u(3u);
+    return (vec2u(${CHOICE_COLUMNS}u, ${CHOICE_ROWS}u) >> vec2u(2u * choice)) & vec2u(3u);
 }
 
 // An offset in sixteenths of a pixel, in units whose square is a cost.
@@ -81,7 +98,7 @@ fn scaled(offset: vec2i) -> vec2i {
 fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
     let origin = 16 * vec2i(vec2u(cell_start(column.cell.x, params.pitch_x),
                                   cell_start(column.cell.y, params.pitch_y)));
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     let color${i} = unpack_color(words[${i}]);
     let position${i} =
         scaled(16 * vec2i(vec2u(column.x, column.y + ${i}u * params.row_step)) - origin);
@@ -110,7 +127,7 @@ fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
 #endif
         let common_cost = ((dx * dx) & -16) + y * y + bias + choice;
         let in_use = exists && center.spread != 0u;
-#for i in 0..8
+#for i in 0..SLAB_ROWS
 #if ADAPTIVE
         let color_cost${i} = (dot(color${i} - color, color${i} - color) * weight) & -16;
 #else
@@ -123,21 +140,23 @@ fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
 #endfor
 #endfor
     var choices: array<u32, ROWS>;
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     choices[${i}] = select(u32(least${i} & 15), NO_CHOICE, words[${i}] == MASKED_PIXEL);
 #endfor
     return choices;
 }
 
+// Writing labels.
+
 @compute @workgroup_size(COLUMNS)
 fn assign(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
           @builtin(local_invocation_index) thread: u32) {
-    let column = column_of(flat_workgroup(id, groups), thread);
+    let column = column_of(slab_of(flat_workgroup(id, groups)), thread);
     if column.frame >= params.frames || !has_row(column, 0u) {
         return;
     }
     let choices = choose(column, load_colors(column));
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     if has_row(column, ${i}u) {
         let cell = column.cell + place_of(choices[${i}]) - 1u;
         labels[pixel_of(column, ${i}u)] =
@@ -146,17 +165,19 @@ fn assign(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
 #endfor
 }
 
+// Summing.
+
 // Adds to a label's 64-bit sums. The carries come after all the additions, which then overlap.
 fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u32) {
     let values = array(count, color.x, color.y, color.z, position.x, position.y, distance);
     let first = center * SUMS * 2u;
     var before: array<u32, SUMS>;
-#for i in 0..7
+#for i in 0..SUMS
     if values[${i}] != 0u {
         before[${i}] = atomicAdd(&sums[first + ${2 * i}u], values[${i}]);
     }
 #endfor
-#for i in 0..7
+#for i in 0..SUMS
     if before[${i}] > ~values[${i}] {
         atomicAdd(&sums[first + ${2 * i + 1}u], 1u);
     }
@@ -165,38 +186,38 @@ fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u3
 
 // Three words for each centre that a workgroup can reach. Its 512 pixels are few enough for two
 // sums to share a word: first channel and x, second channel and row, third channel and count.
-var<workgroup> group_sums: array<atomic<u32>, 3u * 3u * (COLUMNS + 2u)>;
+var<workgroup> slab_sums: array<atomic<u32>, 3u * 3u * (COLUMNS + 2u)>;
 
 @compute @workgroup_size(COLUMNS)
 fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                   @builtin(local_invocation_index) thread: u32) {
-    let column = column_of(flat_workgroup(id, groups), thread);
-    if column.frame >= params.frames || column.y >= column.end_y {
+    let slab = slab_of(flat_workgroup(id, groups));
+    if slab.frame >= params.frames || slab.y >= slab.end_y {
         return;
     }
+    let column = column_of(slab, thread);
     let words = load_colors(column);
-    let first_x = column.x - thread;
-    let first_cell = cell_column_at(first_x);
-    let slots = 3u * (cell_column_at(first_x + COLUMNS - 1u) - first_cell + 3u);
+    let first_cell = cell_column_at(slab.x);
+    let slots = 3u * (cell_column_at(slab.x + COLUMNS - 1u) - first_cell + 3u);
     for (var i = thread; i < 3u * slots; i += COLUMNS) {
-        atomicStore(&group_sums[i], 0u);
+        atomicStore(&slab_sums[i], 0u);
     }
     workgroupBarrier();
 
     let choices = choose(column, words);
     var run = vec3u(0u);
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     run += vec3u(unpack_color(words[${i}])) + vec3u(thread << 17u, ${i << 19}u, ${1 << 19}u);
-#if i < 7
+#if i < SLAB_ROWS - 1
     if choices[${i}] != choices[${i + 1}]
 #endif
     {
         if choices[${i}] != NO_CHOICE {
             let place = place_of(choices[${i}]);
             let slot = (column.cell.x - first_cell + place.x) * 3u + place.y;
-            atomicAdd(&group_sums[slot * 3u], run.x);
-            atomicAdd(&group_sums[slot * 3u + 1u], run.y);
-            atomicAdd(&group_sums[slot * 3u + 2u], run.z);
+            atomicAdd(&slab_sums[slot * 3u], run.x);
+            atomicAdd(&slab_sums[slot * 3u + 1u], run.y);
+            atomicAdd(&slab_sums[slot * 3u + 2u], run.z);
         }
         run = vec3u(0u);
     }
@@ -204,14 +225,14 @@ fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gro
     workgroupBarrier();
 
     for (var slot = thread; slot < slots; slot += COLUMNS) {
-        let packed = vec3u(atomicLoad(&group_sums[slot * 3u]),
-                           atomicLoad(&group_sums[slot * 3u + 1u]),
-                           atomicLoad(&group_sums[slot * 3u + 2u]));
+        let packed = vec3u(atomicLoad(&slab_sums[slot * 3u]),
+                           atomicLoad(&slab_sums[slot * 3u + 1u]),
+                           atomicLoad(&slab_sums[slot * 3u + 2u]));
         let high = packed >> vec3u(17u, 19u, 19u);
         if high.z != 0u {
             let cell = vec2u(first_cell + slot / 3u, column.cell.y + slot % 3u) - 1u;
             let position =
-                vec2u(high.x, high.y * params.row_step) + high.z * vec2u(first_x, column.y);
+                vec2u(high.x, high.y * params.row_step) + high.z * vec2u(slab.x, column.y);
             add_sums(column.frame * params.labels + cell.y * params.columns + cell.x, high.z,
                      packed & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu), position, 0u);
         }
@@ -231,7 +252,7 @@ fn sum_labels(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
     }
     var words = load_colors(column);
     var owners: array<u32, ROWS + 1u>;
-#for i in 0..8
+#for i in 0..SLAB_ROWS
     if words[${i}] != MASKED_PIXEL {
         owners[${i}] = min(given_labels[pixel_of(column, ${i}u)], params.labels);
     }

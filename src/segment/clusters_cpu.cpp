@@ -1,4 +1,5 @@
-// The passes of clustering over pixels: see clusters.hpp. clusters.wgsl is their twin.
+// The passes of clustering over pixels: see clusters.hpp. clusters.wgsl has the same stages in the
+// same order. Where a thread there takes a column of a slab, a lane does here.
 #include <hwy/cache_control.h>
 
 #include <atomic>
@@ -7,7 +8,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "segment/bands.hpp"
+#include "cpu/row_shares.hpp"
 #include "segment/clusters.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -21,63 +22,65 @@ HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::segment::HWY_NAMESPACE {
 namespace {
 
-/// A tile is part of one cell: up to 4 vectors across and 8 rows that count, which is few enough
-/// for several sums to share a lane.
+/// A tile is the part of a slab that lies in one cell, up to this many vectors across. That is few
+/// enough pixels for several sums to share a lane.
 constexpr std::int64_t tile_strips = 4;
-constexpr std::int64_t tile_rows = 8;
-constexpr std::int32_t no_choice = 15;
 /// In pixels. A tile reads more rows at once than a processor follows by itself.
 constexpr std::int64_t prefetch_distance = 64;
 
-/// Choice 0 is a pixel's own cell, and 1 to 8 are the others in raster order.
-constexpr std::array<std::int32_t, 9> choice_columns{0, -1, 0, 1, -1, 1, -1, 0, 1};
-constexpr std::array<std::int32_t, 9> choice_rows{0, -1, -1, -1, 0, 0, 1, 1, 1};
-
-/// One thread's sums for the labels that it has met lately, so that few additions are atomic.
-class SumCache {
-public:
-    SumCache(const ClusterParams& params, const Array& sums)
-        : totals_(host_data<Sums>(sums)),
-          slots_(std::bit_ceil(std::min(params.labels, 6 * params.columns))),
-          slot_mask_(slots_.size() - 1) {}
-
-    HWY_INLINE Sums& operator[](std::uint32_t index) {
-        Slot& slot = slots_[index & slot_mask_];
-        if (slot.index != index) {
-            empty(slot);
-            slot.index = index;
-        }
-        return slot.sums;
-    }
-
-    void flush() {
-        for (Slot& slot : slots_) {
-            empty(slot);
-        }
-    }
-
-private:
-    struct Slot {
-        std::uint32_t index;
-        Sums sums;
-    };
-
-    void empty(Slot& slot) {
-        for (std::size_t i = 0; i < slot.sums.size(); ++i) {
-            if (slot.sums[i] != 0) {
-                std::atomic_ref(totals_[slot.index][i])
-                    .fetch_add(std::exchange(slot.sums[i], 0), std::memory_order_relaxed);
-            }
-        }
-    }
-
-    Sums* totals_;
-    std::vector<Slot> slots_;
-    std::uint32_t slot_mask_;
-};
+// Finding the pixels.
 
 std::int64_t first_counted_row(std::int64_t y, std::int64_t row_step) {
     return y + ((row_step + (row_step / 2) - (y % row_step)) % row_step);
+}
+
+struct Slab {
+    std::int64_t cell_row;
+    std::int64_t y;
+    std::int64_t rows;  ///< That count. The last slab of a cell may have none.
+};
+
+Slab slab_of(const ClusterParams& params, std::int64_t index) {
+    const std::int64_t row = index / params.slabs;
+    const std::int64_t y = first_counted_row(cell_start(row, params.pitch_y), params.row_step) +
+                           (index % params.slabs * slab_rows * params.row_step);
+    const std::int64_t end_y =
+        std::min<std::int64_t>(cell_start(row + 1, params.pitch_y), params.height);
+    return {row, y, y < end_y ? std::min(slab_rows, ceil_div(end_y - y, params.row_step)) : 0};
+}
+
+cpu::RowShares slab_shares(const ClusterParams& params, const PixelMap& colors) {
+    return {colors.words.device(), std::int64_t{params.rows} * params.slabs,
+            colors.frame_pixels() / params.row_step};
+}
+
+struct Tile {
+    std::int64_t cell;
+    std::int64_t x;
+    std::int64_t y;
+    std::int64_t end_x;
+    std::int64_t rows;
+};
+
+/// Up to a vector of colours. Lanes past `count` are masked.
+HWY_INLINE IntVector load_colors(const std::int32_t* at, std::int64_t count) {
+    const Ints d;
+    hwy::Prefetch(at + prefetch_distance);
+    return count >= static_cast<std::int64_t>(hn::Lanes(d))
+               ? hn::LoadU(d, at)
+               : hn::LoadNOr(hn::Set(d, static_cast<std::int32_t>(masked_pixel)), d, at, count);
+}
+
+// Choosing a centre.
+
+/// Where a choice's cell lies among the 3x3, by the table of columns or of rows.
+constexpr std::int64_t place_of(std::int32_t table, std::int32_t choice) {
+    return (table >> (2 * choice)) & 3;
+}
+
+HWY_INLINE IntVector place_of(std::int32_t table, IntVector choices) {
+    const Ints d;
+    return hn::And(hn::Shr(hn::Set(d, table), hn::Add(choices, choices)), hn::Set(d, 3));
 }
 
 /// Finds the nearest centres of a cell's pixels.
@@ -94,8 +97,8 @@ public:
                                              gain_shift);
         };
         for (std::int32_t choice = 0; choice < 9; ++choice) {
-            const std::uint64_t x = column + choice_columns[choice];
-            const std::uint64_t y = row + choice_rows[choice];
+            const std::uint64_t x = column + place_of(choice_columns, choice) - 1;
+            const std::uint64_t y = row + place_of(choice_rows, choice) - 1;
             if (x >= params.columns || y >= params.rows) {
                 continue;
             }
@@ -202,16 +205,8 @@ private:
     std::int64_t top_;
 };
 
-struct Tile {
-    std::int64_t cell;
-    std::int64_t x;
-    std::int64_t y;
-    std::int64_t end_x;
-    std::int64_t rows;
-};
-
 /// Calls sink.take(tile, strip, row, colours, choices) for each vector of the rows that count, and
-/// sink.finish(tile) after each tile. A slab is one row of tiles.
+/// sink.finish(tile) after each tile.
 template <bool adaptive, class Sink>
 HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* colors,
                             const Center* centers, std::int64_t first, std::int64_t end,
@@ -221,20 +216,15 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
     const std::int64_t step = params.row_step;
     const std::int64_t stride = step * params.width;
     const IntVector masked = hn::Set(d, static_cast<std::int32_t>(masked_pixel));
-    for (std::int64_t slab = first; slab < end; ++slab) {
-        const std::int64_t cell_row = slab / params.chunks;
-        const std::int64_t end_y =
-            std::min<std::int64_t>(cell_start(cell_row + 1, params.pitch_y), params.height);
-        Tile tile{.y = first_counted_row(cell_start(cell_row, params.pitch_y), step) +
-                       (slab % params.chunks * tile_rows * step)};
-        if (tile.y >= end_y) {
+    for (std::int64_t index = first; index < end; ++index) {
+        const Slab slab = slab_of(params, index);
+        if (slab.rows == 0) {
             continue;
         }
-        tile.rows = std::min(tile_rows, ceil_div(end_y - tile.y, step));
+        Tile tile{.y = slab.y, .rows = slab.rows};
         for (std::int64_t column = 0; column < params.columns; ++column) {
-            Cell<adaptive> cell(params, centers, column, cell_row);
-
-            tile.cell = (cell_row * params.columns) + column;
+            Cell<adaptive> cell(params, centers, column, slab.cell_row);
+            tile.cell = (slab.cell_row * params.columns) + column;
             const std::int64_t end_x =
                 std::min<std::int64_t>(cell_start(column + 1, params.pitch_x), params.width);
             for (tile.x = tile.end_x; tile.x < end_x; tile.x = tile.end_x) {
@@ -242,14 +232,8 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
                 for (std::int64_t strip = 0, x = tile.x; x < tile.end_x; ++strip, x += lanes) {
                     cell.set_columns(x);
                     const auto load = [&](std::int64_t row) HWY_ATTR {
-                        const std::int32_t* const at =
-                            colors + (tile.y * params.width) + (row * stride) + x;
-                        if (row >= tile.rows) {
-                            return masked;
-                        }
-                        hwy::Prefetch(at + prefetch_distance);
-                        return x + lanes <= end_x ? hn::LoadU(d, at)
-                                                  : hn::LoadNOr(masked, d, at, end_x - x);
+                        const std::int64_t at = (tile.y * params.width) + (row * stride) + x;
+                        return row < tile.rows ? load_colors(colors + at, end_x - x) : masked;
                     };
                     const auto give = [&](std::int64_t row, IntVector pixels,
                                           IntVector costs) HWY_ATTR {
@@ -273,6 +257,8 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
     }
 }
 
+// Writing labels.
+
 struct LabelWriter {
     std::int32_t* labels;
     std::int64_t width;
@@ -284,13 +270,9 @@ struct LabelWriter {
             return;
         }
         const Ints d;
-        // The cell's place among the 3x3, from two bits for each choice.
-        const auto place = [&](std::int32_t table) HWY_ATTR {
-            return hn::And(hn::Shr(hn::Set(d, table), hn::Add(choices, choices)), hn::Set(d, 3));
-        };
         const IntVector label =
-            hn::MulAdd(place(0x2a501), hn::Set(d, columns),
-                       hn::Add(place(0x24891), hn::Set(d, tile.cell - columns)));
+            hn::MulAdd(place_of(choice_rows, choices), hn::Set(d, columns),
+                       hn::Add(place_of(choice_columns, choices), hn::Set(d, tile.cell - columns)));
         const std::int64_t x = tile.x + (strip * hn::Lanes(d));
         store_up_to(hn::AndNot(hn::BroadcastSignBit(pixels), label), d,
                     labels + ((tile.y + row) * width) + x, tile.end_x - x);
@@ -299,9 +281,69 @@ struct LabelWriter {
     void finish(const Tile&) const {}
 };
 
-class TileSummer {
+void assign(const ClusterParams& params, const PixelMap& colors, const Array& centers,
+            const PixelMap& labels) {
+    const auto* const pixels = host_data<std::int32_t>(colors.words);
+    slab_shares(params, colors)
+        .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
+            LabelWriter writer{host_data<std::int32_t>(labels.words), params.width,
+                               static_cast<std::int32_t>(params.columns)};
+            if (params.adaptive != 0) {
+                visit_slabs<true>(params, pixels, host_data<Center>(centers), first, end, writer);
+            } else {
+                visit_slabs<false>(params, pixels, host_data<Center>(centers), first, end, writer);
+            }
+        });
+}
+
+// Summing.
+
+/// One thread's sums for the labels that it has met lately, so that few additions are atomic.
+class SumCache {
 public:
-    TileSummer(const ClusterParams& params, const Array& sums)
+    SumCache(const ClusterParams& params, const Array& sums)
+        : totals_(host_data<Sums>(sums)),
+          slots_(std::bit_ceil(std::min(params.labels, 6 * params.columns))),
+          slot_mask_(slots_.size() - 1) {}
+
+    HWY_INLINE Sums& operator[](std::uint32_t index) {
+        Slot& slot = slots_[index & slot_mask_];
+        if (slot.index != index) {
+            empty(slot);
+            slot.index = index;
+        }
+        return slot.sums;
+    }
+
+    void flush() {
+        for (Slot& slot : slots_) {
+            empty(slot);
+        }
+    }
+
+private:
+    struct Slot {
+        std::uint32_t index;
+        Sums sums;
+    };
+
+    void empty(Slot& slot) {
+        for (std::size_t i = 0; i < slot.sums.size(); ++i) {
+            if (slot.sums[i] != 0) {
+                std::atomic_ref(totals_[slot.index][i])
+                    .fetch_add(std::exchange(slot.sums[i], 0), std::memory_order_relaxed);
+            }
+        }
+    }
+
+    Sums* totals_;
+    std::vector<Slot> slots_;
+    std::uint32_t slot_mask_;
+};
+
+class SlabSums {
+public:
+    SlabSums(const ClusterParams& params, const Array& sums)
         : cache_(params, sums), columns_(params.columns), row_step_(params.row_step) {}
 
     HWY_INLINE void take(const Tile&, std::int64_t strip, std::int64_t row, IntVector pixels,
@@ -374,7 +416,8 @@ private:
         const auto [second, row] =
             total(field(chroma, 0, 16), field(rest, row_shift, strip_shift), 19);
         const auto [third, count] = total(hn::ShiftRight<16>(chroma), counts, 19);
-        Sums& sums = cache_[tile.cell + (choice_rows[choice] * columns_) + choice_columns[choice]];
+        Sums& sums = cache_[tile.cell + ((place_of(choice_rows, choice) - 1) * columns_) +
+                            place_of(choice_columns, choice) - 1];
         sums[0] += count;
         sums[1] += first;
         sums[2] += second;
@@ -384,52 +427,31 @@ private:
     }
 
     /// For each vector of a tile: choices, the second and third channels, and the rest.
-    HWY_ALIGN std::array<std::int32_t, 3 * tile_strips * tile_rows * max_lanes> entries_;
+    HWY_ALIGN std::array<std::int32_t, 3 * tile_strips * slab_rows * max_lanes> entries_;
     std::size_t size_ = 0;
     SumCache cache_;
     std::int64_t columns_;
     std::int64_t row_step_;
 };
 
-Bands slab_bands(const ClusterParams& params, const Plane& colors) {
-    return {colors.words.device(), std::int64_t{params.rows} * params.chunks,
-            colors.frame_pixels() / params.row_step};
-}
-
-}  // namespace
-
-void assign(const ClusterParams& params, const Plane& colors, const Array& centers,
-            const Plane& labels) {
-    const auto* const pixels = host_data<std::int32_t>(colors.words);
-    slab_bands(params, colors)
-        .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
-            LabelWriter writer{host_data<std::int32_t>(labels.words), params.width,
-                               static_cast<std::int32_t>(params.columns)};
-            if (params.adaptive != 0) {
-                visit_slabs<true>(params, pixels, host_data<Center>(centers), first, end, writer);
-            } else {
-                visit_slabs<false>(params, pixels, host_data<Center>(centers), first, end, writer);
-            }
-        });
-}
-
-void assign_and_sum(const ClusterParams& params, const Plane& colors, const Array& centers,
+void assign_and_sum(const ClusterParams& params, const PixelMap& colors, const Array& centers,
                     const Array& sums) {
-    slab_bands(params, colors)
+    slab_shares(params, colors)
         .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
-            TileSummer summer(params, sums);
+            SlabSums summer(params, sums);
             visit_slabs<false>(params, host_data<std::int32_t>(colors.words),
                                host_data<Center>(centers), first, end, summer);
             summer.flush();
         });
 }
 
-void sum_labels(const ClusterParams& params, const Plane& colors, const Plane& labels,
+void sum_labels(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
                 const Array& centers, const Array& sums) {
     const Center* const table = host_data<Center>(centers);
     const std::int64_t width = params.width;
-    const Bands bands(sums.device(), params.height, colors.frame_pixels() / params.row_step);
-    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
+    const cpu::RowShares shares(sums.device(), params.height,
+                                colors.frame_pixels() / params.row_step);
+    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
         SumCache cache(params, sums);
         for (std::int64_t y = first_counted_row(top, params.row_step); y < end;
              y += params.row_step) {
@@ -455,6 +477,7 @@ void sum_labels(const ClusterParams& params, const Plane& colors, const Plane& l
     });
 }
 
+}  // namespace
 }  // namespace windrow::detail::segment::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -465,17 +488,17 @@ HWY_EXPORT(assign);
 HWY_EXPORT(assign_and_sum);
 HWY_EXPORT(sum_labels);
 
-void assign_cpu(const ClusterParams& params, const Plane& colors, const Array& centers,
-                const Plane& labels) {
+void assign_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
+                const PixelMap& labels) {
     HWY_DYNAMIC_DISPATCH(assign)(params, colors, centers, labels);
 }
 
-void assign_and_sum_cpu(const ClusterParams& params, const Plane& colors, const Array& centers,
+void assign_and_sum_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
                         const Array& sums) {
     HWY_DYNAMIC_DISPATCH(assign_and_sum)(params, colors, centers, sums);
 }
 
-void sum_labels_cpu(const ClusterParams& params, const Plane& colors, const Plane& labels,
+void sum_labels_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
                     const Array& centers, const Array& sums) {
     HWY_DYNAMIC_DISPATCH(sum_labels)(params, colors, labels, centers, sums);
 }

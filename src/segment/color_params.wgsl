@@ -7,4 +7,4 @@ struct ColorParams {
 
 @group(0) @binding(0) var<uniform> params: ColorParams;
 
-const GROUP = 256u;
+const GROUP = ${GROUP_THREADS}u;

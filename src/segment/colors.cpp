@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
+#include "segment/defines.hpp"
 
 namespace windrow::detail::segment {
 namespace {
@@ -20,11 +21,6 @@ struct ColorParams {
     std::uint32_t frames;
     std::uint32_t lab;
 };
-
-// As in colors.wgsl.
-constexpr std::int64_t group_size = 256;
-constexpr std::int64_t survey_group_pixels = group_size * 32;
-constexpr std::int64_t convert_group_pixels = group_size * 8;
 
 /// Below this a GPU may flush the difference of two floats to zero.
 constexpr double least_float_span = 1e-25;
@@ -50,6 +46,27 @@ Range range_of(const ValueRange& values, DType dtype) {
     return range;
 }
 
+gpu::Defines sample_defines(const Source& source) {
+    const auto row_of = [](int axis) {
+        return concat(xyz_matrix[axis][0], ", ", xyz_matrix[axis][1], ", ", xyz_matrix[axis][2]);
+    };
+    static const gpu::Defines constants = with_layout({{"GROUP_THREADS", group_threads},
+                                                       {"SURVEY_PIXELS", survey_pixels},
+                                                       {"CONVERT_PIXELS", convert_pixels},
+                                                       {"LEVEL_STEPS", float_level_steps},
+                                                       {"FLOAT_ROUNDING", float_rounding},
+                                                       {"TO_X", row_of(0)},
+                                                       {"TO_Y", row_of(1)},
+                                                       {"TO_Z", row_of(2)},
+                                                       {"A_OFFSET", a_offset},
+                                                       {"B_OFFSET", b_offset}});
+    gpu::Defines defines{{"SAMPLE_BYTES", size_of(source.view.dtype)},
+                         {"CHANNELS", source.view.channels},
+                         {"MASK_BYTES", source.mask ? size_of(source.mask.dtype()) : 0}};
+    defines.insert(defines.end(), constants.begin(), constants.end());
+    return defines;
+}
+
 void dispatch_on_samples(Queue& queue, const Source& source, std::string_view entry_point,
                          const std::vector<Array>& others, std::int64_t group_pixels, bool lab) {
     std::vector<Array> arrays{padded(source.samples)};
@@ -66,15 +83,14 @@ void dispatch_on_samples(Queue& queue, const Source& source, std::string_view en
         ceil_div(view.width * view.height, group_pixels) * source.frames,
         ColorParams{static_cast<std::uint32_t>(view.width), static_cast<std::uint32_t>(view.height),
                     source.frames, lab ? 1U : 0U},
-        {{"SAMPLE_BYTES", size_of(view.dtype)},
-         {"CHANNELS", view.channels},
-         {"MASK_BYTES", source.mask ? size_of(source.mask.dtype()) : 0}});
+        sample_defines(source));
 }
 
 Array survey(Queue& queue, const Source& source) {
     Array ranges = queue.zeros(std::int64_t{4} * source.frames);
     if (queue.on_gpu()) {
-        dispatch_on_samples(queue, source, "survey", {ranges}, survey_group_pixels, false);
+        dispatch_on_samples(queue, source, "survey", {ranges}, group_threads * survey_pixels,
+                            false);
     } else {
         *host_data<Range>(ranges) = survey_cpu(queue.device(), source);
     }
@@ -85,7 +101,16 @@ Array upload_ranges(const Device& device, const std::vector<Range>& ranges) {
     return upload(device, std::as_bytes(std::span(ranges)), DType::u32, {4 * std::ssize(ranges)});
 }
 
-ColorParams params_of(const Plane& plane) { return {plane.width, plane.height, plane.frames}; }
+void dispatch_on_colors(Queue& queue, std::string_view entry_point, const PixelMap& colors,
+                        std::vector<Array> arrays, std::int64_t threads) {
+    static const gpu::Defines defines = with_layout({{"GROUP_THREADS", group_threads},
+                                                     {"STILL_MEAN_DISTANCE", still_mean_distance},
+                                                     {"STILL_MEAN_SQUARE", still_mean_square},
+                                                     {"STILL_PATCH_SIDE", still_patch_side}});
+    queue.dispatch("segment/color_passes.wgsl", entry_point, std::move(arrays),
+                   ceil_div(threads, group_threads),
+                   ColorParams{colors.width, colors.height, colors.frames}, defines);
+}
 
 }  // namespace
 
@@ -140,10 +165,10 @@ LabTables::LabTables(int chroma_steps) {
     }
 }
 
-Plane convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab) {
+PixelMap convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab) {
     queue.require_room(source.view.width * source.view.height * source.frames);
-    Plane colors =
-        Plane::empty(queue.device(), source.view.width, source.view.height, source.frames);
+    PixelMap colors =
+        PixelMap::empty(queue.device(), source.view.width, source.view.height, source.frames);
     if (queue.on_gpu()) {
         const Shape shape{sizeof(LabTables) / 4};
         const Array tables =
@@ -151,42 +176,41 @@ Plane convert(Queue& queue, const Source& source, const Array& ranges, const Lab
                 ? upload(queue.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
                 : queue.words(shape[0]);
         dispatch_on_samples(queue, source, "convert", {ranges, tables, colors.words},
-                            convert_group_pixels, lab != nullptr);
+                            group_threads * convert_pixels, lab != nullptr);
     } else {
         convert_cpu(source, *host_data<Range>(ranges), lab, colors);
     }
     return colors;
 }
 
-Plane shrink(Queue& queue, const Plane& colors) {
-    Plane coarse = Plane::empty(queue.device(), (colors.width + 1) / 2, (colors.height + 1) / 2,
-                                colors.frames);
+PixelMap shrink(Queue& queue, const PixelMap& colors) {
+    PixelMap coarse = PixelMap::empty(queue.device(), (colors.width + 1) / 2,
+                                      (colors.height + 1) / 2, colors.frames);
     if (queue.on_gpu()) {
-        queue.dispatch("segment/blocks.wgsl", "shrink", {colors.words, coarse.words},
-                       ceil_div(capacity_elements(coarse.words), group_size), params_of(colors));
+        dispatch_on_colors(queue, "shrink", colors, {colors.words, coarse.words},
+                           capacity_elements(coarse.words));
     } else {
         shrink_cpu(colors, coarse);
     }
     return coarse;
 }
 
-void hold_still(Queue& queue, const Plane& earlier, const Plane& colors) {
+void hold_still(Queue& queue, const PixelMap& earlier, const PixelMap& colors) {
     if (queue.on_gpu()) {
-        const std::int64_t blocks =
-            ceil_div(colors.width, still_block_side) * ceil_div(colors.height, still_block_side);
-        queue.dispatch("segment/blocks.wgsl", "hold_still", {earlier.words, colors.words},
-                       ceil_div(blocks, group_size), params_of(colors));
+        const std::int64_t patches =
+            ceil_div(colors.width, still_patch_side) * ceil_div(colors.height, still_patch_side);
+        dispatch_on_colors(queue, "hold_still", colors, {earlier.words, colors.words}, patches);
     } else {
         hold_still_cpu(earlier, colors);
     }
 }
 
-std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors) {
+std::vector<std::uint32_t> visible_bits(Queue& queue, const PixelMap& colors) {
     const std::int64_t across = ceil_div(colors.width, 32);
     if (queue.on_gpu()) {
         const Array bits = queue.words(across * colors.height);
-        queue.dispatch("segment/blocks.wgsl", "visible_bits", {colors.words, bits},
-                       ceil_div(across * colors.height, group_size), params_of(colors));
+        dispatch_on_colors(queue, "visible_bits", colors, {colors.words, bits},
+                           across * colors.height);
         queue.submit();
         return bits.read<std::uint32_t>();
     }

@@ -7,10 +7,11 @@
 #include <vector>
 #include <windrow/superpixels.hpp>
 
-#include "segment/plane.hpp"
+#include "segment/pixel_map.hpp"
 #include "segment/queue.hpp"
+#include "segment/tuning.hpp"
 
-// From samples to a plane of packed colours. Every sample is first stretched to one of 256 levels,
+// From samples to a map of packed colours. Every sample is first stretched to one of 256 levels,
 // which is why a picture's labels do not depend on its type.
 namespace windrow::detail::segment {
 
@@ -50,12 +51,6 @@ Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueR
 
 ValueRange values_of(const Range& range, DType dtype);
 
-/// Steps of a colour's channel in one unit of a or b, where L has 2. Chroma tells objects apart
-/// better than lightness does, but is noisier: SLIC, which sees single pixels, breaks up with more
-/// than this.
-inline constexpr int slic_chroma_steps = 3;
-inline constexpr int adaptive_chroma_steps = 5;
-
 /// sRGB to Lab under D65, in integers.
 struct LabTables {
     explicit LabTables(int chroma_steps);
@@ -66,23 +61,17 @@ struct LabTables {
 };
 
 /// Without `lab`, to RGB.
-Plane convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab);
+PixelMap convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab);
 
-/// The mean of each 2x2 block. A block is masked only if all of it is.
-Plane shrink(Queue& queue, const Plane& colors);
+/// The mean of each quad of 2x2 pixels. A quad is masked only if all of it is.
+PixelMap shrink(Queue& queue, const PixelMap& colors);
 
-/// Takes sensor noise out of a video: each block of 8x8 pixels that has only changed as noise does
+/// Takes sensor noise out of a video: each patch of 8x8 pixels that has only changed as noise does
 /// gets its `earlier` colours back. Slow drift adds up until it counts as a change.
-void hold_still(Queue& queue, const Plane& earlier, const Plane& colors);
-
-/// The most that noise changes a block: in color_distance() of its mean, which is 4 in lightness,
-/// and in the mean square of the first channel's changes, which is 5.
-inline constexpr std::int32_t still_mean_distance = 64;
-inline constexpr std::int32_t still_mean_square = 100;
-inline constexpr std::int64_t still_block_side = 8;
+void hold_still(Queue& queue, const PixelMap& earlier, const PixelMap& colors);
 
 /// A bit for each pixel of one frame, set if it is visible, with each row in whole words. Waits.
-std::vector<std::uint32_t> visible_bits(Queue& queue, const Plane& colors);
+std::vector<std::uint32_t> visible_bits(Queue& queue, const PixelMap& colors);
 
 /// Linear RGB to XYZ over the white point's, of 512. Rows sum to 512, so that greys have no chroma.
 inline constexpr std::array<std::array<std::uint32_t, 3>, 3> xyz_matrix{
@@ -90,11 +79,14 @@ inline constexpr std::array<std::array<std::uint32_t, 3>, 3> xyz_matrix{
 inline constexpr std::int32_t a_offset = 512;
 inline constexpr std::int32_t b_offset = 544;
 inline constexpr std::uint32_t float_level_steps = 4096;
+/// Added to a float's steps before they are cut down to a level. The 4 makes a tie round up, as
+/// with integers.
+inline constexpr std::uint32_t float_rounding = (float_level_steps / 2) + 4;
 
 Range survey_cpu(const Device& device, const Source& source);
 void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
-                 const Plane& colors);
-void hold_still_cpu(const Plane& earlier, const Plane& colors);
-void shrink_cpu(const Plane& fine, const Plane& coarse);
+                 const PixelMap& colors);
+void hold_still_cpu(const PixelMap& earlier, const PixelMap& colors);
+void shrink_cpu(const PixelMap& fine, const PixelMap& coarse);
 
 }  // namespace windrow::detail::segment

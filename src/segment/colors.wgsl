@@ -1,5 +1,5 @@
 // From samples to packed colours: see colors.hpp. MASK_BYTES is 0 where there is no mask.
-#import "segment/plane.wgsl"
+#import "segment/pixel_map.wgsl"
 #import "segment/color_params.wgsl"
 #import "gpu/samples.wgsl"
 
@@ -63,12 +63,11 @@ fn halves_of(keys: vec3u) -> vec3f {
     return bitcast<vec3f>(select(bits - 0x800000u, vec3u(0u), tiny));
 }
 
-// The 4 in the last sum makes a tie round up, as with integers.
 fn levels_of(bits: vec3u, range: Range) -> vec3u {
     let low = vec3u(~range.inverted_low);
     let half = halves_of(clamp(keys_of(bits), low, vec3u(range.high)));
     let steps = vec3u((half - halves_of(low)) * range.scale);
-    return min((steps + 2048u + 4u) >> vec3u(12u), vec3u(255u));
+    return min((steps + ${FLOAT_ROUNDING}u) / ${LEVEL_STEPS}u, vec3u(255u));
 }
 #else
 fn keys_of(values: vec3u) -> vec3u {
@@ -96,7 +95,7 @@ var<workgroup> group_range: array<atomic<u32>, 3>;
 @compute @workgroup_size(GROUP)
 fn survey(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
           @builtin(local_invocation_index) thread: u32) {
-    let share = share_of(flat_workgroup(id, groups), GROUP * 32u);
+    let share = share_of(flat_workgroup(id, groups), GROUP * ${SURVEY_PIXELS}u);
     if share.z >= params.frames {
         return;
     }
@@ -106,7 +105,7 @@ fn survey(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
     workgroupBarrier();
     var low = vec3u(0xffffffffu);
     var high = vec3u(0u);
-    for (var part = 0u; part < 8u; part++) {
+    for (var part = 0u; part < ${SURVEY_PIXELS / 4}u; part++) {
 #for i in 0..4
         {
             let index = min(share.x + (part * 4u + ${i}u) * GROUP + thread, share.y - 1u);
@@ -134,11 +133,13 @@ fn survey(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
 }
 
 fn lab_of(linear: vec3u) -> u32 {
-    let x = tables.curve[(dot(linear, vec3u(222u, 193u, 97u)) + 256u) >> 9u];
-    let y = tables.curve[(dot(linear, vec3u(109u, 366u, 37u)) + 256u) >> 9u];
-    let z = tables.curve[(dot(linear, vec3u(9u, 56u, 447u)) + 256u) >> 9u];
-    return pack_color(vec3u(y & 0xffu, ((x >> 8u) & 0xfffu) - ((y >> 8u) & 0xfffu) + 512u,
-                            (y >> 20u) - (z >> 20u) + 544u));
+    let x = tables.curve[(dot(linear, vec3u(${TO_X})) + 256u) >> 9u];
+    let y = tables.curve[(dot(linear, vec3u(${TO_Y})) + 256u) >> 9u];
+    let z = tables.curve[(dot(linear, vec3u(${TO_Z})) + 256u) >> 9u];
+    const a_bits = 0xfffu;
+    let a = ((x >> CHANNEL_SHIFTS.y) & a_bits) - ((y >> CHANNEL_SHIFTS.y) & a_bits);
+    let b = (y >> CHANNEL_SHIFTS.z) - (z >> CHANNEL_SHIFTS.z);
+    return pack_color(vec3u(y & CHANNEL_MASKS.x, a + ${A_OFFSET}u, b + ${B_OFFSET}u));
 }
 
 // Linear light for Lab, and the level itself for RGB: of each 8-bit sample, or else of each level.
@@ -147,7 +148,7 @@ var<workgroup> intensities: array<u32, GROUP>;
 @compute @workgroup_size(GROUP)
 fn convert(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
            @builtin(local_invocation_index) thread: u32) {
-    let share = share_of(flat_workgroup(id, groups), GROUP * 8u);
+    let share = share_of(flat_workgroup(id, groups), GROUP * ${CONVERT_PIXELS}u);
     if share.z >= params.frames {
         return;
     }
@@ -159,11 +160,11 @@ fn convert(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: ve
 #endif
     intensities[thread] = select(level, tables.linear[level], params.lab != 0u);
     workgroupBarrier();
-#for i in 0..8
+#for i in 0..CONVERT_PIXELS
     let index${i} = share.x + ${i}u * GROUP + thread;
     let pixel${i} = load_pixel(min(index${i}, share.y - 1u));
 #endfor
-#for i in 0..8
+#for i in 0..CONVERT_PIXELS
     if index${i} < share.y {
 #if SAMPLE_BYTES == 1
         let at = color_samples(pixel${i});

@@ -5,7 +5,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/images.hpp"
-#include "segment/bands.hpp"
+#include "cpu/row_shares.hpp"
 #include "segment/colors.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -56,7 +56,7 @@ void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int
         Vector a, b, c, e;
         hn::LoadInterleaved2(d, top, a, b);
         hn::LoadInterleaved2(d, bottom, c, e);
-        // A visible pixel of the block stands in for the masked ones.
+        // A visible pixel of the quad stands in for the masked ones.
         const Vector least = hn::Min(hn::Min(a, b), hn::Min(c, e));
         Vector outer = hn::Set(d, 2 | (2 << third_shift));
         Vector inner = hn::Set(d, 2 << second_shift);
@@ -76,12 +76,12 @@ void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int
     }
 }
 
-/// Holds one row of blocks.
-void hold_blocks(const std::int32_t* earlier, std::int32_t* colors, std::int64_t width,
-                 std::int64_t rows) {
-    const hn::CappedTag<std::int32_t, still_block_side> d;
-    for (std::int64_t left = 0; left < width; left += still_block_side) {
-        const std::int64_t end = std::min(left + still_block_side, width);
+/// Holds one row of patches.
+void hold_patches(const std::int32_t* earlier, std::int32_t* colors, std::int64_t width,
+                  std::int64_t rows) {
+    const hn::CappedTag<std::int32_t, still_patch_side> d;
+    for (std::int64_t left = 0; left < width; left += still_patch_side) {
+        const std::int64_t end = std::min(left + still_patch_side, width);
         const auto each_vector = [&](const auto& body) HWY_ATTR {
             for (std::int64_t y = 0; y < rows; ++y) {
                 for (std::int64_t x = left; x < end; x += hn::Lanes(d)) {
@@ -123,7 +123,7 @@ HWY_AFTER_NAMESPACE();
 namespace windrow::detail::segment {
 
 HWY_EXPORT(byte_extremes);
-HWY_EXPORT(hold_blocks);
+HWY_EXPORT(hold_patches);
 HWY_EXPORT(shrink_row);
 
 namespace {
@@ -266,12 +266,11 @@ private:
 
     static std::size_t index_of(std::uint8_t sample) { return sample; }
     [[nodiscard]] std::size_t index_of(std::uint16_t sample) const { return levels_[sample]; }
-    /// The 4 makes a tie round up, as with integers.
     [[nodiscard]] std::size_t index_of(std::uint32_t bits) const {
         const std::uint32_t low = ~range_.inverted_low;
         const float half = half_of(std::clamp(key_of(bits), low, range_.high));
         const auto steps = static_cast<std::uint32_t>((half - half_of(low)) * range_.scale);
-        return std::min((steps + (float_level_steps / 2) + 4) / float_level_steps, 255U);
+        return std::min((steps + float_rounding) / float_level_steps, 255U);
     }
 
     Range range_;
@@ -284,13 +283,13 @@ private:
 }  // namespace
 
 Range survey_cpu(const Device& device, const Source& source) {
-    const Bands bands(device, source.view.height, source.view.width * source.view.height);
-    std::vector<Range> ranges(bands.count());
-    bands.each([&](std::int64_t band, std::int64_t top, std::int64_t end) {
+    const cpu::RowShares shares(device, source.view.height, source.view.width * source.view.height);
+    std::vector<Range> ranges(shares.count());
+    shares.each([&](std::int64_t share, std::int64_t top, std::int64_t end) {
         std::vector<std::uint8_t> in_mask;
         for (std::int64_t y = top; y < end; ++y) {
             with_word_type(source.view.dtype,
-                           [&]<class T>(T) { survey_row<T>(source, y, in_mask, ranges[band]); });
+                           [&]<class T>(T) { survey_row<T>(source, y, in_mask, ranges[share]); });
         }
     });
     Range total{};
@@ -303,11 +302,11 @@ Range survey_cpu(const Device& device, const Source& source) {
 }
 
 void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
-                 const Plane& colors) {
+                 const PixelMap& colors) {
     const ImageView& view = source.view;
     const Converter converter(range, view.dtype, lab);
-    const Bands bands(colors.words.device(), view.height, colors.frame_pixels());
-    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+    const cpu::RowShares shares(colors.words.device(), view.height, colors.frame_pixels());
+    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
         std::vector<std::uint8_t> in_mask;
         for (std::int64_t y = top; y < end; ++y) {
             std::uint32_t* const result = host_data<std::uint32_t>(colors.words) + (y * view.width);
@@ -327,25 +326,25 @@ void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
     });
 }
 
-void hold_still_cpu(const Plane& earlier, const Plane& colors) {
-    const Bands bands(colors.words.device(), ceil_div(colors.height, still_block_side),
-                      colors.frame_pixels());
-    bands.each([&](std::int64_t, std::int64_t first, std::int64_t end) {
-        for (std::int64_t y = first * still_block_side; y < end * still_block_side;
-             y += still_block_side) {
-            HWY_DYNAMIC_DISPATCH(hold_blocks)(
+void hold_still_cpu(const PixelMap& earlier, const PixelMap& colors) {
+    const cpu::RowShares shares(colors.words.device(), ceil_div(colors.height, still_patch_side),
+                                colors.frame_pixels());
+    shares.each([&](std::int64_t, std::int64_t first, std::int64_t end) {
+        for (std::int64_t y = first * still_patch_side; y < end * still_patch_side;
+             y += still_patch_side) {
+            HWY_DYNAMIC_DISPATCH(hold_patches)(
                 host_data<std::int32_t>(earlier.words) + (y * colors.width),
                 host_data<std::int32_t>(colors.words) + (y * colors.width), colors.width,
-                std::min(still_block_side, colors.height - y));
+                std::min(still_patch_side, colors.height - y));
         }
     });
 }
 
-void shrink_cpu(const Plane& fine, const Plane& coarse) {
+void shrink_cpu(const PixelMap& fine, const PixelMap& coarse) {
     const auto* const from = host_data<std::uint32_t>(fine.words);
     auto* const to = host_data<std::uint32_t>(coarse.words);
-    const Bands bands(fine.words.device(), coarse.height, coarse.frame_pixels());
-    bands.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+    const cpu::RowShares shares(fine.words.device(), coarse.height, coarse.frame_pixels());
+    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
         for (std::int64_t y = top; y < end; ++y) {
             const std::int64_t lower = std::min<std::int64_t>((2 * y) + 1, fine.height - 1);
             HWY_DYNAMIC_DISPATCH(shrink_row)(from + (2 * y * fine.width),

@@ -1,37 +1,130 @@
-#include <windrow/components.hpp>
+#include "segment/components.hpp"
 
+#include <algorithm>
+
+#include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "core/fail.hpp"
-#include "segment/pieces.hpp"
+#include "cpu/parallel.hpp"
+#include "segment/defines.hpp"
+#include "segment/tuning.hpp"
 
-namespace windrow {
+namespace windrow::detail::segment {
+namespace {
 
-Components connected_components(const Array& values, const ComponentsOptions& options) {
-    using namespace detail;
-    constexpr std::string_view name = "connected_components";
-    require(static_cast<bool>(values), name, ": values must be an array, got none");
-    require(options.connectivity == 4 || options.connectivity == 8, name,
-            ": connectivity must be 4 or 8, got ", options.connectivity);
-    require(values.dtype() != DType::f16 && values.dtype() != DType::f32, name,
-            ": values must be integers, got ", values.dtype());
-    const Shape shape = values.shape();
-    require(shape.size() == 2, name, ": values must have shape (height, width), got ", shape);
+/// So that a row of a tile is a word of bits.
+constexpr std::int64_t tile_side = 32;
 
-    const Device device = values.device();
-    const std::int64_t pixels = shape[0] * shape[1];
-    if (pixels == 0) {
-        return {Array::empty(device, DType::u32, shape), Array::zeros(device, DType::u32, {1})};
-    }
-    if (pixels > segment::max_pixels) {
-        fail(ErrorCode::limit_exceeded, name, ": at most ", segment::max_pixels, " pixels, got ",
-             pixels);
-    }
-    segment::Queue queue(name, device);
-    const segment::Plane plane{values.reshape(shape), static_cast<std::uint32_t>(shape[1]),
-                               static_cast<std::uint32_t>(shape[0])};
-    const segment::Pieces pieces = label_pieces(queue, plane, options.connectivity == 8);
-    queue.submit();
-    return {pieces.labels.words.reshape(shape), pieces.count};
+gpu::Defines defines_for(std::int64_t sample_bytes, bool copy_centers) {
+    return with_layout({{"SAMPLE_BYTES", sample_bytes},
+                        {"CHANNELS", 1},
+                        {"COPY_CENTERS", copy_centers ? 1 : 0},
+                        {"TILE_SIDE", tile_side},
+                        {"GROUP_THREADS", group_threads},
+                        {"WORD_THREADS", threads_per_word},
+                        {"PAINT_PIXELS", paint_pixels},
+                        {"FRAGMENT_COST", fragment_penalty}});
 }
 
-}  // namespace windrow
+void find_components_gpu(Queue& queue, const ComponentParams& params, const Array& samples,
+                         const Array& centers, const Labeling& labeling) {
+    const std::int64_t across = ceil_div(params.width, tile_side);
+    const std::int64_t tiles = across * ceil_div(params.height, tile_side) * params.frames;
+    const std::int64_t frame_words = across * params.height;
+    const std::int64_t word_groups =
+        ceil_div(frame_words * params.frames * threads_per_word, group_threads);
+    const std::int64_t pages =
+        ceil_div(ceil_div(params.clusters, 32) + frame_words, group_threads) * params.frames;
+
+    const Array values = padded(samples);
+    const Array& parents = labeling.labels.words;
+    const Array states = queue.words(capacity_elements(parents));
+    const Array roots = queue.words(frame_words * params.frames);
+    const Array largest = queue.zeros(std::max<std::int64_t>(params.clusters, 1) * params.frames);
+    const Array kept = queue.words(pages * group_threads * 2);
+    const Array page_starts = queue.words(pages);
+
+    static const gpu::Defines for_words = defines_for(4, false);
+    static const gpu::Defines with_centers = defines_for(4, true);
+    const gpu::Defines for_samples = defines_for(size_of(samples.dtype()), false);
+    const auto run = [&](std::string_view entry_point, std::vector<Array> arrays,
+                         std::int64_t groups, const gpu::Defines* defines = nullptr) {
+        queue.dispatch("segment/components.wgsl", entry_point, std::move(arrays), groups, params,
+                       defines != nullptr ? *defines : for_words);
+    };
+    run("label_tiles", {values, parents, states, roots}, tiles, &for_samples);
+    run("join_tiles", {values, parents}, tiles, &for_samples);
+    run("gather_sizes", {parents, states, roots}, word_groups);
+    if (params.clusters != 0) {
+        run("find_largest", {values, parents, states, roots, largest}, word_groups);
+    }
+    run("classify", {values, parents, states, roots, largest}, word_groups);
+    if (params.clusters != 0) {
+        run("choose_neighbors", {values, states, parents, centers}, tiles);
+    }
+    run("rank_kept", {states, roots, largest, kept, page_starts}, pages);
+    run("sum_pages", {page_starts, labeling.count}, params.frames);
+    if (labeling.centers) {
+        run("resolve", {values, states, roots, kept, page_starts, centers, labeling.centers},
+            word_groups, &with_centers);
+    } else {
+        run("resolve", {values, states, roots, kept, page_starts}, word_groups);
+    }
+    run("paint", {parents, states},
+        ceil_div(capacity_elements(parents), group_threads * paint_pixels));
+}
+
+template <class T>
+void widen(const Array& values, const Array& words) {
+    const T* const from = host_data<T>(values);
+    auto* const to = host_data<std::uint32_t>(words);
+    cpu::parallel_for(values.device(), capacity_elements(values), 1 << 16,
+                      [&](std::int64_t begin, std::int64_t end) {
+                          std::copy(from + begin, from + end, to + begin);
+                      });
+}
+
+ComponentParams params_of(const PixelMap& map) {
+    return {
+        .width = map.width, .height = map.height, .frames = map.frames, .max_label = max_pixels};
+}
+
+}  // namespace
+
+Labeling label_components(Queue& queue, const PixelMap& values, bool diagonal) {
+    ComponentParams params = params_of(values);
+    params.diagonal = diagonal ? 1 : 0;
+    queue.require_room(values.frame_pixels());
+    Labeling labeling{values.empty_like(), queue.words(values.frames)};
+    if (queue.on_gpu()) {
+        find_components_gpu(queue, params, values.words, {}, labeling);
+    } else if (size_of(values.words.dtype()) == 4) {
+        find_components_cpu(params, values.words, {}, labeling);
+    } else {
+        (values.words.dtype() == DType::u8
+             ? widen<std::uint8_t>
+             : widen<std::uint16_t>)(values.words, labeling.labels.words);
+        find_components_cpu(params, labeling.labels.words, {}, labeling);
+    }
+    return labeling;
+}
+
+Labeling connect(Queue& queue, const PixelMap& assignment, const Array& centers,
+                 std::uint32_t min_size, std::uint32_t max_label) {
+    ComponentParams params = params_of(assignment);
+    params.clusters = capacity_elements(centers) / 4 / assignment.frames;
+    params.min_size = min_size;
+    Labeling labeling{queue.on_gpu() ? assignment.empty_like() : assignment,
+                      queue.words(assignment.frames)};
+    if (max_label != 0) {
+        params.max_label = max_label;
+        labeling.centers = queue.zeros(std::int64_t{4} * max_label * assignment.frames);
+    }
+    if (queue.on_gpu()) {
+        find_components_gpu(queue, params, assignment.words, centers, labeling);
+    } else {
+        find_components_cpu(params, assignment.words, centers, labeling);
+    }
+    return labeling;
+}
+
+}  // namespace windrow::detail::segment

@@ -11,7 +11,7 @@
 #include <cstdint>
 
 #include "cpu/partial-inl.hpp"
-#include "segment/plane.hpp"
+#include "segment/pixel_map.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::segment::HWY_NAMESPACE {

@@ -10,27 +10,6 @@
 namespace windrow::detail::segment {
 namespace {
 
-/// Six rows of a cell place its centre as well as all of them. Past a step of 4 there is little
-/// left to save, and thin lines would go unseen.
-constexpr std::uint32_t rows_per_cell = 6;
-constexpr std::uint32_t max_default_row_step = 4;
-
-/// Of a cell's area. Less follows edges slightly better, but overshoots the count on textures.
-constexpr std::int64_t cell_to_piece_ratio = 2;
-
-/// The adaptive method halves the image while the sides of its cells are at least this long.
-constexpr double shrinkable_side = 7.5;
-/// Clustering needs more compactness than boundary passes, where the edge cost smooths too.
-constexpr double clustering_compactness = 1.5;
-/// Only the coarsest plane updates its centres, before each pass; doing so on finer ones gains
-/// next to nothing. Finer planes only have to undo the blocks of the one before.
-constexpr int coarsest_passes = 4;
-constexpr int finer_passes = 2;
-/// Of each differing neighbour at full size, in squared steps of lightness, and its share on each
-/// coarser plane, whose pixels carry more evidence.
-constexpr double edge_cost = 70;
-constexpr double edge_cost_decay = 0.7;
-
 const LabTables& lab_tables(Method method) {
     static const LabTables for_slic(slic_chroma_steps);
     static const LabTables for_adaptive(adaptive_chroma_steps);
@@ -38,7 +17,7 @@ const LabTables& lab_tables(Method method) {
 }
 
 /// Seeds the clusters, or resumes an earlier frame's, and notes the seeds for the next.
-Clusters start(Queue& queue, const Plane& colors, const ClusterParams& params,
+Clusters start(Queue& queue, const PixelMap& colors, const ClusterParams& params,
                const SlicOptions& options, WarmStart& next) {
     Clusters clusters = Clusters::seed(queue, colors, params);
     const WarmStart* const earlier = WarmStart::of(options.previous).get();
@@ -48,32 +27,32 @@ Clusters start(Queue& queue, const Plane& colors, const ClusterParams& params,
     return clusters;
 }
 
-Pieces slic(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
-    const Plane& colors = picture.colors;
+Labeling slic(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
+    const PixelMap& colors = picture.colors;
     Clusters clusters =
         start(queue, colors, slic_params(colors, picture.grid, options), options, next);
     for (int round = 1; round < options.iterations; ++round) {
         clusters.step();
     }
-    const Plane assignment = colors.empty_like();
+    const PixelMap assignment = colors.empty_like();
     clusters.assign(assignment);
     next.centers = clusters.centers();
-    return connect(queue, assignment, next.centers, min_piece_size(colors, picture.grid));
+    return connect(queue, assignment, next.centers, min_component_size(colors, picture.grid));
 }
 
 /// From the full size down to where cells are about 4 to 8 pixels wide.
-std::vector<Plane> pyramid_of(Queue& queue, const Picture& picture) {
-    std::vector<Plane> planes{picture.colors};
-    while (planes.back().width >= shrinkable_side * picture.grid.columns &&
-           planes.back().height >= shrinkable_side * picture.grid.rows) {
-        planes.push_back(shrink(queue, planes.back()));
+std::vector<PixelMap> pyramid_of(Queue& queue, const Picture& picture) {
+    std::vector<PixelMap> maps{picture.colors};
+    while (maps.back().width >= shrinkable_side * picture.grid.columns &&
+           maps.back().height >= shrinkable_side * picture.grid.rows) {
+        maps.push_back(shrink(queue, maps.back()));
     }
-    return planes;
+    return maps;
 }
 
-/// One pass over the plane that lies `level` halvings from full size, and `scale` from the
+/// One pass over the map that lies `level` halvings from full size, and `scale` from the
 /// coarsest.
-BoundaryParams pass_params(const ClusterParams& coarsest, const Plane& colors, std::size_t level,
+BoundaryParams pass_params(const ClusterParams& coarsest, const PixelMap& colors, std::size_t level,
                            std::uint32_t scale, double compactness, int pass) {
     double cost = edge_cost * 1024 / 4;
     for (std::size_t i = 0; i < std::min<std::size_t>(level, 3); ++i) {
@@ -91,8 +70,8 @@ BoundaryParams pass_params(const ClusterParams& coarsest, const Plane& colors, s
             .reversed = static_cast<std::uint32_t>(pass % 2)};
 }
 
-void cluster(Queue& queue, const Plane& colors, const ClusterParams& params,
-             const SlicOptions& options, const Plane& assignment, WarmStart& next) {
+void cluster(Queue& queue, const PixelMap& colors, const ClusterParams& params,
+             const SlicOptions& options, const PixelMap& assignment, WarmStart& next) {
     Clusters clusters = start(queue, colors, params, options, next);
     clusters.assign(assignment);
     for (int round = 1; round < options.iterations; ++round) {
@@ -102,51 +81,52 @@ void cluster(Queue& queue, const Plane& colors, const ClusterParams& params,
     next.centers = clusters.centers();
 }
 
-Pieces adaptive(Queue& queue, const Picture& picture, const SlicOptions& options, WarmStart& next) {
-    const std::vector<Plane> planes = pyramid_of(queue, picture);
-    const Plane& coarsest = planes.back();
+Labeling adaptive(Queue& queue, const Picture& picture, const SlicOptions& options,
+                  WarmStart& next) {
+    const std::vector<PixelMap> maps = pyramid_of(queue, picture);
+    const PixelMap& coarsest = maps.back();
     ClusterParams params =
         cluster_params(coarsest, picture.grid, options.compactness * clustering_compactness, 1);
     params.adaptive = 1;
 
-    const Plane assignment = coarsest.empty_like();
+    const PixelMap assignment = coarsest.empty_like();
     cluster(queue, coarsest, params, options, assignment, next);
 
-    // Room for every cluster, every large piece and the first pixel's. Only the crumbs of a mask
-    // can be more, and they are told apart again below.
-    const std::uint32_t min_size = min_piece_size(coarsest, picture.grid);
+    // Room for every cluster, every large component and the first pixel's. Only the crumbs of a
+    // mask can be more, and they are told apart again below.
+    const std::uint32_t min_size = min_component_size(coarsest, picture.grid);
     params.labels = std::min(coarsest.frame_pixels(),
                              picture.grid.cells() + (coarsest.frame_pixels() / min_size) + 1);
-    Pieces pieces = connect(queue, assignment, next.centers, min_size, params.labels);
+    Labeling labeling = connect(queue, assignment, next.centers, min_size, params.labels);
 
     if (!queue.on_gpu()) {
         // The CPU knows how many there are.
-        params.labels = std::clamp(pieces.count.read<std::uint32_t>()[0], 1U, params.labels);
-        pieces.centers = pieces.centers.slice(0, std::int64_t{4} * params.labels);
+        params.labels = std::clamp(labeling.count.read<std::uint32_t>()[0], 1U, params.labels);
+        labeling.centers = labeling.centers.slice(0, std::int64_t{4} * params.labels);
     }
 
-    Clusters regions(queue, coarsest, params, pieces.centers);
-    for (std::uint32_t scale = 0; scale < planes.size(); ++scale) {
-        const std::size_t level = planes.size() - 1 - scale;
-        const Plane& colors = planes[level];
+    Clusters regions(queue, coarsest, params, labeling.centers);
+    for (std::uint32_t scale = 0; scale < maps.size(); ++scale) {
+        const std::size_t level = maps.size() - 1 - scale;
+        const PixelMap& colors = maps[level];
         if (scale != 0) {
-            pieces.labels = enlarge(queue, pieces.labels, colors);
+            labeling.labels = enlarge(queue, labeling.labels, colors);
         }
         for (int pass = 0; pass < (scale == 0 ? coarsest_passes : finer_passes); ++pass) {
             if (scale == 0) {
-                regions.update(pieces.labels);
+                regions.update(labeling.labels);
             }
             move_boundaries(queue,
                             pass_params(params, colors, level, scale, options.compactness, pass),
-                            colors, regions.centers(), pieces.labels);
+                            colors, regions.centers(), labeling.labels);
         }
     }
     if (!picture.masked) {
-        return pieces;
+        return labeling;
     }
     // Shrinking closes thin gaps in a mask, and no label may span one.
-    return connect(queue, pieces.labels, regions.centers(),
-                   min_piece_size(picture.colors, picture.grid));
+    return connect(queue, labeling.labels, regions.centers(),
+                   min_component_size(picture.colors, picture.grid));
 }
 
 }  // namespace
@@ -178,7 +158,7 @@ Picture prepare(Queue& queue, Method method, const Source& source, const SlicOpt
     return picture;
 }
 
-ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptions& options) {
+ClusterParams slic_params(const PixelMap& colors, const Grid& grid, const SlicOptions& options) {
     const std::uint32_t row_step =
         options.row_step != 0
             ? options.row_step
@@ -188,8 +168,8 @@ ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptio
     return params;
 }
 
-std::uint32_t min_piece_size(const Plane& plane, const Grid& grid) {
-    return ceil_div(plane.frame_pixels(), grid.cells() * cell_to_piece_ratio);
+std::uint32_t min_component_size(const PixelMap& map, const Grid& grid) {
+    return ceil_div(map.frame_pixels(), grid.cells() * cell_to_component_ratio);
 }
 
 Superpixels run_method(std::string_view operation, const Device& device, Method method,
@@ -200,10 +180,10 @@ Superpixels run_method(std::string_view operation, const Device& device, Method 
         std::make_shared<WarmStart>(WarmStart{method, source.view, options.color_space,
                                               picture.grid, picture.ranges, picture.colors.words});
     next->format.data = nullptr;
-    const Pieces pieces =
+    const Labeling labeling =
         (method == Method::slic ? slic : adaptive)(queue, picture, options, *next);
     queue.submit();
-    return WarmStart::result(pieces.labels.words, pieces.count, next);
+    return WarmStart::result(labeling.labels.words, labeling.count, next);
 }
 
 }  // namespace windrow::detail::segment

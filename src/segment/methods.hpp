@@ -6,7 +6,7 @@
 
 #include "segment/clusters.hpp"
 #include "segment/colors.hpp"
-#include "segment/pieces.hpp"
+#include "segment/components.hpp"
 
 // SLIC and the adaptive method, put together from the stages. Both take their settings as
 // SlicOptions, which has all the members of SuperpixelsOptions.
@@ -49,7 +49,7 @@ Source source_of(std::string_view operation, const Image& image, const SlicOptio
 
 /// Images as packed colours, with their grid.
 struct Picture {
-    Plane colors;
+    PixelMap colors;
     Array ranges;
     Grid grid;
     bool masked;
@@ -59,10 +59,10 @@ struct Picture {
 /// waits.
 Picture prepare(Queue& queue, Method method, const Source& source, const SlicOptions& options);
 
-ClusterParams slic_params(const Plane& colors, const Grid& grid, const SlicOptions& options);
+ClusterParams slic_params(const PixelMap& colors, const Grid& grid, const SlicOptions& options);
 
-/// Pieces of this many pixels become labels even if they are not their cluster's largest.
-std::uint32_t min_piece_size(const Plane& plane, const Grid& grid);
+/// Labeling of this many pixels become labels even if they are not their cluster's largest.
+std::uint32_t min_component_size(const PixelMap& map, const Grid& grid);
 
 /// The labels have shape (frames, height, width).
 Superpixels run_method(std::string_view operation, const Device& device, Method method,

@@ -24,7 +24,7 @@ public:
     }
 
     [[nodiscard]] Device device() const { return colors().words.device(); }
-    [[nodiscard]] const Plane& colors() const { return picture_.colors; }
+    [[nodiscard]] const PixelMap& colors() const { return picture_.colors; }
     [[nodiscard]] Shape shape() const { return {colors().height, colors().width}; }
 
     [[nodiscard]] Clusters seed(Queue& queue) const {
@@ -49,7 +49,7 @@ public:
                                      centers);
     }
 
-    [[nodiscard]] Plane plane_of(std::string_view name, const Array& assignment) const {
+    [[nodiscard]] PixelMap map_of(std::string_view name, const Array& assignment) const {
         require(static_cast<bool>(assignment), name, ": assignment must be an array, got none");
         require_same_device(name, device(), assignment.device());
         require(assignment.dtype() == DType::u32 && assignment.shape() == shape(), name,
@@ -75,7 +75,7 @@ Array SlicSteps::initial_centers() const {
 
 Array SlicSteps::assign(const Array& centers) const {
     Queue queue("SlicSteps::assign", state_->device());
-    const Plane assignment = state_->colors().empty_like();
+    const PixelMap assignment = state_->colors().empty_like();
     state_->clusters_of(queue, centers).assign(assignment);
     queue.submit();
     return assignment.words.reshape(state_->shape());
@@ -84,7 +84,7 @@ Array SlicSteps::assign(const Array& centers) const {
 Array SlicSteps::update(const Array& assignment, const Array& centers) const {
     Queue queue("SlicSteps::update", state_->device());
     Clusters clusters = state_->clusters_of(queue, centers);
-    clusters.update(state_->plane_of(queue.operation(), assignment));
+    clusters.update(state_->map_of(queue.operation(), assignment));
     Array moved = clusters.to_floats();
     queue.submit();
     return moved;
@@ -92,18 +92,19 @@ Array SlicSteps::update(const Array& assignment, const Array& centers) const {
 
 Superpixels SlicSteps::connect(const Array& assignment, const Array& centers) const {
     Queue queue("SlicSteps::connect", state_->device());
-    Plane plane = state_->plane_of(queue.operation(), assignment);
+    PixelMap map = state_->map_of(queue.operation(), assignment);
     if (!queue.on_gpu()) {
         // The CPU works in place.
-        plane = plane.empty_like();
-        cpu::parallel_copy(queue.device(), host_bytes(plane.words), host_bytes(assignment),
+        map = map.empty_like();
+        cpu::parallel_copy(queue.device(), host_bytes(map.words), host_bytes(assignment),
                            capacity_bytes(assignment));
     }
-    const Pieces pieces =
-        segment::connect(queue, plane, state_->clusters_of(queue, centers).centers(),
-                         min_piece_size(plane, state_->grid_of(queue.operation(), centers)));
+    const Labeling labeling =
+        segment::connect(queue, map, state_->clusters_of(queue, centers).centers(),
+                         min_component_size(map, state_->grid_of(queue.operation(), centers)));
     queue.submit();
-    return WarmStart::result(pieces.labels.words.reshape(state_->shape()), pieces.count, nullptr);
+    return WarmStart::result(labeling.labels.words.reshape(state_->shape()), labeling.count,
+                             nullptr);
 }
 
 Superpixels slic_hybrid(const Image& image, const Device& gpu, const SlicOptions& options) {

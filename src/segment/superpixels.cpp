@@ -97,7 +97,7 @@ std::int64_t frames_at_once(const Device& device, const Source& source,
     const Grid grid = options.size != 0 ? grid_of_size(view.width, view.height, options.size)
                                         : grid_of_count(view.width, view.height,
                                                         static_cast<double>(options.count));
-    // The largest array is the samples, a plane, or the sums of up to four labels a cell.
+    // The largest array is the samples, a map, or the sums of up to four labels a cell.
     const std::int64_t bytes =
         std::max(pixels * std::max<std::int64_t>(4, view.channels * size_of(view.dtype)),
                  (4 * grid.cells() + 1) * std::int64_t{sizeof(Sums)}) +

@@ -313,7 +313,7 @@ TEST(Boundaries, MoveWhereItPaysAndKeepsLabelsConnected) {
     ASSERT_FALSE(expected == start);
     for (const Device& device : all_devices()) {
         Queue queue("test", device);
-        const Plane labels{upload(device, start), width, height};
+        const PixelMap labels{upload(device, start), width, height};
         for (int pass = 0; pass < 3; ++pass) {
             detail::segment::move_boundaries(
                 queue,

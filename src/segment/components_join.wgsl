@@ -1,5 +1,5 @@
-// Part of pieces.wgsl: measures the pieces, and finds each fragment a neighbour by the rules in
-// pieces.hpp.
+// Part of components.wgsl: measures the components, and finds each fragment a neighbour by the rules in
+// components.hpp.
 
 // The roots in 32 pixels of a row, from the pixel `first`.
 struct RootWord {
@@ -16,10 +16,10 @@ fn root_word(word: u32) -> RootWord {
     return RootWord(roots[word], pixel_at(place.x * TILE, place.y, place.z), place.z);
 }
 
-// Four threads share a word, since each root costs a chain of loads and the longest sets the pace.
+// WORD_THREADS threads take the bits of a word in turn.
 fn share_of_roots(thread: u32) -> RootWord {
-    var word = root_word(thread / 4u);
-    word.bits &= 0x11111111u << (thread % 4u);
+    var word = root_word(thread / ${WORD_THREADS}u);
+    word.bits &= (0xffffffffu / ${(1 << WORD_THREADS) - 1}u) << (thread % ${WORD_THREADS}u);
     return word;
 }
 
@@ -81,7 +81,7 @@ fn classify(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: v
     var word = share_of_roots(flat_workgroup(id, groups) * GROUP + thread);
     while word.bits != 0u {
         let part = take_root(&word);
-        // A later part of a piece takes its label from the root, just as a fragment does.
+        // A later part of a component takes its label from the root, just as a fragment does.
         var state = atomicLoad(&parents[part]);
         if state == part {
             state = select(UNDECIDED, LARGE, atomicLoad(&states[part]) >= params.min_size);
@@ -98,12 +98,11 @@ fn color_of(pixel: u32, frame: u32) -> u32 {
     return centers[cluster_of(pixel, frame)].color;
 }
 
-// Any kept piece is nearer than any fragment.
 fn penalty_of(state: u32) -> i32 {
-    return select(1 << 22u, 0, state > UNDECIDED);
+    return select(${FRAGMENT_COST}, 0, state > UNDECIDED);
 }
 
-// Lets a fragment on one side of a border consider the piece on the other.
+// Lets a fragment on one side of a border consider the component on the other.
 fn introduce(one: u32, other: u32, frame: u32) {
     let a = settled_parents[settled_parents[one]];
     let b = settled_parents[settled_parents[other]];
@@ -162,7 +161,7 @@ fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) g
         let right = samples[pixel + across];
         let below = samples[pixel + down];
         let below_right = samples[pixel + across + down];
-        // A border that continues another lies between the same two pieces.
+        // A border that continues another lies between the same two components.
         let at_right =
             value != right && min(value, right) != 0u && any(above != vec2u(value, right));
         let at_bottom =

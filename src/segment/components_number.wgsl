@@ -1,4 +1,4 @@
-// Part of pieces.wgsl: numbers the pieces that are kept, and gives each pixel its label.
+// Part of components.wgsl: numbers the components that are kept, and gives each pixel its label.
 #define SCRATCH_WORDS 0
 #import "primitives/workgroup_sums.wgsl"
 
@@ -8,19 +8,19 @@ fn cluster_words() -> u32 {
     return ceil_div(params.clusters, 32u);
 }
 
-fn blocks_in_frame() -> u32 {
+fn pages_in_frame() -> u32 {
     return ceil_div(cluster_words() + tiles_across() * params.height, GROUP);
 }
 
 @compute @workgroup_size(GROUP)
 fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
              @builtin(local_invocation_index) thread: u32) {
-    let block = flat_workgroup(id, groups);
-    let frame = block / blocks_in_frame();
+    let page = flat_workgroup(id, groups);
+    let frame = page / pages_in_frame();
     if frame >= params.frames {
         return;
     }
-    let index = (block % blocks_in_frame()) * GROUP + thread;
+    let index = (page % pages_in_frame()) * GROUP + thread;
     let frame_words = tiles_across() * params.height;
     var bits = 0u;
     if index < cluster_words() {
@@ -37,31 +37,31 @@ fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: 
         }
     }
     let before = workgroup_sums(countOneBits(bits), thread).before;
-    kept[block * GROUP + thread] = vec2u(bits, before);
+    kept[page * GROUP + thread] = vec2u(bits, before);
     if thread == GROUP - 1u {
-        block_starts[block] = before + countOneBits(bits);
+        page_starts[page] = before + countOneBits(bits);
     }
 }
 
 @compute @workgroup_size(GROUP)
-fn sum_blocks(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+fn sum_pages(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
               @builtin(local_invocation_index) thread: u32) {
     let frame = flat_workgroup(id, groups);
     if frame >= params.frames {
         return;
     }
-    let blocks = blocks_in_frame();
-    let share = ceil_div(blocks, GROUP);
-    let first = frame * blocks + min(thread * share, blocks);
-    let end = frame * blocks + min((thread + 1u) * share, blocks);
+    let pages = pages_in_frame();
+    let share = ceil_div(pages, GROUP);
+    let first = frame * pages + min(thread * share, pages);
+    let end = frame * pages + min((thread + 1u) * share, pages);
     var own = 0u;
-    for (var block = first; block < end; block++) {
-        own += block_starts[block];
+    for (var page = first; page < end; page++) {
+        own += page_starts[page];
     }
     var sum = workgroup_sums(own, thread).before;
-    for (var block = first; block < end; block++) {
-        let count = block_starts[block];
-        block_starts[block] = sum;
+    for (var page = first; page < end; page++) {
+        let count = page_starts[page];
+        page_starts[page] = sum;
         sum += count;
     }
     if thread == GROUP - 1u {
@@ -69,7 +69,7 @@ fn sum_blocks(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
     }
 }
 
-// The number of a kept piece, which may be past max_label.
+// The number of a kept component, which may be past max_label.
 fn number_of(root: u32, state: u32, frame: u32) -> u32 {
     var place = vec2u();
     if state == LARGEST {
@@ -80,9 +80,9 @@ fn number_of(root: u32, state: u32, frame: u32) -> u32 {
         let x = root % params.width;
         place = vec2u(cluster_words() + y * tiles_across() + x / TILE, x % TILE);
     }
-    let index = frame * blocks_in_frame() * GROUP + place.x;
+    let index = frame * pages_in_frame() * GROUP + place.x;
     let word = kept[index];
-    return block_starts[index / GROUP] + word.y + countOneBits(word.x << (31u - place.y));
+    return page_starts[index / GROUP] + word.y + countOneBits(word.x << (31u - place.y));
 }
 
 @compute @workgroup_size(GROUP)
@@ -121,16 +121,16 @@ fn resolve(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: ve
 @compute @workgroup_size(GROUP)
 fn paint(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
          @builtin(local_invocation_index) thread: u32) {
-    let first = flat_workgroup(id, groups) * GROUP * 4u + thread;
+    let first = flat_workgroup(id, groups) * GROUP * ${PAINT_PIXELS}u + thread;
     let end = pixel_at(0u, 0u, params.frames);
-#for i in 0..4
+#for i in 0..PAINT_PIXELS
     let pixel${i} = first + ${i}u * GROUP;
     var parent${i} = BACKGROUND;
     if pixel${i} < end {
         parent${i} = labels[pixel${i}];
     }
 #endfor
-#for i in 0..4
+#for i in 0..PAINT_PIXELS
     if pixel${i} < end {
         let state = settled_states[min(parent${i}, end - 1u)];
         labels[pixel${i}] = select(state & ~RESOLVED, 0u, parent${i} == BACKGROUND);

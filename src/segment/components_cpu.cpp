@@ -1,6 +1,7 @@
-// Connected pieces by union-find over the runs of each row, after He, Chao and Suzuki, "A Run-Based
-// Two-Scan Labeling Algorithm", 2008. pieces.hpp has the rules for fragments. Bit masks hold where
-// the runs lie, so that a run costs 8 bytes and noise, with almost a run a pixel, stays affordable.
+// Connected components by union-find over the runs of each row, after He, Chao and Suzuki, "A
+// Run-Based Two-Scan Labeling Algorithm", 2008. components.hpp has the rules for fragments. Bit
+// masks hold where the runs lie, so that a run costs 8 bytes and noise, with almost a run a pixel,
+// stays affordable.
 #include <atomic>
 #include <bit>
 #include <numeric>
@@ -8,11 +9,11 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "segment/bands.hpp"
-#include "segment/pieces.hpp"
+#include "cpu/row_shares.hpp"
+#include "segment/components.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "segment/pieces_cpu.cpp"
+#define HWY_TARGET_INCLUDE "segment/components_cpu.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
@@ -28,9 +29,6 @@ constexpr std::uint32_t kept_flags = 3U << 30;  ///< With the label.
 constexpr std::uint32_t number_bits = (1U << 30) - 1;
 constexpr std::uint32_t undecided = root_flag | number_bits;
 constexpr std::uint32_t unnumbered = kept_flags | number_bits;
-
-/// More than any distance between colours.
-constexpr std::int32_t fragment_penalty = 1 << 22;
 
 struct Run {
     std::uint32_t value;
@@ -50,22 +48,22 @@ std::uint32_t count_through(std::uint64_t word, std::uint64_t lowest) {
     return hwy::PopCount(word & (lowest ^ (lowest - 1)));
 }
 
-class PieceFinder {
+class ComponentFinder {
 public:
-    PieceFinder(const PieceParams& params, const Array& values, const Array& centers,
-                const Pieces& pieces)
+    ComponentFinder(const ComponentParams& params, const Array& values, const Array& centers,
+                    const Labeling& labeling)
         : params_(params),
           device_(values.device()),
           width_(params.width),
           words_(ceil_div(width_, 64)),
-          bands_(device_, params.height, width_ * params.height),
+          shares_(device_, params.height, width_ * params.height),
           values_(host_data<std::uint32_t>(values)),
-          labels_(host_data<std::uint32_t>(pieces.labels.words)),
+          labels_(host_data<std::uint32_t>(labeling.labels.words)),
           centers_(centers ? host_data<Center>(centers) : nullptr),
-          label_centers_(pieces.centers ? host_data<Center>(pieces.centers) : nullptr),
+          label_centers_(labeling.centers ? host_data<Center>(labeling.centers) : nullptr),
           first_runs_(params.height + 1),
           largest_(params.clusters),
-          roots_to_keep_(bands_.count()) {}
+          roots_to_keep_(shares_.count()) {}
 
     /// Returns the number of labels.
     std::uint32_t run() {
@@ -81,15 +79,15 @@ public:
             Array::empty(device_, DType::u32, {round_up(first_runs_.back(), grain), 2});
         runs_ = host_data<Run>(runs);
         unite_runs();
-        bands_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+        shares_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
             flatten(first_runs_[top], first_runs_[end]);
         });
         std::uint32_t count = number_largest();
         if (params_.clusters != 0) {
-            bands_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+            shares_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
                 classify(first_runs_[top], first_runs_[end]);
             });
-            bands_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+            shares_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
                 choose_neighbors(top, end);
             });
         }
@@ -101,7 +99,7 @@ public:
 private:
     template <class Body>
     void each_row(const Body& body) const {
-        bands_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+        shares_.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
             for (std::int64_t y = top; y < end; ++y) {
                 body(y);
             }
@@ -165,7 +163,7 @@ private:
         }
     }
 
-    /// For one thread at a time in each band.
+    /// For one thread at a time in each share.
     HWY_INLINE std::uint32_t find(std::uint32_t run) const {
         // Most paths are one step long, and taking it without a branch saves a misprediction.
         std::uint32_t link = runs_[run].link;
@@ -214,7 +212,7 @@ private:
     }
 
     void unite_runs() const {
-        bands_.each([&](std::int64_t, std::int64_t top, std::int64_t bottom) {
+        shares_.each([&](std::int64_t, std::int64_t top, std::int64_t bottom) {
             for (std::int64_t y = top; y < bottom; ++y) {
                 const std::uint32_t* const row = values_ + (y * width_);
                 Run* run = runs_ + first_runs_[y];
@@ -226,8 +224,8 @@ private:
                 }
             }
         });
-        for (std::int64_t band = 1; band < bands_.count(); ++band) {
-            unite_with_row_above(bands_.first_row(band));
+        for (std::int64_t share = 1; share < shares_.count(); ++share) {
+            unite_with_row_above(shares_.first_row(share));
         }
     }
 
@@ -251,7 +249,7 @@ private:
         }
     }
 
-    /// Points each run straight at its root, and finds each cluster's largest piece.
+    /// Points each run straight at its root, and finds each cluster's largest component.
     void flatten(std::uint32_t begin, std::uint32_t end) {
         for (std::uint32_t run = begin; run < end; ++run) {
             const std::uint32_t link = load(runs_[run].link);
@@ -328,7 +326,7 @@ private:
         }
     }
 
-    /// Lets the fragments on each border consider the pieces across it.
+    /// Lets the fragments on each border consider the components across it.
     void choose_neighbors(std::int64_t top, std::int64_t bottom) const {
         std::vector<std::array<std::uint32_t, 2>> offers(2 * width_);
         for (std::int64_t y = top; y < bottom; ++y) {
@@ -354,7 +352,7 @@ private:
         }
     }
 
-    /// Numbers the kept pieces that are not their cluster's largest, after `count` that are.
+    /// Numbers the kept components that are not their cluster's largest, after `count` that are.
     std::uint32_t number_others(std::uint32_t count) {
         const auto each_unnumbered = [&](std::int64_t top, std::int64_t bottom, const auto& body) {
             for (std::uint32_t run = first_runs_[top], end = first_runs_[bottom]; run < end;
@@ -364,16 +362,16 @@ private:
                 }
             }
         };
-        bands_.each([&](std::int64_t band, std::int64_t top, std::int64_t bottom) {
+        shares_.each([&](std::int64_t share, std::int64_t top, std::int64_t bottom) {
             std::uint32_t found = 0;
             each_unnumbered(top, bottom, [&](std::uint32_t) { ++found; });
-            roots_to_keep_[band] = found;
+            roots_to_keep_[share] = found;
         });
         for (std::uint32_t& found : roots_to_keep_) {
             count += std::exchange(found, count);
         }
-        bands_.each([&](std::int64_t band, std::int64_t top, std::int64_t bottom) {
-            std::uint32_t number = roots_to_keep_[band];
+        shares_.each([&](std::int64_t share, std::int64_t top, std::int64_t bottom) {
+            std::uint32_t number = roots_to_keep_[share];
             each_unnumbered(top, bottom, [&](std::uint32_t root) { give_number(root, ++number); });
         });
         return count;
@@ -416,11 +414,11 @@ private:
         });
     }
 
-    const PieceParams params_;
+    const ComponentParams params_;
     const Device device_;
     const std::int64_t width_;
     const std::int64_t words_;  ///< In a row of a bit mask.
-    const Bands bands_;
+    const cpu::RowShares shares_;
     const std::uint32_t* const values_;
     std::uint32_t* const labels_;
     const Center* const centers_;
@@ -430,14 +428,15 @@ private:
     Run* runs_ = nullptr;
     std::vector<std::uint32_t> first_runs_;  ///< Of each row.
     std::vector<std::uint64_t> largest_;     ///< Of each cluster: the size, and the root inverted.
-    std::vector<std::uint32_t> roots_to_keep_;  ///< In each band.
+    std::vector<std::uint32_t> roots_to_keep_;  ///< In each share.
 };
 
 }  // namespace
 
-void find_pieces(const PieceParams& params, const Array& values, const Array& centers,
-                 const Pieces& pieces) {
-    *host_data<std::uint32_t>(pieces.count) = PieceFinder(params, values, centers, pieces).run();
+void find_components(const ComponentParams& params, const Array& values, const Array& centers,
+                     const Labeling& labeling) {
+    *host_data<std::uint32_t>(labeling.count) =
+        ComponentFinder(params, values, centers, labeling).run();
 }
 
 }  // namespace windrow::detail::segment::HWY_NAMESPACE
@@ -446,11 +445,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace windrow::detail::segment {
 
-HWY_EXPORT(find_pieces);
+HWY_EXPORT(find_components);
 
-void find_pieces_cpu(const PieceParams& params, const Array& values, const Array& centers,
-                     const Pieces& pieces) {
-    HWY_DYNAMIC_DISPATCH(find_pieces)(params, values, centers, pieces);
+void find_components_cpu(const ComponentParams& params, const Array& values, const Array& centers,
+                         const Labeling& labeling) {
+    HWY_DYNAMIC_DISPATCH(find_components)(params, values, centers, labeling);
 }
 
 }  // namespace windrow::detail::segment

@@ -1,11 +1,13 @@
-// The twin of plane.hpp, which explains these.
+// The twin of pixel_map.hpp, which explains these.
 #import "gpu/dispatch.wgsl"
 
-const MASKED_PIXEL = 0x80000000u;
-const FROZEN_CENTER = 0x40000000u;
-const WEIGHT_BITS = 10u;
-const WEIGHT_MASK = 0x3ffu;
-const GAIN_SHIFT = 15u;
+const MASKED_PIXEL = ${MASKED_PIXEL}u;
+const FROZEN_CENTER = ${FROZEN_CENTER}u;
+const WEIGHT_BITS = ${WEIGHT_BITS}u;
+const WEIGHT_MASK = ${(1 << WEIGHT_BITS) - 1}u;
+const GAIN_SHIFT = ${GAIN_SHIFT}u;
+const CHANNEL_SHIFTS = vec3u(0u, ${SECOND_SHIFT}u, ${THIRD_SHIFT}u);
+const CHANNEL_MASKS = vec3u(${FIRST_BITS}u, ${CHROMA_BITS}u, ${CHROMA_BITS}u);
 
 struct Center {
     color: u32,
@@ -15,11 +17,11 @@ struct Center {
 }
 
 fn unpack_color(word: u32) -> vec3i {
-    return vec3i((vec3u(word) >> vec3u(0u, 8u, 20u)) & vec3u(0xffu, 0x3ffu, 0x3ffu));
+    return vec3i((vec3u(word) >> CHANNEL_SHIFTS) & CHANNEL_MASKS);
 }
 
 fn pack_color(color: vec3u) -> u32 {
-    return color.x | (color.y << 8u) | (color.z << 20u);
+    return color.x | (color.y << CHANNEL_SHIFTS.y) | (color.z << CHANNEL_SHIFTS.z);
 }
 
 fn color_distance(one: u32, other: u32) -> i32 {

@@ -1,5 +1,5 @@
-// The passes over a plane of colours in which a thread takes a block: see colors.hpp.
-#import "segment/plane.wgsl"
+// The passes over a map of colours in which a thread takes several pixels: see colors.hpp.
+#import "segment/pixel_map.wgsl"
 #import "segment/color_params.wgsl"
 
 @group(0) @binding(1) var<storage, read> colors: array<u32>;
@@ -16,32 +16,32 @@ fn shrink(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
     let first = (place.z * params.height + place.y * 2u) * params.width + place.x * 2u;
     let right = select(0u, 1u, place.x * 2u + 1u < params.width);
     let down = select(0u, params.width, place.y * 2u + 1u < params.height);
-    var block = vec4u(colors[first], colors[first + right], colors[first + down],
+    var quad = vec4u(colors[first], colors[first + right], colors[first + down],
                       colors[first + down + right]);
-    // A visible pixel of the block stands in for the masked ones.
-    let least = min(min(block.x, block.y), min(block.z, block.w));
-    block = select(block, vec4u(least), block == vec4u(MASKED_PIXEL));
-    let sum = unpack_color(block.x) + unpack_color(block.y) + unpack_color(block.z) +
-              unpack_color(block.w);
+    // A visible pixel of the quad stands in for the masked ones.
+    let least = min(min(quad.x, quad.y), min(quad.z, quad.w));
+    quad = select(quad, vec4u(least), quad == vec4u(MASKED_PIXEL));
+    let sum = unpack_color(quad.x) + unpack_color(quad.y) + unpack_color(quad.z) +
+              unpack_color(quad.w);
     result[index] = pack_color(vec3u(sum + 2) / 4u) | (least & MASKED_PIXEL);
 }
 
-const STILL_MEAN_DISTANCE = 64;
-const STILL_MEAN_SQUARE = 100;
-const STILL_BLOCK_SIDE = 8u;
+const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};
+const STILL_MEAN_SQUARE = ${STILL_MEAN_SQUARE};
+const STILL_PATCH_SIDE = ${STILL_PATCH_SIDE}u;
 
 // `colors` are the earlier ones here, and `result` the new.
 @compute @workgroup_size(GROUP)
 fn hold_still(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
               @builtin(local_invocation_index) thread: u32) {
     let place = locate_tile(flat_workgroup(id, groups) * GROUP + thread,
-                            ceil_div(params.width, STILL_BLOCK_SIDE),
-                            ceil_div(params.height, STILL_BLOCK_SIDE));
+                            ceil_div(params.width, STILL_PATCH_SIDE),
+                            ceil_div(params.height, STILL_PATCH_SIDE));
     if place.z != 0u {
         return;
     }
-    let corner = place.xy * STILL_BLOCK_SIDE;
-    let end = min(corner + STILL_BLOCK_SIDE, vec2u(params.width, params.height));
+    let corner = place.xy * STILL_PATCH_SIDE;
+    let end = min(corner + STILL_PATCH_SIDE, vec2u(params.width, params.height));
     var shift = vec3i(0);
     var squares = 0;
     var flipped = 0u;

@@ -4,24 +4,26 @@
 #include <cstdint>
 #include <windrow/array.hpp>
 
-// The data that the stages of segmentation hand to each other. plane.wgsl is its twin.
+// The data that the stages of segmentation hand to each other. pixel_map.wgsl is its twin.
 namespace windrow::detail::segment {
 
 /// Indices of pixels leave two bits of a word free for flags.
 inline constexpr std::int64_t max_pixels = (std::int64_t{1} << 30) - 1;
 
 /// One u32 a pixel, for each image of a batch. The CPU takes one frame at a time.
-struct Plane {
+struct PixelMap {
     Array words;
     std::uint32_t width = 0;
     std::uint32_t height = 0;
     std::uint32_t frames = 1;
 
-    static Plane empty(const Device& device, std::uint32_t width, std::uint32_t height,
-                       std::uint32_t frames) {
+    static PixelMap empty(const Device& device, std::uint32_t width, std::uint32_t height,
+                          std::uint32_t frames) {
         return {Array::empty(device, DType::u32, {frames, height, width}), width, height, frames};
     }
-    [[nodiscard]] Plane empty_like() const { return empty(words.device(), width, height, frames); }
+    [[nodiscard]] PixelMap empty_like() const {
+        return empty(words.device(), width, height, frames);
+    }
     [[nodiscard]] std::int64_t frame_pixels() const { return std::int64_t{width} * height; }
 };
 

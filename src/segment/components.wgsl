@@ -1,9 +1,9 @@
-// Connected pieces: the data that the three parts at the end share. Their entry points stand in the
+// Connected components: the data that the three parts at the end share. Their entry points stand in the
 // order in which they run.
-#import "segment/plane.wgsl"
+#import "segment/pixel_map.wgsl"
 #import "gpu/samples.wgsl"
 
-struct PieceParams {
+struct ComponentParams {
     width: u32,
     height: u32,
     frames: u32,
@@ -14,28 +14,28 @@ struct PieceParams {
     padding: u32,
 }
 
-@group(0) @binding(0) var<uniform> params: PieceParams;
+@group(0) @binding(0) var<uniform> params: ComponentParams;
 @group(0) @binding(1) var<storage, read> samples: array<u32>;
-// A pixel points to the root of its piece within the tile, and that root to the whole piece's.
+// A pixel points to the root of its component within the tile, and that root to the whole component's.
 @group(0) @binding(2) var<storage, read_write> parents: array<atomic<u32>>;
-// Set at roots only: first a size, then one of the states below or the root of the piece to join.
+// Set at roots only: first a size, then one of the states below or the root of the component to join.
 @group(0) @binding(3) var<storage, read_write> states: array<atomic<u32>>;
 // A bit for each root within a tile, in a word for each row of a tile.
 @group(0) @binding(4) var<storage, read_write> roots: array<u32>;
-// For each cluster, 1 + the root of its largest piece.
+// For each cluster, 1 + the root of its largest component.
 @group(0) @binding(5) var<storage, read_write> largest: array<atomic<u32>>;
-// A bit for each cluster and then for each pixel, set for kept pieces, and the count of earlier set
-// bits in the same block of words.
+// A bit for each cluster and then for each pixel, set for kept components, and the count of earlier set
+// bits in the same page of words.
 @group(0) @binding(6) var<storage, read_write> kept: array<vec2u>;
-@group(0) @binding(7) var<storage, read_write> block_starts: array<u32>;
+@group(0) @binding(7) var<storage, read_write> page_starts: array<u32>;
 @group(0) @binding(8) var<storage, read_write> counts: array<u32>;
 // The parents once they no longer change. Plain loads are cached, and atomic ones are not.
 @group(0) @binding(9) var<storage, read> settled_parents: array<u32>;
 @group(0) @binding(10) var<storage, read> centers: array<Center>;
 @group(0) @binding(11) var<storage, read_write> label_centers: array<Center>;
 
-const TILE = 32u;
-const GROUP = 256u;
+const TILE = ${TILE_SIDE}u;
+const GROUP = ${GROUP_THREADS}u;
 const BACKGROUND = 0xffffffffu;
 
 const UNDECIDED = 0x40000000u;  // A fragment that has found no neighbour yet.
@@ -55,6 +55,6 @@ fn pixel_at(x: u32, y: u32, frame: u32) -> u32 {
     return (frame * params.height + y) * params.width + x;
 }
 
-#import "segment/pieces_find.wgsl"
-#import "segment/pieces_join.wgsl"
-#import "segment/pieces_number.wgsl"
+#import "segment/components_find.wgsl"
+#import "segment/components_join.wgsl"
+#import "segment/components_number.wgsl"

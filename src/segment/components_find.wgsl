@@ -1,8 +1,8 @@
-// Part of pieces.wgsl: union-find within tiles and then across their borders, after Playne and
+// Part of components.wgsl: union-find within tiles and then across their borders, after Playne and
 // Hawick, "A New Algorithm for Parallel Connected-Component Labelling on GPUs", 2018.
 
 // Workgroup memory limits how many tiles a GPU keeps in flight, so a run's link holds its parent in
-// the low bits and, at a root, comes to hold the piece's size above them.
+// the low bits and, at a root, comes to hold the component's size above them.
 const LINK_BITS = 10u;
 const LINK_MASK = 0x3ffu;
 var<workgroup> links: array<atomic<u32>, 1024>;
@@ -41,7 +41,8 @@ fn unite_in_tile(one: u32, other: u32) {
 }
 
 fn run_start(x: u32, y: u32) -> u32 {
-    return y * TILE + firstLeadingBit(atomicLoad(&run_starts[y]) & (0xffffffffu >> (31u - x)));
+    // Not firstLeadingBit(), which wgpu's Metal gets wrong for a word of ones.
+    return y * TILE + x - countLeadingZeros(atomicLoad(&run_starts[y]) << (31u - x));
 }
 
 // Two runs unite where they first meet. `part` picks some pixels of the row.
@@ -156,7 +157,7 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     }
 }
 
-// Halves the path as it goes, so that a piece that crosses many tiles leaves no long chain.
+// Halves the path as it goes, so that a component that crosses many tiles leaves no long chain.
 fn find(start: u32) -> u32 {
     var at = start;
     var parent = atomicLoad(&parents[at]);
@@ -205,7 +206,7 @@ fn join_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
         return;
     }
     if value == load_sample(facing) {
-        // Of a stretch of border between two pieces, only the first pair need be united.
+        // Of a stretch of border between two components, only the first pair need be united.
         if local.x == 0u || value != load_sample(pixel - along) ||
             value != load_sample(facing - along) {
             unite(pixel, facing);

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <cstdint>
+
+// The numbers that were chosen rather than derived, each with its reason. Shaders get the ones that
+// they need as defines of the same names.
+namespace windrow::detail::segment {
+
+// Colour. These and the sections down to "Speed" decide the labels.
+
+/// Steps of a colour's channel in one unit of a or b, where L has 2. Chroma tells objects apart
+/// better than lightness does, but is noisier: SLIC, which sees single pixels, breaks up with more
+/// than this.
+inline constexpr int slic_chroma_steps = 3;
+inline constexpr int adaptive_chroma_steps = 5;
+
+// Clusters.
+
+/// The weight of every centre in SLIC: a squared step of lightness is 4 in color_distance().
+inline constexpr std::uint32_t plain_weight = 256;
+/// In the adaptive method, the cost of a colour is 100 ΔLab² / V + 160 ln V, where V is the
+/// cluster's variance plus 32. A textured cluster tolerates more, and pays for it.
+inline constexpr std::uint32_t variance_floor = 32 * 4;
+inline constexpr std::uint32_t adaptive_weight = 100 * 1024;
+inline constexpr std::uint32_t bias_per_octave = 7098;  ///< 160 ln 2 * 1024 / 16.
+/// Costs fit 31 bits up to here, where shapes are all but square anyway.
+inline constexpr double max_compactness = 200;
+
+/// Six rows of a cell place its centre as well as all of them. Past a step of 4 there is little
+/// left to save, and thin lines would go unseen.
+inline constexpr std::uint32_t rows_per_cell = 6;
+inline constexpr std::uint32_t max_default_row_step = 4;
+
+/// A cell's area over that of the least component that becomes a label of its own. More follows
+/// edges slightly better, but overshoots the count on textures.
+inline constexpr std::int64_t cell_to_component_ratio = 2;
+
+// The adaptive method's pyramid.
+
+/// The image is halved while the sides of its cells are at least this long.
+inline constexpr double shrinkable_side = 7.5;
+/// Clustering needs more compactness than boundary passes, where the edge cost smooths too.
+inline constexpr double clustering_compactness = 1.5;
+/// Only the coarsest map updates its centres, before each pass; doing so on finer ones gains next
+/// to nothing. Finer maps only have to smooth the staircase that the one before leaves.
+inline constexpr int coarsest_passes = 4;
+inline constexpr int finer_passes = 2;
+/// Of each differing neighbour at full size, in squared steps of lightness, and its share on each
+/// coarser map, whose pixels carry more evidence.
+inline constexpr double edge_cost = 70;
+inline constexpr double edge_cost_decay = 0.7;
+
+// Video.
+
+/// The most that noise changes a patch: in color_distance() of its mean, which is 4 in lightness,
+/// and in the mean square of the first channel's changes, which is 5.
+inline constexpr std::int32_t still_mean_distance = 64;
+inline constexpr std::int32_t still_mean_square = 100;
+inline constexpr std::int64_t still_patch_side = 8;
+
+// Speed. These leave the labels alone.
+
+/// The most threads that WebGPU guarantees in a workgroup. Tables of 256 levels have one each.
+inline constexpr std::int64_t group_threads = 256;
+/// Pixels a thread. The survey ends in atomics and conversion starts by building a table, and these
+/// are enough to pay for that.
+inline constexpr std::int64_t survey_pixels = 32;
+inline constexpr std::int64_t convert_pixels = 8;
+/// A workgroup's pixels in clustering, with a thread for each column. At most 512, so that two sums
+/// share a word.
+inline constexpr std::int64_t slab_columns = 64;
+inline constexpr std::int64_t slab_rows = 8;
+/// Centres are few, and small workgroups spread them over more of a GPU.
+inline constexpr std::int64_t group_centers = 64;
+/// A workgroup's quads when boundaries move. A row of them reads whole cache lines.
+inline constexpr std::int64_t quads_across = 32;
+inline constexpr std::int64_t quads_down = 8;
+/// Threads that share a word of roots, since each root costs a chain of loads and the longest chain
+/// sets the pace.
+inline constexpr std::int64_t threads_per_word = 4;
+/// Pixels a thread when components get their labels, for loads that overlap.
+inline constexpr std::int64_t paint_pixels = 4;
+
+}  // namespace windrow::detail::segment
