@@ -44,6 +44,7 @@ dependencies:
   - ninja=1.13
   - ccache=4.14
   - gtest=1.18
+  - vulkan-headers=1.3
   - benchmark=1.9
   - clang-tools=22.1
   - clangxx=22.1

@@ -24,6 +24,7 @@ windrow_add_tests(regions)
 windrow_add_tests(tiles)
 windrow_add_tests(trace)
 windrow_add_tests(jobs)
+add_subdirectory(driver)
 add_subdirectory(fuzz)
 
 if(WINDROW_VIDEO)
