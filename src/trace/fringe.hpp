@@ -15,6 +15,8 @@ struct FringePixel {
     std::array<std::uint32_t, most_candidates> candidates{};
     std::array<std::uint8_t, most_candidates> distances{};
     std::uint8_t count = 0;
+    /// How many inks have spread from it to its neighbours.
+    std::uint8_t spreads = 0;
     /// Its best explanation. `parts` index the candidates.
     std::array<std::uint8_t, 3> parts{};
     Mixture mixture;

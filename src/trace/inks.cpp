@@ -15,6 +15,8 @@ namespace {
 constexpr int rounds = 4;
 constexpr std::size_t most_known_inks = 48;
 constexpr std::size_t most_voters = 96;
+/// Bounds the work on one pixel. In a dither, every stroke's ink would spread over all the others.
+constexpr int most_spreads = 6;
 
 using Stroke = std::vector<FringePixel*>;
 
@@ -113,8 +115,9 @@ public:
                     const Color second = part(1);
                     near->offer(paint, 1);
                     const float gain = cost - fringe_.explain(*near);
-                    if (near->share_of(paint) > least_share &&
+                    if (near->spreads < most_spreads && near->share_of(paint) > least_share &&
                         (gain > least_gain || is_wide_edge(scene_, near->at, first, second))) {
+                        ++near->spreads;
                         inked.push_back(near);
                     }
                 }
