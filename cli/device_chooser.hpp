@@ -8,7 +8,7 @@
 #include <windrow/compile_ahead.hpp>
 #include <windrow/run.hpp>
 
-#include "core/run.hpp"
+#include "jobs/run.hpp"
 
 namespace windrow::cli {
 

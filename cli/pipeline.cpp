@@ -8,11 +8,11 @@
 #include <future>
 
 #include "core/fail.hpp"
-#include "core/run.hpp"
 #include "cpu/parallel.hpp"
 #include "device_chooser.hpp"
 #include "io/pending_file.hpp"
 #include "io/read_image.hpp"
+#include "jobs/run.hpp"
 #include "pixel_budget.hpp"
 
 namespace windrow::cli {

@@ -2,7 +2,7 @@
 // loop overlaps all three.
 #include <windrow/video.hpp>
 
-#include "core/run.hpp"
+#include "jobs/run.hpp"
 #include "media.hpp"
 
 namespace windrow::cli {

@@ -20,7 +20,7 @@ struct Command;
 /// How much work a dispatch does. Make one with workgroups(), threads() or indirect().
 class DispatchSize {
 private:
-    friend struct detail::Access;
+    friend struct detail::GpuAccess;
     DispatchSize() = default;
 
     std::array<std::int64_t, 3> extent_{};
@@ -59,7 +59,8 @@ struct Timing {
     double seconds = 0;
 };
 
-/// Commands that run in order, in one pass and one submit. Use it from one thread at a time.
+/// Commands that run in order. They share a pass and a submit, unless there are so many, or their
+/// arrays are so large, that one submit might run too long. Use it from one thread at a time.
 class Batch {
 public:
     /// The label names the batch in errors and in GPU debuggers.
@@ -88,7 +89,7 @@ public:
     std::vector<Timing> submit_timed();
 
 private:
-    friend struct detail::Access;
+    friend struct detail::GpuAccess;
     Device device_;
     std::string label_;
     std::vector<detail::Command> commands_;

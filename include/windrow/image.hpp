@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 #include <windrow/array.hpp>
+#include <windrow/raster.hpp>
 
 namespace windrow {
 
@@ -27,14 +28,14 @@ public:
     /// No image: converts to false, and is an error to use.
     Image() = default;
 
-    explicit operator bool() const { return static_cast<bool>(samples_); }
+    explicit operator bool() const { return static_cast<bool>(raster_.samples); }
 
-    [[nodiscard]] Device device() const { return samples_.device(); }
-    [[nodiscard]] DType dtype() const { return samples_.dtype(); }
-    [[nodiscard]] std::int64_t width() const { return width_; }
-    [[nodiscard]] std::int64_t height() const { return height_; }
-    [[nodiscard]] int channels() const { return channels_; }
-    [[nodiscard]] bool has_alpha() const { return channels_ == 2 || channels_ == 4; }
+    [[nodiscard]] Device device() const { return raster_.device(); }
+    [[nodiscard]] DType dtype() const { return raster_.samples.dtype(); }
+    [[nodiscard]] std::int64_t width() const { return raster_.extent.width; }
+    [[nodiscard]] std::int64_t height() const { return raster_.extent.height; }
+    [[nodiscard]] int channels() const { return raster_.channels.count; }
+    [[nodiscard]] bool has_alpha() const { return raster_.channels.has_alpha(); }
 
     /// This image if it is on `device`, and otherwise a copy there, which waits.
     [[nodiscard]] Image to(const Device& device) const;
@@ -49,11 +50,7 @@ public:
 
 private:
     friend struct detail::Access;
-    Array samples_;
-    std::int64_t width_ = 0;
-    std::int64_t height_ = 0;
-    int channels_ = 0;
-    std::int64_t row_stride_ = 0;
+    detail::Raster raster_;
 };
 
 /// Copies host pixels to a new image. The memory is free again when the call returns.

@@ -12,8 +12,9 @@
 namespace windrow {
 
 namespace detail {
+struct GpuAccess;
 struct Pipeline;
-}
+}  // namespace detail
 
 struct KernelOptions {
     std::string entry_point;                  ///< May be left out if the source has only one.
@@ -41,7 +42,7 @@ public:
     [[nodiscard]] std::array<std::int64_t, 3> workgroup_size() const;
 
 private:
-    friend struct detail::Access;
+    friend struct detail::GpuAccess;
     Kernel(Device device, std::shared_ptr<const detail::Pipeline> pipeline)
         : device_(std::move(device)), pipeline_(std::move(pipeline)) {}
 

@@ -80,7 +80,8 @@ nb::object to_numpy(const void* data, DType dtype, const Shape& shape, nb::handl
 
 /// The memory of an array on a CPU device.
 nb::object share(const Array& array) {
-    const auto view = detail::Access::state(array).block->read_only ? to_numpy<nb::ro> : to_numpy<>;
+    const auto view =
+        detail::Access::state(array).allocation->read_only ? to_numpy<nb::ro> : to_numpy<>;
     return view(detail::host_bytes(array), array.dtype(), array.shape(), nb::cast(array));
 }
 
@@ -98,7 +99,7 @@ Array copy_to_host(const Array& array) {
 /// caller's input or is mostly unused, as after compact().
 nb::object take(const Array& result) {
     constexpr std::int64_t negligible_bytes = 4096;
-    const detail::Block& block = *detail::Access::state(result).block;
+    const detail::Allocation& block = *detail::Access::state(result).allocation;
     const bool wasteful = block.size > (2 * detail::capacity_bytes(result)) + negligible_bytes;
     const bool copy = result.device().is_gpu() || block.read_only || wasteful;
     return share(copy ? copy_to_host(result) : result);

@@ -13,4 +13,8 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t multiple) {
     return ceil_div(value, multiple) * multiple;
 }
 
+/// For the members of a parameter struct, whose range has been checked.
+constexpr std::uint32_t as_u32(std::int64_t value) { return static_cast<std::uint32_t>(value); }
+constexpr std::int32_t as_i32(std::int64_t value) { return static_cast<std::int32_t>(value); }
+
 }  // namespace windrow::detail

@@ -6,7 +6,6 @@
 #include "core/access.hpp"
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
 
 namespace windrow {
 
@@ -17,7 +16,7 @@ namespace {
 // Far more than any machine holds, and small enough that sizes in bytes cannot overflow.
 constexpr std::int64_t max_elements = std::int64_t{1} << 56;
 
-struct BorrowedBlock : Block {
+struct BorrowedMemory : Allocation {
     std::shared_ptr<const void> owner;
 };
 
@@ -128,7 +127,7 @@ Array Array::reinterpret(DType dtype) const {
         require(row_bytes % size == 0, "reinterpret: the last dimension has ", row_bytes,
                 " bytes, which is not a whole number of ", dtype);
         const std::uintptr_t start =
-            reinterpret_cast<std::uintptr_t>(state.block->host) + state.offset;
+            reinterpret_cast<std::uintptr_t>(state.allocation->host) + state.offset;
         require(start % size == 0, "reinterpret: the array does not start on a multiple of ", size,
                 " bytes");
         state.shape.back() = row_bytes / size;
@@ -146,9 +145,14 @@ Array Array::to(const Device& device) const {
     if (!source.device().is_gpu()) {
         return upload(device, {host_bytes(source), size}, dtype(), source.shape());
     }
-    const Array host = empty(device.is_gpu() ? Device::cpu() : device, dtype(), source.shape());
+    if (device.is_gpu()) {
+        std::vector<std::byte> between(size);
+        source.read_bytes(between);
+        return upload(device, between, dtype(), source.shape());
+    }
+    Array host = empty(device, dtype(), source.shape());
     source.read_bytes({host_bytes(host), size});
-    return host.to(device);
+    return host;
 }
 
 void Array::read_bytes(std::span<std::byte> bytes) const {
@@ -180,12 +184,12 @@ Array wrap(const Device& device, std::span<const std::byte> bytes, DType dtype, 
     require_bytes("wrap", std::ssize(bytes), dtype, shape);
     require(reinterpret_cast<std::uintptr_t>(bytes.data()) % size_of(dtype) == 0,
             "wrap: the memory is not aligned for ", dtype, "; use upload()");
-    auto block = std::make_shared<BorrowedBlock>();
-    block->size = block->used = std::ssize(bytes);
-    block->host = const_cast<std::byte*>(bytes.data());
-    block->read_only = true;
-    block->owner = std::move(owner);
-    return Access::array({device, std::move(block), 0, dtype, shape});
+    auto allocation = std::make_shared<BorrowedMemory>();
+    allocation->size = allocation->used = std::ssize(bytes);
+    allocation->host = const_cast<std::byte*>(bytes.data());
+    allocation->read_only = true;
+    allocation->owner = std::move(owner);
+    return Access::array({device, std::move(allocation), 0, dtype, shape});
 }
 
 namespace detail {
@@ -199,7 +203,7 @@ void write_from(const Array& array, const ByteSource& source) {
 std::byte* host_bytes(const Array& array) {
     const ArrayState& state = Access::state(array);
     require(!state.device.is_gpu(), "the array is on a GPU, where the host cannot reach it");
-    return state.block->host + state.offset;
+    return state.allocation->host + state.offset;
 }
 
 const Shape& capacity_shape(const Array& array) { return Access::state(array).shape; }
@@ -219,7 +223,7 @@ std::int64_t capacity_bytes(const Array& array) {
 bool has_device_count(const Array& array) { return static_cast<bool>(Access::state(array).count); }
 
 bool same_memory(const Array& a, const Array& b) {
-    return Access::state(a).block == Access::state(b).block &&
+    return Access::state(a).allocation == Access::state(b).allocation &&
            Access::state(a).offset == Access::state(b).offset;
 }
 
@@ -241,7 +245,7 @@ Array byte_range(const Array& array, std::int64_t offset, std::int64_t size, DTy
              " within ", capacity_bytes(array), " bytes");
     }
     return Access::array(
-        {state.device, state.block, state.offset + offset, dtype, {size / size_of(dtype)}});
+        {state.device, state.allocation, state.offset + offset, dtype, {size / size_of(dtype)}});
 }
 
 Array flat(const Array& array) {
@@ -253,35 +257,29 @@ Array padded(const Array& array) {
     const ArrayState& state = Access::state(array);
     const std::int64_t bytes = capacity_bytes(array);
     const Shape words{round_up(bytes, vec4_bytes) / 4};
-    if (state.offset + (words[0] * 4) <= state.block->size) {
-        return Access::array({state.device, state.block, state.offset, DType::u32, words});
+    if (state.offset + (words[0] * 4) <= state.allocation->size) {
+        return Access::array({state.device, state.allocation, state.offset, DType::u32, words});
     }
     Array roomy = Array::empty(state.device, DType::u32, words);
-    if (state.device.is_gpu()) {
-        Batch batch(state.device);
-        gpu::copy(batch, array, byte_range(roomy, 0, bytes));
-        batch.submit();
-    } else {
-        std::memcpy(host_bytes(roomy), host_bytes(array), bytes);
-    }
+    Access::state(state.device)->copy(array, byte_range(roomy, 0, bytes));
     return roomy;
 }
 
 bool overlap(const Array& a, const Array& b) {
     const ArrayState& first = Access::state(a);
     const ArrayState& second = Access::state(b);
-    if (first.device.is_gpu() && first.block != second.block) {
+    if (first.device.is_gpu() && first.allocation != second.allocation) {
         return false;
     }
-    // By address on the CPU, since wrap() can make a second block of the same memory.
-    const auto a_begin = reinterpret_cast<std::intptr_t>(first.block->host) + first.offset;
-    const auto b_begin = reinterpret_cast<std::intptr_t>(second.block->host) + second.offset;
+    // By address on the CPU, since wrap() can make a second allocation of the same memory.
+    const auto a_begin = reinterpret_cast<std::intptr_t>(first.allocation->host) + first.offset;
+    const auto b_begin = reinterpret_cast<std::intptr_t>(second.allocation->host) + second.offset;
     return std::max(a_begin, b_begin) <
            std::min(a_begin + capacity_bytes(a), b_begin + capacity_bytes(b));
 }
 
 void require_writable(std::string_view operation, const Array& array) {
-    require(!Access::state(array).block->read_only, operation,
+    require(!Access::state(array).allocation->read_only, operation,
             ": the array borrows host memory, and is read-only");
 }
 

@@ -1,23 +1,10 @@
 #include <windrow/device.hpp>
 
 #include "core/access.hpp"
-#include "gpu/adapters.hpp"
 
 namespace windrow {
 
 using detail::Access;
-
-Device Device::best() {
-    const char* reason = detail::gpu::why_no_hardware({});
-    if (reason == nullptr) {
-        try {
-            return Access::device(gpu().state_, "it is the best hardware GPU");
-        } catch (const Error&) {
-            reason = "the GPU could not be opened; Device::gpu() gives the error";
-        }
-    }
-    return Access::device(cpu().state_, reason);
-}
 
 DeviceInfo Device::info() const {
     DeviceInfo info = Access::state(*this)->info;
@@ -46,8 +33,8 @@ void Device::release_memory() const { Access::state(*this)->release_memory(); }
 
 namespace detail {
 
-std::shared_ptr<Block> DeviceState::acquire(Pool& pool, std::int64_t bytes, std::int64_t max_size,
-                                            const Pool::Factory& make) {
+std::shared_ptr<Allocation> DeviceState::acquire(Pool& pool, std::int64_t bytes,
+                                                 std::int64_t max_size, const Pool::Factory& make) {
     if (allocation_failure.fires()) {
         fail(ErrorCode::out_of_memory, info.name, " is out of memory: ", bytes, " bytes refused");
     }

@@ -52,12 +52,13 @@ public:
     DeviceState& operator=(const DeviceState&) = delete;
     virtual ~DeviceState() = default;
 
-    virtual std::shared_ptr<Block> allocate(std::int64_t bytes) = 0;
+    virtual std::shared_ptr<Allocation> allocate(std::int64_t bytes) = 0;
     virtual void wait() = 0;
     virtual void release_memory() = 0;
 
     // These take the whole capacity of an array that is not empty.
     virtual void clear(const Array& array) = 0;
+    virtual void copy(const Array& source, const Array& destination) = 0;
     virtual void write(const Array& array, const ByteSource& source) = 0;
     virtual void read(const Array& array, std::byte* destination) = 0;
     virtual std::shared_ptr<HostBuffer> start_read(const Array& array) = 0;
@@ -74,8 +75,8 @@ public:
 
 protected:
     /// From `pool`. If memory runs out, gives back all idle memory and tries once more.
-    std::shared_ptr<Block> acquire(Pool& pool, std::int64_t bytes, std::int64_t max_size,
-                                   const Pool::Factory& make);
+    std::shared_ptr<Allocation> acquire(Pool& pool, std::int64_t bytes, std::int64_t max_size,
+                                        const Pool::Factory& make);
 };
 
 }  // namespace windrow::detail

@@ -3,23 +3,25 @@
 #include <cstddef>
 #include <windrow/image.hpp>
 
-// What operations may know about images. Samples are interleaved. Rows have no padding, so that
-// to_array() and to_image() are free, except in an image of wrap(), which keeps the caller's
-// stride.
+#include "core/rasters.hpp"
+
+// What operations may know about images: the rasters of two axes whose channels are a picture's.
 namespace windrow::detail {
+
+/// Throws for a null image.
+const Raster& raster_of(const Image& image);
+/// Throws unless the raster is a picture.
+Image image_of(Raster raster);
+
+inline Channels channels_of(const Image& image) { return raster_of(image).channels; }
 
 /// An image whose contents are unspecified.
 Image empty_image(const Device& device, std::int64_t width, std::int64_t height, int channels,
                   DType dtype);
 
-inline Image empty_like(const Image& image) {
-    return empty_image(image.device(), image.width(), image.height(), image.channels(),
-                       image.dtype());
-}
+inline Image empty_like(const Image& image) { return image_of(empty_like(raster_of(image))); }
 
-inline std::int64_t row_bytes(const Image& image) {
-    return image.width() * image.channels() * size_of(image.dtype());
-}
+inline std::int64_t row_bytes(const Image& image) { return raster_of(image).row_bytes(); }
 
 /// The sample that stands for white.
 constexpr double white_of(DType samples) {
@@ -29,15 +31,7 @@ constexpr double white_of(DType samples) {
     return samples == DType::u8 ? 255 : 65535;
 }
 
-/// The pixels of an image on a CPU device. Its row_stride is never 0.
-ImageView host_view(const Image& image);
-
-/// A row of a host_view(). Only an image that the operation has just made may be written.
-template <class T>
-T* row(const ImageView& view, std::int64_t y) {
-    auto* const top = static_cast<std::byte*>(const_cast<void*>(view.data));
-    return reinterpret_cast<T*>(top + (y * view.row_stride));
-}
+inline RasterView host_view(const Image& image) { return host_view(raster_of(image)); }
 
 /// Calls action(T{}), with the C++ type of an image's samples.
 template <class Action>

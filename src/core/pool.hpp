@@ -13,11 +13,11 @@
 namespace windrow::detail {
 
 /// One allocation, on any device.
-struct Block {
-    Block() = default;
-    Block(const Block&) = delete;
-    Block& operator=(const Block&) = delete;
-    virtual ~Block() = default;
+struct Allocation {
+    Allocation() = default;
+    Allocation(const Allocation&) = delete;
+    Allocation& operator=(const Allocation&) = delete;
+    virtual ~Allocation() = default;
 
     std::int64_t size = 0;
     std::int64_t used = 0;      ///< What its present holder asked for. The rest is nobody's.
@@ -32,11 +32,11 @@ struct MemoryAccounts {
     std::atomic<std::int64_t> allocations{0};
 };
 
-/// Keeps freed blocks by size class. Fresh memory costs a driver call on a GPU and a page fault
-/// every 4 KiB on the CPU, which is more than most operations take.
+/// Keeps freed allocations by size class. Fresh memory costs a driver call on a GPU and a page
+/// fault every 4 KiB on the CPU, which is more than most operations take.
 class Pool : public std::enable_shared_from_this<Pool> {
 public:
-    using Factory = std::function<std::unique_ptr<Block>(std::int64_t size)>;
+    using Factory = std::function<std::unique_ptr<Allocation>(std::int64_t size)>;
 
     enum class Reuse {
         newest,  ///< It is still in the caches, and in cached bind groups.
@@ -46,20 +46,21 @@ public:
     explicit Pool(std::shared_ptr<MemoryAccounts> accounts, Reuse reuse = Reuse::newest)
         : accounts_(std::move(accounts)), reuse_(reuse) {}
 
-    /// An idle block of the right class, or else one from `make`, which
+    /// An idle allocation of the right class, or else one from `make`, which
     /// is never asked for more than `max_size`. It comes back here when its last holder lets go.
-    std::shared_ptr<Block> acquire(std::int64_t bytes, std::int64_t max_size, const Factory& make);
+    std::shared_ptr<Allocation> acquire(std::int64_t bytes, std::int64_t max_size,
+                                        const Factory& make);
 
     void trim();
 
 private:
     struct Idle {
-        std::unique_ptr<Block> block;
+        std::unique_ptr<Allocation> allocation;
         std::int64_t since;
     };
 
-    std::unique_ptr<Block> take_idle(std::int64_t size);
-    void give_back(std::unique_ptr<Block> block) noexcept;
+    std::unique_ptr<Allocation> take_idle(std::int64_t size);
+    void give_back(std::unique_ptr<Allocation> allocation) noexcept;
     std::vector<Idle> evict(std::int64_t keep_bytes);
 
     std::shared_ptr<MemoryAccounts> accounts_;

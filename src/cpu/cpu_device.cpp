@@ -23,8 +23,8 @@ namespace {
 
 constexpr std::int64_t huge_page_bytes = 2 << 20;
 
-struct HostBlock : Block {
-    explicit HostBlock(std::int64_t bytes)
+struct HostAllocation : Allocation {
+    explicit HostAllocation(std::int64_t bytes)
         : alignment(static_cast<std::align_val_t>(
               bytes >= 2 * huge_page_bytes ? huge_page_bytes : allocation_padding)) {
         host = static_cast<std::byte*>(
@@ -39,7 +39,7 @@ struct HostBlock : Block {
         }
 #endif
     }
-    ~HostBlock() override { ::operator delete(host, alignment); }
+    ~HostAllocation() override { ::operator delete(host, alignment); }
 
     std::align_val_t alignment;
 };
@@ -84,15 +84,19 @@ CpuDevice::CpuDevice(int threads) : arena(threads) {
     info.threads = threads;
 }
 
-std::shared_ptr<Block> CpuDevice::allocate(std::int64_t bytes) {
+std::shared_ptr<Allocation> CpuDevice::allocate(std::int64_t bytes) {
     return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(),
-                   [](std::int64_t size) { return std::make_unique<HostBlock>(size); });
+                   [](std::int64_t size) { return std::make_unique<HostAllocation>(size); });
 }
 
 void CpuDevice::clear(const Array& array) {
     write(array, [](std::byte* destination, std::int64_t begin, std::int64_t end) {
         std::memset(destination, 0, end - begin);
     });
+}
+
+void CpuDevice::copy(const Array& source, const Array& destination) {
+    read(source, host_bytes(destination));
 }
 
 void CpuDevice::write(const Array& array, const ByteSource& source) {

@@ -10,10 +10,11 @@ class CpuDevice final : public DeviceState {
 public:
     explicit CpuDevice(int threads);
 
-    std::shared_ptr<Block> allocate(std::int64_t bytes) override;
+    std::shared_ptr<Allocation> allocate(std::int64_t bytes) override;
     void wait() override {}
     void release_memory() override { pool_->trim(); }
     void clear(const Array& array) override;
+    void copy(const Array& source, const Array& destination) override;
     void write(const Array& array, const ByteSource& source) override;
     void read(const Array& array, std::byte* destination) override;
     std::shared_ptr<HostBuffer> start_read(const Array& array) override;

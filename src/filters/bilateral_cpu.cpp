@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "core/arithmetic.hpp"
-#include "core/images.hpp"
+#include "core/rasters.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/filters.hpp"
 
@@ -139,12 +139,13 @@ void filter_row(const std::uint32_t* centres, std::int64_t count, const Bilatera
 }
 
 /// Moves pixels between an image and planes. T is u8, u16, or u32 for the bits of floats.
-template <class T, int Channels>
+template <class T, int Colors, bool HasAlpha>
 struct Format {
-    static constexpr int colors = Channels >= 3 ? 3 : 1;
+    static constexpr int colors = Colors;
+    static constexpr int channels = Colors + (HasAlpha ? 1 : 0);
 
     static HWY_INLINE bool is_left_out(const T* pixel) {
-        bool left_out = Channels != colors && static_cast<std::int32_t>(pixel[Channels - 1]) <= 0;
+        bool left_out = HasAlpha && static_cast<std::int32_t>(pixel[channels - 1]) <= 0;
         for (int c = 0; sizeof(T) == 4 && c < colors; ++c) {
             left_out |= (pixel[c] & 0x7f800000U) == 0x7f800000U;
         }
@@ -154,7 +155,7 @@ struct Format {
     static void spread(const void* samples, std::int64_t count,
                        std::uint32_t* HWY_RESTRICT planes) {
         for (std::int64_t x = 0; x < count; ++x) {
-            const T* const pixel = static_cast<const T*>(samples) + (x * Channels);
+            const T* const pixel = static_cast<const T*>(samples) + (x * channels);
             const std::uint32_t left_out = is_left_out(pixel) ? ~0U : 0;
             for (int c = 0; c < colors; ++c) {
                 planes[(c * plane_stride) + x] = pixel[c] & ~left_out;
@@ -166,28 +167,30 @@ struct Format {
     static void gather(const std::uint32_t* means, const void* samples, std::int64_t count,
                        void* HWY_RESTRICT result) {
         for (std::int64_t x = 0; x < count; ++x) {
-            const T* const pixel = static_cast<const T*>(samples) + (x * Channels);
+            const T* const pixel = static_cast<const T*>(samples) + (x * channels);
             const bool keep = is_left_out(pixel);
-            for (int c = 0; c < Channels; ++c) {
+            for (int c = 0; c < channels; ++c) {
                 const auto mean = static_cast<T>(means[(c % colors * plane_stride) + x]);
-                static_cast<T*>(result)[(x * Channels) + c] = keep || c >= colors ? pixel[c] : mean;
+                static_cast<T*>(result)[(x * channels) + c] = keep || c >= colors ? pixel[c] : mean;
             }
         }
     }
 };
 
 struct Movers {
-    decltype(&Format<std::uint8_t, 1>::spread) spread;
-    decltype(&Format<std::uint8_t, 1>::gather) gather;
+    decltype(&Format<std::uint8_t, 1, false>::spread) spread;
+    decltype(&Format<std::uint8_t, 1, false>::gather) gather;
 };
 
+template <class T, int Colors>
+Movers movers_with(bool alpha) {
+    return alpha ? Movers{Format<T, Colors, true>::spread, Format<T, Colors, true>::gather}
+                 : Movers{Format<T, Colors, false>::spread, Format<T, Colors, false>::gather};
+}
+
 template <class T>
-Movers movers_of(int channels) {
-    constexpr std::array<Movers, 4> all{{{Format<T, 1>::spread, Format<T, 1>::gather},
-                                         {Format<T, 2>::spread, Format<T, 2>::gather},
-                                         {Format<T, 3>::spread, Format<T, 3>::gather},
-                                         {Format<T, 4>::spread, Format<T, 4>::gather}}};
-    return all[channels - 1];
+Movers movers_of(Channels channels) {
+    return (channels.is_rgb() ? movers_with<T, 3> : movers_with<T, 1>)(channels.has_alpha());
 }
 
 template <int Colors>
@@ -202,13 +205,14 @@ void leave_out(std::uint32_t* planes, std::int64_t count) {
     }
 }
 
-void bilateral_tiles(const ImageView& source, const ImageView& result,
+void bilateral_tiles(const RasterView& source, const RasterView& result,
                      const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
-    const Movers move = source.dtype == DType::u8    ? movers_of<std::uint8_t>(source.channels)
-                        : source.dtype == DType::u16 ? movers_of<std::uint16_t>(source.channels)
-                                                     : movers_of<std::uint32_t>(source.channels);
-    const auto filter = source.channels >= 3 ? row_filter<3>(weights.arithmetic)
-                                             : row_filter<1>(weights.arithmetic);
+    const Channels channels = channels_of(source);
+    const Movers move = source.dtype == DType::u8    ? movers_of<std::uint8_t>(channels)
+                        : source.dtype == DType::u16 ? movers_of<std::uint16_t>(channels)
+                                                     : movers_of<std::uint32_t>(channels);
+    const auto filter =
+        channels.is_rgb() ? row_filter<3>(weights.arithmetic) : row_filter<1>(weights.arithmetic);
     const std::int64_t radius = weights.radius;
     const std::int64_t pixel_bytes = source.channels * size_of(source.dtype);
     const std::int64_t across = ceil_div(source.width, bilateral_tile_width);
@@ -254,17 +258,17 @@ namespace windrow::detail {
 
 HWY_EXPORT(bilateral_tiles);
 
-Image bilateral_cpu(const Image& image, const BilateralWeights& weights) {
-    Image result = empty_like(image);
-    const ImageView from = host_view(image);
-    const ImageView to = host_view(result);
+Raster bilateral_cpu(const Raster& source, const BilateralWeights& weights) {
+    Raster result = empty_like(source);
+    const RasterView from = host_view(source);
+    const RasterView to = host_view(result);
     const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
     const std::int64_t tiles =
-        ceil_div(image.width(), narrow ? narrow_tile_width : bilateral_tile_width) *
-        ceil_div(image.height(), narrow ? narrow_tile_height : bilateral_tile_height);
+        ceil_div(from.width, narrow ? narrow_tile_width : bilateral_tile_width) *
+        ceil_div(from.height, narrow ? narrow_tile_height : bilateral_tile_height);
     const auto filter_tiles =
         narrow ? bilateral_narrow_tiles : HWY_DYNAMIC_POINTER(bilateral_tiles);
-    cpu::parallel_for(image.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
+    cpu::parallel_for(source.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
         filter_tiles(from, to, weights, first, last);
     });
     return result;

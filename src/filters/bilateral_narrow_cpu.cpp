@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/arithmetic.hpp"
-#include "core/images.hpp"
+#include "core/rasters.hpp"
 #include "filters/filters.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -148,10 +148,11 @@ private:
     Words sums_[Colors];
 };
 
-template <int Channels>
+template <int Colors, bool HasAlpha>
 class NarrowFilter {
 public:
-    NarrowFilter(const ImageView& source, const ImageView& result, const BilateralWeights& weights)
+    NarrowFilter(const RasterView& source, const RasterView& result,
+                 const BilateralWeights& weights)
         : source_(source),
           result_(result),
           weights_(weights),
@@ -181,7 +182,8 @@ public:
     }
 
 private:
-    static constexpr int colors = Channels >= 3 ? 3 : 1;
+    static constexpr int colors = Colors;
+    static constexpr int channels = Colors + (HasAlpha ? 1 : 0);
     using Sum = WindowSum<colors>;
 
     /// Where a row of centres finds the weights and the samples of a pair of taps.
@@ -195,7 +197,7 @@ private:
     [[nodiscard]] const std::uint32_t* pixels(int dy) const { return rows_.ago(radius_ - dy); }
 
     static HWY_INLINE bool is_transparent(const std::uint8_t* pixel) {
-        return Channels != colors && pixel[Channels - 1] == 0;
+        return HasAlpha && pixel[channels - 1] == 0;
     }
 
     void load_row(std::int64_t y) {
@@ -203,10 +205,10 @@ private:
         std::fill(words - margin, words + width_ + margin, left_out);
         if (y >= 0 && y < source_.height) {
             const std::uint8_t* const samples =
-                row<const std::uint8_t>(source_, y) + (left_ * Channels);
+                row<const std::uint8_t>(source_, y) + (left_ * channels);
             const std::int64_t end = std::min(width_ + radius_, source_.width - left_);
             for (std::int64_t x = -std::min<std::int64_t>(radius_, left_); x < end; ++x) {
-                const std::uint8_t* const pixel = samples + (x * Channels);
+                const std::uint8_t* const pixel = samples + (x * channels);
                 const std::uint32_t color =
                     colors == 1 ? pixel[0]
                                 : pixel[0] | (pixel[colors / 2] << 8) | (pixel[colors - 1] << 16);
@@ -289,19 +291,19 @@ private:
 
     void store_row(std::int64_t y, const std::uint32_t* means) const {
         const std::uint8_t* const samples =
-            row<const std::uint8_t>(source_, y) + (left_ * Channels);
-        std::uint8_t* HWY_RESTRICT const out = row<std::uint8_t>(result_, y) + (left_ * Channels);
+            row<const std::uint8_t>(source_, y) + (left_ * channels);
+        std::uint8_t* HWY_RESTRICT const out = row<std::uint8_t>(result_, y) + (left_ * channels);
         for (std::int64_t x = 0, width = width_; x < width; ++x) {
-            const std::uint8_t* const pixel = samples + (x * Channels);
-            for (int c = 0; c < Channels; ++c) {
+            const std::uint8_t* const pixel = samples + (x * channels);
+            for (int c = 0; c < channels; ++c) {
                 const auto mean = static_cast<std::uint8_t>(means[x] >> (8 * c));
-                out[(x * Channels) + c] = c >= colors || is_transparent(pixel) ? pixel[c] : mean;
+                out[(x * channels) + c] = c >= colors || is_transparent(pixel) ? pixel[c] : mean;
             }
         }
     }
 
-    ImageView source_;
-    ImageView result_;
+    RasterView source_;
+    RasterView result_;
     const BilateralWeights& weights_;
     int radius_;
     RecentRows rows_;
@@ -311,21 +313,23 @@ private:
     std::vector<Side> sides_;
 };
 
-template <int Channels>
-void filter_tiles(const ImageView& source, const ImageView& result, const BilateralWeights& weights,
-                  std::int64_t first, std::int64_t last) {
-    NarrowFilter<Channels> filter(source, result, weights);
+template <int Colors, bool HasAlpha>
+void filter_tiles(const RasterView& source, const RasterView& result,
+                  const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
+    NarrowFilter<Colors, HasAlpha> filter(source, result, weights);
     const std::int64_t across = ceil_div(source.width, narrow_tile_width);
     for (std::int64_t tile = first; tile < last; ++tile) {
         filter.filter_tile(tile % across * narrow_tile_width, tile / across * narrow_tile_height);
     }
 }
 
-void narrow_tiles(const ImageView& source, const ImageView& result, const BilateralWeights& weights,
-                  std::int64_t first, std::int64_t last) {
-    constexpr std::array by_channels{filter_tiles<1>, filter_tiles<2>, filter_tiles<3>,
-                                     filter_tiles<4>};
-    by_channels[source.channels - 1](source, result, weights, first, last);
+void narrow_tiles(const RasterView& source, const RasterView& result,
+                  const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
+    constexpr std::array grey{filter_tiles<1, false>, filter_tiles<1, true>};
+    constexpr std::array rgb{filter_tiles<3, false>, filter_tiles<3, true>};
+    const Channels channels = channels_of(source);
+    (channels.is_rgb() ? rgb : grey)[channels.has_alpha() ? 1 : 0](source, result, weights, first,
+                                                                   last);
 }
 
 }  // namespace
@@ -337,7 +341,7 @@ namespace windrow::detail {
 
 HWY_EXPORT(narrow_tiles);
 
-void bilateral_narrow_tiles(const ImageView& source, const ImageView& result,
+void bilateral_narrow_tiles(const RasterView& source, const RasterView& result,
                             const BilateralWeights& weights, std::int64_t first,
                             std::int64_t last) {
     HWY_DYNAMIC_DISPATCH(narrow_tiles)(source, result, weights, first, last);

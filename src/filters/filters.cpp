@@ -111,15 +111,20 @@ BilateralWeights plan_weights(DType dtype, const BilateralOptions& options) {
 Image median(const Image& image, const MedianOptions& options) {
     require(options.size == 3 || options.size == 5, "median: size must be 3 or 5, got ",
             options.size);
-    return image.device().is_gpu() ? median_gpu(image, options.size)
-                                   : median_cpu(image, options.size);
+    gpu::Recorder recorder(image.device(), "median");
+    const Raster& source = raster_of(image);
+    return image_of(image.device().is_gpu() ? median_gpu(recorder, source, options.size)
+                                            : median_cpu(source, options.size));
 }
 
 Image bilateral(const Image& image, const BilateralOptions& options) {
     check_radius("bilateral", options.radius, 1);
     check_sigmas("bilateral", options);
     const BilateralWeights weights = plan_weights(image.dtype(), options);
-    return image.device().is_gpu() ? bilateral_gpu(image, weights) : bilateral_cpu(image, weights);
+    gpu::Recorder recorder(image.device(), "bilateral");
+    const Raster& source = raster_of(image);
+    return image_of(image.device().is_gpu() ? bilateral_gpu(recorder, source, weights)
+                                            : bilateral_cpu(source, weights));
 }
 
 Image denoise(const Image& image, const DenoiseOptions& options) {

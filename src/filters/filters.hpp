@@ -4,6 +4,9 @@
 #include <cstdint>
 #include <windrow/filters.hpp>
 
+#include "core/rasters.hpp"
+#include "gpu/recorder.hpp"
+
 namespace windrow::detail {
 
 inline constexpr int max_bilateral_radius = 7;
@@ -47,13 +50,14 @@ inline constexpr std::int64_t narrow_tile_height = 64;
 // The rows of medians that are made together, and so share the sorting of their input.
 inline constexpr int median_group_rows = 8;
 
-Image median_cpu(const Image& image, int size);
-Image median_gpu(const Image& image, int size);
-Image bilateral_cpu(const Image& image, const BilateralWeights& weights);
-Image bilateral_gpu(const Image& image, const BilateralWeights& weights);
+Raster median_cpu(const Raster& source, int size);
+Raster median_gpu(gpu::Recorder& recorder, const Raster& source, int size);
+Raster bilateral_cpu(const Raster& source, const BilateralWeights& weights);
+Raster bilateral_gpu(gpu::Recorder& recorder, const Raster& source,
+                     const BilateralWeights& weights);
 
 /// Tiles [first, last) of bilateral_cpu() in narrow arithmetic, numbered row by row.
-void bilateral_narrow_tiles(const ImageView& source, const ImageView& result,
+void bilateral_narrow_tiles(const RasterView& source, const RasterView& result,
                             const BilateralWeights& weights, std::int64_t first, std::int64_t last);
 
 }  // namespace windrow::detail

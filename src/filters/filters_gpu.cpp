@@ -1,9 +1,9 @@
 #include <bit>
 
 #include "core/arithmetic.hpp"
-#include "core/images.hpp"
+#include "core/rasters.hpp"
 #include "filters/filters.hpp"
-#include "gpu/bands.hpp"
+#include "gpu/blocks.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -11,6 +11,8 @@ namespace {
 // 256 threads. At radius 7 the tile and its halo take 9.4 KiB, within WebGPU's least limit.
 constexpr std::int64_t tile_width = 64;
 constexpr std::int64_t tile_height = 16;
+// Each pixel of each window, on an H100. The default bilateral filter takes about half of this.
+constexpr double tap_seconds = 2e-12;
 
 struct WindowParams {
     std::int32_t width;
@@ -28,42 +30,42 @@ struct WindowParams {
     std::uint32_t padding2;
 };
 
-/// Runs a window filter, in bands of rows where one binding cannot hold the image.
-Image filter(std::string_view operation, const Image& image, std::string_view shader,
-             gpu::Defines defines, std::int64_t radius, WindowParams params) {
-    const Device device = image.device();
-    const auto bands =
-        gpu::bands(operation, device, image.height(), row_bytes(image), {radius, radius});
-    defines.insert(defines.end(), {{"CHANNELS", image.channels()},
-                                   {"SAMPLE_BYTES", size_of(image.dtype())},
-                                   {"TILE_WIDTH", tile_width},
-                                   {"TILE_HEIGHT", tile_height}});
-    const Kernel kernel = gpu::builtin(device, shader, "main", defines);
-    Image result = empty_like(image);
-    for (const gpu::Band& band : bands) {
-        params.width = static_cast<std::int32_t>(image.width());
-        params.source_rows = static_cast<std::int32_t>(band.halo_bottom - band.halo_top);
-        params.first_row = static_cast<std::int32_t>(band.top - band.halo_top);
-        params.end_row = static_cast<std::int32_t>(band.bottom - band.halo_top);
-        const std::int64_t tiles =
-            ceil_div(image.width(), tile_width) * ceil_div(band.rows(), tile_height);
-        // A submit for each band, so that copies of unaligned bands can share their memory.
-        dispatch(kernel, {band.with_halo(to_array(image)), band.of(to_array(result))},
-                 gpu::spread(device, tiles), params);
+/// Runs a window filter over blocks of rows.
+Raster filter(gpu::Recorder& recorder, const Raster& source, std::string_view shader,
+              gpu::Defines defines, std::int64_t radius, WindowParams params) {
+    const std::int64_t width = source.extent.width;
+    const std::int64_t taps = ((2 * radius) + 1) * ((2 * radius) + 1);
+    const gpu::Demand each_row{.item_bytes = source.row_bytes(),
+                               .reach = {radius, radius},
+                               .item_seconds = tap_seconds * static_cast<double>(width * taps)};
+    const std::vector<Block> blocks = gpu::blocks(recorder, source.extent.height, each_row);
+    defines.insert(defines.end(), {{"TILE_WIDTH", tile_width}, {"TILE_HEIGHT", tile_height}});
+    const Kernel kernel = gpu::builtin(recorder.device(), shader, "main",
+                                       gpu::with_samples(source, std::move(defines)));
+    Raster result = empty_like(source);
+    for (const Block& block : blocks) {
+        params.width = as_i32(width);
+        params.source_rows = as_i32(block.size_with_halo());
+        params.first_row = as_i32(block.lead());
+        params.end_row = as_i32(block.lead() + block.size());
+        recorder.dispatch(kernel, {block.with_halo(source.samples), block.of(result.samples)},
+                          ceil_div(width, tile_width) * ceil_div(block.size(), tile_height), params,
+                          each_row.seconds(block));
     }
     return result;
 }
 
 }  // namespace
 
-Image median_gpu(const Image& image, int size) {
-    return filter("median", image, "filters/median.wgsl", {{"SIZE", size}}, size / 2, {});
+Raster median_gpu(gpu::Recorder& recorder, const Raster& source, int size) {
+    return filter(recorder, source, "filters/median.wgsl", {{"SIZE", size}}, size / 2, {});
 }
 
-Image bilateral_gpu(const Image& image, const BilateralWeights& weights) {
+Raster bilateral_gpu(gpu::Recorder& recorder, const Raster& source,
+                     const BilateralWeights& weights) {
     const bool narrow = weights.arithmetic == BilateralArithmetic::narrow;
     return filter(
-        "bilateral", image, narrow ? "filters/bilateral_narrow.wgsl" : "filters/bilateral.wgsl",
+        recorder, source, narrow ? "filters/bilateral_narrow.wgsl" : "filters/bilateral.wgsl",
         {{"ARITHMETIC", weights.arithmetic == BilateralArithmetic::real ? "real" : "wide"},
          {"RADIUS", weights.radius},
          {"FALLOFF_OFFSET", falloff_offset},

@@ -79,10 +79,9 @@ fn clipped_median(at: vec2i) -> vec4u {
 #endfor
     columns[${x}] = sorted(columns[${x}]);
 #endfor
-    if !any_visible {
-        return load_pixel(pixel_index(at));
-    }
-    return from_key(median_of_sorted_columns(columns));
+    // Where no colour counts the pixel keeps its own, but alpha is filtered all the same.
+    return select(from_key(median_of_sorted_columns(columns)), load_pixel(pixel_index(at)),
+                  is_color & vec4(!any_visible));
 }
 
 @compute @workgroup_size(${TILE_WIDTH / 4}, ${TILE_HEIGHT})

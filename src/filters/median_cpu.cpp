@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/arithmetic.hpp"
-#include "core/images.hpp"
+#include "core/rasters.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/filters.hpp"
 
@@ -35,8 +35,11 @@ constexpr std::int64_t prefetch_bytes = 256;
 template <class T, int Size>
 class MedianRows {
 public:
-    MedianRows(const ImageView& source, const ImageView& result)
-        : source_(source), result_(result), channels_(source.channels) {}
+    MedianRows(const RasterView& source, const RasterView& result)
+        : source_(source),
+          result_(result),
+          channels_(source.channels),
+          has_alpha_(channels_of(source).has_alpha()) {}
 
     /// Filters one or more rows from `y` on, short of `bottom`, and returns how many.
     int filter_from(std::int64_t y, std::int64_t bottom) {
@@ -92,13 +95,11 @@ private:
         return source_.row_stride / static_cast<std::int64_t>(sizeof(T));
     }
 
-    [[nodiscard]] bool is_transparent(const T* pixel) const {
-        return channels_ % 2 == 0 && pixel[channels_ - 1] <= 0;
-    }
+    [[nodiscard]] bool is_transparent(const T* pixel) const { return pixel[channels_ - 1] <= 0; }
 
     [[nodiscard]] bool any_transparent(std::int64_t y, int rows, std::int64_t begin,
                                        std::int64_t end) const {
-        if (channels_ % 2 != 0) {
+        if (!has_alpha_) {
             return false;
         }
         const D d;
@@ -214,7 +215,7 @@ private:
         T* const left_out = left_out_[line] + ((first - begin) * channels_);
         std::memcpy(values_[line] + ((first - begin) * channels_), samples, count * sizeof(T));
         std::memset(left_out, 0, count * sizeof(T));
-        for (std::int64_t i = 0; channels_ % 2 == 0 && i < count; i += channels_) {
+        for (std::int64_t i = 0; has_alpha_ && i < count; i += channels_) {
             if (is_transparent(samples + i)) {
                 left_out[i] = left_out[i + (channels_ / 2) - 1] = left_out[i + channels_ - 2] =
                     static_cast<T>(-1);
@@ -253,13 +254,14 @@ private:
 
     HWY_ALIGN T values_[Size][buffer_samples]{};
     HWY_ALIGN T left_out_[Size][buffer_samples]{};
-    ImageView source_;
-    ImageView result_;
+    RasterView source_;
+    RasterView result_;
     std::int64_t channels_;
+    bool has_alpha_;
 };
 
 template <class T, int Size>
-void filter_rows(const ImageView& source, const ImageView& result, std::int64_t top,
+void filter_rows(const RasterView& source, const RasterView& result, std::int64_t top,
                  std::int64_t bottom) {
     const auto rows = std::make_unique<MedianRows<T, Size>>(source, result);
     for (std::int64_t y = top; y < bottom;) {
@@ -274,7 +276,7 @@ auto rows_filter(DType dtype) {
                                  : filter_rows<std::int32_t, Size>;
 }
 
-void median_rows(const ImageView& source, const ImageView& result, int size, std::int64_t top,
+void median_rows(const RasterView& source, const RasterView& result, int size, std::int64_t top,
                  std::int64_t bottom) {
     (size == 3 ? rows_filter<3>(source.dtype) : rows_filter<5>(source.dtype))(source, result, top,
                                                                               bottom);
@@ -289,13 +291,14 @@ namespace windrow::detail {
 
 HWY_EXPORT(median_rows);
 
-Image median_cpu(const Image& image, int size) {
+Raster median_cpu(const Raster& source, int size) {
     constexpr std::int64_t task_bytes = 128 << 10;
-    Image result = empty_like(image);
-    const ImageView from = host_view(image);
-    const ImageView to = host_view(result);
-    const std::int64_t grain = round_up(ceil_div(task_bytes, row_bytes(image)), median_group_rows);
-    cpu::parallel_for(image.device(), image.height(), grain,
+    Raster result = empty_like(source);
+    const RasterView from = host_view(source);
+    const RasterView to = host_view(result);
+    const std::int64_t grain =
+        round_up(ceil_div(task_bytes, source.row_bytes()), median_group_rows);
+    cpu::parallel_for(source.device(), from.height, grain,
                       [&](std::int64_t top, std::int64_t bottom) {
                           HWY_DYNAMIC_DISPATCH(median_rows)(from, to, size, top, bottom);
                       });

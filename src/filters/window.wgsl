@@ -1,10 +1,8 @@
-// What the window filters share. A workgroup makes a tile of a band of rows, and each of its threads
+// What the window filters share. A workgroup makes a tile of a block of rows, and each of its threads
 // a run of four pixels, which is a whole number of words in every format.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
 
-#define COLORS 1 + 2 * (CHANNELS >= 3)
-#define HAS_ALPHA CHANNELS != COLORS
 #define RUN_WORDS CHANNELS * SAMPLE_BYTES
 
 struct WindowParams {

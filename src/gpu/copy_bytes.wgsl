@@ -11,10 +11,10 @@ struct CopyBytesParams {
 @group(0) @binding(1) var<storage, read_write> destination: array<u32>;
 @group(0) @binding(2) var<uniform> params: CopyBytesParams;
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(${THREADS})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
         @builtin(local_invocation_index) thread: u32) {
-    let index = flat_workgroup(group, groups) * 256u + thread;
+    let index = flat_workgroup(group, groups) * ${THREADS}u + thread;
     if index >= arrayLength(&destination) {
         return;
     }

@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
-#include <set>
-#include <thread>
+#include <optional>
 #include <utility>
 
 #include "core/arrays.hpp"
-#include "gpu/held.hpp"
-#include "gpu/shaders.hpp"
-#include "gpu/staging_block.hpp"
+#include "gpu/queue.hpp"
+#include "gpu/recorder.hpp"
+#include "gpu/staging_buffer.hpp"
 #include "gpu/testing.hpp"
 
 namespace windrow::detail::gpu {
@@ -18,9 +16,6 @@ namespace {
 
 // wgpu-native numbers its own features beyond the standard enumeration's named values.
 const auto subgroup_feature = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
-
-// A blocking wait wakes about 0.2 ms late on an H100, which is more than many operations take.
-constexpr std::chrono::milliseconds spin_time{20};
 
 struct RaisedError {
     WGPUErrorType type = WGPUErrorType_NoError;
@@ -30,27 +25,6 @@ struct RaisedError {
 // wgpu-native reports an error on the thread whose call raised it, before that call returns. So
 // threads need no lock to tell their errors apart, and can compile side by side.
 thread_local RaisedError raised;
-
-/// Waits for its devices as its thread ends. At exit that comes before every static's destructor,
-/// which std::atexit cannot promise.
-struct LastWait {
-    ~LastWait() {
-        for (const auto& weak : devices) {
-            try {
-                if (const auto device = weak.lock()) {
-                    device->wait();
-                }
-            } catch (const std::exception&) {
-                continue;  // A lost or inherited device runs nothing.
-            }
-        }
-    }
-
-    std::set<std::weak_ptr<DeviceState>, std::owner_less<>> devices;
-};
-
-// After `raised`, which a wait uses, so that it ends first.
-thread_local LastWait last_wait;
 
 void note_error(WGPUErrorType type, WGPUStringView message) {
     if (raised.type == WGPUErrorType_NoError) {
@@ -95,40 +69,6 @@ std::string without_heading(std::string message) {
 }
 
 }  // namespace
-
-std::uint64_t unique_id() {
-    static std::atomic<std::uint64_t> next{0};
-    return ++next;
-}
-
-GpuBlock::~GpuBlock() {
-    if (bind_groups_stale) {
-        *bind_groups_stale = true;
-    }
-}
-
-WGPUBuffer live_buffer(const Array& array) {
-    const GpuBlock& block = block_of(array);
-    if (block.adopted) {
-        // There is no call that asks. Unmapping tells, and ends a mapping from creation as well.
-        try {
-            gpu_of(array.device()).checked(ErrorCode::invalid_argument, "adopted buffer", [&] {
-                wgpuBufferUnmap(block.buffer.get());
-            });
-        } catch (const Error& error) {
-            if (std::string_view(error.what()).find("not mapped") == std::string_view::npos) {
-                throw;
-            }
-        }
-    }
-    return block.buffer.get();
-}
-
-bool is_word_aligned(const Array& array) {
-    const ArrayState& state = Access::state(array);
-    const std::int64_t end = state.offset + capacity_bytes(array);
-    return state.offset % word_bytes == 0 && (end % word_bytes == 0 || end >= state.block->used);
-}
 
 void require_text(std::string_view what, std::string_view text) {
     constexpr std::array<std::uint32_t, 5> least_code_point{0, 1, 0x80, 0x800, 0x10000};
@@ -237,8 +177,7 @@ GpuDevice::GpuDevice(WGPUAdapter adapter, WGPUDevice device) : adopted_(true), d
 GpuDevice::~GpuDevice() = default;
 
 void GpuDevice::finish_setup(WGPUAdapter adapter) {
-    held = std::make_unique<Held>(Held{.refused = adopted_});
-    queue_.reset(wgpuDeviceGetQueue(handle()));
+    queue_ = std::make_unique<Queue>(*this);
     WGPULimits limits{};
     wgpuDeviceGetLimits(handle(), &limits);
     info = describe(adapter, limits, [&](WGPUFeatureName feature) {
@@ -266,7 +205,7 @@ void GpuDevice::checked(ErrorCode code, std::string_view context,
     {
         std::optional<ErrorScopes> scopes;
         if (adopted_) {
-            scopes.emplace(handle(), queue_mutex);
+            scopes.emplace(handle(), queue_->mutex);
         }
         calls();
     }
@@ -280,82 +219,7 @@ void GpuDevice::checked(ErrorCode code, std::string_view context,
     }
 }
 
-WGPUSubmissionIndex GpuDevice::submit(const std::string& label,
-                                      const std::function<void(WGPUCommandEncoder)>& record,
-                                      ErrorCode code) {
-    require_usable();
-    const std::scoped_lock lock(queue_mutex);
-    if (injected_destruction.fires()) {
-        wgpuDeviceDestroy(handle());
-    }
-    if (injected_loss_report.fires()) {
-        lost = true;
-    }
-    CommandBufferHandle commands;
-    checked(code, label.empty() ? "batch" : label, [&] {
-        const WGPUCommandEncoderDescriptor descriptor{.label = to_wgpu(label)};
-        const EncoderHandle encoder(wgpuDeviceCreateCommandEncoder(handle(), &descriptor));
-        require_usable();  // Creating an encoder is what reveals a lost device.
-        encode(*this, {}, held->commands, encoder.get());
-        record(encoder.get());
-        commands.reset(wgpuCommandEncoderFinish(encoder.get(), nullptr));
-    });
-    WGPUCommandBuffer buffer = commands.get();
-    last_submit_ = wgpuQueueSubmitForIndex(queue(), 1, &buffer);
-    held->commands.clear();
-    unsubmitted_writes_ = 0;
-    ++submits;
-    return last_submit_;
-}
-
-void GpuDevice::submit_held() {
-    if (!held->commands.empty()) {
-        submit("queued operations", [](WGPUCommandEncoder) {});
-    }
-}
-
-void GpuDevice::poll() {
-    require_usable();
-    // Its result is of no use: it can be true while work is still running.
-    wgpuDevicePoll(handle(), false, nullptr);
-}
-
-void GpuDevice::wait_for(WGPUSubmissionIndex index, const std::function<bool()>& done) {
-    last_waited_for_ = index;
-    // A software adapter needs the core that spinning would take.
-    const auto spin_end = std::chrono::steady_clock::now() + spin_time;
-    while (info.kind != DeviceKind::software_gpu && std::chrono::steady_clock::now() < spin_end) {
-        poll();
-        if (done()) {
-            return;
-        }
-        std::this_thread::yield();
-    }
-    require_usable();
-    wgpuDevicePoll(handle(), true, &index);
-}
-
-void GpuDevice::wait() {
-    require_usable();
-    std::unique_lock lock(queue_mutex);
-    if (unsubmitted_writes_ > 0 || adopted_ || !held->commands.empty()) {
-        submit("wait", [](WGPUCommandEncoder) {});
-    }
-    const WGPUSubmissionIndex last = last_submit_;
-    if (last == 0) {
-        return;
-    }
-    using Flag = std::shared_ptr<std::atomic<bool>>;
-    const Flag done = std::make_shared<std::atomic<bool>>();
-    wgpuQueueOnSubmittedWorkDone(
-        queue(),
-        {.mode = WGPUCallbackMode_AllowSpontaneous,
-         .callback = [](WGPUQueueWorkDoneStatus, void* flag,
-                        void*) { **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true; },
-         .userdata1 = new Flag(done)});
-    lock.unlock();
-    wait_for(last, [&] { return done->load(); });
-}
+void GpuDevice::wait() { queue_->wait(); }
 
 void GpuDevice::release_memory() {
     if (generation_ != process_generation()) {
@@ -364,10 +228,7 @@ void GpuDevice::release_memory() {
     arrays_->trim();
     uploads_->trim();
     readbacks_->trim();
-    {
-        const std::scoped_lock lock(queue_mutex);
-        bind_groups.clear();
-    }
+    queue_->release_buffers();
     if (!lost) {
         wait();  // wgpu frees a buffer only when it sees that the work on it is done.
     }
@@ -384,19 +245,19 @@ BufferHandle GpuDevice::make_buffer(std::int64_t size, WGPUBufferUsage usage) {
     return buffer;
 }
 
-std::unique_ptr<GpuBlock> GpuDevice::make_block(std::int64_t size) {
-    auto block = std::make_unique<GpuBlock>();
-    block->size = size;
-    block->buffer = make_buffer(size, WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform |
-                                          WGPUBufferUsage_Indirect | WGPUBufferUsage_QueryResolve |
-                                          WGPUBufferUsage_Vertex | WGPUBufferUsage_Index |
-                                          WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
-    block->bind_groups_stale = bind_groups_stale;
-    return block;
+std::unique_ptr<GpuAllocation> GpuDevice::make_allocation(std::int64_t size) {
+    auto allocation = std::make_unique<GpuAllocation>();
+    allocation->size = size;
+    BufferHandle buffer = make_buffer(
+        size, WGPUBufferUsage_Storage | WGPUBufferUsage_Uniform | WGPUBufferUsage_Indirect |
+                  WGPUBufferUsage_QueryResolve | WGPUBufferUsage_Vertex | WGPUBufferUsage_Index |
+                  WGPUBufferUsage_CopySrc | WGPUBufferUsage_CopyDst);
+    allocation->buffer = std::make_shared<Buffer>(std::move(buffer), bind_groups_stale);
+    return allocation;
 }
 
-std::shared_ptr<Block> GpuDevice::acquire_within_limit(Pool& pool, std::int64_t bytes,
-                                                       const Pool::Factory& make) {
+std::shared_ptr<Allocation> GpuDevice::acquire_within_limit(Pool& pool, std::int64_t bytes,
+                                                            const Pool::Factory& make) {
     require_usable();
     if (bytes > info.limits.max_buffer_bytes) {
         fail(ErrorCode::limit_exceeded, "an array of ", bytes, " bytes is past max_buffer_bytes, ",
@@ -405,38 +266,31 @@ std::shared_ptr<Block> GpuDevice::acquire_within_limit(Pool& pool, std::int64_t 
     return acquire(pool, bytes, info.limits.max_buffer_bytes, make);
 }
 
-std::shared_ptr<Block> GpuDevice::allocate(std::int64_t bytes) {
+std::shared_ptr<Allocation> GpuDevice::allocate(std::int64_t bytes) {
     return acquire_within_limit(*arrays_, bytes,
-                                [&](std::int64_t size) { return make_block(size); });
+                                [&](std::int64_t size) { return make_allocation(size); });
 }
 
-std::shared_ptr<StagingBlock> GpuDevice::allocate_staging(std::int64_t bytes, WGPUMapMode mode) {
+std::shared_ptr<StagingBuffer> GpuDevice::allocate_staging(std::int64_t bytes, WGPUMapMode mode) {
     const bool upload = mode == WGPUMapMode_Write;
     const WGPUBufferUsage usage = upload ? WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc
                                          : WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst;
-    return std::static_pointer_cast<StagingBlock>(
+    return std::static_pointer_cast<StagingBuffer>(
         acquire_within_limit(upload ? *uploads_ : *readbacks_, bytes, [&](std::int64_t size) {
-            return std::make_unique<StagingBlock>(make_buffer(size, usage), mode);
+            return std::make_unique<StagingBuffer>(make_buffer(size, usage), mode);
         }));
 }
 
-void GpuDevice::clear(const Array& array) {
-    Batch batch(array.device());
-    gpu::clear(batch, array);
-    batch.submit();
+void GpuDevice::clear(const Array& array) { Recorder(array.device(), "zeros").clear(array); }
+
+void GpuDevice::copy(const Array& source, const Array& destination) {
+    Recorder(source.device(), "copy").copy(source, destination);
 }
 
 GpuDevice& gpu_of(const Device& device, std::string_view operation) {
     require(device.is_gpu(), operation,
             ": this needs a WebGPU device, from Device::gpu(), but got the CPU");
     return static_cast<GpuDevice&>(*Access::state(device));
-}
-
-void finish_before_exit(const Device& device) {
-    const GpuDevice& state = gpu_of(device);
-    if (state.info.kind == DeviceKind::software_gpu && !state.is_adopted()) {
-        last_wait.devices.emplace(Access::state(device));
-    }
 }
 
 const DeviceLimits& limits(const Device& device) { return Access::state(device)->info.limits; }
@@ -455,8 +309,14 @@ void inject_allocation_failure(const Device& device, std::int64_t skip) {
 }
 
 void inject_device_loss(const Device& device, std::int64_t skip, Loss how) {
-    gpu_of(device).injected_destruction.arm(how == Loss::destroyed ? skip : -1);
-    gpu_of(device).injected_loss_report.arm(how == Loss::reported ? skip : -1);
+    gpu_of(device).queue().injected_destruction.arm(how == Loss::destroyed ? skip : -1);
+    gpu_of(device).queue().injected_loss_report.arm(how == Loss::reported ? skip : -1);
+}
+
+void start_profile(const Device& device) { gpu_of(device).queue().start_profile(); }
+
+std::vector<Timing> stop_profile(const Device& device) {
+    return gpu_of(device).queue().stop_profile();
 }
 
 }  // namespace windrow::detail::gpu

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <windrow/kernel.hpp>
 
+#include "gpu/access.hpp"
 #include "gpu/embedded.hpp"
 #include "gpu/expand.hpp"
 #include "gpu/pipeline.hpp"
@@ -161,12 +162,12 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
         key.append("\n").append(define.name).append("=").append(define.value);
     }
     GpuDevice& state = gpu_of(device);
-    return Access::kernel(device, cached(state, key, [&] {
-                              const std::string source =
-                                  expand(concat("#import \"", file, '"'), defines);
-                              require_text(name, source);
-                              return compile(state, source, {std::string(entry_point)}, name);
-                          }));
+    return GpuAccess::kernel(device, cached(state, key, [&] {
+                                 const std::string source =
+                                     expand(concat("#import \"", file, '"'), defines);
+                                 require_text(name, source);
+                                 return compile(state, source, {std::string(entry_point)}, name);
+                             }));
 }
 
 }  // namespace detail::gpu
@@ -187,7 +188,7 @@ std::future<Kernel> Kernel::compile_ahead(const Device& device, std::string wgsl
 }
 
 std::array<std::int64_t, 3> Kernel::workgroup_size() const {
-    return detail::Access::pipeline(*this)->interface.workgroup_size;
+    return detail::GpuAccess::pipeline(*this)->interface.workgroup_size;
 }
 
 }  // namespace windrow

@@ -6,9 +6,9 @@
 #include <vector>
 #include <windrow/batch.hpp>
 #include <windrow/kernel.hpp>
+#include <windrow/raster.hpp>
 
-// How built-in operations reach the GPU: they get kernels here, and list their dispatches in a
-// windrow::Batch, as users do.
+// The kernels of built-in operations, which list their dispatches on a gpu::Recorder.
 //
 // The build embeds every .wgsl file under src/. Before compiling, these lines are expanded:
 //
@@ -32,6 +32,16 @@ struct Define {
 };
 using Defines = std::vector<Define>;
 
+/// `defines`, and those that describe a raster to "gpu/samples.wgsl" and its importer:
+/// SAMPLE_BYTES, CHANNELS, HAS_ALPHA, and COLORS, the channels other than alpha.
+inline Defines with_samples(const RasterFormat& format, Defines defines = {}) {
+    defines.insert(defines.end(), {{"SAMPLE_BYTES", size_of(format.dtype)},
+                                   {"CHANNELS", format.channels.count},
+                                   {"HAS_ALPHA", format.channels.has_alpha()},
+                                   {"COLORS", format.channels.colors()}});
+    return defines;
+}
+
 /// An entry point of an embedded shader such as "filters/median.wgsl", compiled on first use.
 /// Defines should depend on options and types, not on sizes: each set costs a compile.
 Kernel builtin(const Device& device, std::string_view file, std::string_view entry_point,
@@ -42,13 +52,9 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
 /// count.
 DispatchSize spread(const Device& device, std::int64_t count);
 
-/// Adds a command that zeroes an array.
+// For operations that do not use a Recorder yet.
 void clear(Batch& batch, const Array& array);
-/// Adds a command that copies between arrays of as many bytes, in different allocations.
 void copy(Batch& batch, const Array& source, const Array& destination);
-
-/// As Batch::submit(), but small batches that follow each other share a pass and a submit. Only
-/// for built-in kernels, since an error would come too late for its caller.
 void submit_soon(Batch& batch);
 
 /// The device's limits, without the cost of Device::info().

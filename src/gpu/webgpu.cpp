@@ -3,9 +3,10 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/commands.hpp"
-#include "gpu/held.hpp"
-#include "gpu/shaders.hpp"
+#include "core/images.hpp"
+#include "gpu/access.hpp"
+#include "gpu/queue.hpp"
+#include "gpu/recorder.hpp"
 
 namespace windrow::webgpu {
 
@@ -47,7 +48,7 @@ struct AlignedRows {
         : stride(static_cast<std::uint32_t>(round_up(extent.width, row_alignment_texels))),
           pixels(Array::empty(device, DType::u8, {extent.height, stride, texel_bytes})),
           copy_info{.layout = {0, stride * texel_bytes, extent.height},
-                    .buffer = block_of(pixels).buffer.get()} {}
+                    .buffer = live_buffer(pixels)} {}
 
     std::uint32_t stride;
     Array pixels;
@@ -55,8 +56,9 @@ struct AlignedRows {
 };
 
 void copy_rows(const Array& source, const Array& destination, const CopyRowsParams& params) {
-    dispatch(builtin(source.device(), "gpu/copy_rows.wgsl", "main"), {source, destination},
-             threads(params.width, params.height), params);
+    Recorder(source.device(), "copy_rows")
+        .dispatch(builtin(source.device(), "gpu/copy_rows.wgsl", "main"), {source, destination},
+                  threads(params.width, params.height), params);
 }
 
 }  // namespace
@@ -71,7 +73,7 @@ void report_lost(const Device& device) { gpu_of(device, "report_lost").lost = tr
 WGPUDevice device_handle(const Device& device) {
     GpuDevice& state = gpu_of(device, "device_handle");
     if (!state.lost) {
-        stop_holding(state);
+        state.queue().stop_holding();
     }
     return state.handle();
 }
@@ -91,20 +93,19 @@ Array adopt_buffer(const Device& device, WGPUBuffer buffer, DType dtype, const S
     require(bytes <= size, "adopt_buffer: ", dtype, " with shape ", shape, " needs ", bytes,
             " bytes, but the buffer has ", size);
 
-    auto block = std::make_shared<GpuBlock>();
+    auto allocation = std::make_shared<GpuAllocation>();
     wgpuBufferAddRef(buffer);
-    block->buffer.reset(buffer);
-    block->size = block->used = bytes;
-    block->adopted = true;
-    block->bind_groups_stale = state.bind_groups_stale;
-    Array array = Access::array({device, std::move(block), 0, dtype, shape});
+    allocation->buffer =
+        std::make_shared<Buffer>(BufferHandle(buffer), state.bind_groups_stale, true);
+    allocation->size = allocation->used = bytes;
+    Array array = Access::array({device, std::move(allocation), 0, dtype, shape});
     live_buffer(array);
     return array;
 }
 
 BufferRange buffer_range(const Array& array) {
     gpu_of(array.device(), "buffer_range");
-    return {block_of(array).buffer.get(), static_cast<std::uint64_t>(Access::state(array).offset),
+    return {buffer_of(array)->handle.get(), static_cast<std::uint64_t>(Access::state(array).offset),
             static_cast<std::uint64_t>(capacity_bytes(array))};
 }
 
@@ -117,7 +118,7 @@ Image to_image(const Device& device, WGPUTexture texture) {
         const WGPUTexelCopyTextureInfo source{.texture = texture, .aspect = WGPUTextureAspect_All};
         wgpuCommandEncoderCopyTextureToBuffer(encoder, &source, &rows.copy_info, &extent);
     };
-    state.submit("to_image", copy, ErrorCode::invalid_argument);
+    state.queue().submit("to_image", copy, ErrorCode::invalid_argument);
     if (rows.stride == extent.width) {
         return windrow::to_image(rows.pixels);
     }
@@ -130,9 +131,10 @@ void copy_to_texture(const Image& image, WGPUTexture texture) {
     GpuDevice& state = gpu_of(image.device(), "copy_to_texture");
     const WGPUExtent3D extent =
         checked_extent(state, "copy_to_texture", texture, WGPUTextureUsage_CopyDst);
-    require(image.dtype() == DType::u8 && image.channels() == 4,
-            "copy_to_texture: the image must have 4 channels of u8, got ", image.channels(), " of ",
-            image.dtype());
+    require(
+        image.dtype() == DType::u8 && channels_of(image) == Channels{4, Meaning::color_and_alpha},
+        "copy_to_texture: the image must have 4 channels of u8, got ", image.channels(), " of ",
+        image.dtype());
     require(image.width() == extent.width && image.height() == extent.height,
             "copy_to_texture: the image is ", image.width(), "x", image.height(),
             ", but the texture is ", extent.width, "x", extent.height);
@@ -143,14 +145,16 @@ void copy_to_texture(const Image& image, WGPUTexture texture) {
         const WGPUTexelCopyTextureInfo target{.texture = texture, .aspect = WGPUTextureAspect_All};
         wgpuCommandEncoderCopyBufferToTexture(encoder, &rows.copy_info, &target, &extent);
     };
-    state.submit("copy_to_texture", copy, ErrorCode::invalid_argument);
+    state.queue().submit("copy_to_texture", copy, ErrorCode::invalid_argument);
 }
 
 Recording record(Batch& batch, WGPUCommandEncoder encoder) {
     require(encoder != nullptr, "record: the encoder is null");
     auto kept = std::make_shared<std::pair<std::vector<Command>, Array>>();
-    kept->first = take_commands(batch);
-    kept->second = encode_into(Access::device(batch), Access::label(batch), kept->first, encoder);
+    kept->first = GpuAccess::take_commands(batch);
+    kept->second = gpu_of(GpuAccess::device(batch))
+                       .queue()
+                       .play_into(encoder, kept->first, GpuAccess::label(batch));
     return kept;
 }
 

@@ -47,18 +47,19 @@ Shape check_inputs(std::string_view operation, Compaction& job) {
 
 DType output_type(const Compaction& job) { return job.values ? job.values.dtype() : DType::u32; }
 
-Array run(const Compaction& job) {
+Array run(std::string_view operation, const Compaction& job) {
     const Device device = job.flags.device();
     if (capacity_elements(job.flags) == 0 || job.output.capacity() == 0) {
         return job.output.slice(0, 0);
     }
-    return with_count(job.output, device.is_gpu() ? compact_gpu(job) : compact_cpu(job));
+    gpu::Recorder recorder(device, operation);
+    return with_count(job.output, device.is_gpu() ? compact_gpu(recorder, job) : compact_cpu(job));
 }
 
 Array pack(std::string_view operation, Compaction job) {
     const Shape shape = check_inputs(operation, job);
     job.output = Array::empty(job.flags.device(), output_type(job), shape);
-    return run(job);
+    return run(operation, job);
 }
 
 Array place(std::string_view operation, Compaction job) {
@@ -75,7 +76,7 @@ Array place(std::string_view operation, Compaction job) {
         require(!*input || !overlap(*input, job.output), operation,
                 ": output must not share memory with an input");
     }
-    return run(job);
+    return run(operation, job);
 }
 
 }  // namespace

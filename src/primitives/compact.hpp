@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <windrow/array.hpp>
 
+#include "gpu/recorder.hpp"
+
 namespace windrow::detail {
 
 /// A checked compaction, with at least one flag and one entry of output.
@@ -16,6 +18,6 @@ struct Compaction {
 
 // These return the output's count, as one u32.
 Array compact_cpu(const Compaction& job);
-Array compact_gpu(const Compaction& job);
+Array compact_gpu(gpu::Recorder& recorder, const Compaction& job);
 
 }  // namespace windrow::detail

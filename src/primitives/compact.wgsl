@@ -3,7 +3,7 @@
 // form with the caller's offsets. Defines: FLAG_BYTES, and VALUE_WORDS, which is 0 to write
 // positions.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 #define SCRATCH_WORDS 0
 #import "primitives/workgroup_sums.wgsl"
 
@@ -18,7 +18,7 @@ alias Entry = vec${VALUE_WORDS}u;
 #endif
 
 struct CompactParams {
-    window: vec4u,
+    block: vec4u,
     output_first: u32,
     output_size: u32,
     output_capacity: u32,
@@ -39,11 +39,11 @@ struct CompactParams {
 @group(0) @binding(8) var<storage, read_write> output: array<Entry>;
 @group(0) @binding(9) var<uniform> params: CompactParams;
 
-const TILE = THREADS * 32u;
+const TILE = ${TILE_SIZE}u;
 
 // Four flags as four bits.
 fn load_nibble(quad: u32) -> u32 {
-    let four = flags[clamp_quad(quad, params.window)];
+    let four = flags[clamp_quad(quad, params.block)];
 #if FLAG_BYTES == 1
     // Sets the top bit of each byte that is not zero, and gathers those with one multiplication.
     let tops = (((four & 0x7f7f7f7fu) + 0x7f7f7f7fu) | four) & 0x80808080u;
@@ -56,7 +56,7 @@ fn load_nibble(quad: u32) -> u32 {
 
 fn load_entry(index: u32) -> Entry {
 #if VALUE_WORDS == 0
-    return params.window.x + index;
+    return params.block.x + index;
 #else
     return values[index];
 #endif
@@ -75,10 +75,10 @@ var<workgroup> nibbles: array<u32, THREADS>;
 fn mark(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
         @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(id, counts);
-    if tile * TILE >= params.window.y {
+    if tile * TILE >= params.block.y {
         return;
     }
-    let live = live_elements(params.window);
+    let live = live_elements(params.block);
 
     // Threads load in rows, as memory likes, and then trade nibbles to hold 32 flags in order.
     var column = 0u;
@@ -101,7 +101,7 @@ fn mark(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     marks[tile * THREADS + thread] = word;
     let tile_count = workgroup_sums(countOneBits(word), thread).total;
     if thread == 0u {
-        tile_counts[params.window.x / TILE + tile] = tile_count;
+        tile_counts[params.block.x / TILE + tile] = tile_count;
     }
 }
 
@@ -115,11 +115,11 @@ var<workgroup> placed_words: array<vec2u, THREADS>;
 fn pack(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
         @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(id, counts);
-    if tile * TILE >= params.window.y {
+    if tile * TILE >= params.block.y {
         return;
     }
     let word = marks[tile * THREADS + thread];
-    let end = tile_ends[params.window.x / TILE + tile];
+    let end = tile_ends[params.block.x / TILE + tile];
     let in_tile = workgroup_sums(countOneBits(word), thread);
     placed_words[thread] = vec2u(word, end - in_tile.total + in_tile.before);
     workgroupBarrier();
@@ -149,7 +149,7 @@ fn is_flagged(index: u32) -> bool {
 @compute @workgroup_size(THREADS)
 fn place(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
          @builtin(local_invocation_index) thread: u32) {
-    let live = live_elements(params.window);
+    let live = live_elements(params.block);
     let first = flat_workgroup(id, counts) * THREADS * 4u + thread;
 #for row in 0..4
     let index${row} = first + ${row * THREADS}u;
@@ -158,12 +158,12 @@ fn place(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3
     }
 #endfor
 
-    // A later window with live elements writes over this.
+    // A later block with live elements writes over this.
     if first == 0u && live > 0u {
         let last = offsets[live - 1u];
         let capacity = params.output_capacity;
         kept[0] = select(capacity, last + u32(is_flagged(live - 1u)), last < capacity);
-    } else if first == 0u && params.window.x == 0u {
+    } else if first == 0u && params.block.x == 0u {
         kept[0] = 0u;
     }
 }

@@ -1,9 +1,9 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
 #include "primitives/compact.hpp"
+#include "primitives/elements.hpp"
 #include "primitives/scan.hpp"
-#include "primitives/window.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -12,45 +12,48 @@ namespace {
 constexpr std::int64_t compact_tile = primitive_threads * 32;
 
 struct CompactParams {
-    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> block;
     std::uint32_t output_first;
     std::uint32_t output_size;
     std::uint32_t output_capacity;
     std::uint32_t padding;
 };
 
+gpu::Demand demand_of(const Compaction& job) {
+    return {.item_bytes = job.entry_bytes, .multiple = compact_tile};
+}
+
 Kernel compact_kernel(const Compaction& job, std::string_view entry_point, bool reads_flags,
                       bool writes_entries) {
     // What an entry point does not use is held constant, so that it is not compiled again for it.
-    return gpu::builtin(job.flags.device(), "primitives/compact.wgsl", entry_point,
-                        {{"FLAG_BYTES", reads_flags ? size_of(job.flags.dtype()) : 4},
-                         {"VALUE_WORDS", writes_entries && job.values ? job.entry_bytes / 4 : 0}});
+    return element_kernel(
+        job.flags.device(), "primitives/compact.wgsl", entry_point,
+        {{"TILE_SIZE", compact_tile},
+         {"FLAG_BYTES", reads_flags ? size_of(job.flags.dtype()) : 4},
+         {"VALUE_WORDS", writes_entries && job.values ? job.entry_bytes / 4 : 0}});
 }
 
-/// Runs a kernel that moves one window's entries. Only the device knows where they land, so it runs
+/// Runs a kernel that moves one block's entries. Only the device knows where they land, so it runs
 /// for each part of the output that one binding holds, up to entry `end`.
-void write_output(Batch& batch, const Compaction& job, const Kernel& kernel, const Window& window,
-                  std::vector<Array> arrays, std::int64_t workgroups, std::int64_t end) {
-    const Device device = job.flags.device();
+void write_output(gpu::Recorder& recorder, const Compaction& job, const Kernel& kernel,
+                  const ElementBlock& block, std::vector<Array> arrays, std::int64_t workgroups,
+                  std::int64_t end) {
     if (job.values) {
-        arrays.push_back(window.of(job.values, job.entry_bytes));
+        arrays.push_back(block.bytes_of(job.values, job.entry_bytes));
     }
     arrays.emplace_back();
-    const std::int64_t step =
-        gpu::limits(device).max_binding_bytes / job.entry_bytes / compact_tile * compact_tile;
-    for (std::int64_t first = 0; first < end; first += step) {
-        const std::int64_t size = std::min(step, end - first);
-        arrays.back() = byte_range(job.output, first * job.entry_bytes, size * job.entry_bytes);
-        batch.dispatch(
-            kernel, arrays, gpu::spread(device, workgroups),
-            CompactParams{.window = window.params,
-                          .output_first = static_cast<std::uint32_t>(first),
-                          .output_size = static_cast<std::uint32_t>(size),
-                          .output_capacity = static_cast<std::uint32_t>(job.output.capacity())});
+    for (const Block& part : gpu::blocks(recorder, end, demand_of(job))) {
+        arrays.back() =
+            byte_range(job.output, part.begin * job.entry_bytes, part.size() * job.entry_bytes);
+        recorder.dispatch(kernel, arrays, workgroups,
+                          CompactParams{.block = block.params,
+                                        .output_first = as_u32(part.begin),
+                                        .output_size = as_u32(part.size()),
+                                        .output_capacity = as_u32(job.output.capacity())});
     }
 }
 
-Array pack(Batch& batch, const Compaction& job, const std::vector<Window>& parts) {
+Array pack(gpu::Recorder& recorder, const Compaction& job, const std::vector<ElementBlock>& parts) {
     const Device device = job.flags.device();
     const Kernel mark = compact_kernel(job, "mark", true, false);
     const Kernel pack = compact_kernel(job, "pack", false, true);
@@ -58,42 +61,40 @@ Array pack(Batch& batch, const Compaction& job, const std::vector<Window>& parts
     const Array tile_counts = Array::empty(device, DType::u32, {all_tiles});
 
     std::vector<Array> marks;
-    for (const Window& window : parts) {
-        const std::int64_t tiles = ceil_div(window.size, compact_tile);
+    for (const ElementBlock& block : parts) {
+        const std::int64_t tiles = ceil_div(block.size(), compact_tile);
         marks.push_back(Array::empty(device, DType::u32, {tiles, primitive_threads}));
-        batch.dispatch(mark, {window.count, window.quads_of(job.flags), marks.back(), tile_counts},
-                       gpu::spread(device, tiles), CompactParams{.window = window.params});
+        recorder.dispatch(mark, {block.count, block.quads_of(job.flags), marks.back(), tile_counts},
+                          tiles, CompactParams{.block = block.params});
     }
     // One tile's count is its own inclusive scan.
     const Scan ends = all_tiles == 1 ? Scan{.sums = tile_counts, .total = tile_counts}
-                                     : scan_gpu(batch, tile_counts, {.inclusive = true});
+                                     : scan_gpu(recorder, tile_counts, {.inclusive = true});
     for (std::size_t i = 0; i < parts.size(); ++i) {
-        const Window& window = parts[i];
-        write_output(batch, job, pack, window, {marks[i], ends.sums}, marks[i].capacity(),
-                     window.first + window.size);
+        const ElementBlock& block = parts[i];
+        write_output(recorder, job, pack, block, {marks[i], ends.sums}, marks[i].capacity(),
+                     block.end);
     }
     return ends.total;
 }
 
-Array place(Batch& batch, const Compaction& job, const std::vector<Window>& parts) {
+Array place(gpu::Recorder& recorder, const Compaction& job,
+            const std::vector<ElementBlock>& parts) {
     const Kernel place = compact_kernel(job, "place", true, true);
     Array kept = Array::empty(job.flags.device(), DType::u32, {1});
-    for (const Window& window : parts) {
-        write_output(batch, job, place, window,
-                     {window.count, window.quads_of(job.flags), window.of(job.offsets, 4), kept},
-                     ceil_div(window.size, primitive_threads * 4), job.output.capacity());
+    for (const ElementBlock& block : parts) {
+        write_output(recorder, job, place, block,
+                     {block.count, block.quads_of(job.flags), block.bytes_of(job.offsets, 4), kept},
+                     ceil_div(block.size(), primitive_threads * 4), job.output.capacity());
     }
     return kept;
 }
 
 }  // namespace
 
-Array compact_gpu(const Compaction& job) {
-    Batch batch(job.flags.device(), "compact");
-    const std::vector<Window> parts = windows(job.flags, job.entry_bytes, compact_tile);
-    Array kept = job.offsets ? place(batch, job, parts) : pack(batch, job, parts);
-    gpu::submit_soon(batch);
-    return kept;
+Array compact_gpu(gpu::Recorder& recorder, const Compaction& job) {
+    const std::vector<ElementBlock> parts = element_blocks(recorder, job.flags, demand_of(job));
+    return job.offsets ? place(recorder, job, parts) : pack(recorder, job, parts);
 }
 
 }  // namespace windrow::detail

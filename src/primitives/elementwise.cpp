@@ -107,8 +107,14 @@ Array run(std::string_view operation, const Operator& op, std::span<const Operan
                       .bits = widened_bits(operation, OperandAccess::number(operand), dtype)});
     }
     job.result = empty_like(match_shapes(operation, job.inputs), result_type);
-    if (capacity_elements(job.result) > 0) {
-        (job.result.device().is_gpu() ? elementwise_gpu : elementwise_cpu)(job);
+    if (capacity_elements(job.result) == 0) {
+        return job.result;
+    }
+    if (job.result.device().is_gpu()) {
+        gpu::Recorder recorder(job.result.device(), operation);
+        elementwise_gpu(recorder, job);
+    } else {
+        elementwise_cpu(job);
     }
     return job.result;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 #include <windrow/array.hpp>
 
+#include "gpu/recorder.hpp"
 #include "primitives/operators.hpp"
 
 // Operators compute in 32 bits: u8 and u16 are widened to u32, and f16 to f32, and back.
@@ -36,6 +37,6 @@ struct ElementwiseJob {
 };
 
 void elementwise_cpu(const ElementwiseJob& job);
-void elementwise_gpu(const ElementwiseJob& job);
+void elementwise_gpu(gpu::Recorder& recorder, const ElementwiseJob& job);
 
 }  // namespace windrow::detail

@@ -5,12 +5,12 @@
 // first element and 2 for each element. Storage, like RESULT_STORAGE, is an element's bytes, or 3
 // for f16.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 
 alias T = ${TYPE};
 
 struct ElementwiseParams {
-    window: vec4u,
+    block: vec4u,
     numbers: vec4u,
 }
 
@@ -110,7 +110,7 @@ fn load${i}(quad: u32) -> vec4<T> {
 #elif KIND == 1
     return bitcast<vec4<T>>(widen${STORED}(operand${i}[0]).xxxx);
 #else
-    return bitcast<vec4<T>>(widen${STORED}(operand${i}[clamp_quad(quad, params.window)]));
+    return bitcast<vec4<T>>(widen${STORED}(operand${i}[clamp_quad(quad, params.block)]));
 #endif
 }
 #endfor
@@ -126,7 +126,7 @@ fn evaluate_quad(quad: u32) -> vec4u {
 @compute @workgroup_size(THREADS)
 fn apply(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
          @builtin(local_invocation_index) thread: u32) {
-    let live = live_elements(params.window);
+    let live = live_elements(params.block);
     let first = flat_workgroup(id, counts) * ${ROWS * THREADS}u + thread;
     if first * 4u >= live {
         return;

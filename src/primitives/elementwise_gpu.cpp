@@ -1,9 +1,9 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
+#include "primitives/elements.hpp"
 #include "primitives/elementwise.hpp"
-#include "primitives/window.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -15,7 +15,7 @@ constexpr std::int64_t elementwise_rows = 2;
 constexpr std::int64_t elementwise_tile = primitive_threads * elementwise_rows * 4;
 
 struct ElementwiseParams {
-    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> block;
     std::array<std::uint32_t, 4> numbers;
 };
 
@@ -39,14 +39,14 @@ Kernel kernel_for(const ElementwiseJob& job) {
         shift += 4;
     }
     try {
-        return gpu::builtin(job.result.device(), "primitives/elementwise.wgsl", "apply",
-                            {{"TYPE", name_of(job.computed)},
-                             {"EXPRESSION", job.op.wgsl},
-                             {"RESULT_TYPE", result_type(job.op)},
-                             {"KINDS", kinds},
-                             {"STORAGE", storage},
-                             {"RESULT_STORAGE", storage_code(job.result.dtype())},
-                             {"ROWS", elementwise_rows}});
+        return element_kernel(job.result.device(), "primitives/elementwise.wgsl", "apply",
+                              {{"TYPE", name_of(job.computed)},
+                               {"EXPRESSION", job.op.wgsl},
+                               {"RESULT_TYPE", result_type(job.op)},
+                               {"KINDS", kinds},
+                               {"STORAGE", storage},
+                               {"RESULT_STORAGE", storage_code(job.result.dtype())},
+                               {"ROWS", elementwise_rows}});
     } catch (const Error& error) {
         if (error.code() != ErrorCode::shader) {
             throw;
@@ -58,25 +58,23 @@ Kernel kernel_for(const ElementwiseJob& job) {
 
 }  // namespace
 
-void elementwise_gpu(const ElementwiseJob& job) {
-    const Device device = job.result.device();
+void elementwise_gpu(gpu::Recorder& recorder, const ElementwiseJob& job) {
     const Kernel kernel = kernel_for(job);
-    Batch batch(device, job.op.name);
-    for (const Window& window : windows(job.result, 4, elementwise_tile)) {
-        ElementwiseParams params{.window = window.params};
-        std::vector<Array> arrays{window.count, window.quads_of(job.result)};
+    for (const ElementBlock& block :
+         element_blocks(recorder, job.result, {.item_bytes = 4, .multiple = elementwise_tile})) {
+        ElementwiseParams params{.block = block.params};
+        std::vector<Array> arrays{block.count, block.quads_of(job.result)};
         for (std::size_t i = 0; i < job.inputs.size(); ++i) {
             const ElementwiseInput& input = job.inputs[i];
             params.numbers[i] = input.bits;
             if (input.array) {
-                arrays.push_back(input.kind == Kind::each_element ? window.quads_of(input.array)
+                arrays.push_back(input.kind == Kind::each_element ? block.quads_of(input.array)
                                                                   : padded(input.array));
             }
         }
-        batch.dispatch(kernel, std::move(arrays),
-                       gpu::spread(device, ceil_div(window.size, elementwise_tile)), params);
+        recorder.dispatch(kernel, std::move(arrays), ceil_div(block.size(), elementwise_tile),
+                          params);
     }
-    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

@@ -78,7 +78,8 @@ Array histogram(const Array& values, const HistogramOptions& options) {
     if (!binning || capacity_elements(values) == 0) {
         return Array::zeros(values.device(), DType::u32, {options.bins});
     }
-    return values.device().is_gpu() ? histogram_gpu(values, *binning)
+    gpu::Recorder recorder(values.device(), "histogram");
+    return values.device().is_gpu() ? histogram_gpu(recorder, values, *binning)
                                     : histogram_cpu(values, *binning);
 }
 

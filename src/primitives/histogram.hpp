@@ -4,6 +4,8 @@
 #include <vector>
 #include <windrow/array.hpp>
 
+#include "gpu/recorder.hpp"
+
 namespace windrow::detail {
 
 /// Bins in terms of ordered_key(), so that every device puts a value in the same one.
@@ -19,6 +21,6 @@ struct Binning {
 
 // These take at least one element of capacity.
 Array histogram_cpu(const Array& values, const Binning& binning);
-Array histogram_gpu(const Array& values, const Binning& binning);
+Array histogram_gpu(gpu::Recorder& recorder, const Array& values, const Binning& binning);
 
 }  // namespace windrow::detail

@@ -1,11 +1,11 @@
 // Each workgroup counts a run of values, in workgroup memory if LOCAL_BINS can hold the bins.
 // Other defines: TYPE and BYTES of a value, EDGES (0 if integer i goes to bin i) and ROWS.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 #import "primitives/keys.wgsl"
 
 struct HistogramParams {
-    window: vec4u,
+    block: vec4u,
     run_size: u32,
     bins: u32,
     greatest_key: u32,
@@ -70,7 +70,7 @@ fn count_values(words: vec4u, index: u32, end: u32) {
 fn histogram(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
              @builtin(local_invocation_index) thread: u32) {
     let begin = flat_workgroup(id, counts) * params.run_size;
-    let end = min(live_elements(params.window), begin + params.run_size);
+    let end = min(live_elements(params.block), begin + params.run_size);
     if begin >= end {
         return;
     }

@@ -2,9 +2,9 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
+#include "primitives/elements.hpp"
 #include "primitives/histogram.hpp"
-#include "primitives/window.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -15,9 +15,11 @@ constexpr std::int64_t max_local_bins = 4096;
 constexpr std::int64_t histogram_rows = 4;
 /// Enough workgroups to fill a large GPU. Each adds all its counts to the result, so not more.
 constexpr std::int64_t max_runs = 2048;
+/// An allowance for each element where counts are not local, since all may fall in one bin.
+constexpr double crowded_bin_seconds = 0.25e-9;
 
 struct HistogramParams {
-    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> block;
     std::uint32_t run_size;
     std::uint32_t bins;
     std::uint32_t greatest_key;
@@ -37,41 +39,43 @@ std::int64_t local_bins(std::int64_t bins) {
 
 }  // namespace
 
-Array histogram_gpu(const Array& values, const Binning& binning) {
+Array histogram_gpu(gpu::Recorder& recorder, const Array& values, const Binning& binning) {
     const Device device = values.device();
-    gpu::require_fits_binding("histogram", device, binning.bins * 4);
+    recorder.require_fits_binding(binning.bins * 4);
     const std::int64_t bytes = size_of(values.dtype());
     const bool has_edges = !binning.edges.empty();
     const Kernel kernel =
-        gpu::builtin(device, "primitives/histogram.wgsl", "histogram",
-                     {{"TYPE", has_edges && bytes == 4 ? name_of(values.dtype()) : "u32"},
-                      {"BYTES", bytes},
-                      {"EDGES", has_edges ? 1 : 0},
-                      {"LOCAL_BINS", local_bins(binning.bins)},
-                      {"ROWS", has_edges ? 1 : histogram_rows}});
+        element_kernel(device, "primitives/histogram.wgsl", "histogram",
+                       {{"TYPE", has_edges && bytes == 4 ? name_of(values.dtype()) : "u32"},
+                        {"BYTES", bytes},
+                        {"EDGES", has_edges ? 1 : 0},
+                        {"LOCAL_BINS", local_bins(binning.bins)},
+                        {"ROWS", has_edges ? 1 : histogram_rows}});
     Array counts = Array::empty(device, DType::u32, {binning.bins});
     const Array edges = has_edges ? upload(device, binning.edges) : Array();
 
-    Batch batch(device, "histogram");
-    gpu::clear(batch, counts);
+    recorder.clear(counts);
     const std::int64_t tile = primitive_threads * histogram_rows * 16 / bytes;
-    for (const Window& window : windows(values, bytes, tile)) {
-        const std::int64_t run_size = round_up(ceil_div(window.size, max_runs), tile);
-        std::vector<Array> arrays{window.count, window.quads_of(values), counts};
+    const gpu::Demand demand{
+        .item_bytes = bytes,
+        .multiple = tile,
+        .item_seconds = local_bins(binning.bins) == 0 ? crowded_bin_seconds : 0};
+    for (const ElementBlock& block : element_blocks(recorder, values, demand)) {
+        const std::int64_t run_size = round_up(ceil_div(block.size(), max_runs), tile);
+        std::vector<Array> arrays{block.count, block.quads_of(values), counts};
         if (has_edges) {
             arrays.push_back(edges);
         }
-        batch.dispatch(
-            kernel, std::move(arrays), gpu::spread(device, ceil_div(window.size, run_size)),
-            HistogramParams{
-                .window = window.params,
-                .run_size = static_cast<std::uint32_t>(run_size),
-                .bins = static_cast<std::uint32_t>(has_edges ? edges.capacity() : binning.bins),
-                .greatest_key = binning.greatest_key,
-                .origin = binning.origin,
-                .scale = binning.scale});
+        recorder.dispatch(
+            kernel, std::move(arrays), ceil_div(block.size(), run_size),
+            HistogramParams{.block = block.params,
+                            .run_size = as_u32(run_size),
+                            .bins = as_u32(has_edges ? edges.capacity() : binning.bins),
+                            .greatest_key = binning.greatest_key,
+                            .origin = binning.origin,
+                            .scale = binning.scale},
+            demand.seconds(block));
     }
-    gpu::submit_soon(batch);
     return counts;
 }
 

@@ -10,12 +10,12 @@
 // by its reader: Smith, Levien and Owens, Decoupled Fallback, 2025.
 
 // Zeroed before the scan: two words for each tile, two for each group, and a ticket counter for
-// each window. Atomics have 32 bits and no ordering, so a sum is posted as two halves, and the top
+// each block. Atomics have 32 bits and no ordering, so a sum is posted as two halves, and the top
 // byte of each counts the tiles that are in it.
 @group(0) @binding(4) var<storage, read_write> board: array<atomic<u32>>;
 
 const ONE_TILE = 1u << 24u;
-const GROUP_TILES = THREADS / 2u;
+const GROUP_TILES = ${GROUP_TILES}u;
 // Reads of a missing sum before giving up: far longer than a running workgroup takes to post it.
 const PATIENCE = 256u;
 
@@ -41,7 +41,7 @@ fn take_ticket(thread: u32) -> u32 {
 
 // What a thread loads of a tile, summed. Only whole tiles are read by later ones.
 fn share_of_tile(tile: u32, thread: u32) -> u32 {
-    let first_quad = tile * TILE_QUADS - params.window.x / 4u + thread;
+    let first_quad = tile * TILE_QUADS - params.block.x / 4u + thread;
     var four = vec4u();
 #for row in 0..ROWS
     four += values[first_quad + ${row * THREADS}u];
@@ -82,7 +82,7 @@ fn poll(slot: u32, tiles: u32) -> Post {
     return Post(false, 0u);
 }
 
-// The fallback, by one thread alone. Tiles of earlier windows are never missing.
+// The fallback, by one thread alone. Tiles of earlier blocks are never missing.
 fn sum_tiles(first: u32, tiles: u32) -> u32 {
     var sum = 0u;
     for (var tile = first; tile < first + tiles; tile++) {

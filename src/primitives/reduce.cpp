@@ -21,7 +21,8 @@ Array reduce(const Array& values, Reduction reduction) {
     const Array input = detail::summands("reduce", values);
     const Device device = input.device();
     if (detail::capacity_elements(input) > 0) {
-        return device.is_gpu() ? detail::reduce_gpu(input, reduction)
+        detail::gpu::Recorder recorder(device, "reduce");
+        return device.is_gpu() ? detail::reduce_gpu(recorder, input, reduction)
                                : detail::reduce_cpu(input, reduction);
     }
     switch (input.dtype()) {

@@ -2,8 +2,9 @@
 
 #include <cstdint>
 #include <limits>
-#include <windrow/batch.hpp>
 #include <windrow/primitives.hpp>
+
+#include "gpu/recorder.hpp"
 
 namespace windrow::detail {
 
@@ -22,10 +23,11 @@ constexpr T identity_of(Reduction reduction) {
 
 // These take at least one element of capacity, of u32, i32 or f32.
 Array reduce_cpu(const Array& values, Reduction reduction);
-Array reduce_gpu(const Array& values, Reduction reduction);
+Array reduce_gpu(gpu::Recorder& recorder, const Array& values, Reduction reduction);
 
 /// Adds commands that reduce each tile of `rows` vec4s a thread to one element of the result.
-Array reduce_tiles(Batch& batch, const Array& values, Reduction reduction, std::int64_t rows);
+Array reduce_tiles(gpu::Recorder& recorder, const Array& values, Reduction reduction,
+                   std::int64_t rows);
 
 /// Sums on the caller's thread.
 std::uint32_t sum_of(const std::uint32_t* values, std::int64_t size);

@@ -1,10 +1,10 @@
 // Reduces each tile to one element. Defines: TYPE, RESULT (total, least or greatest) and ROWS.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 #import "primitives/keys.wgsl"
 
 struct ReduceParams {
-    window: vec4u,
+    block: vec4u,
 }
 
 @group(0) @binding(1) var<storage, read> values: array<vec4u>;
@@ -49,7 +49,7 @@ fn combine(a: Partial, b: Partial) -> Partial { return max(a, b); }
 var<workgroup> partials: array<Partial, THREADS>;
 
 fn reduce_quad(quad: u32, live: u32) -> Partial {
-    let bits = values[clamp_quad(quad, params.window)];
+    let bits = values[clamp_quad(quad, params.block)];
     let all = vec4(to_partial(bits.x), to_partial(bits.y), to_partial(bits.z), to_partial(bits.w));
     let four = select(vec4(IDENTITY), all, live_in_quad(quad, live));
     return combine(combine(four.x, four.y), combine(four.z, four.w));
@@ -68,10 +68,10 @@ fn reduce_sixteen(first: u32, stride: u32) -> Partial {
 fn reduce(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
           @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(id, counts);
-    if tile * TILE >= params.window.y {
+    if tile * TILE >= params.block.y {
         return;
     }
-    let live = live_elements(params.window);
+    let live = live_elements(params.block);
     var partial = IDENTITY;
     if tile * TILE < live {
         let first_quad = tile * (TILE / 4u) + thread;
@@ -87,6 +87,6 @@ fn reduce(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec
     }
     workgroupBarrier();
     if thread == 0u {
-        results[params.window.x / TILE + tile] = to_bits(reduce_sixteen(0u, 1u));
+        results[params.block.x / TILE + tile] = to_bits(reduce_sixteen(0u, 1u));
     }
 }

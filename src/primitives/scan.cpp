@@ -1,7 +1,6 @@
 #include "primitives/scan.hpp"
 
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
 #include "primitives/inputs.hpp"
 
 namespace windrow {
@@ -13,13 +12,9 @@ Scan scan(const Array& values, const ScanOptions& options) {
         return {.sums = detail::empty_like(input, input.dtype()),
                 .total = Array::zeros(device, input.dtype(), {1})};
     }
-    if (!device.is_gpu()) {
-        return detail::scan_cpu(input, options);
-    }
-    Batch batch(device, "scan");
-    Scan result = detail::scan_gpu(batch, input, options);
-    detail::gpu::submit_soon(batch);
-    return result;
+    detail::gpu::Recorder recorder(device, "scan");
+    return device.is_gpu() ? detail::scan_gpu(recorder, input, options)
+                           : detail::scan_cpu(input, options);
 }
 
 Array exclusive_scan(const Array& values) { return scan(values).sums; }

@@ -1,14 +1,14 @@
 // Scans a tile in registers, and adds the sum of the tiles before it. Integer tiles find that sum
 // by looking back; for floats, earlier dispatches have computed it. Defines: TYPE, ROWS and STALL.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 #define SCRATCH_WORDS 0
 #import "primitives/workgroup_sums.wgsl"
 
 alias Sum = ${TYPE};
 
 struct ScanParams {
-    window: vec4u,
+    block: vec4u,
     inclusive: u32,
     ahead: u32,  // In tiles, or 0 if the array is a single tile.
     groups_slot: u32,
@@ -40,7 +40,7 @@ fn spaced(index: u32) -> u32 {
 
 // The running sums within one vec4.
 fn scan_quad(quad: u32, live: u32) -> vec4<Sum> {
-    let loaded = values[clamp_quad(quad, params.window)];
+    let loaded = values[clamp_quad(quad, params.block)];
     let four = select(vec4<Sum>(), loaded, live_in_quad(quad, live));
     let pair = four.x + four.y;
     return vec4(four.x, pair, pair + four.z, pair + four.z + four.w);
@@ -50,7 +50,7 @@ fn store_quad(quad: u32, live: u32, before: Sum, running: vec4<Sum>) {
     if quad * 4u < live {
         sums[quad] = before + select(vec4(Sum(), running.xyz), running, params.inclusive != 0u);
     }
-    // A later window with live elements writes over this.
+    // A later block with live elements writes over this.
     if quad == (max(live, 1u) - 1u) / 4u {
         total[0] = before + running.w;
     }
@@ -86,8 +86,8 @@ fn scan_tile(tile: u32, prefix: Sum, live: u32, thread: u32) {
 @compute @workgroup_size(THREADS)
 fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
         @builtin(local_invocation_index) thread: u32) {
-    let live = live_elements(params.window);
-    let first_tile = params.window.x / TILE;
+    let live = live_elements(params.block);
+    let first_tile = params.block.x / TILE;
     // The very first tile runs even with no elements, to write the total.
     let tiles = max((live + TILE - 1u) / TILE, u32(first_tile == 0u));
     var tile = flat_workgroup(id, counts);

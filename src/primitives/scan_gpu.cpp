@@ -2,11 +2,11 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
+#include "primitives/elements.hpp"
 #include "primitives/inputs.hpp"
 #include "primitives/reduce.hpp"
 #include "primitives/scan.hpp"
-#include "primitives/window.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -14,13 +14,13 @@ namespace {
 /// The vec4s that a thread holds in registers.
 constexpr std::int64_t scan_rows = 8;
 constexpr std::int64_t scan_tile = primitive_threads * scan_rows * 4;
-/// The GROUP_TILES of look_back.wgsl.
+/// Half the threads look back at the tiles of a group, and half at the earlier groups.
 constexpr std::int64_t group_tiles = primitive_threads / 2;
 /// 2 MiB: about what an H100 scans while a tile loads. At 4 MiB, second reads miss its cache.
 constexpr std::int64_t tiles_ahead = 64;
 
 struct ScanParams {
-    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> block;
     std::uint32_t inclusive;
     std::uint32_t ahead;
     std::uint32_t groups_slot;
@@ -29,13 +29,17 @@ struct ScanParams {
 
 }  // namespace
 
-Scan scan_gpu(Batch& batch, const Array& values, const ScanOptions& options, bool stall) {
+Scan scan_gpu(gpu::Recorder& recorder, const Array& values, const ScanOptions& options,
+              bool stall) {
     const Device device = values.device();
     const bool floats = values.dtype() == DType::f32;
-    const gpu::Defines defines{
-        {"TYPE", floats ? "f32" : "u32"}, {"ROWS", scan_rows}, {"STALL", stall ? 1 : 0}};
-    const Kernel kernel = gpu::builtin(device, "primitives/scan.wgsl", "scan", defines);
-    const std::vector<Window> parts = windows(values, 4, scan_tile);
+    const gpu::Defines defines{{"TYPE", floats ? "f32" : "u32"},
+                               {"ROWS", scan_rows},
+                               {"GROUP_TILES", group_tiles},
+                               {"STALL", stall ? 1 : 0}};
+    const Kernel kernel = element_kernel(device, "primitives/scan.wgsl", "scan", defines);
+    const std::vector<ElementBlock> parts =
+        element_blocks(recorder, values, {.item_bytes = 4, .multiple = scan_tile});
     const std::int64_t all_tiles = ceil_div(capacity_elements(values), scan_tile);
     const bool looks_back = all_tiles > 1 && !floats;
     const std::int64_t groups_slot = 2 * all_tiles;
@@ -45,28 +49,27 @@ Scan scan_gpu(Batch& batch, const Array& values, const ScanOptions& options, boo
     // neither.
     const Array prefixes =
         all_tiles > 1 && floats
-            ? scan_gpu(batch, reduce_tiles(batch, values, Reduction::sum, scan_rows)).sums
+            ? scan_gpu(recorder, reduce_tiles(recorder, values, Reduction::sum, scan_rows)).sums
             : Array::empty(device, DType::u32, {ticket_slot + std::ssize(parts)});
     if (looks_back) {
-        batch.dispatch(gpu::builtin(device, "primitives/scan.wgsl", "clear_board", defines),
-                       {prefixes},
-                       gpu::spread(device, ceil_div(prefixes.capacity(), primitive_threads)));
+        recorder.dispatch(element_kernel(device, "primitives/scan.wgsl", "clear_board", defines),
+                          {prefixes}, ceil_div(prefixes.capacity(), primitive_threads));
     }
 
     Scan result{.sums = empty_like(values, values.dtype()),
                 .total = Array::empty(device, values.dtype(), {1})};
-    for (const Window& window : parts) {
-        const std::int64_t tiles = ceil_div(window.size, scan_tile);
+    for (const ElementBlock& block : parts) {
+        const std::int64_t tiles = ceil_div(block.size(), scan_tile);
         const std::int64_t ahead = looks_back ? std::min<std::int64_t>(tiles, tiles_ahead) : 0;
-        batch.dispatch(kernel,
-                       {window.count, window.quads_of(values), window.quads_of(result.sums),
-                        result.total, prefixes},
-                       gpu::spread(device, tiles + ahead),
-                       ScanParams{.window = window.params,
-                                  .inclusive = options.inclusive,
-                                  .ahead = static_cast<std::uint32_t>(ahead),
-                                  .groups_slot = static_cast<std::uint32_t>(groups_slot),
-                                  .ticket_slot = static_cast<std::uint32_t>(ticket_slot++)});
+        recorder.dispatch(kernel,
+                          {block.count, block.quads_of(values), block.quads_of(result.sums),
+                           result.total, prefixes},
+                          tiles + ahead,
+                          ScanParams{.block = block.params,
+                                     .inclusive = options.inclusive,
+                                     .ahead = as_u32(ahead),
+                                     .groups_slot = as_u32(groups_slot),
+                                     .ticket_slot = as_u32(ticket_slot++)});
     }
     return result;
 }

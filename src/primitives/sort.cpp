@@ -23,7 +23,9 @@ Sorted run(std::string_view operation, const Sorted& input, const SortOptions& o
         return empty_like(input);
     }
     const Device device = input.keys.device();
-    return device.is_gpu() ? sort_gpu(input, options.key_bits) : sort_cpu(input, options.key_bits);
+    gpu::Recorder recorder(device, operation);
+    return device.is_gpu() ? sort_gpu(recorder, input, options.key_bits)
+                           : sort_cpu(input, options.key_bits);
 }
 
 }  // namespace

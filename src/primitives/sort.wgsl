@@ -3,7 +3,7 @@
 // Algorithms for Manycore GPUs, 2009. Defines: TYPE, VALUES and KEYS, which is how many a thread
 // holds.
 
-#import "primitives/window.wgsl"
+#import "primitives/elements.wgsl"
 #import "primitives/keys.wgsl"
 #define SCRATCH_WORDS 4096
 #import "primitives/workgroup_sums.wgsl"
@@ -11,7 +11,7 @@
 alias Sum = u32;
 
 struct SortParams {
-    window: vec4u,
+    block: vec4u,
     shift: u32,
     digit_mask: u32,
     runs: u32,
@@ -49,11 +49,11 @@ fn count_digits(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) count
     }
     atomicStore(&digit_counts[thread], 0u);
     var so_far = 0u;
-    let end = min(live_elements(params.window), (run + 1u) * params.run_size);
+    let end = min(live_elements(params.block), (run + 1u) * params.run_size);
     for (var first = run * params.run_size; first < end; first += TILE) {
 #for row in 0..KEYS / 4
         let quad${row} = first / 4u + ${row * THREADS}u + thread;
-        let four${row} = key_quads[clamp_quad(quad${row}, params.window)];
+        let four${row} = key_quads[clamp_quad(quad${row}, params.block)];
 #endfor
         tile_counts[first / TILE * DIGITS + thread] = so_far;
         workgroupBarrier();
@@ -122,7 +122,7 @@ fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: ve
            @builtin(local_invocation_index) thread: u32) {
     let tile = flat_workgroup(id, counts);
     let first = tile * TILE;
-    let live = live_elements(params.window);
+    let live = live_elements(params.block);
     if first >= live {
         return;
     }

@@ -3,10 +3,10 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
+#include "primitives/elements.hpp"
 #include "primitives/scan.hpp"
 #include "primitives/sort.hpp"
-#include "primitives/window.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -22,18 +22,19 @@ constexpr std::int64_t max_run_tiles = 8;
 constexpr std::int64_t few_runs = 32;
 
 struct SortParams {
-    std::array<std::uint32_t, 4> window;
+    std::array<std::uint32_t, 4> block;
     std::uint32_t shift;
     std::uint32_t digit_mask;
     std::uint32_t runs;
     std::uint32_t run_size;
 };
 
-Window only_window(const Array& keys) {
-    gpu::require_fits_binding("sort", keys.device(), round_up(keys.capacity(), 4) * 4);
-    const std::vector<Window> parts = windows(keys, 4, 4);
+ElementBlock only_block(const gpu::Recorder& recorder, const Array& keys) {
+    recorder.require_fits_binding(round_up(keys.capacity(), 4) * 4);
+    const std::vector<ElementBlock> parts =
+        element_blocks(recorder, keys, {.item_bytes = 4, .multiple = 4});
     if (parts.size() > 1) {
-        fail(ErrorCode::limit_exceeded, "sort: a GPU sorts at most ", parts.front().size,
+        fail(ErrorCode::limit_exceeded, "sort: a GPU sorts at most ", parts.front().size(),
              " keys, got ", keys.capacity());
     }
     return parts.front();
@@ -41,25 +42,24 @@ Window only_window(const Array& keys) {
 
 }  // namespace
 
-Sorted sort_gpu(const Sorted& input, int key_bits) {
+Sorted sort_gpu(gpu::Recorder& recorder, const Sorted& input, int key_bits) {
     const Device device = input.keys.device();
-    const Window window = only_window(input.keys);
+    const ElementBlock block = only_block(recorder, input.keys);
     const std::int64_t keys_per_thread = input.values ? keys_with_values : keys_alone;
     const auto kernel = [&](std::string_view entry_point) {
-        return gpu::builtin(device, "primitives/sort.wgsl", entry_point,
-                            {{"TYPE", name_of(input.keys.dtype())},
-                             {"VALUES", input.values ? 1 : 0},
-                             {"KEYS", keys_per_thread}});
+        return element_kernel(device, "primitives/sort.wgsl", entry_point,
+                              {{"TYPE", name_of(input.keys.dtype())},
+                               {"VALUES", input.values ? 1 : 0},
+                               {"KEYS", keys_per_thread}});
     };
     const Kernel scatter = kernel("scatter");
     const std::int64_t tile = primitive_threads * keys_per_thread;
-    const std::int64_t tiles = ceil_div(window.size, tile);
+    const std::int64_t tiles = ceil_div(block.size(), tile);
     const std::int64_t run_tiles = std::min<std::int64_t>(ceil_div(tiles, few_runs), max_run_tiles);
     const std::int64_t runs = ceil_div(tiles, run_tiles);
     const Array run_counts = Array::empty(device, DType::u32, {runs << digit_bits});
     const Array tile_counts = Array::empty(device, DType::u32, {tiles << digit_bits});
 
-    Batch batch(device, "sort");
     std::array<Sorted, 2> buffers;
     const Sorted* source = &input;
     for (std::int64_t shift = 0; shift < key_bits; shift += digit_bits) {
@@ -68,28 +68,26 @@ Sorted sort_gpu(const Sorted& input, int key_bits) {
             target = empty_like(input);
         }
         const SortParams params{
-            .window = window.params,
-            .shift = static_cast<std::uint32_t>(shift),
+            .block = block.params,
+            .shift = as_u32(shift),
             .digit_mask = (1U << std::min<std::int64_t>(digit_bits, key_bits - shift)) - 1,
-            .runs = static_cast<std::uint32_t>(runs),
-            .run_size = static_cast<std::uint32_t>(run_tiles * tile)};
+            .runs = as_u32(runs),
+            .run_size = as_u32(run_tiles * tile)};
 
         Array run_offsets = run_counts;  // A single tile needs none.
         if (tiles > 1) {
-            batch.dispatch(kernel("count_digits"),
-                           {window.count, window.quads_of(source->keys), run_counts, tile_counts},
-                           gpu::spread(device, runs), params);
-            run_offsets = scan_gpu(batch, run_counts).sums;
+            recorder.dispatch(kernel("count_digits"),
+                              {block.count, block.quads_of(source->keys), run_counts, tile_counts},
+                              runs, params);
+            run_offsets = scan_gpu(recorder, run_counts).sums;
         }
-        std::vector<Array> arrays{window.count, run_offsets, tile_counts, source->keys,
-                                  target.keys};
+        std::vector<Array> arrays{block.count, run_offsets, tile_counts, source->keys, target.keys};
         if (input.values) {
             arrays.insert(arrays.end(), {source->values, target.values});
         }
-        batch.dispatch(scatter, std::move(arrays), gpu::spread(device, tiles), params);
+        recorder.dispatch(scatter, std::move(arrays), tiles, params);
         source = &target;
     }
-    gpu::submit_soon(batch);
     return *source;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/images.hpp"
 #include "tiles/limits.hpp"
 
 namespace windrow {
@@ -10,11 +11,15 @@ namespace {
 
 constexpr std::string_view operation = "cut_tiles";
 
-int tensor_channels(const Image& frame, int wanted) {
-    require(wanted == 0 || wanted == 3 || wanted == frame.channels() ||
-                (wanted == 1 && frame.channels() == 2),
-            "cut_tiles: a frame of ", frame.channels(), " channels cannot give tiles of ", wanted);
-    return wanted == 0 ? frame.channels() : wanted;
+/// Tiles have the frame's channels, or its colour without alpha, or its grey as RGB.
+Channels tensor_channels(Channels frame, int wanted) {
+    if (wanted == 0 || wanted == frame.count) {
+        return frame;
+    }
+    const Channels opaque{wanted, Meaning::color};
+    require(opaque.is_rgb() || (opaque.is_grey() && frame.is_grey()), "cut_tiles: a frame of ",
+            frame.count, " channels cannot give tiles of ", wanted);
+    return opaque;
 }
 
 void require_rect(const Rect& rect) {
@@ -42,12 +47,14 @@ Array cut(const Image& frame, const TileOrigins& origins, TensorSize size,
     require_extent(operation, "the frame's height", frame.height());
     require(options.dtype == DType::f32 || options.dtype == DType::f16,
             "cut_tiles: dtype must be f32 or f16, got ", options.dtype);
-    size.channels = tensor_channels(frame, options.channels);
+    const Channels channels = tensor_channels(channels_of(frame), options.channels);
+    size.channels = channels.count;
 
     CutPlan plan{.origins = origins,
                  .size = size,
+                 .channels = channels,
                  .layout = options.format.layout,
-                 .swap_red_blue = options.format.swap_red_blue && frame.channels() >= 3,
+                 .swap_red_blue = options.format.swap_red_blue && channels_of(frame).is_rgb(),
                  .padding = options.padding,
                  .pad_value = static_cast<float>(options.pad_value)};
     const ValueMap map = value_map(operation, options.format, size.channels, frame.dtype());
@@ -59,8 +66,14 @@ Array cut(const Image& frame, const TileOrigins& origins, TensorSize size,
     }
 
     Array tiles = Array::empty(frame.device(), options.dtype, size.shape(plan.layout));
-    if (size.count > 0) {
-        (frame.device().is_gpu() ? cut_gpu : cut_cpu)(frame, plan, tiles);
+    if (size.count == 0) {
+        return tiles;
+    }
+    if (frame.device().is_gpu()) {
+        gpu::Recorder recorder(frame.device(), operation);
+        cut_gpu(recorder, frame, plan, tiles);
+    } else {
+        cut_cpu(frame, plan, tiles);
     }
     return tiles;
 }

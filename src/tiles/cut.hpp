@@ -5,6 +5,7 @@
 #include <span>
 #include <windrow/tiles.hpp>
 
+#include "gpu/recorder.hpp"
 #include "tiles/tensors.hpp"
 
 namespace windrow::detail {
@@ -31,6 +32,7 @@ struct TileOrigins {
 struct CutPlan {
     TileOrigins origins;
     TensorSize size;
+    Channels channels;  ///< The tensor's.
     Layout layout = Layout::nchw;
     bool swap_red_blue = false;
     Padding padding = Padding::edge;
@@ -47,6 +49,6 @@ Array cut_grid(const Image& frame, const TileGrid& grid, std::int64_t begin, std
                const CutOptions& options);
 
 void cut_cpu(const Image& frame, const CutPlan& plan, const Array& tiles);
-void cut_gpu(const Image& frame, const CutPlan& plan, const Array& tiles);
+void cut_gpu(gpu::Recorder& recorder, const Image& frame, const CutPlan& plan, const Array& tiles);
 
 }  // namespace windrow::detail

@@ -1,7 +1,7 @@
-// Cuts tiles from a band of a frame's rows. A dispatch writes only what comes from its band.
+// Cuts tiles from a block of a frame's rows. A dispatch writes only what comes from its block.
 //
-// Defines: SAMPLE_BYTES and CHANNELS of the frame; TENSOR_CHANNELS; PLANAR, for NCHW; HALF, for f16;
-// LISTED, if origins come from an array; QUADS, to choose between the two forms of the entry point.
+// Defines: those of the frame's samples; TENSOR_CHANNELS and TENSOR_COLORS; PLANAR, for NCHW; HALF,
+// for f16; LISTED, if origins come from an array; QUADS, to choose the form of the entry point.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
 
@@ -17,8 +17,8 @@ struct CutParams {
     first_tile: u32,
     first_element: u32,
     element_count: u32,
-    band_top: i32,
-    band_bottom: i32,
+    block_top: i32,
+    block_bottom: i32,
     frame_skip: u32,
     tensor_skip: u32,
     padding: u32,
@@ -42,10 +42,9 @@ struct CutParams {
 
 const THREADS = ${THREADS}u;
 const TENSOR_CHANNELS = ${TENSOR_CHANNELS}u;
-// As windrow::Padding.
-const REFLECT = 1u;
-const WRAP = 2u;
-const CONSTANT = 3u;
+const REFLECT = ${REFLECT}u;
+const WRAP = ${WRAP}u;
+const CONSTANT = ${CONSTANT}u;
 
 fn tile_origin(tile: u32) -> vec2i {
     let index = params.first_tile + tile;
@@ -79,17 +78,17 @@ fn source_of(position: i32, size: i32) -> i32 {
     return clamp(position, 0, size - 1);
 }
 
-fn is_in_band(source_row: i32) -> bool {
-    return source_row >= params.band_top && source_row < params.band_bottom;
+fn is_in_block(source_row: i32) -> bool {
+    return source_row >= params.block_top && source_row < params.block_bottom;
 }
 
 fn tensor_pixel(position: vec2i, source_row: i32) -> vec4f {
     let size = params.frame_size;
-    let pixel = (source_row - params.band_top) * size.x + source_of(position.x, size.x);
+    let pixel = (source_row - params.block_top) * size.x + source_of(position.x, size.x);
     var channels = load_pixel(params.frame_skip + u32(pixel));
-#if CHANNELS >= 3
+#if COLORS == 3
     channels = select(channels, channels.zyxw, params.swap_red_blue != 0u);
-#elif TENSOR_CHANNELS == 3
+#elif TENSOR_COLORS == 3
     channels = channels.xxxx;
 #endif
 #if SAMPLE_BYTES == 4
@@ -125,7 +124,7 @@ fn cut(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec
     let y = in_plane / row_quads;
     let position = tile_origin(tile) + vec2i(vec2u((in_plane - y * row_quads) * 4u, y));
     let source_row = source_of(position.y, params.frame_size.y);
-    if !is_in_band(source_row) {
+    if !is_in_block(source_row) {
         return;
     }
 #for i in 0..4
@@ -146,7 +145,7 @@ fn cut(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec
 }
 
 #else
-// An element of this dispatch's part of the tensor, or `old` if another band holds its pixel.
+// An element of this dispatch's part of the tensor, or `old` if another block holds its pixel.
 fn tensor_element(index: u32, old: f32) -> f32 {
     let plane = params.tile_size.x * params.tile_size.y;
     let element = params.first_element + index;
@@ -161,7 +160,7 @@ fn tensor_element(index: u32, old: f32) -> f32 {
     let position = tile_origin(element / (plane * TENSOR_CHANNELS))
         + vec2i(vec2u(pixel % params.tile_size.x, pixel / params.tile_size.x));
     let source_row = source_of(position.y, params.frame_size.y);
-    if !is_in_band(source_row) {
+    if !is_in_block(source_row) {
         return old;
     }
     return tensor_pixel(position, source_row)[channel];

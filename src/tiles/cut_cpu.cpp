@@ -139,11 +139,11 @@ private:
             pixel += hn::Lanes(d) * channels;
 
             store(r, plan, red, out + (red * stride));
-            if (plan.size.channels >= 3) {
+            if (plan.channels.is_rgb()) {
                 store(g, plan, 1, out + stride);
                 store(b, plan, blue, out + (blue * stride));
             }
-            if (channels % 2 == 0 && plan.size.channels == channels) {
+            if (plan.channels.has_alpha()) {
                 store(alpha, plan, channels - 1, out + ((channels - 1) * stride));
             }
         }

@@ -1,7 +1,8 @@
-#include <algorithm>
-
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/images.hpp"
+#include "gpu/blocks.hpp"
 #include "tiles/cut.hpp"
-#include "tiles/windows.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -20,8 +21,8 @@ struct CutParams {
     std::uint32_t first_tile;
     std::uint32_t first_element;
     std::uint32_t element_count;
-    std::int32_t band_top;
-    std::int32_t band_bottom;
+    std::int32_t block_top;
+    std::int32_t block_bottom;
     std::uint32_t frame_skip;
     std::uint32_t tensor_skip;
     std::uint32_t padding;
@@ -56,57 +57,64 @@ Array upload_origins(const Device& device, std::span<const Rect> rects) {
 
 }  // namespace
 
-void cut_gpu(const Image& frame, const CutPlan& plan, const Array& tiles) {
-    const Device device = frame.device();
-    const Windows pixels(to_array(frame), frame.channels() * size_of(frame.dtype()));
-    const Windows elements(tiles, size_of(tiles.dtype()));
+void cut_gpu(gpu::Recorder& recorder, const Image& frame, const CutPlan& plan, const Array& tiles) {
+    const Device& device = recorder.device();
+    const Raster& format = raster_of(frame);
+    const std::int64_t element_bytes = size_of(tiles.dtype());
     const std::int64_t tile_elements = plan.size.tile_elements();
-    const bool half = tiles.dtype() == DType::f16;
-    const bool quads = plan.size.width % 4 == 0 && tile_elements <= elements.capacity();
+    const std::int64_t total = plan.size.count * tile_elements;
+    gpu::Demand each_element{.item_bytes = element_bytes,
+                             .multiple = 4,
+                             .spare_bytes = gpu::alignment_spare(device, element_bytes)};
+    const bool quads =
+        plan.size.width % 4 == 0 && tile_elements <= gpu::most_items(recorder, total, each_element);
+    if (quads) {
+        each_element.multiple = tile_elements;
+    }
+    const std::vector<Block> row_blocks =
+        gpu::blocks(recorder, frame.height(),
+                    {.item_bytes = format.row_bytes(),
+                     .spare_bytes = gpu::alignment_spare(device, format.pixel_bytes())});
     const bool listed = !plan.origins.listed.empty();
-    const Kernel kernel = gpu::builtin(device, "tiles/cut.wgsl", "cut",
-                                       {{"SAMPLE_BYTES", size_of(frame.dtype())},
-                                        {"CHANNELS", frame.channels()},
-                                        {"TENSOR_CHANNELS", plan.size.channels},
-                                        {"PLANAR", plan.layout == Layout::nchw},
-                                        {"HALF", half},
-                                        {"LISTED", listed},
-                                        {"QUADS", quads},
-                                        {"THREADS", workgroup_threads}});
+    const Kernel kernel =
+        gpu::builtin(device, "tiles/cut.wgsl", "cut",
+                     gpu::with_samples(format, {{"TENSOR_COLORS", plan.channels.colors()},
+                                                {"TENSOR_CHANNELS", plan.size.channels},
+                                                {"PLANAR", plan.layout == Layout::nchw},
+                                                {"HALF", tiles.dtype() == DType::f16},
+                                                {"LISTED", listed},
+                                                {"QUADS", quads},
+                                                {"REFLECT", static_cast<int>(Padding::reflect)},
+                                                {"WRAP", static_cast<int>(Padding::wrap)},
+                                                {"CONSTANT", static_cast<int>(Padding::constant)},
+                                                {"THREADS", workgroup_threads}}));
     const Array origins = listed ? upload_origins(device, plan.origins.listed) : Array();
+    const Array pixels = padded(to_array(frame));
+    const Array elements = padded(tiles);
 
     // There is one dispatch unless the frame or the tensor is more than a binding holds.
-    const std::int64_t total = plan.size.count * tile_elements;
-    const std::int64_t part =
-        quads ? elements.capacity() / tile_elements * tile_elements : elements.capacity();
-    const std::int64_t thread_elements =
-        quads ? 4 * plan.size.channels : 4 / size_of(tiles.dtype());
-    const std::int64_t band_rows = pixels.groups("cut_tiles", frame.width());
+    const std::int64_t thread_elements = quads ? 4 * plan.size.channels : 4 / element_bytes;
     CutParams params = common_params(frame, plan);
-    Batch batch(device, "cut_tiles");
-    for (std::int64_t begin = 0; begin < total; begin += part) {
-        const std::int64_t count = std::min(part, total - begin);
-        const WordWindow tensor = elements.over(begin, begin + count);
-        params.first_tile = as_u32(plan.origins.first + (begin / tile_elements));
-        params.first_element = as_u32(begin % tile_elements);
-        params.element_count = as_u32(count);
+    for (const Block& part : gpu::blocks(recorder, total, each_element)) {
+        const auto tensor = gpu::bind_aligned(elements, element_bytes, part.begin, part.end);
+        params.first_tile = as_u32(plan.origins.first + (part.begin / tile_elements));
+        params.first_element = as_u32(part.begin % tile_elements);
+        params.element_count = as_u32(part.size());
         params.tensor_skip = tensor.skip;
-        for (std::int64_t top = 0; top < frame.height(); top += band_rows) {
-            const std::int64_t bottom = std::min(top + band_rows, frame.height());
-            const WordWindow band = pixels.over(top * frame.width(), bottom * frame.width());
-            params.band_top = as_i32(top);
-            params.band_bottom = as_i32(bottom);
-            params.frame_skip = band.skip;
-            std::vector<Array> arrays{band.words, tensor.words};
+        for (const Block& rows : row_blocks) {
+            const auto source = gpu::bind_aligned(
+                pixels, format.pixel_bytes(), rows.begin * frame.width(), rows.end * frame.width());
+            params.block_top = as_i32(rows.begin);
+            params.block_bottom = as_i32(rows.end);
+            params.frame_skip = source.skip;
+            std::vector<Array> arrays{source.words, tensor.words};
             if (listed) {
                 arrays.push_back(origins);
             }
-            batch.dispatch(
-                kernel, std::move(arrays),
-                gpu::spread(device, ceil_div(count, thread_elements * workgroup_threads)), params);
+            recorder.dispatch(kernel, std::move(arrays),
+                              ceil_div(part.size(), thread_elements * workgroup_threads), params);
         }
     }
-    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

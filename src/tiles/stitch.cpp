@@ -48,7 +48,8 @@ void Stitcher::add(const Array& tiles, std::int64_t count, ErrorCode blame) {
         tile += length;
     }
     if (tiles.device().is_gpu()) {
-        stitch_gpu(plan_, tiles, runs);
+        gpu::Recorder recorder(tiles.device(), operation_);
+        stitch_gpu(recorder, plan_, tiles, runs);
     } else {
         stitch_cpu(plan_, tiles, runs);
         check_finite();  // It costs no wait here, so stop early.
@@ -65,7 +66,6 @@ void Stitcher::start(const Device& device, const TensorSize& size) {
     require_extent(operation_, "the frame's height", plan_.y.size);
     plan_.layout = options_.format.layout;
     plan_.blend = grid_.overlap() == 0 ? Blend::trim : options_.blend;
-    plan_.swap_red_blue = options_.format.swap_red_blue && size.channels >= 3;
 
     const ValueMap map = value_map(operation_, options_.format, size.channels, options_.dtype);
     for (std::int64_t c = 0; c < size.channels; ++c) {
@@ -75,6 +75,7 @@ void Stitcher::start(const Device& device, const TensorSize& size) {
 
     plan_.frame = empty_image(device, plan_.x.size, plan_.y.size, static_cast<int>(size.channels),
                               options_.dtype);
+    plan_.swap_red_blue = options_.format.swap_red_blue && channels_of(plan_.frame).is_rgb();
     if (plan_.blend == Blend::gaussian) {
         plan_.means =
             Array::empty(device, DType::f32,

@@ -7,6 +7,7 @@
 #include <windrow/error.hpp>
 #include <windrow/tiles.hpp>
 
+#include "gpu/recorder.hpp"
 #include "tiles/tensors.hpp"
 
 // Gaussian blending keeps a running mean: each tile moves a pixel towards its own value by its
@@ -98,6 +99,7 @@ private:
 };
 
 void stitch_cpu(const StitchPlan& plan, const Array& tiles, const std::vector<TileRun>& runs);
-void stitch_gpu(const StitchPlan& plan, const Array& tiles, const std::vector<TileRun>& runs);
+void stitch_gpu(gpu::Recorder& recorder, const StitchPlan& plan, const Array& tiles,
+                const std::vector<TileRun>& runs);
 
 }  // namespace windrow::detail

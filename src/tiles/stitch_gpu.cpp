@@ -1,12 +1,14 @@
 #include <algorithm>
 
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/images.hpp"
+#include "gpu/blocks.hpp"
 #include "tiles/stitch.hpp"
-#include "tiles/windows.hpp"
 
 namespace windrow::detail {
 namespace {
 
-constexpr std::string_view operation = "stitch_tiles";
 constexpr std::int64_t workgroup_threads = 256;
 
 struct StitchParams {
@@ -56,66 +58,77 @@ StitchParams run_params(const StitchPlan& plan, const TileRun& run) {
             .swap_red_blue = plan.swap_red_blue ? 1U : 0U};
 }
 
-/// Adds a run whose tiles are in one window, in as few bands of rows as the bindings allow.
-void add_run(Batch& batch, const Kernel& kernel, const StitchPlan& plan, const TileRun& run,
-             const WordWindow& tensor) {
+/// How many of `count` groups of `elements` each, such as rows or tiles, one binding holds.
+std::int64_t most_groups(const gpu::Recorder& recorder, std::int64_t count, std::int64_t elements,
+                         DType dtype) {
+    return gpu::most_items(
+        recorder, count,
+        {.item_bytes = elements * size_of(dtype),
+         .spare_bytes = gpu::alignment_spare(recorder.device(), size_of(dtype))});
+}
+
+gpu::AlignedBinding groups_of(const Array& array, std::int64_t elements, std::int64_t first,
+                              std::int64_t count) {
+    return gpu::bind_aligned(padded(array), size_of(array.dtype()), first * elements,
+                             (first + count) * elements);
+}
+
+/// Adds a run whose tiles are in one binding, in as few blocks of rows as the others allow.
+void add_run(gpu::Recorder& recorder, const Kernel& kernel, const StitchPlan& plan,
+             const TileRun& run, const gpu::AlignedBinding& tensor) {
     StitchParams params = run_params(plan, run);
     params.tensor_skip = tensor.skip;
     const std::int64_t row_samples = params.row_samples;
-    const Windows samples(to_array(plan.frame), size_of(plan.frame.dtype()));
     const Span rows = plan.y.reach(run.row, run.row + 1, plan.blend);
+    const std::int64_t most_rows = most_groups(recorder, rows.end - rows.begin, row_samples,
+                                               plan.means ? DType::f32 : plan.frame.dtype());
     for (std::int64_t top = rows.begin; top < rows.end; top += params.row_count) {
-        std::int64_t count = std::min(rows.end - top, samples.groups(operation, row_samples));
-        WordWindow means;
+        std::int64_t count = std::min(rows.end - top, most_rows);
+        gpu::AlignedBinding means;
         if (plan.means) {
-            const Windows ring(plan.means, sizeof(float));
+            // A block also ends where the ring of means does.
             const std::int64_t first = top % plan.means.capacity();
-            count = std::min(
-                {count, ring.groups(operation, row_samples), plan.means.capacity() - first});
-            means = ring.over(first * row_samples, (first + count) * row_samples);
+            count = std::min(count, plan.means.capacity() - first);
+            means = groups_of(plan.means, row_samples, first, count);
         }
-        const WordWindow band = samples.over(top * row_samples, (top + count) * row_samples);
+        const auto samples = groups_of(to_array(plan.frame), row_samples, top, count);
         params.first_tile_row = as_u32(top - plan.y.start(run.row));
         params.row_count = as_u32(count);
-        params.frame_skip = band.skip;
+        params.frame_skip = samples.skip;
         params.means_skip = means.skip;
-        std::vector<Array> arrays{tensor.words, band.words, plan.not_finite};
+        std::vector<Array> arrays{tensor.words, samples.words, plan.not_finite};
         if (plan.means) {
             arrays.push_back(means.words);
         }
-        batch.dispatch(
-            kernel, std::move(arrays),
-            gpu::spread(kernel.device(), ceil_div(count * params.row_threads, workgroup_threads)),
-            params);
+        recorder.dispatch(kernel, std::move(arrays),
+                          ceil_div(count * params.row_threads, workgroup_threads), params);
     }
 }
 
 }  // namespace
 
-void stitch_gpu(const StitchPlan& plan, const Array& tiles, const std::vector<TileRun>& runs) {
-    const Device device = tiles.device();
-    const Kernel kernel = gpu::builtin(device, "tiles/stitch.wgsl", "stitch",
-                                       {{"SAMPLE_BYTES", size_of(plan.frame.dtype())},
-                                        {"CHANNELS", plan.frame.channels()},
-                                        {"PLANAR", plan.layout == Layout::nchw},
-                                        {"HALF", tiles.dtype() == DType::f16},
-                                        {"GAUSSIAN", plan.blend == Blend::gaussian},
-                                        {"EDGE_FALLOFF", edge_falloff},
-                                        {"THREADS", workgroup_threads}});
-    const Windows elements(tiles, size_of(tiles.dtype()));
+void stitch_gpu(gpu::Recorder& recorder, const StitchPlan& plan, const Array& tiles,
+                const std::vector<TileRun>& runs) {
+    const Kernel kernel = gpu::builtin(
+        recorder.device(), "tiles/stitch.wgsl", "stitch",
+        gpu::with_samples(raster_of(plan.frame), {{"PLANAR", plan.layout == Layout::nchw},
+                                                  {"HALF", tiles.dtype() == DType::f16},
+                                                  {"GAUSSIAN", plan.blend == Blend::gaussian},
+                                                  {"EDGE_FALLOFF", edge_falloff},
+                                                  {"THREADS", workgroup_threads}}));
     const std::int64_t tile_elements = plan.x.tile * plan.y.tile * plan.frame.channels();
-    const std::int64_t most_tiles = elements.groups(operation, tile_elements);
-    Batch batch(device, std::string(operation));
+    const std::int64_t most_tiles =
+        most_groups(recorder, tiles.capacity(), tile_elements, tiles.dtype());
+    // Once, since a slice with no room past its end is copied for it.
+    const Array elements = padded(tiles).reinterpret(tiles.dtype());
     for (const TileRun& run : runs) {
-        for (std::int64_t column = run.first_column; column < run.end_column;
-             column += most_tiles) {
-            const std::int64_t count = std::min(most_tiles, run.end_column - column);
-            const std::int64_t first = run.first_tile + column - run.first_column;
-            add_run(batch, kernel, plan, {run.row, column, column + count, first},
-                    elements.over(first * tile_elements, (first + count) * tile_elements));
+        for (const Block& block : partition(run.end_column - run.first_column, most_tiles)) {
+            const std::int64_t first = run.first_tile + block.begin;
+            add_run(recorder, kernel, plan,
+                    {run.row, run.first_column + block.begin, run.first_column + block.end, first},
+                    groups_of(elements, tile_elements, first, block.size()));
         }
     }
-    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

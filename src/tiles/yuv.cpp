@@ -62,20 +62,24 @@ Image upload_yuv(const Device& device, const YuvView& frame) {
         "upload_yuv: a plane's data is null");
 
     const auto send = [&](const YuvPlane& plane, std::int64_t step, int channels) {
-        const ImageView view{.data = plane.data,
-                             .width = ceil_div(frame.width, step),
-                             .height = ceil_div(frame.height, step),
-                             .channels = channels,
-                             .dtype = dtype,
-                             .row_stride = plane.row_stride};
-        return device.is_gpu() ? upload(device, view) : wrap(device, view);
+        const RasterFormat format{{ceil_div(frame.width, step), ceil_div(frame.height, step)},
+                                  {channels, Meaning::bands},
+                                  dtype};
+        const HostRows rows{plane.data, plane.row_stride};
+        return device.is_gpu() ? upload_raster(device, format, rows)
+                               : wrap_raster(device, format, rows);
     };
     YuvPlan plan{.luma = send(frame.y, 1, 1), .u = send(frame.u, 2, paired ? 2 : 1)};
     plan.v = paired ? plan.u : send(frame.v, 2, 1);
     plan.matrix = fixed_matrix(frame, dtype);
 
     Image rgb = empty_image(device, frame.width, frame.height, 3, dtype);
-    (device.is_gpu() ? yuv_gpu : yuv_cpu)(plan, rgb);
+    if (device.is_gpu()) {
+        gpu::Recorder recorder(device, "upload_yuv");
+        yuv_gpu(recorder, plan, rgb);
+    } else {
+        yuv_cpu(plan, rgb);
+    }
     return rgb;
 }
 

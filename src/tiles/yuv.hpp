@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <windrow/image.hpp>
 
+#include "gpu/recorder.hpp"
+
 namespace windrow::detail {
 
 /// Interpolation weighs two rows 3:1 and two columns 1:1, and leaves chroma this many times larger.
@@ -21,13 +23,13 @@ struct FixedMatrix {
 
 /// The planes of a frame on one device, and the matrix that makes them RGB.
 struct YuvPlan {
-    Image luma;
-    Image u;  ///< With two channels if it holds V as well.
-    Image v;  ///< Then the same image.
+    Raster luma;
+    Raster u;  ///< With two bands if it holds V as well.
+    Raster v;  ///< Then the same raster.
     FixedMatrix matrix;
 };
 
 void yuv_cpu(const YuvPlan& plan, const Image& rgb);
-void yuv_gpu(const YuvPlan& plan, const Image& rgb);
+void yuv_gpu(gpu::Recorder& recorder, const YuvPlan& plan, const Image& rgb);
 
 }  // namespace windrow::detail

@@ -1,6 +1,9 @@
 #include <algorithm>
 
-#include "tiles/windows.hpp"
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/images.hpp"
+#include "gpu/blocks.hpp"
 #include "tiles/yuv.hpp"
 
 namespace windrow::detail {
@@ -29,34 +32,36 @@ struct YuvParams {
     std::array<std::uint32_t, 2> unused_pair;
 };
 
-Windows pixel_windows(const Image& image) {
-    return {to_array(image), image.channels() * size_of(image.dtype())};
+gpu::AlignedBinding pixels_of(const Raster& raster, std::int64_t begin, std::int64_t end) {
+    return gpu::bind_aligned(padded(raster.samples), raster.pixel_bytes(), begin, end);
 }
 
 }  // namespace
 
-void yuv_gpu(const YuvPlan& plan, const Image& rgb) {
+void yuv_gpu(gpu::Recorder& recorder, const YuvPlan& plan, const Image& rgb) {
     const Device device = rgb.device();
     const Kernel kernel = gpu::builtin(device, "tiles/yuv.wgsl", "convert",
                                        {{"SAMPLE_BYTES", size_of(rgb.dtype())},
-                                        {"PAIRED", plan.u.channels() == 2},
+                                        {"PAIRED", plan.u.channels.count == 2},
                                         {"THREADS", workgroup_threads}});
-    const Windows output = pixel_windows(rgb);
+    const Raster& output = raster_of(rgb);
     const std::int64_t width = rgb.width();
-    const std::int64_t chroma_width = plan.u.width();
-    const std::int64_t total = width * rgb.height();
-    Batch batch(device, "upload_yuv");
-    for (std::int64_t begin = 0; begin < total; begin += output.capacity()) {
-        const std::int64_t end = std::min(begin + output.capacity(), total);
+    const std::int64_t chroma_width = plan.u.extent.width;
+    const gpu::Demand each_pixel{.item_bytes = output.pixel_bytes(),
+                                 .multiple = thread_pixels,
+                                 .spare_bytes = gpu::alignment_spare(device, output.pixel_bytes())};
+    for (const Block& block : gpu::blocks(recorder, output.extent.pixels(), each_pixel)) {
+        const std::int64_t begin = block.begin;
+        const std::int64_t end = block.end;
         const std::int64_t chroma_top = std::max<std::int64_t>((begin / width / 2) - 1, 0);
-        const std::int64_t chroma_bottom = std::min(((end - 1) / width / 2) + 2, plan.u.height());
-        const auto chroma = [&](const Image& plane) {
-            return pixel_windows(plane).over(chroma_top * chroma_width,
-                                             chroma_bottom * chroma_width);
+        const std::int64_t chroma_bottom =
+            std::min(((end - 1) / width / 2) + 2, plan.u.extent.height);
+        const auto chroma = [&](const Raster& plane) {
+            return pixels_of(plane, chroma_top * chroma_width, chroma_bottom * chroma_width);
         };
-        const WordWindow luma = pixel_windows(plan.luma).over(begin, end);
-        const WordWindow u = chroma(plan.u);
-        const WordWindow band = output.over(begin, end);
+        const auto luma = pixels_of(plan.luma, begin, end);
+        const auto u = chroma(plan.u);
+        const auto result = pixels_of(output, begin, end);
         const YuvParams params{.u_gain = plan.matrix.u_gain,
                                .v_gain = plan.matrix.v_gain,
                                .bias = plan.matrix.bias,
@@ -64,19 +69,17 @@ void yuv_gpu(const YuvPlan& plan, const Image& rgb) {
                                .shift = as_u32(plan.matrix.shift),
                                .sample_shift = as_u32(plan.matrix.sample_shift),
                                .width = as_u32(width),
-                               .chroma_size = {as_u32(chroma_width), as_u32(plan.u.height())},
+                               .chroma_size = {as_u32(chroma_width), as_u32(plan.u.extent.height)},
                                .first_row = as_u32(begin / width),
                                .first_column = as_u32(begin % width),
                                .pixel_count = as_u32(end - begin),
                                .first_chroma_row = as_u32(chroma_top),
                                .luma_skip = luma.skip,
                                .chroma_skip = u.skip,
-                               .rgb_skip = band.skip};
-        batch.dispatch(
-            kernel, {luma.words, u.words, chroma(plan.v).words, band.words},
-            gpu::spread(device, ceil_div(end - begin, thread_pixels * workgroup_threads)), params);
+                               .rgb_skip = result.skip};
+        recorder.dispatch(kernel, {luma.words, u.words, chroma(plan.v).words, result.words},
+                          ceil_div(end - begin, thread_pixels * workgroup_threads), params);
     }
-    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

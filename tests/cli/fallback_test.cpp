@@ -4,9 +4,9 @@
 #include <fstream>
 #include <iterator>
 
-#include "core/run.hpp"
 #include "gpu/testing.hpp"
 #include "job.hpp"
+#include "jobs/run.hpp"
 #include "support/data.hpp"
 #include "support/devices.hpp"
 

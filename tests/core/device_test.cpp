@@ -6,9 +6,9 @@
 #include <windrow/windrow.hpp>
 
 #include "core/interrupt.hpp"
-#include "core/run.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/testing.hpp"
+#include "jobs/run.hpp"
 #include "support/devices.hpp"
 
 namespace windrow::test {

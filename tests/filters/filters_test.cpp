@@ -155,6 +155,19 @@ TEST(Median, IsTheUpperMiddleOfTheClippedWindow) {
     }
 }
 
+TEST(Median, FiltersAnAlphaThatIsNegativeLikeAnyOther) {
+    for (const int channels : {2, 4}) {
+        Picture picture = noisy(67, 19, channels, DType::f32, 200);
+        const auto random = random_values<float>(std::ssize(picture.samples));
+        // Most windows then have nothing visible.
+        std::ranges::transform(random, picture.samples.begin(), [](float x) { return x - 0.95F; });
+        for (const int size : {3, 5}) {
+            EXPECT_TRUE(agreed_result(picture, {.median = size, .radius = 0}) ==
+                        plain_median(picture, size));
+        }
+    }
+}
+
 TEST(Bilateral, RoundsItsDefinitionInEveryFormat) {
     for (const auto& [channels, dtype] : formats) {
         for (const auto& [width, height] : sizes) {
@@ -266,7 +279,7 @@ TEST(Bilateral, NanAndInfinityStayWhereTheyAre) {
     }
 }
 
-TEST(Denoise, BandsGiveTheSameBytesAsOneBinding) {
+TEST(Denoise, BlocksGiveTheSameBytesAsOneBinding) {
     const Picture picture = noisy(1001, 777, 3, DType::u8);
     EXPECT_TRUE(filtered(restricted_gpu(), picture, {}) == filtered(Device::cpu(), picture, {}));
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "max_binding_bytes", [] {

@@ -2,7 +2,7 @@
 #include <future>
 #include <windrow/windrow.hpp>
 
-#include "gpu/shaders.hpp"
+#include "gpu/recorder.hpp"
 #include "gpu/sources.hpp"
 #include "gpu/testing.hpp"
 #include "support/data.hpp"
@@ -31,15 +31,16 @@ TEST_F(Batches, ThreadsRoundUpAndWorkgroupsDoNot) {
 }
 
 TEST_F(Batches, EachCommandKeepsItsOwnParametersInOneSubmit) {
+    device.wait();
     const std::int64_t submits = device.counters().submits;
     Batch batch(device);
-    for (std::uint32_t step = 1; step <= 3000; step += 2) {
+    for (std::uint32_t step = 1; step <= 2000; step += 2) {
         batch.dispatch(add, {in, out}, threads(5), step)
             .dispatch(add, {out, in}, threads(5), step + 1);
     }
     batch.submit();
     EXPECT_EQ(device.counters().submits, submits + 1);
-    EXPECT_EQ(in.read<std::uint32_t>()[4], 5 + (3000 * 3001 / 2));
+    EXPECT_EQ(in.read<std::uint32_t>()[4], 5 + (2000 * 2001 / 2));
 }
 
 TEST_F(Batches, ASizeOfZeroDoesNothing) {
@@ -152,10 +153,9 @@ TEST_F(Batches, UnalignedCopiesSpanSeveralBindings) {
     const auto bytes = random_values<std::uint8_t>(2 * restricted_binding_bytes);
     const std::int64_t size = std::ssize(bytes);
     const Array to = Array::zeros(small, DType::u8, {size});
-    Batch batch(small);
-    detail::gpu::copy(batch, upload(small, bytes).slice(1, size - 4), to.slice(3, size - 2));
-    detail::gpu::clear(batch, to.slice(5, 6));
-    batch.submit();
+    detail::gpu::Recorder recorder(small, "copy");
+    recorder.copy(upload(small, bytes).slice(1, size - 4), to.slice(3, size - 2));
+    recorder.clear(to.slice(5, 6));
     std::vector<std::uint8_t> expected(size);
     std::copy(bytes.begin() + 1, bytes.end() - 4, expected.begin() + 3);
     expected[5] = 0;

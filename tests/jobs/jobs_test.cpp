@@ -7,8 +7,8 @@
 #include <random>
 
 #include "core/access.hpp"
-#include "core/run.hpp"
 #include "gpu/testing.hpp"
+#include "jobs/run.hpp"
 #include "support/devices.hpp"
 
 namespace windrow::test {
@@ -70,8 +70,12 @@ TEST_P(EachJob, ALostDeviceAtAnyStepFallsBackToTheRightResult) {
         }
         detail::Access::state(device)->lost = false;
     }
-    EXPECT_GT(steps, 1);
-    inject_device_loss(device, steps / 2);
+    inject_device_loss(device, -1);
+    const std::int64_t before = device.counters().submits;
+    EXPECT_FALSE(falls_back());
+    const std::int64_t submits = device.counters().submits - before;
+    EXPECT_GE(steps, submits);
+    inject_device_loss(device, submits / 2);
     EXPECT_TRUE(falls_back());
 }
 

@@ -55,9 +55,8 @@ TEST(Scan, SumsArraysLargerThanAnyCache) {
 TEST(Scan, FinishesWhenTilesStall) {
     // Enough tiles that some are missing from a reader's own group and some from earlier groups.
     const Words values = random_values<std::uint32_t>(280 * 8192);
-    Batch batch(gpu());
-    const Scan result = detail::scan_gpu(batch, upload(gpu(), values), {}, true);
-    batch.submit();
+    detail::gpu::Recorder recorder(gpu(), "scan");
+    const Scan result = detail::scan_gpu(recorder, upload(gpu(), values), {}, true);
     expect_scan(result, values, false);
 }
 

@@ -19,7 +19,7 @@ INCLUDE = CHECKOUT / "include"
 
 def public_declarations(*headers):
     text = re.sub(r"//.*", "", "".join((INCLUDE / name).read_text() for name in headers))
-    return re.sub(r"(?s)namespace detail \{.*?\n\} *\n", "", text)
+    return re.sub(r"(?s)namespace (?:windrow::)?detail \{.*?\n\} *\n", "", text)
 
 
 FUNCTION = r"(?m)^(?:\[\[nodiscard\]\] |constexpr )?[A-Za-z][\w:<>]* (\w+)\("

@@ -6,9 +6,10 @@ namespace windrow::detail::gpu {
 
 /// A buffer that the host can map. It tracks its own state, because wgpu-native cannot be asked,
 /// and aborts on a submit of a mapped buffer or on the range of an unmapped one.
-class StagingBlock final : public Block {
+class StagingBuffer final : public Allocation {
 public:
-    StagingBlock(BufferHandle buffer, WGPUMapMode mode) : buffer_(std::move(buffer)), mode_(mode) {}
+    StagingBuffer(BufferHandle buffer, WGPUMapMode mode)
+        : buffer_(std::move(buffer)), mode_(mode) {}
 
     /// Submits the copy that `record` encodes with this buffer, and starts mapping it again.
     void transfer(GpuDevice& device,
@@ -27,9 +28,10 @@ private:
 
     BufferHandle buffer_;
     WGPUMapMode mode_;
-    /// Shared with the callback, which any thread's poll may run, even after this block is gone.
+    /// Shared with the callback, which any thread's poll may run, even after this allocation is
+    /// gone.
     SharedState state_ = std::make_shared<std::atomic<State>>(State::unmapped);
-    std::optional<WGPUSubmissionIndex> last_use_;
+    WGPUSubmissionIndex last_use_ = 0;
     std::byte* memory_ = nullptr;
 };
 

@@ -1,30 +1,30 @@
-#include "gpu/staging_block.hpp"
+#include "gpu/staging_buffer.hpp"
 
-#include <thread>
+#include "gpu/queue.hpp"
 
 namespace windrow::detail::gpu {
 
-void StagingBlock::transfer(GpuDevice& device,
-                            const std::function<void(WGPUCommandEncoder, WGPUBuffer)>& record) {
+void StagingBuffer::transfer(GpuDevice& device,
+                             const std::function<void(WGPUCommandEncoder, WGPUBuffer)>& record) {
     finish_mapping(device);
     if (*state_ == State::mapped) {
         memory_ = nullptr;
         *state_ = State::unmapped;
         device.checked(ErrorCode::internal, "unmap", [&] { wgpuBufferUnmap(buffer_.get()); });
     }
-    last_use_ = device.submit("transfer",
-                              [&](WGPUCommandEncoder encoder) { record(encoder, buffer_.get()); });
+    last_use_ = device.queue().submit(
+        "transfer", [&](WGPUCommandEncoder encoder) { record(encoder, buffer_.get()); });
     start_mapping(device);
 }
 
-bool StagingBlock::ready(GpuDevice& device) {
+bool StagingBuffer::ready(GpuDevice& device) {
     if (*state_ == State::pending) {
-        device.poll();
+        device.queue().poll();
     }
     return *state_ != State::pending;
 }
 
-std::byte* StagingBlock::memory(GpuDevice& device) {
+std::byte* StagingBuffer::memory(GpuDevice& device) {
     device.require_usable();
     if (*state_ == State::unmapped) {
         start_mapping(device);
@@ -32,7 +32,8 @@ std::byte* StagingBlock::memory(GpuDevice& device) {
     finish_mapping(device);
     if (*state_ == State::failed) {
         *state_ = State::unmapped;
-        device.submit("transfer", [](WGPUCommandEncoder) {});  // Throws if the device is lost.
+        device.queue().submit("transfer",
+                              [](WGPUCommandEncoder) {});  // Throws if the device is lost.
         fail(ErrorCode::out_of_memory, device.info.name, " could not map ", size, " bytes");
     }
     if (memory_ == nullptr) {
@@ -41,7 +42,7 @@ std::byte* StagingBlock::memory(GpuDevice& device) {
     return memory_;
 }
 
-void StagingBlock::start_mapping(GpuDevice& device) {
+void StagingBuffer::start_mapping(GpuDevice& device) {
     device.checked(ErrorCode::internal, "map", [&] {
         *state_ = State::pending;
         wgpuBufferMapAsync(
@@ -56,17 +57,8 @@ void StagingBlock::start_mapping(GpuDevice& device) {
     });
 }
 
-void StagingBlock::finish_mapping(GpuDevice& device) {
-    while (*state_ == State::pending) {
-        if (last_use_) {
-            device.wait_for(*last_use_, [&] { return *state_ != State::pending; });
-        } else {
-            device.poll();
-        }
-        if (*state_ == State::pending) {
-            std::this_thread::yield();  // Another thread's poll is about to run the callback.
-        }
-    }
+void StagingBuffer::finish_mapping(GpuDevice& device) {
+    device.queue().wait_until(last_use_, [&] { return *state_ != State::pending; });
 }
 
 }  // namespace windrow::detail::gpu

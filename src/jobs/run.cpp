@@ -1,8 +1,9 @@
-#include "core/run.hpp"
+#include "jobs/run.hpp"
 
 #include <algorithm>
 #include <windrow/run.hpp>
 
+#include "core/access.hpp"
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/adapters.hpp"
@@ -68,6 +69,18 @@ RunReport detail::choose_device(const RunOptions& options) {
         return {host, "the CPU finishes a job of this size sooner"};
     }
     return open_gpu(options);
+}
+
+Device Device::best() {
+    const char* reason = detail::gpu::why_no_hardware({});
+    if (reason == nullptr) {
+        try {
+            return Access::device(gpu().state_, "it is the best hardware GPU");
+        } catch (const Error&) {
+            reason = "the GPU could not be opened; Device::gpu() gives the error";
+        }
+    }
+    return Access::device(cpu().state_, reason);
 }
 
 RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job) {

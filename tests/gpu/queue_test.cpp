@@ -1,8 +1,11 @@
+#include "gpu/queue.hpp"
+
 #include <thread>
 #include <windrow/webgpu.hpp>
 #include <windrow/windrow.hpp>
 
-#include "gpu/gpu_device.hpp"
+#include "gpu/durations.hpp"
+#include "gpu/recorder.hpp"
 #include "gpu/sources.hpp"
 #include "gpu/testing.hpp"
 #include "support/data.hpp"
@@ -11,13 +14,20 @@
 namespace windrow::test {
 namespace {
 
-/// Keeps the timer from submitting, so that commands are surely still held.
 class HeldPrimitives : public testing::Test {
 protected:
     [[nodiscard]] std::int64_t submits() const { return device.counters().submits - before; }
 
+    /// An operation of so many dispatches, each of which is said to take `seconds`.
+    void record(int dispatches, double seconds) const {
+        detail::gpu::Recorder recorder(device, "test");
+        const Array out = Array::empty(device, DType::u32, {5});
+        for (int index = 0; index < dispatches; ++index) {
+            recorder.dispatch(Kernel(device, add_source), {values, out}, 2, 1U, seconds);
+        }
+    }
+
     Device device = gpu();
-    std::unique_lock<std::recursive_mutex> queue{detail::gpu::gpu_of(device).queue_mutex};
     Array values = upload(device, Words{5, 1, 4, 2, 3});
     std::int64_t before = (device.wait(), device.counters().submits);
 };
@@ -42,12 +52,32 @@ TEST_F(HeldPrimitives, ALongLoopGoesOutInPartsAndReusesItsMemory) {
     EXPECT_EQ(sums.read<std::uint32_t>()[0], 5 + 500'500);
 }
 
-TEST_F(HeldPrimitives, LongWorkStartsAtOnceOnAnIdleDevice) {
-    const Array large = Array::empty(device, DType::u32, {1 << 23});
-    reduce(large);
-    EXPECT_EQ(submits(), 1);
-    reduce(large);
-    EXPECT_EQ(submits(), 1);
+TEST_F(HeldPrimitives, LongWorkStartsAtOnceOnAnIdleDeviceAndJoinsUpOnABusyOne) {
+    std::vector<std::int64_t> seen;
+    for (int call = 0; call < 8; ++call) {
+        record(1, 0.25e-3);
+        seen.push_back(submits());
+    }
+    EXPECT_EQ(seen, (std::vector<std::int64_t>{1, 2, 2, 3, 3, 3, 3, 4}));
+    device.wait();
+    record(1, 0.25e-3);
+    EXPECT_EQ(submits(), 5);
+}
+
+TEST_F(HeldPrimitives, ALongOperationIsSplitBetweenItsDispatches) {
+    record(10, 0.4 * detail::gpu::longest_submit_seconds);
+    device.wait();
+    EXPECT_EQ(submits(), 5);
+    record(3, detail::gpu::longest_dispatch_seconds);
+    EXPECT_EQ(submits(), 8);
+}
+
+TEST_F(HeldPrimitives, AWriteThatTheyDoNotUseLeavesThemHeld) {
+    const Array other = Array::empty(device, DType::u32, {1});
+    const Array total = reduce(values);
+    other.write(Words{7});
+    EXPECT_EQ(submits(), 0);
+    EXPECT_EQ(add(total, other).read<std::uint32_t>(), Words{22});
 }
 
 TEST_F(HeldPrimitives, NothingOvertakesThem) {
@@ -68,18 +98,44 @@ TEST_F(HeldPrimitives, TheirInputsOutliveTheReleaseOfMemory) {
     EXPECT_EQ(total.read<std::uint32_t>(), Words{15});
 }
 
-TEST_F(HeldPrimitives, TheyGoOutWithNoFurtherCall) {
-    const Array total = reduce(values);
-    queue.unlock();
-    for (int turn = 0; turn < 60'000 && submits() == 0; ++turn) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+TEST(LongBatches, GoInPartsAndKeepTheirOrder) {
+    constexpr std::uint32_t dispatches = 70'000;
+    const Device device = gpu();
+    const Kernel kernel(device, add_source);
+    const std::array sums{Array::zeros(device, DType::u32, {1}),
+                          Array::zeros(device, DType::u32, {1})};
+    Batch batch(device);
+    for (std::uint32_t index = 0; index < dispatches; ++index) {
+        batch.dispatch(kernel, {sums[index % 2], sums[1 - (index % 2)]}, threads(1), index % 3);
     }
-    EXPECT_EQ(submits(), 1);
+    const std::int64_t before = device.counters().submits;
+    batch.submit();
+    EXPECT_GT(device.counters().submits - before, 30);
+    EXPECT_EQ(sums[0].read<std::uint32_t>(), Words{69'999});
+}
+
+TEST(LongBatches, AreSplitByTheMemoryThatTheyMayMove) {
+    const Device device = gpu();
+    const Kernel kernel(device, R"(
+        @group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(256) fn main() { if arrayLength(&data) == 0u { data[0] = 0u; } })");
+    const Array large = Array::empty(device, DType::u8, {100'000'000});
+    const auto submits_of = [&](std::int64_t thread_count) {
+        Batch batch(device);
+        for (int index = 0; index < 20; ++index) {
+            batch.dispatch(kernel, {large}, threads(thread_count));
+        }
+        device.wait();
+        const std::int64_t before = device.counters().submits;
+        batch.submit();
+        return device.counters().submits - before;
+    };
+    EXPECT_EQ(submits_of(256), 1);
+    EXPECT_EQ(submits_of(32'768), 3);
 }
 
 TEST(Primitives, AreNotHeldOnceAnApplicationHasTheDevice) {
     const Device device = detail::gpu::open_private_device();
-    const std::scoped_lock queue(detail::gpu::gpu_of(device).queue_mutex);
     const Array values = negative(upload(device, std::vector{1}));
     EXPECT_EQ(device.counters().submits, 0);
     EXPECT_NE(webgpu::device_handle(device), nullptr);
@@ -95,14 +151,11 @@ TEST(SoftwareAdapter, HasNoWorkLeftFromAThreadThatEnded) {
     }
     const Array values = upload(device, Words(5, 1));
     const Array sums = upload(device, Words(5, 1));
-    std::thread([&] { negative(values); }).join();
-    EXPECT_EQ(device.counters().submits, 1);
-    EXPECT_TRUE(detail::gpu::gpu_of(device).is_known_idle());
     std::thread([&] {
         dispatch(Kernel(device, add_source), {values, sums}, threads(5), 1U);
     }).join();
-    EXPECT_EQ(device.counters().submits, 2);
-    EXPECT_TRUE(detail::gpu::gpu_of(device).is_known_idle());
+    EXPECT_EQ(device.counters().submits, 1);
+    EXPECT_TRUE(detail::gpu::gpu_of(device).queue().is_known_idle());
 }
 
 TEST(Primitives, HeldOnADeviceThatIsLostGiveAnErrorAndNoResult) {
