@@ -39,6 +39,7 @@ lint: configure
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python scripts/check_layers.py
 	$(BIN)/python $(BIN)/run-clang-tidy -p build -quiet '/(src|cli|python|tests|bench|examples)/.*\.cpp$$'
 
 format: environment
