@@ -14,7 +14,7 @@ public:
     BorderWalker(const Labels& labels, const Faces& faces)
         : labels_(labels),
           faces_(faces.map),
-          corners_(Plane<std::uint8_t>::filled(labels.width + 1, labels.height + 1, 0)) {}
+          corners_(Field<std::uint8_t>::filled(labels.width + 1, labels.height + 1, 0)) {}
 
     Borders walk_all() {
         mark_cracks();
@@ -148,7 +148,7 @@ private:
 
     const Labels& labels_;
     const Labels& faces_;
-    Plane<std::uint8_t> corners_;
+    Field<std::uint8_t> corners_;
     Borders borders_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/pieces.hpp"
+#include "trace/legs.hpp"
 
 namespace windrow::detail::tracing {
 

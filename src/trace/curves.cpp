@@ -1,4 +1,4 @@
-// Pieces meet at knots. At a corner the knot is where their flanks cross; elsewhere they share a
+// Legs meet at knots. At a corner the knot is where their flanks cross; elsewhere they share a
 // tangent. Between corners, dynamic programming then picks the cheapest lines, arcs and cubics.
 
 #include "trace/curves.hpp"
@@ -17,15 +17,15 @@ namespace {
 
 /// A smaller break in the tangent does not show.
 constexpr double unseen_kink = 2.5 * degree;
-/// Breaks between pieces: the least that may be a corner, and those that are likely and certain to
-/// be one however short the pieces are.
+/// Breaks between legs: the least that may be a corner, and those that are likely and certain to
+/// be one however short the legs are.
 constexpr double least_corner = 6 * degree;
 constexpr double likely_corner = 35 * degree;
 constexpr double certain_corner = 65 * degree;
 /// A false corner offends the eye more than a curve that is a little off.
 constexpr double corner_price = 1.2;
 constexpr double kink_price = 3;
-constexpr int most_pieces_in_cubic = 8;
+constexpr int most_legs_in_cubic = 8;
 /// No longer cubic is tried after one that fits this badly.
 constexpr double hopeless_misfit = 8;
 
@@ -78,26 +78,26 @@ private:
 class Joiner {
 public:
     Joiner(const Sketch& sketch, bool ring)
-        : samples_(sketch.samples), pieces_(sketch.pieces), ring_(ring) {
+        : samples_(sketch.samples), legs_(sketch.legs), ring_(ring) {
         drop_blurred_tips();
-        fit_fillets(samples_, ring_, pieces_);
+        fit_fillets(samples_, ring_, legs_);
         cap_blunt_ends();
         halve_wide_arcs();
     }
 
     Contour join(Point start, Point end) {
         if (ring_) {
-            add_knots(pieces_.back(), 0);
+            add_knots(legs_.back(), 0);
             nodes_.resize(1);
         } else {
-            nodes_.push_back({{start, {}, pieces_.front().tangent(start)}, 0});
+            nodes_.push_back({{start, {}, legs_.front().tangent(start)}, 0});
         }
-        const int count = static_cast<int>(pieces_.size());
-        for (int piece = 1; piece < count; ++piece) {
-            add_knots(pieces_[piece - 1], piece);
+        const int count = static_cast<int>(legs_.size());
+        for (int leg = 1; leg < count; ++leg) {
+            add_knots(legs_[leg - 1], leg);
         }
         nodes_.push_back(
-            {ring_ ? nodes_[0].knot : Knot{end, pieces_.back().tangent(end), {}}, count});
+            {ring_ ? nodes_[0].knot : Knot{end, legs_.back().tangent(end), {}}, count});
         return cheapest_curves();
     }
 
@@ -105,7 +105,7 @@ private:
     /// A knot that the curves may use. Where a corner is in doubt, there are two for one place.
     struct Node {
         Knot knot;
-        int piece = 0;  ///< The one that starts here.
+        int leg = 0;  ///< The one that starts here.
         double price = 0;
         bool required = false;  ///< Whether no curve may pass over it.
     };
@@ -117,28 +117,27 @@ private:
         double sweep = 0;  ///< Of an arc.
     };
 
-    [[nodiscard]] double extent(const Piece& piece) const {
-        const Point middle = samples_[(piece.first + piece.last) / 2].at;
-        return distance(samples_[piece.first].at, middle) +
-               distance(middle, samples_[piece.last].at);
+    [[nodiscard]] double extent(const Leg& leg) const {
+        const Point middle = samples_[(leg.first + leg.last) / 2].at;
+        return distance(samples_[leg.first].at, middle) + distance(middle, samples_[leg.last].at);
     }
 
-    [[nodiscard]] double tolerance(const Piece& piece) const {
-        return samples_[(piece.first + piece.last) / 2].tolerance;
+    [[nodiscard]] double tolerance(const Leg& leg) const {
+        return samples_[(leg.first + leg.last) / 2].tolerance;
     }
 
-    /// How far the piece's tangent at its end may be from that of a smooth curve that it stands
+    /// How far the leg's tangent at its end may be from that of a smooth curve that it stands
     /// for.
-    [[nodiscard]] double play(const Piece& piece) const {
-        return (piece.straight() ? 14 : 28) * tolerance(piece) / (extent(piece) + 1e-6);
+    [[nodiscard]] double play(const Leg& leg) const {
+        return (leg.straight() ? 14 : 28) * tolerance(leg) / (extent(leg) + 1e-6);
     }
 
-    [[nodiscard]] Point gap_between(const Piece& before, const Piece& after) const {
+    [[nodiscard]] Point gap_between(const Leg& before, const Leg& after) const {
         return midpoint(samples_[before.last].at, samples_[after.first].at);
     }
 
     /// Where two flanks cross, if blur could have cut that tip back to where their samples end.
-    [[nodiscard]] std::optional<Point> tip(const Piece& before, const Piece& after) const {
+    [[nodiscard]] std::optional<Point> tip(const Leg& before, const Leg& after) const {
         const Point gap = gap_between(before, after);
         Point at = gap;
         for (int round = 0; round < 3; ++round) {
@@ -161,36 +160,35 @@ private:
     }
 
     void drop_blurred_tips() {
-        std::vector<Piece> kept;
-        for (std::size_t i = 0; i < pieces_.size(); ++i) {
-            const Piece& piece = pieces_[i];
-            const Piece& before = kept.empty() ? pieces_.back() : kept.back();
-            const Piece& after = i + 1 < pieces_.size() || kept.empty()
-                                     ? pieces_[(i + 1) % pieces_.size()]
-                                     : kept.front();
+        std::vector<Leg> kept;
+        for (std::size_t i = 0; i < legs_.size(); ++i) {
+            const Leg& leg = legs_[i];
+            const Leg& before = kept.empty() ? legs_.back() : kept.back();
+            const Leg& after =
+                i + 1 < legs_.size() || kept.empty() ? legs_[(i + 1) % legs_.size()] : kept.front();
             const bool between =
-                ring_ ? kept.size() + pieces_.size() - i > 3 : i > 0 && i + 1 < pieces_.size();
-            const double size = extent(piece);
-            const bool blurred = between && size < 1.6 + (4 * std::min(tolerance(piece), 0.3)) &&
+                ring_ ? kept.size() + legs_.size() - i > 3 : i > 0 && i + 1 < legs_.size();
+            const double size = extent(leg);
+            const bool blurred = between && size < 1.6 + (4 * std::min(tolerance(leg), 0.3)) &&
                                  size < std::min(extent(before), extent(after)) &&
                                  tip(before, after);
             if (!blurred) {
-                kept.push_back(piece);
+                kept.push_back(leg);
             }
         }
-        pieces_ = std::move(kept);
+        legs_ = std::move(kept);
     }
 
     /// The two sides of a hairline meet in one sample, but not in a point: a short line joins them.
     void cap_blunt_ends() {
-        std::vector<Piece> capped;
-        for (std::size_t i = 0; i < pieces_.size(); ++i) {
-            const Piece& before = pieces_[i];
+        std::vector<Leg> capped;
+        for (std::size_t i = 0; i < legs_.size(); ++i) {
+            const Leg& before = legs_[i];
             capped.push_back(before);
-            if (i + 1 == pieces_.size() && !ring_) {
+            if (i + 1 == legs_.size() && !ring_) {
                 break;
             }
-            const Piece& after = pieces_[(i + 1) % pieces_.size()];
+            const Leg& after = legs_[(i + 1) % legs_.size()];
             const Point gap = gap_between(before, after);
             const Point across = after.nearest(gap) - before.nearest(gap);
             if (dot(before.tangent(gap), after.tangent(gap)) < -0.5 &&
@@ -198,30 +196,30 @@ private:
                 capped.push_back({before.last, before.last, gap, unit(across)});
             }
         }
-        pieces_ = std::move(capped);
+        legs_ = std::move(capped);
     }
 
     /// The ends of most of a circle are too near each other to pin it.
     void halve_wide_arcs() {
-        std::vector<Piece> halved;
-        for (Piece piece : pieces_) {
-            const int middle = (piece.first + piece.last) / 2;
+        std::vector<Leg> halved;
+        for (Leg leg : legs_) {
+            const int middle = (leg.first + leg.last) / 2;
             // The two chords of an arc of 220 degrees add up to this many radii.
-            if (!piece.straight() && middle > piece.first &&
-                extent(piece) > 3.28 * std::abs(piece.radius)) {
-                halved.push_back(piece);
-                halved.back().last = piece.first = middle;
+            if (!leg.straight() && middle > leg.first &&
+                extent(leg) > 3.28 * std::abs(leg.radius)) {
+                halved.push_back(leg);
+                halved.back().last = leg.first = middle;
             }
-            halved.push_back(piece);
+            halved.push_back(leg);
         }
-        pieces_ = std::move(halved);
+        legs_ = std::move(halved);
     }
 
-    /// Adds the knots between `before` and the piece of this index, the likelier first.
-    void add_knots(const Piece& before, int piece) {
-        const Piece& after = pieces_[piece];
+    /// Adds the knots between `before` and the leg of this index, the likelier first.
+    void add_knots(const Leg& before, int leg) {
+        const Leg& after = legs_[leg];
         if (const auto touch = tangent_point(before, after); touch && touch->exact) {
-            nodes_.push_back({touch->knot, piece});
+            nodes_.push_back({touch->knot, leg});
             return;
         }
         const double kink = std::abs(angle_between(before.tangent(samples_[before.last].at),
@@ -238,26 +236,26 @@ private:
         if (corner) {
             const Point at = tip(before, after).value_or(compromise(before, after));
             nodes_.push_back(
-                {{at, before.tangent(at), after.tangent(at)}, piece, corner_price, certain});
+                {{at, before.tangent(at), after.tangent(at)}, leg, corner_price, certain});
         }
         if (!certain) {
-            nodes_.push_back({smooth_knot(before, after), piece});
+            nodes_.push_back({smooth_knot(before, after), leg});
         }
     }
 
-    /// How much say the second piece has: the one that is surer of its course has more.
-    [[nodiscard]] double say_of(const Piece& before, const Piece& after) const {
+    /// How much say the second leg has: the one that is surer of its course has more.
+    [[nodiscard]] double say_of(const Leg& before, const Leg& after) const {
         const double share = square(play(before)) / (square(play(before)) + square(play(after)));
         return share < 0.1 ? 0 : (share > 0.9 ? 1 : share);
     }
 
-    [[nodiscard]] Point compromise(const Piece& before, const Piece& after) const {
+    [[nodiscard]] Point compromise(const Leg& before, const Leg& after) const {
         const Point gap = gap_between(before, after);
         const double say = say_of(before, after);
         return (before.nearest(gap) * (1 - say)) + (after.nearest(gap) * say);
     }
 
-    [[nodiscard]] Knot smooth_knot(const Piece& before, const Piece& after) const {
+    [[nodiscard]] Knot smooth_knot(const Leg& before, const Leg& after) const {
         if (const auto touch = tangent_point(before, after)) {
             return touch->knot;
         }
@@ -268,9 +266,9 @@ private:
                            before.origin == after.origin;
         Place place{at, tangent};
         if (!exact) {
-            // Pieces miss a smooth curve most at their ends.
-            const double window = 0.45 * std::min(extent(before), extent(after));
-            place = bend_between(before, after, place, window).value_or(Bend{place}).place;
+            // Legs miss a smooth curve most at their ends.
+            const double within = 0.45 * std::min(extent(before), extent(after));
+            place = bend_between(before, after, place, within).value_or(Bend{place}).place;
         }
         return {place.at, place.tangent, place.tangent, true};
     }
@@ -278,24 +276,24 @@ private:
     struct Bend {
         Place place;
         double squares = 0;        ///< Weighted, of the samples from the parabola.
-        double flank_squares = 0;  ///< The same from the two pieces.
+        double flank_squares = 0;  ///< The same from the two legs.
     };
 
     /// A parabola through the samples on both sides of a knot, if there are enough.
-    [[nodiscard]] std::optional<Bend> bend_between(const Piece& before, const Piece& after,
-                                                   Place guess, double window) const {
-        for (const Piece* piece : {&before, &after}) {
-            window = piece->straight() ? window : std::min(window, 0.7 * std::abs(piece->radius));
+    [[nodiscard]] std::optional<Bend> bend_between(const Leg& before, const Leg& after, Place guess,
+                                                   double within) const {
+        for (const Leg* leg : {&before, &after}) {
+            within = leg->straight() ? within : std::min(within, 0.7 * std::abs(leg->radius));
         }
-        window = std::max(window, 2.5);
+        within = std::max(within, 2.5);
         ParabolaFit parabola(guess);
         double flank_squares = 0;
-        const auto gather = [&](const Piece& piece, int from, int to, int step) {
+        const auto gather = [&](const Leg& leg, int from, int to, int step) {
             int count = 0;
-            for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= window;
+            for (int i = from; i != to + step && distance(samples_[i].at, guess.at) <= within;
                  i += step, ++count) {
                 parabola.add(samples_[i]);
-                flank_squares += square(distance(samples_[i].at, piece.nearest(samples_[i].at))) *
+                flank_squares += square(distance(samples_[i].at, leg.nearest(samples_[i].at))) *
                                  samples_[i].weight();
             }
             return count;
@@ -308,11 +306,11 @@ private:
         return fit ? std::optional(Bend{fit->first, fit->second, flank_squares}) : std::nullopt;
     }
 
-    [[nodiscard]] bool looks_rounded(const Piece& before, const Piece& after) const {
+    [[nodiscard]] bool looks_rounded(const Leg& before, const Leg& after) const {
         const Point at = gap_between(before, after);
-        const double window = 3 + (20 * std::min(tolerance(before), tolerance(after)));
+        const double within = 3 + (20 * std::min(tolerance(before), tolerance(after)));
         const auto bend =
-            bend_between(before, after, {at, unit(before.tangent(at) + after.tangent(at))}, window);
+            bend_between(before, after, {at, unit(before.tangent(at) + after.tangent(at))}, within);
         return bend && bend->squares < 0.6 * bend->flank_squares;
     }
 
@@ -323,13 +321,12 @@ private:
 
     /// Where a line touches the circle beside it, as at a rounded corner. The samples tell that
     /// place poorly, because the two part so slowly.
-    [[nodiscard]] std::optional<Touch> tangent_point(const Piece& before,
-                                                     const Piece& after) const {
+    [[nodiscard]] std::optional<Touch> tangent_point(const Leg& before, const Leg& after) const {
         if (before.straight() == after.straight()) {
             return {};
         }
-        const Piece& line = before.straight() ? before : after;
-        const Piece& circle = before.straight() ? after : before;
+        const Leg& line = before.straight() ? before : after;
+        const Leg& circle = before.straight() ? after : before;
         const Point at = line.nearest(circle.origin);
         const double gap = distance(at, circle.nearest(at));
         const bool exact = gap < 1e-4 && distance(at, gap_between(before, after)) < extent(line) &&
@@ -344,8 +341,8 @@ private:
 
     /// Leaves out those that the knots' places put outside the span.
     [[nodiscard]] std::span<const Sample> samples_between(const Node& from, const Node& to) const {
-        int first = pieces_[from.piece].first + 1;
-        int end = std::max(first, pieces_[to.piece - 1].last);
+        int first = legs_[from.leg].first + 1;
+        int end = std::max(first, legs_[to.leg - 1].last);
         const auto behind = [](const Knot& knot, Point tangent, Point p) {
             return dot(p - knot.at, tangent) < 0;
         };
@@ -359,19 +356,19 @@ private:
         return samples_.subspan(first, end - first);
     }
 
-    /// The piece's own line or arc between its knots, unless that would show a kink.
+    /// The leg's own line or arc between its knots, unless that would show a kink.
     [[nodiscard]] Choice plain_curve(const Node& start, const Node& end) const {
-        const Piece& piece = pieces_[start.piece];
+        const Leg& leg = legs_[start.leg];
         const Knot& from = start.knot;
         const Knot& to = end.knot;
         const Point chord = to.at - from.at;
         double sweep = 0;
-        if (!piece.straight()) {
-            const Point middle = piece.nearest(samples_[(piece.first + piece.last) / 2].at);
+        if (!leg.straight()) {
+            const Point middle = leg.nearest(samples_[(leg.first + leg.last) / 2].at);
             sweep = 2 * angle_between(middle - from.at, to.at - middle);
-            // The knots of a short piece may have moved past its middle, and turned it inside out.
-            const double longest = (2.5 * extent(piece)) + 2;
-            if (sweep * piece.radius < 0 ||
+            // The knots of a short leg may have moved past its middle, and turned it inside out.
+            const double longest = (2.5 * extent(leg)) + 2;
+            if (sweep * leg.radius < 0 ||
                 rough_length(from.at, arc_to(from.at, to.at, sweep)) > longest) {
                 sweep = 0;
             }
@@ -385,7 +382,7 @@ private:
         const double kink = kinked(from, -sweep / 2) || kinked(to, sweep / 2) ? kink_price : 0;
         const Curve curve = arc_to(from.at, to.at, sweep);
         const Place middle = place_on(from.at, curve, 0.5);
-        Piece pinned{0, 0, middle.at, middle.tangent};
+        Leg pinned{0, 0, middle.at, middle.tangent};
         if (curve.kind == CurveKind::arc) {
             pinned.radius = std::copysign(curve.radius, sweep);
             pinned.origin = middle.at + (right_of(middle.tangent) * pinned.radius);
@@ -397,8 +394,8 @@ private:
         }
         const double miss = misfit(squares, static_cast<double>(between.size()));
         // A straight edge stays straight, even if its pinned ends are a little off.
-        return {kink + (piece.straight() && kink == 0 ? line_price + std::min(miss, 0.7)
-                                                      : arc_price + miss),
+        return {kink + (leg.straight() && kink == 0 ? line_price + std::min(miss, 0.7)
+                                                    : arc_price + miss),
                 0, curve, sweep};
     }
 
@@ -409,14 +406,13 @@ private:
             const Node& end = nodes_[to];
             for (int from = to - 1; from >= 0; --from) {
                 const Node& start = nodes_[from];
-                const int span = end.piece - start.piece;
+                const int span = end.leg - start.leg;
                 const auto offer = [&](Choice choice) {
                     choice.price += best[from].price + end.price;
                     choice.from = from;
                     best[to] = choice.price < best[to].price ? choice : best[to];
                 };
-                if (span > most_pieces_in_cubic ||
-                    (ring_ && span > 1 && span == std::ssize(pieces_))) {
+                if (span > most_legs_in_cubic || (ring_ && span > 1 && span == std::ssize(legs_))) {
                     break;
                 }
                 if (span == 1) {
@@ -465,25 +461,25 @@ private:
     }
 
     std::span<const Sample> samples_;
-    std::vector<Piece> pieces_;
+    std::vector<Leg> legs_;
     bool ring_;
     std::vector<Node> nodes_;
 };
 
 }  // namespace
 
-Contour join_pieces(const Sketch& sketch, Point start, Point end) {
+Contour join_legs(const Sketch& sketch, Point start, Point end) {
     return Joiner(sketch, false).join(start, end);
 }
 
-Contour join_ring_pieces(const Sketch& sketch) {
-    const Piece& piece = sketch.pieces.front();
-    if (sketch.pieces.size() > 1 || piece.straight()) {
+Contour join_ring_legs(const Sketch& sketch) {
+    const Leg& leg = sketch.legs.front();
+    if (sketch.legs.size() > 1 || leg.straight()) {
         return Joiner(sketch, true).join({}, {});
     }
-    const Point left = piece.origin - Point{std::abs(piece.radius), 0};
-    const Point right = piece.origin + Point{std::abs(piece.radius), 0};
-    const double half = std::copysign(pi, piece.radius);
+    const Point left = leg.origin - Point{std::abs(leg.radius), 0};
+    const Point right = leg.origin + Point{std::abs(leg.radius), 0};
+    const double half = std::copysign(pi, leg.radius);
     return {left, {arc_to(left, right, half), arc_to(right, left, half)}};
 }
 

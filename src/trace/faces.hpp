@@ -1,6 +1,6 @@
 #pragma once
 
-#include "trace/plane.hpp"
+#include "trace/field.hpp"
 
 namespace windrow::detail::tracing {
 

@@ -6,16 +6,15 @@
 namespace windrow::detail::tracing {
 namespace {
 
-/// A fillet has fewer freedoms than the piece that it replaces, so it may fit a little worse.
+/// A fillet has fewer freedoms than the leg that it replaces, so it may fit a little worse.
 constexpr double favour = 1.3;
 constexpr double least_turn = 15 * degree;
 constexpr double most_turn = 150 * degree;
 
-/// A piece between two lines.
+/// A leg between two lines.
 class Corner {
 public:
-    Corner(std::span<const Sample> samples, const Piece& before, const Piece& middle,
-           const Piece& after)
+    Corner(std::span<const Sample> samples, const Leg& before, const Leg& middle, const Leg& after)
         : samples_(samples),
           before_(before),
           middle_(middle),
@@ -28,7 +27,7 @@ public:
     }
 
     struct Fillet {
-        Piece circle;
+        Leg circle;
         int taken_before = 0;  ///< How many samples it takes from each line.
         int taken_after = 0;
         double gain = -std::numeric_limits<double>::infinity();  ///< In weighted squares.
@@ -59,9 +58,9 @@ private:
         const auto on_after = [&](Point p) { return dot(p - tip_, after_.direction) > reach; };
 
         double gain = 0;
-        const auto compare = [&](int index, const Piece& old) {
+        const auto compare = [&](int index, const Leg& old) {
             const Sample& sample = samples_[index];
-            const Piece& now =
+            const Leg& now =
                 on_before(sample.at) ? before_ : (on_after(sample.at) ? after_ : fillet.circle);
             gain +=
                 sample.weight() * ((favour * square(distance(sample.at, old.nearest(sample.at)))) -
@@ -88,36 +87,36 @@ private:
     }
 
     std::span<const Sample> samples_;
-    Piece before_;
-    Piece middle_;
-    Piece after_;
+    Leg before_;
+    Leg middle_;
+    Leg after_;
     double turn_;
     Point tip_;
 };
 
 }  // namespace
 
-void fit_fillets(std::span<const Sample> samples, bool ring, std::vector<Piece>& pieces) {
-    const std::size_t count = pieces.size();
+void fit_fillets(std::span<const Sample> samples, bool ring, std::vector<Leg>& legs) {
+    const std::size_t count = legs.size();
     const std::size_t margin = ring ? 0 : 1;
     for (std::size_t i = margin; count > 2 && i + margin < count; ++i) {
-        Piece& before = pieces[(i + count - 1) % count];
-        Piece& after = pieces[(i + 1) % count];
-        const auto size = [](const Piece& piece) { return piece.last - piece.first; };
-        if (!before.straight() || !after.straight() || size(pieces[i]) == 0 ||
-            std::min(size(before), size(after)) < std::max(6, size(pieces[i]))) {
+        Leg& before = legs[(i + count - 1) % count];
+        Leg& after = legs[(i + 1) % count];
+        const auto size = [](const Leg& leg) { return leg.last - leg.first; };
+        if (!before.straight() || !after.straight() || size(legs[i]) == 0 ||
+            std::min(size(before), size(after)) < std::max(6, size(legs[i]))) {
             continue;
         }
-        const auto fillet = Corner(samples, before, pieces[i], after).best_fillet();
+        const auto fillet = Corner(samples, before, legs[i], after).best_fillet();
         if (fillet.gain > 0) {
-            pieces[i] = fillet.circle;
+            legs[i] = fillet.circle;
             // Samples cannot change hands where a ring starts over, but its knot moves all the
             // same.
             if (i > 0) {
-                pieces[i].first = before.last -= fillet.taken_before;
+                legs[i].first = before.last -= fillet.taken_before;
             }
             if (i + 1 < count) {
-                pieces[i].last = after.first += fillet.taken_after;
+                legs[i].last = after.first += fillet.taken_after;
             }
         }
     }

@@ -8,9 +8,9 @@ namespace windrow::detail::tracing {
 namespace {
 
 /// The paper's lightness in each square of a grid: that of nearly its lightest pixel.
-Plane<float> measure_paper(const Pixels& pixels, int side) {
+Field<float> measure_paper(const Pixels& pixels, int side) {
     auto paper =
-        Plane<float>::filled(((pixels.width - 1) / side) + 1, ((pixels.height - 1) / side) + 1, 0);
+        Field<float>::filled(((pixels.width - 1) / side) + 1, ((pixels.height - 1) / side) + 1, 0);
     std::vector<float> levels;
     paper.for_each_cell([&](Cell square) {
         levels.clear();
@@ -34,7 +34,7 @@ void even_out_light(Pixels& pixels) {
     // Anything darker than this share of the lightest paper is solid ink, not shade.
     constexpr float deepest_shade = 0.28F;
     const int side = std::max(least_side, std::max(pixels.width, pixels.height) / squares_across);
-    Plane<float> gains = measure_paper(pixels, side);
+    Field<float> gains = measure_paper(pixels, side);
     const float lightest = std::ranges::max(gains.values);
     const auto is_paper = [&](float level) { return level > deepest_shade * lightest; };
     if (2 * std::ranges::count_if(gains.values, is_paper) <= std::ssize(gains.values)) {

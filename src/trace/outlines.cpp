@@ -30,11 +30,11 @@ Point place_junction(const Scene& scene, const Borders& borders, std::span<const
             continue;
         }
         const Sketch& sketch = sketches[side / 2];
-        const Piece& piece = backwards(side) ? sketch.pieces.back() : sketch.pieces.front();
-        const double share = (piece.last - piece.first) / trusted_samples;
+        const Leg& leg = backwards(side) ? sketch.legs.back() : sketch.legs.front();
+        const double share = (leg.last - leg.first) / trusted_samples;
         const double trust = share < 1 ? square(share) : std::min(share, 8.0);
-        meeting.add(piece.nearest(corner), piece.tangent(corner),
-                    trust * sketch.samples[(piece.first + piece.last) / 2].weight());
+        meeting.add(leg.nearest(corner), leg.tangent(corner),
+                    trust * sketch.samples[(leg.first + leg.last) / 2].weight());
     }
     const Point move = meeting.solve(corner, pull) - corner;
     const Point at = corner + (move * std::min(1.0, farthest / (length(move) + 1e-9)));
@@ -59,9 +59,9 @@ std::vector<Contour> fit_chains(const Scene& scene, const Painting& painting,
     for_each(sketches.size(), [&](std::int64_t i) {
         const Chain& chain = borders.chains[i];
         if (!chain.on_frame()) {
-            auto& [samples, pieces] = sketches[i];
+            auto& [samples, legs] = sketches[i];
             samples = sample_edge(scene, painting, chain, borders.steps_of(chain), tolerance);
-            pieces = chain.ring() ? fit_ring_pieces(samples) : fit_pieces(samples);
+            legs = chain.ring() ? fit_ring_legs(samples) : fit_legs(samples);
         }
     });
 
@@ -77,9 +77,9 @@ std::vector<Contour> fit_chains(const Scene& scene, const Painting& painting,
         if (chain.on_frame()) {
             contours[i] = {places[chain.from], {line_to(places[chain.to])}};
         } else if (chain.ring()) {
-            contours[i] = join_ring_pieces(sketch);
+            contours[i] = join_ring_legs(sketch);
         } else {
-            contours[i] = join_pieces(sketch, places[chain.from], places[chain.to]);
+            contours[i] = join_legs(sketch, places[chain.from], places[chain.to]);
         }
     });
     return contours;

@@ -4,8 +4,8 @@
 #include <windrow/trace.hpp>
 
 #include "trace/color.hpp"
+#include "trace/field.hpp"
 #include "trace/geometry.hpp"
-#include "trace/plane.hpp"
 
 namespace windrow::detail::tracing {
 

@@ -2,11 +2,17 @@
 
 #include <windrow/image.hpp>
 
+#include "gpu/recorder.hpp"
+#include "trace/field.hpp"
+
 // The tracer's own per-pixel work, on the image's device.
 namespace windrow::detail::tracing {
 
 /// Any image as 8-bit RGBA. Floats are clamped, NaN is 0, and a fully transparent pixel is all 0.
 Image to_rgba8(const Image& image);
+
+/// An array of one word a pixel, such as labels or an image of to_rgba8(), on the host. Waits.
+Field<std::uint32_t> read_words(const Array& words);
 
 /// In levels of any premultiplied channel.
 struct Calmness {
@@ -19,8 +25,9 @@ struct Calmness {
 Array calm_mask(const Image& rgba, Calmness calmness);
 
 void to_rgba8_cpu(const Image& image, const Image& rgba);
-void to_rgba8_gpu(const Image& image, const Image& rgba);
+void to_rgba8_gpu(gpu::Recorder& recorder, const Image& image, const Image& rgba);
 void calm_mask_cpu(const Image& rgba, Calmness calmness, const Array& mask);
-void calm_mask_gpu(const Image& rgba, Calmness calmness, const Array& mask);
+void calm_mask_gpu(gpu::Recorder& recorder, const Image& rgba, Calmness calmness,
+                   const Array& mask);
 
 }  // namespace windrow::detail::tracing

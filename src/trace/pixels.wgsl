@@ -1,10 +1,12 @@
-// The twin of pixels_cpu.cpp. Defines: SAMPLE_BYTES, CHANNELS and THREADS.
+// The twin of pixels_cpu.cpp. Defines: those of gpu::with_samples(), and THREADS.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
 
 struct TracePixelsParams {
     width: u32,
-    height: u32,
+    source_rows: u32,
+    first_row: u32,
+    end_row: u32,
     most_step: u32,
     most_bend: u32,
 }
@@ -32,25 +34,26 @@ fn to_rgba8(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let pixel = flat_workgroup(group, groups) * ${THREADS}u + thread;
-    if pixel >= params.width * params.height {
+    if pixel >= params.width * (params.end_row - params.first_row) {
         return;
     }
     let levels = to_levels(load_pixel(pixel));
-#if CHANNELS == 1
-    let rgba = vec4u(levels.xxx, 255u);
-#elif CHANNELS == 2
-    let rgba = levels.xxxy;
-#elif CHANNELS == 3
-    let rgba = vec4u(levels.xyz, 255u);
+#if COLORS == 1
+    let color = levels.xxx;
 #else
-    let rgba = levels;
+    let color = levels.xyz;
+#endif
+#if HAS_ALPHA
+    let rgba = vec4u(color, levels[${COLORS}]);
+#else
+    let rgba = vec4u(color, 255u);
 #endif
     let word = rgba.r | (rgba.g << 8u) | (rgba.b << 16u) | (rgba.a << 24u);
     results[pixel] = select(word, 0u, rgba.a == 0u);
 }
 
 fn premultiplied(at: vec2i) -> vec4i {
-    let inside = vec2u(clamp(at, vec2i(0), vec2i(vec2u(params.width, params.height)) - 1));
+    let inside = vec2u(clamp(at, vec2i(0), vec2i(vec2u(params.width, params.source_rows)) - 1));
     let rgba = load_pixel(inside.y * params.width + inside.x);
     return vec4i(vec4u((rgba.rgb * (rgba.a + 1u)) >> vec3u(8u), rgba.a));
 }
@@ -70,10 +73,10 @@ fn calm_mask(
     @builtin(local_invocation_index) thread: u32,
 ) {
     let pixel = flat_workgroup(group, groups) * ${THREADS}u + thread;
-    if pixel >= params.width * params.height {
+    if pixel >= params.width * (params.end_row - params.first_row) {
         return;
     }
-    let at = vec2i(vec2u(pixel % params.width, pixel / params.width));
+    let at = vec2i(vec2u(pixel % params.width, params.first_row + pixel / params.width));
     let centre = premultiplied(at);
     results[pixel] = u32(calm_along(at, vec2i(1, 0), centre) && calm_along(at, vec2i(0, 1), centre)
         && calm_along(at, vec2i(1, 1), centre) && calm_along(at, vec2i(-1, 1), centre));

@@ -22,19 +22,20 @@ namespace windrow::detail::tracing::HWY_NAMESPACE {
 using namespace detail::HWY_NAMESPACE::partial;
 
 /// Reads and writes whole vectors, past `width`.
-void widen_row(const std::uint8_t* levels, int channels, std::size_t width, std::uint8_t* rgba) {
+void widen_row(const std::uint8_t* levels, Channels channels, std::size_t width,
+               std::uint8_t* rgba) {
     const hn::ScalableTag<std::uint8_t> d;
     for (std::size_t x = 0; x < width; x += hn::Lanes(d)) {
         auto r = hn::Zero(d);
         auto g = r;
         auto b = r;
         auto a = hn::Set(d, 255);
-        if (channels == 1) {
+        if (channels.is_grey() && !channels.has_alpha()) {
             r = g = b = hn::LoadU(d, levels + x);
-        } else if (channels == 2) {
+        } else if (channels.is_grey()) {
             hn::LoadInterleaved2(d, levels + (2 * x), r, a);
             g = b = r;
-        } else if (channels == 3) {
+        } else if (!channels.has_alpha()) {
             hn::LoadInterleaved3(d, levels + (3 * x), r, g, b);
         } else {
             hn::LoadInterleaved4(d, levels + (4 * x), r, g, b, a);
@@ -120,7 +121,7 @@ void to_levels(const std::byte* samples, std::size_t count, std::uint8_t* levels
 }  // namespace
 
 void to_rgba8_cpu(const Image& image, const Image& rgba) {
-    const ImageView source = host_view(image);
+    const RasterView source = host_view(image);
     const ImageView target = host_view(rgba);
     const auto width = static_cast<std::size_t>(source.width);
     const std::size_t count = width * source.channels;
@@ -136,7 +137,7 @@ void to_rgba8_cpu(const Image& image, const Image& rgba) {
             } else {
                 to_levels<float>(samples, count, levels.data());
             }
-            HWY_DYNAMIC_DISPATCH(widen_row)(levels.data(), source.channels, width, wide.data());
+            HWY_DYNAMIC_DISPATCH(widen_row)(levels.data(), channels_of(source), width, wide.data());
             std::memcpy(row<std::uint8_t>(target, y), wide.data(), 4 * width);
         }
     });

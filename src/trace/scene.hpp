@@ -7,7 +7,7 @@
 namespace windrow::detail::tracing {
 
 /// 8-bit RGBA, red lowest. Every fully transparent pixel is 0.
-using Pixels = Plane<std::uint32_t>;
+using Pixels = Field<std::uint32_t>;
 
 /// The picture on the host, and what every stage needs to know about it.
 struct Scene {

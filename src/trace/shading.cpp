@@ -1,5 +1,5 @@
-// Ward's merging (1963), with a plane in place of the mean, and in rounds of a rising limit in
-// place of a priority queue. Borders then relax by iterated conditional modes (Besag, 1986).
+// Ward's merging (1963), with an even slope in place of the mean, and in rounds of a rising limit
+// in place of a priority queue. Borders then relax by iterated conditional modes (Besag, 1986).
 
 #include "trace/shading.hpp"
 
@@ -19,7 +19,7 @@ constexpr double gradient_price = 0.6;
 /// The price of a unit of border, as a share of a region's price.
 constexpr double border_price = 0.008;
 constexpr int relax_sweeps = 3;
-constexpr int band_rows = 32;
+constexpr int stripe_rows = 32;
 
 /// Sums over a region's pixels, from which its best paint follows.
 class Sums {
@@ -341,16 +341,17 @@ void relax_pixel(const Pixels& pixels, std::span<const Ramp> paints, float price
     }
 }
 
-/// Bands that do not touch are swept together, so the result is the same on any number of threads.
+/// Stripes that do not touch are swept together, so the result is the same on any number of
+/// threads.
 void relax(const Scene& scene, std::span<const Paint> paints, float price, bool upwards,
            Labels& regions) {
     const std::vector<Ramp> ramps(paints.begin(), paints.end());
     for (int sweep = 0; sweep < 2; ++sweep) {
         cpu::parallel_for(
-            scene.device, ceil_div(regions.height, 2 * band_rows), 1, [&](auto begin, auto end) {
+            scene.device, ceil_div(regions.height, 2 * stripe_rows), 1, [&](auto begin, auto end) {
                 for (auto pair = static_cast<int>(begin); pair < end; ++pair) {
-                    const int top = ((2 * pair) + sweep) * band_rows;
-                    const int bottom = std::min(top + band_rows, regions.height) - 1;
+                    const int top = ((2 * pair) + sweep) * stripe_rows;
+                    const int bottom = std::min(top + stripe_rows, regions.height) - 1;
                     for (int y = top; y <= bottom; ++y) {
                         for (int x = 0; x < regions.width; ++x) {
                             const Cell at = upwards ? Cell{regions.width - 1 - x, top + bottom - y}

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "trace/borders.hpp"
-#include "trace/pieces.hpp"
+#include "trace/legs.hpp"
 #include "trace/scene.hpp"
 
 namespace windrow::detail::tracing {

@@ -50,15 +50,6 @@ void check(const Image& image, const TraceOptions& options) {
     }
 }
 
-/// An array of one word a pixel.
-Plane<std::uint32_t> read_plane(const Array& words) {
-    const Shape shape = words.shape();
-    auto plane =
-        Plane<std::uint32_t>::filled(static_cast<int>(shape[1]), static_cast<int>(shape[0]), 0);
-    words.read_bytes(std::as_writable_bytes(std::span(plane.values)));
-    return plane;
-}
-
 double speck_price(const Scene& scene) {
     return (art_speck_price + (150 * square(scene.noise))) * square(scene.coarseness);
 }
@@ -72,14 +63,14 @@ Painting paint_art(const Image& rgba, const Scene& original) {
                    original.gradients};
     if (original.noise > 0) {
         clean = bilateral(rgba, {.radius = 2, .sigma_color = 6 + (3.0 * original.noise)});
-        denoised.pixels = read_plane(to_array(clean));
+        denoised.pixels = read_words(to_array(clean));
         calmness = {static_cast<std::uint32_t>(3 + original.noise), 255};
     }
     const Scene& scene = original.noise > 0 ? denoised : original;
 
     const Components areas = connected_components(calm_mask(clean, calmness));
     Painting painting =
-        paint_interiors(scene, read_plane(areas.labels), areas.count.read<std::uint32_t>()[0]);
+        paint_interiors(scene, read_words(areas.labels), areas.count.read<std::uint32_t>()[0]);
     Fringe fringe(scene, painting);
     shade_areas(scene, find_inks(scene, fringe, painting),
                 photo_region_price * square(scene.coarseness), painting);
@@ -111,7 +102,7 @@ Painting paint_photo(const Image& rgba, const Scene& scene) {
         rgba, {.size = photo_cell_size * std::sqrt(scale), .compactness = 5, .iterations = 2});
     Painting painting{Labels::filled(scene.pixels.width, scene.pixels.height, none), {}};
     // Label 0, of the transparent pixels, is a cell like any other.
-    shade_cells(scene, read_plane(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,
+    shade_cells(scene, read_words(parts.labels), parts.count.read<std::uint32_t>()[0] + 1, price,
                 painting);
     remove_slivers(scene, painting);
     // The second takes the crumbs that the first leaves when it shares a speck out.
@@ -180,7 +171,7 @@ Drawing trace(const Image& image, const TraceOptions& options) {
     using namespace detail::tracing;
     check(image, options);
     const Image rgba = to_rgba8(image);
-    Scene scene{image.device(), read_plane(to_array(rgba))};
+    Scene scene{image.device(), read_words(to_array(rgba))};
     // From four times the default tolerances to a quarter of them.
     scene.coarseness = static_cast<float>(std::exp2(2 - (4 * options.detail)));
     scene.gradients = options.gradients && options.colors == 0 && options.palette.empty() &&

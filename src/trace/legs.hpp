@@ -21,7 +21,7 @@ inline constexpr double line_price = 1;
 inline constexpr double arc_price = 1.45;
 inline constexpr double cubic_price = 1.8;
 
-/// Two pieces that double back at least this far apart are the sides of a line with a blunt end.
+/// Two legs that double back at least this far apart are the sides of a line with a blunt end.
 inline constexpr double narrowest_cap = 0.25;
 
 /// The price of missing `count` samples by a sum of weighted squares. On a long curve it tends to
@@ -31,8 +31,8 @@ inline double misfit(double weighted_squares, double count) {
     return weighted_squares / (count + short_curve);
 }
 
-/// An unbounded line or circle, fitted to the samples from `first` to `last`.
-struct Piece {
+/// One leg of a chain: an unbounded line or circle, fitted to the samples from `first` to `last`.
+struct Leg {
     int first = 0;
     int last = 0;
     Point origin;       ///< A point on the line, or the centre.
@@ -50,10 +50,10 @@ struct Piece {
 };
 
 /// The cheapest run of lines and circles through at least two samples. Neighbours share a sample.
-std::vector<Piece> fit_pieces(std::span<const Sample> samples);
+std::vector<Leg> fit_legs(std::span<const Sample> samples);
 
-/// The same for a ring. It rotates the samples to start where two pieces meet, and repeats the
-/// first at the end. A single piece is a whole circle.
-std::vector<Piece> fit_ring_pieces(std::vector<Sample>& samples);
+/// The same for a ring. It rotates the samples to start where two legs meet, and repeats the
+/// first at the end. A single leg is a whole circle.
+std::vector<Leg> fit_ring_legs(std::vector<Sample>& samples);
 
 }  // namespace windrow::detail::tracing

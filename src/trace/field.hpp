@@ -50,12 +50,12 @@ int skip_equal(const T* values, int begin, int end, T value) {
 
 /// One value for each pixel, on the host.
 template <class T>
-struct Plane {
+struct Field {
     int width = 0;
     int height = 0;
     std::vector<T> values;
 
-    static Plane filled(int width, int height, T value) {
+    static Field filled(int width, int height, T value) {
         return {width, height, std::vector<T>(static_cast<std::size_t>(width) * height, value)};
     }
 
@@ -111,6 +111,6 @@ struct Plane {
     }
 };
 
-using Labels = Plane<std::uint32_t>;
+using Labels = Field<std::uint32_t>;
 
 }  // namespace windrow::detail::tracing

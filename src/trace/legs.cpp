@@ -2,7 +2,7 @@
 // Douglas-Peucker polygon (1973). Circles are fitted as by Taubin, "Estimation of planar curves,
 // surfaces and nonplanar space curves defined by implicit equations" (1991).
 
-#include "trace/pieces.hpp"
+#include "trace/legs.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -10,16 +10,16 @@
 namespace windrow::detail::tracing {
 namespace {
 
-/// A piece's end may be the blurred tip of a corner, so it counts for little.
+/// A leg's end may be the blurred tip of a corner, so it counts for little.
 constexpr double end_weight = 0.1;
-/// The search for a piece's start ends once its misfit is this much: longer ones are no better.
+/// The search for a leg's start ends once its misfit is this much: longer ones are no better.
 constexpr double hopeless_misfit = 4;
 /// Bounds the work on one vertex. A circle of radius 2,000 px needs fewer.
-constexpr int most_vertices_in_piece = 512;
+constexpr int most_vertices_in_leg = 512;
 constexpr double largest_radius = 20000;
 
 struct Fit {
-    Piece piece;
+    Leg leg;
     double weighted_squares = std::numeric_limits<double>::infinity();
 };
 
@@ -114,7 +114,7 @@ private:
     double zz_ = 0;
 };
 
-/// The samples at which a piece may end.
+/// The samples at which a leg may end.
 std::vector<int> polygon_vertices(std::span<const Sample> samples) {
     std::vector<int> vertices{0};
     std::vector<int> pending{static_cast<int>(samples.size()) - 1};
@@ -145,18 +145,18 @@ std::vector<int> polygon_vertices(std::span<const Sample> samples) {
     return vertices;
 }
 
-/// Makes a circle turn as the vertices do, and tells whether the piece passes them all, in order.
-bool follows(Piece& piece, std::span<const Sample> samples, std::span<const int> vertices) {
-    if (!piece.straight()) {
-        const int middle = (piece.first + piece.last) / 2;
-        const Point step = samples[middle + 1].at - samples[std::max(middle - 1, piece.first)].at;
-        piece.radius *= cross(samples[middle].at - piece.origin, step) < 0 ? -1 : 1;
+/// Makes a circle turn as the vertices do, and tells whether the leg passes them all, in order.
+bool follows(Leg& leg, std::span<const Sample> samples, std::span<const int> vertices) {
+    if (!leg.straight()) {
+        const int middle = (leg.first + leg.last) / 2;
+        const Point step = samples[middle + 1].at - samples[std::max(middle - 1, leg.first)].at;
+        leg.radius *= cross(samples[middle].at - leg.origin, step) < 0 ? -1 : 1;
     }
     for (std::size_t i = 1; i + 1 < vertices.size(); ++i) {
         const Sample& sample = samples[vertices[i]];
-        const Point tangent = piece.tangent(sample.at);
+        const Point tangent = leg.tangent(sample.at);
         constexpr double most_backtrack = 0.3;
-        if (distance(sample.at, piece.nearest(sample.at)) > sample.reach() ||
+        if (distance(sample.at, leg.nearest(sample.at)) > sample.reach() ||
             dot(sample.at - samples[vertices[i - 1]].at, tangent) < -most_backtrack ||
             dot(samples[vertices[i + 1]].at - sample.at, tangent) < -most_backtrack) {
             return false;
@@ -188,12 +188,12 @@ void start_ring_at(std::vector<Sample>& samples, int start) {
 
 }  // namespace
 
-std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
+std::vector<Leg> fit_legs(std::span<const Sample> samples) {
     const std::vector<int> vertices = polygon_vertices(samples);
     struct Best {
         double price = std::numeric_limits<double>::infinity();
         int from = 0;
-        Piece piece;
+        Leg leg;
     };
     std::vector<Best> best(vertices.size());
     best[0].price = 0;
@@ -204,7 +204,7 @@ std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
         inner.add(samples[last], end_weight);
         offers.clear();
         int next = last - 1;
-        for (int from = to - 1; from >= std::max(0, to - most_vertices_in_piece); --from) {
+        for (int from = to - 1; from >= std::max(0, to - most_vertices_in_leg); --from) {
             const int first = vertices[from];
             for (; next > first; --next) {
                 inner.add(samples[next]);
@@ -213,10 +213,10 @@ std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
             all.add(samples[first], end_weight);
             const auto offer = [&](Fit fit, double price) {
                 const double miss = misfit(fit.weighted_squares, last - first);
-                fit.piece.first = first;
-                fit.piece.last = last;
+                fit.leg.first = first;
+                fit.leg.last = last;
                 if (miss < hopeless_misfit || (from == to - 1 && price == line_price)) {
-                    offers.push_back({best[from].price + price + miss, from, fit.piece});
+                    offers.push_back({best[from].price + price + miss, from, fit.leg});
                 }
                 return miss;
             };
@@ -231,7 +231,7 @@ std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
         // A line between neighbouring vertices always follows them, so this ends.
         for (;;) {
             Best& cheapest = *std::ranges::min_element(offers, {}, &Best::price);
-            if (follows(cheapest.piece, samples,
+            if (follows(cheapest.leg, samples,
                         std::span(vertices).subspan(cheapest.from, to - cheapest.from + 1))) {
                 best[to] = cheapest;
                 break;
@@ -241,53 +241,52 @@ std::vector<Piece> fit_pieces(std::span<const Sample> samples) {
         }
     }
 
-    std::vector<Piece> pieces;
+    std::vector<Leg> legs;
     for (auto to = std::ssize(best) - 1; to > 0; to = best[to].from) {
-        pieces.push_back(best[to].piece);
+        legs.push_back(best[to].leg);
     }
-    std::ranges::reverse(pieces);
-    return pieces;
+    std::ranges::reverse(legs);
+    return legs;
 }
 
-std::vector<Piece> fit_ring_pieces(std::vector<Sample>& samples) {
+std::vector<Leg> fit_ring_legs(std::vector<Sample>& samples) {
     Moments moments(samples[0].at);
     for (const Sample& sample : samples) {
         moments.add(sample);
     }
     start_ring_at(samples, sharpest_turn(samples));
     Fit circle = moments.circle();
-    circle.piece.last = static_cast<int>(samples.size()) - 1;
-    const bool round = misfit(circle.weighted_squares, circle.piece.last) < arc_price;
-    if (round && follows(circle.piece, samples, polygon_vertices(samples))) {
-        return {circle.piece};
+    circle.leg.last = static_cast<int>(samples.size()) - 1;
+    const bool round = misfit(circle.weighted_squares, circle.leg.last) < arc_price;
+    if (round && follows(circle.leg, samples, polygon_vertices(samples))) {
+        return {circle.leg};
     }
 
-    std::vector<Piece> pieces = fit_pieces(samples);
+    std::vector<Leg> legs = fit_legs(samples);
     const Point start = samples[0].at;
-    // The sharpest turn of a smooth ring is within a piece, and would cut it in two.
-    if (pieces.size() > 2 &&
-        dot(pieces.front().tangent(start), pieces.back().tangent(start)) > 0.9) {
+    // The sharpest turn of a smooth ring is within a leg, and would cut it in two.
+    if (legs.size() > 2 && dot(legs.front().tangent(start), legs.back().tangent(start)) > 0.9) {
         samples.pop_back();
-        start_ring_at(samples, pieces[pieces.size() / 2].first);
-        pieces = fit_pieces(samples);
+        start_ring_at(samples, legs[legs.size() / 2].first);
+        legs = fit_legs(samples);
     }
     // A sliver within tolerance of a line must still enclose its area. The sides of a hairline do.
     const auto apart_at = [&](int sample) {
-        return distance(pieces[0].nearest(samples[sample].at),
-                        pieces[1].nearest(samples[sample].at)) > narrowest_cap;
+        return distance(legs[0].nearest(samples[sample].at), legs[1].nearest(samples[sample].at)) >
+               narrowest_cap;
     };
-    if (pieces.size() < 2 || (pieces.size() == 2 && pieces[0].straight() && pieces[1].straight() &&
-                              !(apart_at(0) && apart_at(pieces[0].last)))) {
+    if (legs.size() < 2 || (legs.size() == 2 && legs[0].straight() && legs[1].straight() &&
+                            !(apart_at(0) && apart_at(legs[0].last)))) {
         constexpr double finest = 0.02;
         if (std::ranges::any_of(samples, [](const Sample& s) { return s.tolerance > finest; })) {
             samples.pop_back();
             for (Sample& sample : samples) {
                 sample.tolerance /= 2;
             }
-            return fit_ring_pieces(samples);
+            return fit_ring_legs(samples);
         }
     }
-    return pieces;
+    return legs;
 }
 
 }  // namespace windrow::detail::tracing
