@@ -1,6 +1,5 @@
 // Kernels, batches, primitives and element-wise operators.
 
-#include <nanobind/stl/function.h>
 #include <nanobind/stl/string.h>
 
 #include <windrow/batch.hpp>
@@ -9,6 +8,7 @@
 #include <windrow/primitives.hpp>
 
 #include "glue.hpp"
+#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
@@ -98,13 +98,18 @@ void bind_primitives(nb::module_& module) {
     define(module, "compact_indices_into", [](Arguments a) {
         return unlocked(compact_indices_into, a["flags"], a["offsets"], a["output"]);
     });
-    define(module, "sort",
-           [](Arguments a) { return unlocked(sort, a["keys"], {.key_bits = a["key_bits"]}); });
-    define(module, "sort_by_key", [](Arguments a) {
-        const Sorted result =
-            unlocked(sort_by_key, a["keys"], a["values"], {.key_bits = a["key_bits"]});
-        return nb::make_tuple(result.keys, result.values);
-    });
+    define(
+        module, "sort",
+        [](Arguments a) { return unlocked(sort, a["keys"], {.key_bits = a["key_bits"]}); },
+        detail::sort_ns);
+    define(
+        module, "sort_by_key",
+        [](Arguments a) {
+            const Sorted result =
+                unlocked(sort_by_key, a["keys"], a["values"], {.key_bits = a["key_bits"]});
+            return nb::make_tuple(result.keys, result.values);
+        },
+        2 * detail::sort_ns);
     define(module, "histogram", [](Arguments a) {
         return unlocked(histogram, a["values"], {.bins = a["bins"], .range = a["range"].range()});
     });
@@ -125,6 +130,17 @@ std::vector<Operand> operands(const Arguments& a) {
     return given;
 }
 
+/// The library calls it on its own threads too.
+decltype(OperatorOptions::cpu) cpu_function(const Argument& function) {
+    if (function.is_none()) {
+        return {};
+    }
+    return [kept = keep_alive(function.object())](double a, double b, double c) {
+        const Locked scope;
+        return nb::cast<double>(invoke_python(kept.get(), a, b, c));
+    };
+}
+
 void bind_operators(nb::module_& module) {
     define(module, "elementwise",
            [](Arguments a) { return unlocked(elementwise, a["name"].text(), operands(a)); });
@@ -133,7 +149,7 @@ void bind_operators(nb::module_& module) {
         unlocked(register_operator, a["name"].text(), a["wgsl"].text(),
                  {.operands = a["operands"],
                   .gives_flags = a["gives_flags"],
-                  .cpu = a["cpu"].as<decltype(OperatorOptions::cpu)>()});
+                  .cpu = cpu_function(a["cpu"])});
     });
 }
 

@@ -6,7 +6,6 @@
 #include <windrow/run.hpp>
 
 #include "glue.hpp"
-#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
@@ -15,8 +14,8 @@ nb::tuple to_tuple(const DeviceInfo& info) {
     const DeviceLimits& limits = info.limits;
     const auto [x, y, z] = limits.max_workgroup_size;
     return nb::make_tuple(
-        info.name, static_cast<int>(info.kind), info.backend, info.driver, info.reason,
-        info.threads, info.subgroups, info.timestamps, info.f16,
+        info.name, python_name(info.kind), info.backend, info.driver, info.reason, info.threads,
+        info.subgroups, info.timestamps, info.f16,
         nb::make_tuple(limits.max_buffer_bytes, limits.max_binding_bytes, limits.max_workgroups,
                        limits.max_workgroup_threads, nb::make_tuple(x, y, z),
                        limits.max_workgroup_memory_bytes, limits.max_arrays_per_kernel,
@@ -48,15 +47,14 @@ struct JobError : Error {
 
 void call_job(nb::handle job, const Device& device) {
     try {
-        job(device);
+        invoke_python(job, device);
     } catch (nb::python_error& error) {
-        const nb::object code =
-            nb::module_::import_("windrow._errors").attr("native_code")(error.value());
+        const nb::object code = invoke_python(errors().attr("native_code"), error.value());
         if (code.is_none()) {
             throw;
         }
         const std::string message = nb::str(error.value()).c_str();
-        throw JobError(std::move(error), static_cast<ErrorCode>(nb::cast<int>(code)), message);
+        throw JobError(std::move(error), Argument("run", "code", code), message);
     }
 }
 
@@ -69,23 +67,6 @@ RunReport run_job(const RunOptions& options, nb::handle job) {
     } catch (JobError& error) {
         throw std::move(error.raised);
     }
-}
-
-void bind_costs(nb::module_& module) {
-    module.attr("superpixels_ns") = detail::superpixels_ns;
-    module.attr("components_ns") = detail::components_ns;
-    module.attr("trace_ns") = detail::trace_ns;
-    module.attr("sort_ns") = detail::sort_ns;
-    // Options that are not numbers cost nothing: the operation itself says what is wrong.
-    module.def(
-        "denoise_ns",
-        [](nb::handle median, nb::handle radius) {
-            DenoiseOptions options;
-            const bool numbers =
-                nb::try_cast(median, options.median) && nb::try_cast(radius, options.radius);
-            return numbers ? detail::denoise_ns(options) : 0;
-        },
-        nb::arg().none(), nb::arg().none());
 }
 
 }  // namespace
@@ -117,7 +98,6 @@ void bind_devices(nb::module_& module) {
     });
     define(module, "run",
            [](Arguments a) { return to_tuple(run_job(run_options(a), a["job"].object())); });
-    bind_costs(module);
 }
 
 }  // namespace windrow::python

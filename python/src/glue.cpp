@@ -1,59 +1,14 @@
 #include "glue.hpp"
 
-#include <thread>
-#include <windrow/error.hpp>
-
 #include "core/fail.hpp"
 
 namespace windrow::python {
-namespace {
 
-// Each check takes the GIL, which costs a wait of 5 ms if another thread is running Python.
-constexpr std::chrono::milliseconds signal_check_interval{100};
-
-/// At exit, Python before 3.14 ends a daemon thread that asks for the GIL by unwinding its stack,
-/// which aborts the process at the first destructor. Such a thread sleeps here instead.
-[[gnu::noinline]] void take_gil(PyThreadState* thread) {
-    struct SleepIfUnwound {
-        ~SleepIfUnwound() {
-            if (unwound) {
-                std::this_thread::sleep_until(std::chrono::steady_clock::time_point::max());
-            }
-        }
-        bool unwound = true;
-    } guard;
-    PyEval_RestoreThread(thread);
-    guard.unwound = false;
+nb::module_ errors() {
+    return exit_safely([] { return nb::module_::import_("windrow._errors"); });
 }
-
-nb::module_ errors() { return nb::module_::import_("windrow._errors"); }
 
 void set_error(const nb::object& error) { PyErr_SetObject(error.type().ptr(), error.ptr()); }
-
-}  // namespace
-
-Unlocked::Unlocked()
-    : interrupts_([this] { check_signals(); }),
-      next_check_(std::chrono::steady_clock::now() + signal_check_interval),
-      thread_(PyEval_SaveThread()) {}
-
-Unlocked::~Unlocked() { take_gil(thread_); }
-
-Unlocked::Relocked::Relocked(Unlocked& outer) : outer(outer) { take_gil(outer.thread_); }
-
-Unlocked::Relocked::~Relocked() { outer.thread_ = PyEval_SaveThread(); }
-
-void Unlocked::check_signals() {
-    if (std::chrono::steady_clock::now() < next_check_) {
-        return;
-    }
-    call_python([] {
-        if (PyErr_CheckSignals() != 0) {
-            throw nb::python_error();
-        }
-    });
-    next_check_ = std::chrono::steady_clock::now() + signal_check_interval;
-}
 
 std::vector<Argument> Argument::items(std::size_t length) const {
     if (PySequence_Check(value_.ptr()) == 0 || nb::isinstance<nb::str>(value_) ||
@@ -87,12 +42,21 @@ std::string Argument::text() const {
     return {utf8.c_str(), utf8.size()};
 }
 
+bool Argument::truth() const {
+    const int holds = exit_safely([this] { return PyObject_IsTrue(value_.ptr()); });
+    if (holds < 0) {
+        throw nb::python_error();
+    }
+    return holds != 0;
+}
+
 std::int64_t Argument::integer(std::int64_t least, std::int64_t greatest) const {
     if (PyIndex_Check(value_.ptr()) == 0) {
         refuse("an integer");
     }
     int overflow = 0;
-    const std::int64_t number = PyLong_AsLongLongAndOverflow(value_.ptr(), &overflow);
+    const std::int64_t number =
+        exit_safely([&] { return PyLong_AsLongLongAndOverflow(value_.ptr(), &overflow); });
     if (PyErr_Occurred() != nullptr) {
         refuse("an integer");
     }
@@ -102,16 +66,18 @@ std::int64_t Argument::integer(std::int64_t least, std::int64_t greatest) const 
 }
 
 double Argument::real() const {
-    const double number = PyFloat_AsDouble(value_.ptr());
+    const double number = exit_safely([this] { return PyFloat_AsDouble(value_.ptr()); });
     if (PyErr_Occurred() != nullptr) {
-        refuse("a number");
+        const bool huge = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
+        refuse(huge ? "a number that a float can hold" : "a number");
     }
     return number;
 }
 
 void Argument::refuse(const std::string& accepted) const {
     PyErr_Clear();
-    set_error(errors().attr("wrong_type")(operation_, name_, accepted.c_str(), value_));
+    set_error(
+        invoke_python(errors().attr("wrong_type"), operation_, name_, accepted.c_str(), value_));
     throw nb::python_error();
 }
 
@@ -121,24 +87,3 @@ Argument Arguments::operator[](const char* name) const {
 }
 
 }  // namespace windrow::python
-
-NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
-    using namespace windrow::python;
-
-    // Objects that a daemon thread or a registered operator holds at exit are not leaks.
-    nb::set_leak_warnings(false);
-    nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
-        try {
-            std::rethrow_exception(thrown);
-        } catch (const windrow::Error& error) {
-            set_error(errors().attr("from_native")(static_cast<int>(error.code()),
-                                                   nb::bytes(error.what())));
-        }
-    });
-    module.attr("version") = WINDROW_VERSION;
-    bind_devices(module);
-    bind_memory(module);
-    bind_compute(module);
-    bind_vision(module);
-    bind_drawing(module);
-}

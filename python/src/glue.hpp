@@ -2,8 +2,6 @@
 
 #include <nanobind/nanobind.h>
 
-#include <array>
-#include <chrono>
 #include <limits>
 #include <optional>
 #include <type_traits>
@@ -11,62 +9,26 @@
 #include <windrow/image.hpp>
 #include <windrow/primitives.hpp>
 
-#include "core/interrupt.hpp"
+#include "enum_names.hpp"
+#include "gil.hpp"
+#include "topics.hpp"
 
-// windrow._core is private, and takes only handles, numbers and dense host memory. The Python files
-// beside it hold the public names, defaults, docstrings and conversions.
+// What a binding is made of: functions that take keywords, and the conversion of each.
 namespace windrow::python {
 
-namespace nb = nanobind;
+/// windrow._errors
+nb::module_ errors();
+void set_error(const nb::object& error);
 
-void bind_devices(nb::module_& module);
-void bind_memory(nb::module_& module);
-void bind_compute(nb::module_& module);
-void bind_vision(nb::module_& module);
-void bind_drawing(nb::module_& module);
-
-/// While it lives, other Python threads run, and Ctrl-C stops the library's long operations.
-class Unlocked {
-public:
-    Unlocked();
-    Unlocked(const Unlocked&) = delete;
-    Unlocked& operator=(const Unlocked&) = delete;
-    ~Unlocked();
-
-    /// Calls Python from the thread that made this object.
-    template <class Function>
-    auto call_python(const Function& function) {
-        const Relocked relocked(*this);
-        return function();
-    }
-
-private:
-    struct Relocked {
-        explicit Relocked(Unlocked& outer);
-        ~Relocked();
-        Unlocked& outer;
-        /// A check for signals would wait for the GIL that this thread holds.
-        detail::InterruptScope no_checks{[] {}};
-    };
-
-    void check_signals();
-
-    detail::InterruptScope interrupts_;
-    std::chrono::steady_clock::time_point next_check_;
-    PyThreadState* thread_;
-};
-
-using Unlock = nb::call_guard<Unlocked>;
-
-/// Calls a function of the library. Its arguments are converted first, while Python is still held.
-template <class Result, class... Parameters>
-Result unlocked(Result (*function)(Parameters...), std::type_identity_t<Parameters>... arguments) {
-    const Unlocked scope;
-    return function(arguments...);
+/// A member of an enum crosses as its name, in both directions.
+template <class Enum>
+nb::str python_name(Enum member) {
+    const std::string_view name = member_names<Enum>.at(static_cast<std::size_t>(member));
+    return nb::str(name.data(), name.size());
 }
 
 /// One keyword argument. It converts to the type that it is given to, or raises an error that names
-/// the operation and the keyword. Python passes a member of an enum as its position.
+/// the operation and the keyword.
 class Argument {
 public:
     Argument(const char* operation, const char* name, nb::handle value)
@@ -80,9 +42,13 @@ public:
     template <class T>
     [[nodiscard]] T as() const {
         if constexpr (std::is_same_v<T, bool>) {
-            return static_cast<bool>(nb::bool_(value_));
+            return truth();
         } else if constexpr (std::is_enum_v<T>) {
-            return static_cast<T>(as<int>());
+            const std::optional<T> member = member_called<T>(text());
+            if (!member) {
+                refuse("the name of one of its choices");
+            }
+            return *member;
         } else if constexpr (std::is_integral_v<T>) {
             return static_cast<T>(
                 integer(std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
@@ -115,6 +81,7 @@ public:
     [[nodiscard]] nb::handle object() const { return value_; }
 
 private:
+    [[nodiscard]] bool truth() const;
     [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t greatest) const;
     [[nodiscard]] double real() const;
     [[noreturn]] void refuse(const std::string& accepted) const;
@@ -132,11 +99,32 @@ struct Arguments {
     nb::handle keywords;
 };
 
+template <class Body>
+auto taking_keywords(const char* operation, Body body) {
+    return [operation, body](const nb::kwargs& keywords) {
+        return exit_safely([&] { return body(Arguments{operation, keywords}); });
+    };
+}
+
 /// Adds a function that takes only keywords.
 template <class Body>
 void define(nb::module_& module, const char* name, Body body) {
-    module.def(
-        name, [name, body](const nb::kwargs& keywords) { return body(Arguments{name, keywords}); });
+    module.def(name, taking_keywords(name, body));
+}
+
+/// Adds an operation that a GPU may finish sooner, transfers included. `cost` is from costs.hpp: a
+/// number, or a function of the arguments that are not arrays. Any other stays on the CPU unless it
+/// is given a device.
+template <class Body, class Cost>
+void define(nb::module_& module, const char* name, Body body, Cost cost) {
+    define(module, name, body);
+    module.attr("costs")[name] = nb::cpp_function(taking_keywords(name, [cost](Arguments a) {
+        if constexpr (std::is_arithmetic_v<Cost>) {
+            return cost;
+        } else {
+            return cost(a);
+        }
+    }));
 }
 
 }  // namespace windrow::python

@@ -15,6 +15,8 @@ namespace {
 
 using HostArray = nb::ndarray<nb::ro, nb::device::cpu>;
 
+using ElementType = std::pair<DType, nb::dlpack::dtype>;
+
 constexpr std::array element_types{
     std::pair{DType::u8, nb::dtype<std::uint8_t>()},
     std::pair{DType::u16, nb::dtype<std::uint16_t>()},
@@ -73,7 +75,7 @@ YuvPlane plane_of(const Argument& plane) {
 template <class... Flags>
 nb::object to_numpy(const void* data, DType dtype, const Shape& shape, nb::handle owner) {
     const std::vector<std::size_t> lengths(shape.begin(), shape.end());
-    const auto numpy_type = element_types.at(static_cast<std::size_t>(dtype)).second;
+    const auto numpy_type = std::ranges::find(element_types, dtype, &ElementType::first)->second;
     return nb::cast(nb::ndarray<nb::numpy, Flags...>(const_cast<void*>(data), lengths.size(),
                                                      lengths.data(), owner, nullptr, numpy_type));
 }
@@ -108,7 +110,7 @@ nb::object take(const Array& result) {
 void bind_arrays(nb::module_& module) {
     nb::class_<Array>(module, "Array")
         .def("device", &Array::device)
-        .def("dtype", [](const Array& array) { return static_cast<int>(array.dtype()); })
+        .def("dtype", [](const Array& array) { return python_name(array.dtype()); })
         .def("capacity_shape",
              [](const Array& array) { return to_tuple(detail::capacity_shape(array)); })
         .def("has_device_count", &detail::has_device_count)
@@ -144,26 +146,29 @@ void bind_arrays(nb::module_& module) {
         const Unlocked scope;
         return array.reshape(shape);
     });
-    module.def(
-        "reinterpret",
-        [](const Array& array, int dtype) { return array.reinterpret(static_cast<DType>(dtype)); },
-        Unlock());
+    define(module, "reinterpret", [](Arguments a) {
+        const Array array = a["array"];
+        const DType dtype = a["dtype"];
+        const Unlocked scope;
+        return array.reinterpret(dtype);
+    });
     module.def(
         "upload",
         [](const Device& device, const HostArray& dense) {
             return upload(device, bytes_of(dense), element_type(dense), shape_of(dense));
         },
         Unlock());
-    module.def("wrap", [](const Device& device, const HostArray& dense) {
+    module.def("wrap", [](const Device& device, nb::handle owner) {
+        const auto dense = nb::cast<HostArray>(owner, false);
         return wrap(device, bytes_of(dense), element_type(dense), shape_of(dense),
-                    std::make_shared<HostArray>(dense));
+                    keep_alive(owner));
     });
 }
 
 void bind_images(nb::module_& module) {
     nb::class_<Image>(module, "Image")
         .def("device", &Image::device)
-        .def("dtype", [](const Image& image) { return static_cast<int>(image.dtype()); })
+        .def("dtype", [](const Image& image) { return python_name(image.dtype()); })
         .def("width", &Image::width)
         .def("height", &Image::height)
         .def("channels", &Image::channels)
@@ -177,8 +182,8 @@ void bind_images(nb::module_& module) {
             return upload(device, view_of(pixels));
         },
         Unlock());
-    module.def("wrap_image", [](const Device& device, const HostArray& pixels) {
-        return wrap(device, view_of(pixels), std::make_shared<HostArray>(pixels));
+    module.def("wrap_image", [](const Device& device, nb::handle owner) {
+        return wrap(device, view_of(nb::cast<HostArray>(owner, false)), keep_alive(owner));
     });
     define(module, "upload_yuv", [](Arguments a) {
         return unlocked(upload_yuv, a["device"],

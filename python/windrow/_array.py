@@ -157,8 +157,8 @@ class Array(Resident[_core.Array]):
 
     def reinterpret(self, dtype: DTypeLike) -> "Array":
         """The same bytes as another type. If its size differs, the last dimension changes."""
-        position = _host.dtype_position("reinterpret", dtype)
-        return Array._of(_core.reinterpret(self._handle, position))
+        name = _host.dtype_name("reinterpret", "dtype", dtype)
+        return Array._of(_core.reinterpret(array=self._handle, dtype=name))
 
     def write(self, data: HostData) -> None:
         """Replaces all elements with as many of the same type, after the work that is queued."""
@@ -254,7 +254,7 @@ def layout(operation: str, device: Where, dtype: DTypeLike, shape: Shape) -> dic
     """The native arguments that describe new memory."""
     return {
         "device": device_handle(operation, device),
-        "dtype": _host.dtype_position(operation, dtype),
+        "dtype": _host.dtype_name(operation, "dtype", dtype),
         "shape": shape_tuple(shape),
     }
 

@@ -5,62 +5,16 @@ from typing import TYPE_CHECKING, Any, Concatenate, Protocol, cast, overload
 
 import numpy as np
 
-from windrow import _core, _host
+from windrow import _core
 from windrow._array import Array, Image, Resident
-from windrow._device import Device, Mode, Where, named_device
+from windrow._device import Device, Mode, PowerPreference, Where, named_device
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray, HostData
+from windrow._inputs import Input
+from windrow._signature import native_arguments
 
 if TYPE_CHECKING:
     from windrow._regions import Labelling
-
-type Data = Array | Image | HostData
-type Reader = Callable[[str, str, Any], Any]
-
-
-def _optional_flags(operation: str, name: str, value: object) -> HostArray | None:
-    return None if value is None else _host.flags(operation, name, value)
-
-
-def _operand(operation: str, name: str, value: object) -> HostArray | float:
-    if isinstance(value, np.generic):
-        value = value.item()
-    return value if isinstance(value, int | float) else _host.elements(operation, name, value)
-
-
-# An argument's name says what it holds, and so how host data is read. Other names are options.
-_READERS: dict[str, Reader] = {
-    **dict.fromkeys(("image", "frame"), _host.pixels),
-    **dict.fromkeys(("images", "features"), _host.samples),
-    **dict.fromkeys(("values", "keys", "output"), _host.elements),
-    **dict.fromkeys(("tiles", "centers"), _host.measurements),
-    **dict.fromkeys(("labels", "assignment", "offsets"), _host.labels),
-    **dict.fromkeys(("a", "b", "c"), _operand),
-    "flags": _host.flags,
-    "mask": _optional_flags,
-}
-
-_UNSIGNED = (_host.labels, _host.flags)
-_AUTOMATIC = Mode._position(Mode.automatic)
-
-
-def _native(value: Resident[Any], reader: Reader | None) -> object:
-    """The handle of something on a device, in the form that its argument takes."""
-    if reader is _host.pixels and isinstance(value, Array):
-        return _core.to_image(value._handle)
-    if reader is not _host.pixels and isinstance(value, Image):
-        return _core.to_array(value._handle)
-    if reader in _UNSIGNED and isinstance(value, Array) and value.dtype == _host.DType.i32:
-        return value.reinterpret(_host.DType.u32)._handle  # As upload() leaves int64.
-    return value._handle
-
-
-def _placed(device: _core.Device, name: str, data: HostArray) -> object:
-    """A CPU borrows what it only reads."""
-    borrow = not device.is_gpu() and name != "output"
-    if _READERS[name] is _host.pixels:
-        return (_core.wrap_image if borrow else _core.upload_image)(device, data)
-    return (_core.wrap if borrow else _core.upload)(device, data)
 
 
 def _on_device(result: object) -> Any:
@@ -83,43 +37,42 @@ def _on_host(result: object, flat_grey: bool) -> Any:
 
 
 def call(
-    operation: Callable[..., object],
-    device: Where,
-    ns_per_element: float = 0,
-    /,
-    **arguments: Any,
+    function: Any, values: Mapping[str, Any], /, *, native: str = "", like: Any = None, **more: Any
 ) -> Any:
-    """Calls a native operation. The results are NumPy arrays if its first array is host data.
+    """The body of a public operation: `return call(median, locals())`.
 
-    It runs where its arguments live, or else on `device`, or else on whichever is faster. That is
-    judged by `ns_per_element`: the time on one CPU thread for each pixel or element of the first
-    array. 0 is for work that costs less than the transfers to a GPU would.
+    It converts the arguments as `function` declares, and calls the native operation of the same
+    name, or else `native`. `like` is as in native_arguments(). `more` goes to C++ as it is.
     """
-    title = arguments.get("name") or operation.__name__
+    operation = native or function.__name__
+    arguments = native_arguments(operation, function, values, like) | more
+    return run_native(operation, arguments.pop("device", None), arguments)
+
+
+def run_native(native: str, device: Where, arguments: dict[str, Any], title: str = "") -> Any:
+    """Calls a native operation, which errors call `title` if that is not its name.
+
+    It runs where its inputs live, or else on `device`, or else on whichever is faster. The results
+    are NumPy arrays if the first input is host data.
+    """
+    title = title or native
+    inputs = {name: value for name, value in arguments.items() if type(value) is Input}
+    first = next(iter(inputs.values()), None)
     home = None
-    first: Resident[Any] | HostArray | None = None
-    hosted: dict[str, HostArray] = {}
-    for name, value in arguments.items():
-        reader = _READERS.get(name)
-        if isinstance(value, Resident):
-            home = home or value._handle.device()
-            arguments[name] = _native(value, reader)
-        elif reader is None:
-            continue
-        elif isinstance(value := reader(title, name, value), np.ndarray):
-            hosted[name] = value
+    hosted: list[tuple[bool, HostArray]] = []
+    for kind, data in inputs.values():
+        if isinstance(data, Resident):
+            home = home or data._handle.device()
         else:
-            arguments[name] = value
-            continue
-        first = value if first is None else first
+            hosted.append((kind.is_image, data))
 
     def attempt(where: _core.Device) -> Any:
-        for name, data in hosted.items():
-            arguments[name] = _placed(where, name, data)
-        result = operation(**arguments)
-        if isinstance(first, np.ndarray):
-            return _on_host(result, flat_grey=hosted.get("image", first).ndim != 3)
-        return _on_device(result)
+        handles = {name: value.handle(where) for name, value in inputs.items()}
+        result = getattr(_core, native)(**arguments | handles)
+        if first is None or not isinstance(first.data, np.ndarray):
+            return _on_device(result)
+        picture = next((data for is_image, data in hosted if is_image), first.data)
+        return _on_host(result, flat_grey=picture.ndim != 3)
 
     asked = named_device(title, device)
     if home and asked and not home.equals(asked):
@@ -129,32 +82,21 @@ def call(
         )
     if where := home or asked:
         return attempt(where)
-    if ns_per_element == 0 or not isinstance(first, np.ndarray):
+    if native not in _core.costs:
         return attempt(_core.cpu(threads=0))
 
-    is_image = _READERS[next(iter(hosted))] is _host.pixels
-    elements = first.shape[0] * first.shape[1] if is_image else first.size
-    sent = sum(data.nbytes for data in hosted.values())
+    is_image, lead = hosted[0]
+    elements = lead.shape[0] * lead.shape[1] if is_image else lead.size
     results = []
     _core.run(
         job=lambda where: results.append(attempt(where)),
-        mode=_AUTOMATIC,
-        power=0,
+        mode=Mode.automatic,
+        power=PowerPreference.high_performance,
         threads=0,
-        cpu_seconds=1e-9 * ns_per_element * elements,
-        transfer_bytes=2 * sent,  # About as much comes back.
+        cpu_seconds=1e-9 * _core.costs[native](**arguments) * elements,
+        transfer_bytes=2 * sum(data.nbytes for _, data in hosted),  # About as much comes back.
     )
     return results[-1]
-
-
-def with_defaults(
-    operation: str, options: Mapping[str, object], source: Any, known: type
-) -> dict[str, Any]:
-    """Options that several functions share: those in `known`, with the defaults of `source`."""
-    names = known.__annotations__
-    if unknown := options.keys() - names:
-        raise TypeError(f"{operation}() got an unexpected keyword argument {min(unknown)!r}")
-    return {name: options.get(name, source.__kwdefaults__[name]) for name in names}
 
 
 class Operation[**Options, OnDevice, OnHost](Protocol):

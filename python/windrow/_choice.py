@@ -2,31 +2,27 @@
 
 import enum
 import functools
-from typing import Self
+from typing import Self, cast
 
 from windrow._errors import InvalidArgumentError
 
 
 class Choice(enum.StrEnum):
-    """Members stand in C++'s order, and each equals its name: a plain string does as well."""
+    """Each member equals its name, by which C++ knows it too. A plain string does as well."""
 
     @classmethod
-    def _position(cls, value: str) -> int:
-        """The number that C++ knows a member by."""
-        position = _positions(cls).get(value) if isinstance(value, str) else None
-        if position is None:
+    def _checked(cls, value: object) -> Self:
+        """The member that an argument names."""
+        member = _spellings(cls).get(value) if isinstance(value, str) else None
+        if member is None:
             names = ", ".join(repr(member.value) for member in cls)
             raise InvalidArgumentError(f"{cls.__name__} must be one of {names}, got {value!r}")
-        return position
-
-    @classmethod
-    def _at(cls, position: int) -> Self:
-        return tuple(cls)[position]
+        return cast(Self, member)
 
 
 @functools.cache
-def _positions(choice: type[Choice]) -> dict[str, int]:
-    positions = {member.value: position for position, member in enumerate(choice)}
-    if "automatic" in positions:
-        positions["auto"] = positions["automatic"]  # As the command spells it.
-    return positions
+def _spellings(choice: type[Choice]) -> dict[str, Choice]:
+    members = dict(choice.__members__)
+    if "automatic" in members:
+        members["auto"] = members["automatic"]  # As the command spells it.
+    return members

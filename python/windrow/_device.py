@@ -4,11 +4,12 @@ import enum
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 from windrow import _core
 from windrow._choice import Choice
 from windrow._errors import Error, wrong_type
+from windrow._signature import Several, native_arguments
 
 
 class DeviceKind(Choice):
@@ -83,7 +84,7 @@ def _info(fields: tuple[Any, ...]) -> DeviceInfo:
     name, kind, backend, driver, reason, threads, subgroups, timestamps, f16, limits = fields
     return DeviceInfo(
         name,
-        DeviceKind._at(kind),
+        DeviceKind(kind),
         backend,
         driver,
         reason,
@@ -121,7 +122,7 @@ class Device:
     @staticmethod
     def gpu(*, adapter: str = "", power: PowerPreference | str = "high_performance") -> "Device":
         """The best WebGPU adapter whose name contains `adapter`, if need be a software one."""
-        return Device(_core.gpu(adapter=adapter, power=PowerPreference._position(power)))
+        return Device(_core.gpu(**native_arguments("gpu", Device.gpu, locals())))
 
     @property
     def is_gpu(self) -> bool:
@@ -203,6 +204,10 @@ def device_handle(operation: str, device: Where) -> _core.Device:
     return named_device(operation, device) or _core.best()
 
 
+type Target = Annotated[Where, lambda operation, _, device: device_handle(operation, device)]
+"""A parameter that C++ takes as a device."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Workload:
     """A rough size of a job: its time on one CPU thread, and its bytes up and down together."""
@@ -220,11 +225,15 @@ class RunReport:
     fell_back: bool
 
 
+def _workload(operation: str, name: str, workload: Workload | None) -> Several:
+    return Several(vars(workload or Workload()))
+
+
 def run(
     job: Callable[[Device], object],
     *,
     mode: Mode | str = "automatic",
-    workload: Workload | None = None,
+    workload: Annotated[Workload | None, _workload] = None,
     adapter: str = "",
     power: PowerPreference | str = "high_performance",
     threads: int = 0,
@@ -234,12 +243,7 @@ def run(
     In automatic mode, if the GPU is lost, runs out of memory or meets a limit, calls it again with
     the CPU. So a job starts from its host input, and reads its results before it returns.
     """
-    device, reason, fell_back = _core.run(
-        job=lambda handle: job(Device(handle)),
-        mode=Mode._position(mode),
-        adapter=adapter,
-        power=PowerPreference._position(power),
-        threads=threads,
-        **vars(workload or Workload()),
-    )
+    arguments = native_arguments("run", run, locals())
+    arguments["job"] = lambda handle: job(Device(handle))
+    device, reason, fell_back = _core.run(**arguments)
     return RunReport(Device(device), reason, fell_back)

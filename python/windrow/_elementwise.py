@@ -7,16 +7,24 @@ stands for every element.
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, overload
 
-from numpy.typing import DTypeLike
+import numpy as np
 
 from windrow import _core, _host
 from windrow._array import Array
-from windrow._call import Data, call, gives
+from windrow._call import call, gives, run_native
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError, wrong_type
-from windrow._host import HostArray, HostData
+from windrow._host import ElementType, HostArray, HostData
+from windrow._inputs import ELEMENTS, Data, Elements
+from windrow._signature import native_arguments
 
 _OPERAND_NAMES = ("a", "b", "c")
+
+
+def _operand(operation: str, name: str, value: object) -> Any:
+    if isinstance(value, np.generic):
+        value = value.item()
+    return value if isinstance(value, int | float) else ELEMENTS(operation, name, value)
 
 
 def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) -> Array | HostArray:
@@ -27,8 +35,10 @@ def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) ->
         raise InvalidArgumentError(
             f"{name}: an operator takes 1 to 3 operands, got {len(operands)}"
         )
-    named = dict(zip(_OPERAND_NAMES, operands, strict=False))
-    result: Array | HostArray = call(_core.elementwise, device, name=name, **named)
+    title = name or "elementwise"
+    named = zip(_OPERAND_NAMES, operands, strict=False)
+    arguments = {"name": name} | {letter: _operand(title, letter, value) for letter, value in named}
+    result: Array | HostArray = run_native("elementwise", device, arguments, title)
     return result
 
 
@@ -48,13 +58,9 @@ def register_operator(
     """
     if not (cpu is None or callable(cpu)):
         raise wrong_type("register_operator", "cpu", "a function or None", cpu)
-    _core.register_operator(
-        name=name,
-        wgsl=wgsl,
-        operands=operands,
-        gives_flags=gives_flags,
-        cpu=cpu and (lambda a, b, c: float(cpu(a, b, c))),
-    )
+    arguments = native_arguments("register_operator", register_operator, locals())
+    arguments["cpu"] = cpu and (lambda a, b, c: float(cpu(a, b, c)))
+    _core.register_operator(**arguments)
 
 
 @gives(Array, HostArray)
@@ -66,9 +72,9 @@ def select(flags: Data, a: Data, b: Data, *, device: Where = None) -> Any:
 
 
 @gives(Array, HostArray)
-def cast(values: Data, dtype: DTypeLike, *, device: Where = None) -> Any:
+def cast(values: Elements, dtype: ElementType, *, device: Where = None) -> Any:
     """Converts each element. Integers wrap; floats round toward zero, and saturate."""
-    return call(_core.cast, device, values=values, dtype=_host.dtype_position("cast", dtype))
+    return call(cast, locals())
 
 
 class Unary(Protocol):

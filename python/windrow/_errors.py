@@ -43,22 +43,21 @@ class OutOfMemoryError(Error, MemoryError):
     """A device refused an allocation."""
 
 
-_CODES = tuple(ErrorCode)
 _CLASSES: dict[ErrorCode, type[Error]] = {
     ErrorCode.invalid_argument: InvalidArgumentError,
     ErrorCode.out_of_memory: OutOfMemoryError,
 }
 
 
-def from_native(position: int, message: bytes) -> Error:
+def from_native(name: str, message: bytes) -> Error:
     """The exception for a C++ error. A driver's message need not be UTF-8."""
-    code = _CODES[position]
+    code = ErrorCode(name)
     return _CLASSES.get(code, Error)(message.decode(errors="replace"), code)
 
 
-def native_code(error: BaseException) -> int | None:
-    """The number that C++ knows an error's code by, or None if the error is not Windrow's."""
-    return _CODES.index(error.code) if isinstance(error, Error) else None
+def native_code(error: BaseException) -> ErrorCode | None:
+    """An error's code, or None if the error is not Windrow's."""
+    return error.code if isinstance(error, Error) else None
 
 
 def wrong_type(operation: str, name: str, accepted: str, value: object) -> Error:

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from windrow import _core
 from windrow._array import Image
-from windrow._call import Data, call, gives
+from windrow._call import call, gives
 from windrow._device import Where
 from windrow._host import HostArray
+from windrow._inputs import Pixels
 
 
 @gives(Image, HostArray)
-def median(image: Data, *, size: int = 3, device: Where = None) -> Any:
+def median(image: Pixels, *, size: int = 3, device: Where = None) -> Any:
     """The median of each channel in a window of side 3 or 5, which is clipped at the border."""
-    return call(_core.median, device, _core.denoise_ns(size, 0), image=image, size=size)
+    return call(median, locals())
 
 
 @gives(Image, HostArray)
 def bilateral(
-    image: Data,
+    image: Pixels,
     *,
     radius: int = 3,
     sigma_space: float = 2,
@@ -29,20 +29,12 @@ def bilateral(
     `radius` is 1 to 7. `sigma_space` is in pixels, and `sigma_color` in 8-bit levels, whatever the
     image's type.
     """
-    return call(
-        _core.bilateral,
-        device,
-        _core.denoise_ns(0, radius),
-        image=image,
-        radius=radius,
-        sigma_space=sigma_space,
-        sigma_color=sigma_color,
-    )
+    return call(bilateral, locals())
 
 
 @gives(Image, HostArray)
 def denoise(
-    image: Data,
+    image: Pixels,
     *,
     median: int = 3,
     radius: int = 3,
@@ -51,13 +43,4 @@ def denoise(
     device: Where = None,
 ) -> Any:
     """median() of size `median`, then bilateral(). A `median` or `radius` of 0 leaves that out."""
-    return call(
-        _core.denoise,
-        device,
-        _core.denoise_ns(median, radius),
-        image=image,
-        median=median,
-        radius=radius,
-        sigma_space=sigma_space,
-        sigma_color=sigma_color,
-    )
+    return call(denoise, locals())

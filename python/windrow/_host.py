@@ -4,7 +4,7 @@ Each reader takes the operation and the argument's name, for its errors, and the
 """
 
 import sys
-from typing import Any, Protocol
+from typing import Annotated, Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -34,30 +34,28 @@ class DType:
     f32 = np.dtype(np.float32)
 
 
-DTYPES: tuple[np.dtype[Any], ...] = (
-    DType.u8,
-    DType.u16,
-    DType.u32,
-    DType.i32,
-    DType.f16,
-    DType.f32,
-)
-"""In C++'s order."""
+DTYPES: dict[str, np.dtype[Any]] = {
+    name: dtype for name, dtype in vars(DType).items() if isinstance(dtype, np.dtype)
+}
+"""By the names that C++ knows them by."""
 
 _HELD = "uint8, uint16, uint32, int32, float16 or float32"
 _SAMPLES = frozenset((DType.u8, DType.u16, DType.f32))
-_POSITIONS: dict[object, int] = {dtype: position for position, dtype in enumerate(DTYPES)}
+_NAMES: dict[object, str] = {dtype: name for name, dtype in DTYPES.items()}
 _INDIRECT_MODES = frozenset(("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "RGBX"))
 
 
-def dtype_position(operation: str, dtype: DTypeLike) -> int:
-    """The number that C++ knows an element type by."""
+def dtype_name(operation: str, name: str, dtype: DTypeLike) -> str:
+    """The name that C++ knows an element type by."""
     try:
         # The C++ names come first: to NumPy, "u8" is eight bytes.
-        known = vars(DType).get(dtype, dtype) if isinstance(dtype, str) else dtype
-        return _POSITIONS[np.dtype(known)]
+        known = DTYPES.get(dtype, dtype) if isinstance(dtype, str) else dtype
+        return _NAMES[np.dtype(known)]
     except (KeyError, TypeError, ValueError):
-        raise wrong_type(operation, "dtype", _HELD, dtype) from None
+        raise wrong_type(operation, name, _HELD, dtype) from None
+
+
+type ElementType = Annotated[DTypeLike, dtype_name]
 
 
 def array(operation: str, name: str, value: Any) -> HostArray:
@@ -112,7 +110,7 @@ def elements(operation: str, name: str, value: object) -> HostArray:
     """An array whose values must not change, so that float64 is refused."""
     data = array(operation, name, value)
     kind = data.dtype.kind
-    if data.dtype in _POSITIONS:
+    if data.dtype in _NAMES:
         return dense(data)
     if kind == "b":
         return dense(data).view(DType.u8)

@@ -6,16 +6,17 @@ import threading
 from collections.abc import Buffer, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from windrow import _core, _host
+from windrow import _core
 from windrow._array import Array
 from windrow._choice import Choice
-from windrow._device import Device, Where, device_handle
+from windrow._device import Device, Target, Where, device_handle
 from windrow._errors import expect, wrong_type
+from windrow._host import ElementType
+from windrow._signature import native_arguments
 
 type Params = Buffer | np.generic
 
@@ -41,27 +42,25 @@ class Builtin(Choice):
     sort = enum.auto()
 
 
+def _builtins(operation: str, name: str, operations: Iterable[object]) -> list[Builtin]:
+    if isinstance(operations, str):
+        raise wrong_type(operation, name, "a list", operations)
+    return [Builtin._checked(builtin) for builtin in operations]
+
+
 def compile_ahead(
-    device: Where,
-    operations: Iterable[Builtin | str],
+    device: Target,
+    operations: Annotated[Iterable[Builtin | str], _builtins],
     *,
     channels: int = 3,
-    sample_dtype: DTypeLike = np.uint8,
-    element_dtype: DTypeLike = np.uint32,
+    sample_dtype: ElementType = np.uint8,
+    element_dtype: ElementType = np.uint32,
 ) -> Future[None]:
     """Compiles built-in kernels now, on other threads, and not on their first use.
 
     `channels` and `sample_dtype` describe the images to come, and `element_dtype` the arrays.
     """
-    if isinstance(operations, str):
-        raise wrong_type("compile_ahead", "operations", "a list", operations)
-    arguments = {
-        "device": device_handle("compile_ahead", device),
-        "operations": [Builtin._position(operation) for operation in operations],
-        "channels": channels,
-        "sample_dtype": _host.dtype_position("compile_ahead", sample_dtype),
-        "element_dtype": _host.dtype_position("compile_ahead", element_dtype),
-    }
+    arguments = native_arguments("compile_ahead", compile_ahead, locals())
     return _on_a_thread(lambda: _core.compile_builtins(**arguments))
 
 
@@ -77,23 +76,17 @@ class Kernel:
 
     def __init__(
         self,
-        device: Where,
+        device: Target,
         wgsl: str,
         *,
         entry_point: str = "",
         constants: Mapping[str, float] | None = None,
     ) -> None:
-        self._source: dict[str, Any] = {
-            "wgsl": wgsl,
-            "entry_point": entry_point,
-            "constants": dict(constants or {}),
-        }
-        self._handle = _core.kernel(
-            device=device_handle("Kernel", device),
-            wgsl=wgsl,
-            entry_point=entry_point,
-            constants=list((constants or {}).items()),
-        )
+        self._source = native_arguments("Kernel", Kernel.__init__, locals())
+        self._source["constants"] = dict(constants or {})
+        pairs = list(self._source["constants"].items())
+        self._handle = _core.kernel(**self._source | {"constants": pairs})
+        del self._source["device"]
 
     @staticmethod
     def compile_ahead(

@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from windrow import _core
+from windrow import _host
 from windrow._array import Array
-from windrow._call import Data, call, gives
+from windrow._call import call, gives, run_native
 from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import wrong_type
-from windrow._host import DTYPES, HostArray
+from windrow._host import HostArray
+from windrow._inputs import Elements, Flags, Kind, Labels
+from windrow._signature import native_arguments
 
 
 class Reduction(Choice):
@@ -30,11 +32,11 @@ class Scan[Sums, Total](NamedTuple):
     total: Total
 
 
-class Sorted[Elements](NamedTuple):
+class Sorted[Column](NamedTuple):
     """Keys in order, and the values that moved with them."""
 
-    keys: Elements
-    values: Elements
+    keys: Column
+    values: Column
 
 
 def _scalar(single: Array | HostArray) -> Any:
@@ -42,115 +44,117 @@ def _scalar(single: Array | HostArray) -> Any:
 
 
 @gives(Scan[Array, Array], Scan[HostArray, np.number[Any]])
-def scan(values: Data, *, inclusive: bool = False, device: Where = None) -> Any:
+def scan(values: Elements, *, inclusive: bool = False, device: Where = None) -> Any:
     """Running sums in row-major order, and their total. Integer sums wrap at 32 bits.
 
     With `inclusive`, a sum includes the element at its own position.
     """
-    sums, total = call(_core.scan, device, values=values, inclusive=inclusive)
+    sums, total = call(scan, locals())
     return Scan(sums, _scalar(total))
 
 
 @gives(Array, HostArray)
-def exclusive_scan(values: Data, *, device: Where = None) -> Any:
+def exclusive_scan(values: Elements, *, device: Where = None) -> Any:
     """The sums of scan(): 3 1 4 gives 0 3 4."""
-    return call(_core.exclusive_scan, device, values=values)
+    return call(exclusive_scan, locals())
 
 
 @gives(Array, HostArray)
-def inclusive_scan(values: Data, *, device: Where = None) -> Any:
+def inclusive_scan(values: Elements, *, device: Where = None) -> Any:
     """The sums of scan(): 3 1 4 gives 3 4 8."""
-    return call(_core.inclusive_scan, device, values=values)
+    return call(inclusive_scan, locals())
 
 
 @gives(Array, np.number[Any])  # type: ignore[type-abstract]
-def reduce(values: Data, reduction: Reduction | str = "sum", *, device: Where = None) -> Any:
+def reduce(values: Elements, reduction: Reduction | str = "sum", *, device: Where = None) -> Any:
     """All elements combined: into a NumPy scalar, or on a device into an array of shape (1,).
 
     Integer sums wrap at 32 bits. Any NaN gives NaN.
     """
-    position = Reduction._position(reduction)
-    return _scalar(call(_core.reduce, device, values=values, reduction=position))
+    return _scalar(call(reduce, locals()))
 
 
 @gives(Array, HostArray)
-def compact(values: Data, flags: Data, *, device: Where = None) -> Any:
+def compact(values: Elements, flags: Flags, *, device: Where = None) -> Any:
     """The entries whose flag is not zero, in order, as NumPy's `values[flags]` gives them.
 
     An entry is 4, 8, 12 or 16 bytes. On a GPU the count stays on the device, so nothing waits.
     """
-    return call(_core.compact, device, values=values, flags=flags)
+    return call(compact, locals())
 
 
 @gives(Array, HostArray)
-def compact_indices(flags: Data, *, device: Where = None) -> Any:
+def compact_indices(flags: Flags, *, device: Where = None) -> Any:
     """The row-major positions of the flags that are not zero, in order, as uint32."""
-    return call(_core.compact_indices, device, flags=flags)
+    return call(compact_indices, locals())
 
 
-def _into(operation: Callable[..., object], device: Where, output: Data, **inputs: Data) -> Any:
+_OUTPUT = Kind(_host.elements, written=True)
+
+
+def _into[Output: (Array, HostArray)](
+    function: Callable[..., object], values: dict[str, Any], output: Output
+) -> Output:
+    name = function.__name__
+    is_host = isinstance(output, np.ndarray) and output.dtype in _host.DTYPES.values()
+    if not (is_host or isinstance(output, Array)):
+        raise wrong_type(name, "output", "an array of a device's type", output)
+    arguments = native_arguments(name, function, values)
+    del arguments["output"]  # It comes first, so that the result is of its kind.
+    device = arguments.pop("device")
+    used: Output = run_native(name, device, {"output": _OUTPUT(name, "output", output)} | arguments)
     if isinstance(output, Array):
-        return call(operation, device, output=output, **inputs)
-    if not isinstance(output, np.ndarray) or output.dtype not in DTYPES:
-        raise wrong_type(operation.__name__, "output", "an array of a device's type", output)
-    written = np.asarray(call(operation, device, output=output, **inputs))
-    output[: len(written)] = written
-    return output[: len(written)]
+        return used
+    output[: len(used)] = used
+    return output[: len(used)]
 
 
 def compact_into[Output: (Array, HostArray)](
-    values: Data, flags: Data, offsets: Data, output: Output, *, device: Where = None
+    values: Elements, flags: Flags, offsets: Labels, output: Output, *, device: Where = None
 ) -> Output:
     """Writes each entry whose flag is not zero to `output[offsets[i]]`, if that exists.
 
     The offsets are usually an exclusive scan of the flags. Returns the part of `output` that is
     in use.
     """
-    used: Output = _into(
-        _core.compact_into, device, output, values=values, flags=flags, offsets=offsets
-    )
-    return used
+    return _into(compact_into, locals(), output)
 
 
 def compact_indices_into[Output: (Array, HostArray)](
-    flags: Data, offsets: Data, output: Output, *, device: Where = None
+    flags: Flags, offsets: Labels, output: Output, *, device: Where = None
 ) -> Output:
     """compact_into() for the flags' positions."""
-    used: Output = _into(_core.compact_indices_into, device, output, flags=flags, offsets=offsets)
-    return used
+    return _into(compact_indices_into, locals(), output)
 
 
 @gives(Array, HostArray)
-def sort(keys: Data, *, key_bits: int = 32, device: Where = None) -> Any:
+def sort(keys: Elements, *, key_bits: int = 32, device: Where = None) -> Any:
     """One dimension of uint32, int32 or float32 in ascending order. Stable, with NaNs last.
 
     `key_bits` orders uint32 keys by only that many low bits, which is faster.
     """
-    return call(_core.sort, device, _core.sort_ns, keys=keys, key_bits=key_bits)
+    return call(sort, locals())
 
 
 @gives(Sorted[Array], Sorted[HostArray])
-def sort_by_key(keys: Data, values: Data, *, key_bits: int = 32, device: Where = None) -> Any:
+def sort_by_key(
+    keys: Elements, values: Elements, *, key_bits: int = 32, device: Where = None
+) -> Any:
     """sort(), with one 32-bit value moving along with each key."""
-    return Sorted(
-        *call(
-            _core.sort_by_key,
-            device,
-            2 * _core.sort_ns,
-            keys=keys,
-            values=values,
-            key_bits=key_bits,
-        )
-    )
+    return Sorted(*call(sort_by_key, locals()))
 
 
 @gives(Array, HostArray)
 def histogram(
-    values: Data, *, bins: int = 256, range: tuple[float, float] | None = None, device: Where = None
+    values: Elements,
+    *,
+    bins: int = 256,
+    range: tuple[float, float] | None = None,
+    device: Where = None,
 ) -> Any:
     """How many elements fall in each bin, as uint32. The rest, and NaNs, are not counted.
 
     `range` is cut into equal bins, as in NumPy. Floats need one. Without it, bin i counts the
     integer i, as `numpy.bincount` does.
     """
-    return call(_core.histogram, device, values=values, bins=bins, range=range)
+    return call(histogram, locals())

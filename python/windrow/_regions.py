@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, SupportsInt, overload
+from typing import Annotated, Any, SupportsInt, overload
 
-from windrow import _core, _host
 from windrow._array import Array, Image
-from windrow._call import Data, call, gives
+from windrow._call import call, gives, run_native
 from windrow._device import Where
 from windrow._host import HostArray
+from windrow._inputs import LABELS, Data, Input, Measurements, Pixels, Samples
+from windrow._signature import Several
 from windrow._superpixels import Components, Superpixels
 
 
@@ -27,31 +28,40 @@ class Regions[Labels]:
 
     def __init__(self, labels: Any, count: SupportsInt | None = None) -> None:
         self.labels: Labels = _labels(labels)
-        self.count: int = (
-            call(_core.regions, None, **_regions(labels)) if count is None else int(count)
-        )
+        if count is None:
+            count = run_native("regions", None, _regions("regions", "labels", labels))
+        self.count: int = int(count)
 
     def __repr__(self) -> str:
         return f"<windrow.Regions, {self.count} of them>"
 
 
 type Labelling[Labels] = Regions[Labels] | Superpixels[Labels, Any] | Components[Labels, Any]
-type Labelled = Labelling[Any] | Data
 
 
-def _labels(regions: Labelled) -> Any:
+def _labels(regions: object) -> Any:
     return regions.labels if isinstance(regions, Regions | Superpixels | Components) else regions
 
 
-def _regions(regions: Labelled) -> dict[str, object]:
-    """The native arguments. A batch goes without its counts, and is refused for its shape."""
-    arguments = {"labels": _labels(regions)}
+def _bare_labels(operation: str, name: str, regions: object) -> Input:
+    return LABELS(operation, "labels", _labels(regions))
+
+
+def _regions(operation: str, name: str, regions: object) -> Several:
+    """A batch goes without its counts, and is refused for its shape."""
+    arguments = Several(labels=_bare_labels(operation, name, regions))
     if isinstance(regions, Regions | Superpixels | Components):
         if isinstance(regions.count, int):
             arguments["rows"] = regions.count
         elif regions.count.size == 1:
             arguments["rows"] = regions.count.item()
     return arguments
+
+
+type Labelled = Annotated[Labelling[Any] | Data, _regions]
+"""Labels, and the number of rows that their tables have if that is known."""
+type OnlyLabels = Annotated[Labelling[Any] | Data, _bare_labels]
+"""The same for an operation that has no use for the number, and so does not wait for it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,22 +91,21 @@ class Adjacency[Column]:
 
 
 @gives(RegionStats[Array], RegionStats[HostArray])
-def region_stats(regions: Labelled, image: Data | None = None, *, device: Where = None) -> Any:
+def region_stats(regions: Labelled, image: Pixels | None = None, *, device: Where = None) -> Any:
     """Each region's area, centroid and bounds, and with an image its mean colour and variance."""
-    colors = {} if image is None else {"image": image}
-    return RegionStats(*call(_core.region_stats, device, **_regions(regions), **colors))
+    return RegionStats(*call(region_stats, locals()))
 
 
 @gives(Adjacency[Array], Adjacency[HostArray])
 def region_adjacency(regions: Labelled, *, device: Where = None) -> Any:
     """The pairs of regions that share a border, and the length of each border."""
-    return Adjacency(*call(_core.region_adjacency, device, **_regions(regions)))
+    return Adjacency(*call(region_adjacency, locals()))
 
 
 @gives(Regions[Array], Regions[HostArray])
 def merge_regions(
     regions: Labelled,
-    image: Data,
+    image: Pixels,
     *,
     tolerance: float = math.inf,
     count: int = 0,
@@ -107,37 +116,34 @@ def merge_regions(
     It stops when no mean colours are within `tolerance`, in 8-bit levels, or at `count` regions.
     Give at least one of the two. The new labels run from 1 without gaps.
     """
-    options = {"image": image, "tolerance": tolerance, "count": count}
-    return Regions(*call(_core.merge_regions, device, **_regions(regions), **options))
+    return Regions(*call(merge_regions, locals()))
 
 
 @gives(Array, HostArray)
-def region_mean(regions: Labelled, features: Data, *, device: Where = None) -> Any:
+def region_mean(regions: Labelled, features: Samples, *, device: Where = None) -> Any:
     """Each region's mean of `features`, of shape (height, width, ...), as float32 (n, ...)."""
-    return call(_core.region_mean, device, **_regions(regions), features=features)
+    return call(region_mean, locals())
 
 
 @gives(Array, HostArray)
-def paint_regions(labels: Labelled, values: Data, *, device: Where = None) -> Any:
+def paint_regions(labels: OnlyLabels, values: Measurements, *, device: Where = None) -> Any:
     """Gives each pixel its region's row of `values`, and zero where there is no region."""
-    if not isinstance(values, Array):
-        values = _host.measurements("paint_regions", "values", values)
-    return call(_core.paint_regions, device, labels=_labels(labels), values=values)
+    return call(paint_regions, locals())
 
 
 @gives(Image, HostArray)
-def mean_colors(regions: Labelled, image: Data, *, device: Where = None) -> Any:
+def mean_colors(regions: Labelled, image: Pixels, *, device: Where = None) -> Any:
     """The image with each region in its mean colour. Other pixels keep theirs."""
-    return call(_core.mean_colors, device, **_regions(regions), image=image)
+    return call(mean_colors, locals())
 
 
 @gives(Image, HostArray)
 def draw_boundaries(
-    labels: Labelled,
-    image: Data,
+    labels: OnlyLabels,
+    image: Pixels,
     *,
     color: tuple[int, int, int] = (255, 255, 0),
     device: Where = None,
 ) -> Any:
     """The image in colour, with a line where labels differ. `color` is in 8-bit levels."""
-    return call(_core.draw_boundaries, device, labels=_labels(labels), image=image, color=color)
+    return call(draw_boundaries, locals())

@@ -17,7 +17,7 @@ class Staging:
 
     def __init__(self, device: Where, dtype: DTypeLike, shape: Shape) -> None:
         self._device = device_handle("Staging", device)
-        self._dtype = _host.DTYPES[_host.dtype_position("Staging", dtype)]
+        self._dtype = _host.DTYPES[_host.dtype_name("Staging", "dtype", dtype)]
         self._shape = shape_tuple(shape)
         self._handle = _core.staging(**layout("Staging", device, dtype, shape))
         self._lent: weakref.ref[HostArray] | None = None

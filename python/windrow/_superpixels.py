@@ -3,17 +3,18 @@
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 
 from windrow import _core
 from windrow._array import Array, Resident, upload
-from windrow._call import Data, call, gives, with_defaults
+from windrow._call import call, gives
 from windrow._choice import Choice
-from windrow._device import Device, Where, device_handle
+from windrow._device import Device, Target, Where
 from windrow._errors import InvalidArgumentError, expect
 from windrow._host import HostArray
+from windrow._inputs import Elements, Flags, Labels, Measurements, Pixels, Samples
 
 
 class ColorSpace(Choice):
@@ -72,43 +73,42 @@ def _number(count: Array | HostArray) -> Any:
     return count if isinstance(count, Array) else count.item()
 
 
-def _segment(
-    operation: Callable[..., object],
-    device: Where,
-    previous: Superpixels[Any, Any] | None = None,
-    **arguments: object,
+def _single(
+    labels: Array | HostArray, count: Array | HostArray, warm_start: _core.Superpixels | None
 ) -> Superpixels[Any, Any]:
-    if previous is not None:
-        name = operation.__name__
-        warm_start = expect(name, "previous", previous, Superpixels)._warm_start
-        if warm_start is None:
-            raise InvalidArgumentError(f"{name}: previous must be the result for a single image")
-        arguments["previous"] = warm_start.handle
-    labels, count, native = call(operation, device, _core.superpixels_ns, **arguments)
-    if "images" in arguments:
-        return Superpixels(labels, count)
-    return Superpixels(labels, _number(count), _warm_start=native and _WarmStart(native))
+    start = None if warm_start is None else _WarmStart(warm_start)
+    return Superpixels(labels, _number(count), _warm_start=start)
 
 
-def value_range(image: Data, mask: Data | None = None, *, device: Where = None) -> ValueRange:
+def _warm_start(operation: str, name: str, previous: object) -> _core.Superpixels:
+    warm_start = expect(operation, name, previous, Superpixels)._warm_start
+    if warm_start is None:
+        raise InvalidArgumentError(f"{operation}: {name} must be the result for a single image")
+    return warm_start.handle
+
+
+type Previous = Annotated[Superpixels[Any, Any], _warm_start]
+
+
+def value_range(image: Pixels, mask: Flags | None = None, *, device: Where = None) -> ValueRange:
     """The least and greatest colour sample of the pixels that are neither masked nor transparent.
 
     If they are equal it is the type's whole range. Superpixels use it where no range is given.
     """
-    return ValueRange(*call(_core.value_range, device, image=image, mask=mask))
+    return ValueRange(*call(value_range, locals()))
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, int])
 def superpixels(
-    image: Data,
+    image: Pixels,
     *,
     count: int = 512,
     size: float = 0,
     compactness: float = 8,
     iterations: int = 6,
-    mask: Data | None = None,
+    mask: Flags | None = None,
     range: tuple[float, float] | None = None,
-    previous: Superpixels[Any, Any] | None = None,
+    previous: Previous | None = None,
     device: Where = None,
 ) -> Any:
     """Small connected regions that follow edges, by the adaptive method: the more accurate one.
@@ -125,29 +125,18 @@ def superpixels(
             does.
         device: Where host data is processed. By default, wherever is faster.
     """
-    return _segment(
-        _core.superpixels,
-        device,
-        previous,
-        image=image,
-        count=count,
-        size=size,
-        compactness=compactness,
-        iterations=iterations,
-        mask=mask,
-        range=range,
-    )
+    return _single(*call(superpixels, locals()))
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
 def superpixels_batch(
-    images: Data,
+    images: Samples,
     *,
     count: int = 512,
     size: float = 0,
     compactness: float = 8,
     iterations: int = 6,
-    mask: Data | None = None,
+    mask: Flags | None = None,
     range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Any:
@@ -155,17 +144,8 @@ def superpixels_batch(
 
     The mask and the labels have shape (images, height, width), and the count (images,).
     """
-    return _segment(
-        _core.superpixels_batch,
-        device,
-        images=images,
-        count=count,
-        size=size,
-        compactness=compactness,
-        iterations=iterations,
-        mask=mask,
-        range=range,
-    )
+    labels, counts, _ = call(superpixels_batch, locals())
+    return Superpixels(labels, counts)
 
 
 class SlicOptions(TypedDict, total=False):
@@ -177,13 +157,13 @@ class SlicOptions(TypedDict, total=False):
     iterations: int
     color_space: ColorSpace | str
     row_step: int
-    mask: Data | None
+    mask: Flags | None
     range: tuple[float, float] | None
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, int])
 def slic(
-    image: Data,
+    image: Pixels,
     *,
     count: int = 512,
     size: float = 0,
@@ -191,9 +171,9 @@ def slic(
     iterations: int = 10,
     color_space: ColorSpace | str = "lab",
     row_step: int = 0,
-    mask: Data | None = None,
+    mask: Flags | None = None,
     range: tuple[float, float] | None = None,
-    previous: Superpixels[Any, Any] | None = None,
+    previous: Previous | None = None,
     device: Where = None,
 ) -> Any:
     """SLIC superpixels (Achanta et al., 2012). The options of superpixels() mean the same here.
@@ -204,41 +184,21 @@ def slic(
         row_step: Centres move to the mean of their pixels in every row_step-th row. By default it
             grows with the cells.
     """
-    return _segment(
-        _core.slic,
-        device,
-        previous,
-        image=image,
-        count=count,
-        size=size,
-        compactness=compactness,
-        iterations=iterations,
-        color_space=ColorSpace._position(color_space),
-        row_step=row_step,
-        mask=mask,
-        range=range,
-    )
+    return _single(*call(slic, locals()))
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
-def slic_batch(images: Data, *, device: Where = None, **options: Unpack[SlicOptions]) -> Any:
+def slic_batch(images: Samples, *, device: Where = None, **options: Unpack[SlicOptions]) -> Any:
     """slic() of each image of a stack, as in superpixels_batch()."""
-    return _segment(_core.slic_batch, device, images=images, **_slic("slic_batch", options))
+    labels, counts, _ = call(slic_batch, locals(), like=slic)
+    return Superpixels(labels, counts)
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, int])
-def slic_hybrid(image: Data, gpu: Where = "gpu", **options: Unpack[SlicOptions]) -> Any:
+def slic_hybrid(image: Pixels, gpu: Target = "gpu", **options: Unpack[SlicOptions]) -> Any:
     """slic() with assignment on `gpu` and updates on the CPU, where the image must be."""
     home = None if isinstance(image, Resident) else "cpu"
-    arguments = _slic("slic_hybrid", options)
-    return _segment(
-        _core.slic_hybrid, home, image=image, gpu=device_handle("slic_hybrid", gpu), **arguments
-    )
-
-
-def _slic(operation: str, options: SlicOptions) -> dict[str, Any]:
-    merged = with_defaults(operation, options, slic, SlicOptions)
-    return merged | {"color_space": ColorSpace._position(merged["color_space"])}
+    return _single(*call(slic_hybrid, locals(), like=slic, device=home))
 
 
 class SlicSteps:
@@ -255,48 +215,38 @@ class SlicSteps:
     """
 
     def __init__(
-        self, image: Data, *, device: Where = None, **options: Unpack[SlicOptions]
+        self, image: Pixels, *, device: Where = None, **options: Unpack[SlicOptions]
     ) -> None:
-        self._handle, home = call(
-            _core.slic_steps, device, image=image, **_slic("SlicSteps", options)
-        )
+        self._handle, home = call(SlicSteps.__init__, locals(), native="slic_steps", like=slic)
         self._device = Device(home)
         self._gives_numpy = not isinstance(image, Resident)
 
-    def _step(self, operation: Callable[..., object], **arrays: Data) -> Any:
-        return call(operation, self._device, steps=self._handle, **arrays)
+    def _step(self, step: Callable[..., object], values: dict[str, Any]) -> Any:
+        return call(step, values, steps=self._handle, device=self._device)
 
     def initial_centers(self) -> Any:
         """The mean of each cell."""
-        centers = self._step(_core.initial_centers)
+        centers = self._step(SlicSteps.initial_centers, locals())
         return centers.read() if self._gives_numpy else centers
 
-    def assign(self, centers: Data) -> Any:
+    def assign(self, centers: Measurements) -> Any:
         """For each pixel, 1 + the index of the nearest centre of the 3x3 cells around it, or 0."""
-        return self._step(_core.assign, centers=centers)
+        return self._step(SlicSteps.assign, locals())
 
-    def update(self, assignment: Data, centers: Data) -> Any:
+    def update(self, assignment: Labels, centers: Measurements) -> Any:
         """Each centre moved to the mean of its pixels. One that has none stays where it is."""
-        return self._step(_core.update, assignment=assignment, centers=centers)
+        return self._step(SlicSteps.update, locals())
 
-    def connect(self, assignment: Data, centers: Data) -> Superpixels[Any, Any]:
+    def connect(self, assignment: Labels, centers: Measurements) -> Superpixels[Any, Any]:
         """Joins each small fragment to the neighbour nearest in colour, and numbers the rest."""
-        return _segment(
-            _core.connect, self._device, steps=self._handle, assignment=assignment, centers=centers
-        )
+        return _single(*self._step(SlicSteps.connect, locals()))
 
 
 @gives(Components[Array, Array], Components[HostArray, int])
-def connected_components(values: Data, *, connectivity: int = 4, device: Where = None) -> Any:
+def connected_components(values: Elements, *, connectivity: int = 4, device: Where = None) -> Any:
     """Numbers the connected pieces of equal value in integers or booleans of shape (height, width).
 
     Zero is the background, and gets label 0. A `connectivity` of 8 joins diagonal neighbours too.
     """
-    labels, count = call(
-        _core.connected_components,
-        device,
-        _core.components_ns,
-        values=values,
-        connectivity=connectivity,
-    )
+    labels, count = call(connected_components, locals())
     return Components(labels, _number(count))

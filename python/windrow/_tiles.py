@@ -3,18 +3,19 @@
 import enum
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from windrow import _core, _host
 from windrow._array import Array, Image, Resident
-from windrow._call import Data, call, gives, with_defaults
+from windrow._call import call, gives
 from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import expect, wrong_type
-from windrow._host import HostArray
+from windrow._host import ElementType, HostArray
+from windrow._inputs import Data, Measurements, Pixels
+from windrow._signature import native_arguments
 
 
 class Layout(Choice):
@@ -67,14 +68,8 @@ class TileGrid:
         tile_height: int = 0,
         multiple: int = 1,
     ) -> None:
-        self._handle = _core.tile_grid(
-            width=width,
-            height=height,
-            tile=tile,
-            overlap=overlap,
-            tile_height=tile_height,
-            multiple=multiple,
-        )
+        arguments = native_arguments("TileGrid", TileGrid.__init__, locals())
+        self._handle = _core.tile_grid(**arguments)
 
     @property
     def width(self) -> int:
@@ -144,35 +139,42 @@ class TensorFormat(TypedDict, total=False):
 class CutOptions(TensorFormat, total=False):
     """The options of cut_tiles() that map_tiles() takes too."""
 
-    dtype: DTypeLike
+    dtype: ElementType
     channels: int
     padding: Padding | str
     pad_value: float
 
 
-def _native(operation: str, options: Any, known: type = CutOptions) -> dict[str, Any]:
-    merged = with_defaults(operation, options, cut_tiles, known)
-    merged["layout"] = Layout._position(merged["layout"])
-    for name in ("mean", "deviation"):
-        if not hasattr(merged[name], "__len__"):
-            merged[name] = (merged[name],)
-    if known is CutOptions:
-        merged["dtype"] = _host.dtype_position(operation, merged["dtype"])
-        merged["padding"] = Padding._position(merged["padding"])
-    return merged
+def _grid(operation: str, name: str, grid: object) -> _core.TileGrid:
+    return expect(operation, name, grid, TileGrid)._handle
+
+
+def _places(operation: str, name: str, grid: object) -> object:
+    if isinstance(grid, tuple) and grid and np.isscalar(grid[0]):
+        raise wrong_type(operation, name, "a TileGrid or a list of rectangles", grid)
+    return grid._handle if isinstance(grid, TileGrid) else grid
+
+
+def _per_channel(operation: str, name: str, value: object) -> object:
+    return value if hasattr(value, "__len__") else (value,)
+
+
+type Grid = Annotated[TileGrid, _grid]
+type Places = Annotated[TileGrid | Sequence[tuple[int, int, int, int]], _places]
+type PerChannel = Annotated[float | Sequence[float], _per_channel]
 
 
 @gives(Array, HostArray)
 def cut_tiles(
-    frame: Data,
-    grid: TileGrid | Sequence[tuple[int, int, int, int]],
+    frame: Pixels,
+    grid: Places,
     *,
     layout: Layout | str = "nchw",
     range: float = 1,
-    mean: float | Sequence[float] = (),
-    deviation: float | Sequence[float] = (),
+    mean: PerChannel = (),
+    deviation: PerChannel = (),
     swap_red_blue: bool = False,
-    dtype: DTypeLike = np.float32,
+    dtype: ElementType = np.float32,
     channels: int = 0,
     padding: Padding | str = "edge",
     pad_value: float = 0,
@@ -196,29 +198,15 @@ def cut_tiles(
         pad_value: The constant, as it goes into the tensor.
         device: Where host data is processed.
     """
-    options: CutOptions = {
-        "layout": layout,
-        "range": range,
-        "mean": mean,
-        "deviation": deviation,
-        "swap_red_blue": swap_red_blue,
-        "dtype": dtype,
-        "channels": channels,
-        "padding": padding,
-        "pad_value": pad_value,
-    }
-    places = grid._handle if isinstance(grid, TileGrid) else grid
-    if isinstance(grid, tuple) and grid and np.isscalar(grid[0]):
-        raise wrong_type("cut_tiles", "grid", "a TileGrid or a list of rectangles", grid)
-    return call(_core.cut_tiles, device, frame=frame, grid=places, **_native("cut_tiles", options))
+    return call(cut_tiles, locals())
 
 
 @gives(Image, HostArray)
 def stitch_tiles(
-    tiles: Data,
-    grid: TileGrid,
+    tiles: Measurements,
+    grid: Grid,
     *,
-    dtype: DTypeLike = np.uint8,
+    dtype: ElementType = np.uint8,
     blend: Blend | str = "trim",
     check_finite: bool = True,
     device: Where = None,
@@ -230,21 +218,12 @@ def stitch_tiles(
     `check_finite`, a NaN or infinity that would reach the frame is an error. `layout`, `range`,
     `mean`, `deviation` and `swap_red_blue` describe the tiles, as in cut_tiles().
     """
-    return call(
-        _core.stitch_tiles,
-        device,
-        tiles=tiles,
-        grid=expect("stitch_tiles", "grid", grid, TileGrid)._handle,
-        dtype=_host.dtype_position("stitch_tiles", dtype),
-        blend=Blend._position(blend),
-        check_finite=check_finite,
-        **_native("stitch_tiles", format, TensorFormat),
-    )
+    return call(stitch_tiles, locals(), like=cut_tiles)
 
 
 @gives(Image, HostArray)
 def map_tiles(
-    frame: Data,
+    frame: Pixels,
     function: Callable[[Any], Data],
     *,
     tile: int = 192,
@@ -275,17 +254,4 @@ def map_tiles(
         host = _host.measurements("map_tiles", "the function's result", result)
         return _core.wrap(_core.cpu(threads=0), host)
 
-    return call(
-        _core.map_tiles,
-        device,
-        frame=frame,
-        function=apply,
-        tile=tile,
-        overlap=overlap,
-        tile_height=tile_height,
-        multiple=multiple,
-        blend=Blend._position(blend),
-        batch_size=batch_size,
-        check_finite=check_finite,
-        **_native("map_tiles", options),
-    )
+    return call(map_tiles, locals(), like=cut_tiles, function=apply)

@@ -4,15 +4,17 @@ import enum
 import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
 from windrow import _core
-from windrow._call import Data, call
+from windrow._call import call
 from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import expect, wrong_type
+from windrow._inputs import Pixels
+from windrow._signature import native_arguments
 
 
 class Rgba(NamedTuple):
@@ -118,8 +120,7 @@ class Drawing:
     def __init__(
         self, width: int, height: int, paths: Sequence[Path], *, preset: TracePreset | str = "art"
     ) -> None:
-        position = TracePreset._position(preset)
-        self._handle = _core.drawing(width=width, height=height, paths=paths, preset=position)
+        self._handle = _core.drawing(**native_arguments("drawing", Drawing.__init__, locals()))
 
     @property
     def width(self) -> int:
@@ -134,7 +135,7 @@ class Drawing:
     @property
     def preset(self) -> TracePreset:
         """The one that trace() used: never `automatic`."""
-        return TracePreset._at(self._handle.preset())
+        return TracePreset(self._handle.preset())
 
     @functools.cached_property
     def paths(self) -> tuple[Path, ...]:
@@ -151,12 +152,21 @@ class Drawing:
         return functools.partial(Drawing, preset=self.preset), (self.width, self.height, self.paths)
 
 
+def _palette(operation: str, name: str, palette: object) -> list[Any]:
+    if not isinstance(palette, Sequence | np.ndarray) or not all(map(np.ndim, palette)):
+        raise wrong_type(operation, name, "a list of (r, g, b) or (r, g, b, a)", palette)
+    return [Rgba(*color) if len(color) == 3 else color for color in palette]
+
+
+type Palette = Annotated[Sequence[Sequence[int]], _palette]
+
+
 def trace(
-    image: Data,
+    image: Pixels,
     *,
     preset: TracePreset | str = "automatic",
     colors: int = 0,
-    palette: Sequence[Sequence[int]] = (),
+    palette: Palette = (),
     detail: float = 0.5,
     gradients: bool = True,
     cutout: bool = False,
@@ -174,21 +184,9 @@ def trace(
         cutout: Shapes that do not overlap, one path a colour, for cutters and plotters.
         device: Where host data is processed.
     """
-    if not isinstance(palette, Sequence | np.ndarray) or not all(map(np.ndim, palette)):
-        raise wrong_type("trace", "palette", "a list of (r, g, b) or (r, g, b, a)", palette)
+    handle = call(trace, locals())
     drawing = Drawing.__new__(Drawing)
-    drawing._handle = call(
-        _core.trace,
-        device,
-        _core.trace_ns,
-        image=image,
-        preset=TracePreset._position(preset),
-        colors=colors,
-        palette=[Rgba(*color) if len(color) == 3 else color for color in palette],
-        detail=detail,
-        gradients=gradients,
-        cutout=cutout,
-    )
+    drawing._handle = handle
     return drawing
 
 

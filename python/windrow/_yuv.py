@@ -5,9 +5,10 @@ import enum
 from windrow import _core, _host
 from windrow._array import Image
 from windrow._choice import Choice
-from windrow._device import Where, device_handle
+from windrow._device import Target
 from windrow._errors import InvalidArgumentError
 from windrow._host import DType, HostArray, HostData
+from windrow._signature import native_arguments
 
 
 class YuvFormat(Choice):
@@ -31,7 +32,7 @@ class YuvMatrix(Choice):
 
 
 def upload_yuv(
-    device: Where,
+    device: Target,
     y: HostData,
     u: HostData,
     v: HostData | None = None,
@@ -45,7 +46,7 @@ def upload_yuv(
     `u` and `v` have half the width and height of `y`, rounded up. For nv12 and p010, `u` holds
     both, with shape (rows, columns, 2) or (rows, 2 * columns), and there is no `v`.
     """
-    position = YuvFormat._position(format)
+    arguments = native_arguments("upload_yuv", upload_yuv, locals())
     dtype = DType.u8 if format in (YuvFormat.i420, YuvFormat.nv12) else DType.u16
 
     def plane(name: str, value: object, *shapes: tuple[int, ...]) -> HostArray:
@@ -61,18 +62,8 @@ def upload_yuv(
     height, width = luma.shape[:2]
     rows, columns = (height + 1) // 2, (width + 1) // 2
     if format in (YuvFormat.nv12, YuvFormat.p010):
-        chroma = {"u": plane("u", u, (rows, columns, 2), (rows, 2 * columns))}
+        arguments |= {"u": plane("u", u, (rows, columns, 2), (rows, 2 * columns)), "v": None}
     else:
-        chroma = {"u": plane("u", u, (rows, columns)), "v": plane("v", v, (rows, columns))}
-    return Image._of(
-        _core.upload_yuv(
-            device=device_handle("upload_yuv", device),
-            y=plane("y", luma, (height, width)),
-            **chroma,
-            width=width,
-            height=height,
-            format=position,
-            matrix=YuvMatrix._position(matrix),
-            full_range=full_range,
-        )
-    )
+        arguments |= {"u": plane("u", u, (rows, columns)), "v": plane("v", v, (rows, columns))}
+    arguments["y"] = plane("y", luma, (height, width))
+    return Image._of(_core.upload_yuv(**arguments, width=width, height=height))

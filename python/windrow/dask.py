@@ -94,7 +94,7 @@ def map(
 
 
 def _check_mode(operation: str, mode: str, options: dict[str, Any]) -> None:
-    wr.Mode._position(mode)
+    wr.Mode._checked(mode)
     if "device" in options:
         raise InvalidArgumentError(f"{operation}: each worker has its own device, so give a `mode`")
 

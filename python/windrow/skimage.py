@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 
 import windrow as wr
-from windrow import _core, _host
+from windrow import _host
 from windrow._call import call
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray, HostData
+from windrow._inputs import Pixels
 from windrow._superpixels import SlicOptions
 
 __all__ = ["slic"]
@@ -94,6 +95,11 @@ def _absorb_small(pieces: "wr.Components[HostArray, int]", min_size: int) -> Hos
             target = further
         group = target[group]
         edges = edges[joins]
+
+
+def _gaussian(image: Pixels, sigma_y: float, sigma_x: float) -> HostArray:
+    smooth: HostArray = call(_gaussian, locals(), native="gaussian")
+    return smooth
 
 
 def _assignment(steps: wr.SlicSteps, rounds: int) -> HostArray:
@@ -181,7 +187,7 @@ def slic(
         options["range"] = wr.value_range(pixels, visible)
         if visible is not None and pixels.dtype.kind == "f":
             pixels = np.nan_to_num(pixels, nan=0, posinf=0, neginf=0)  # These are masked.
-        pixels = call(_core.gaussian, "cpu", image=pixels, sigma_y=sigmas[0], sigma_x=sigmas[1])
+        pixels = _gaussian(pixels, *sigmas)
 
     if enforce_connectivity and min_size_factor >= _BUILT_IN_SIZE_FACTOR:
         clusters = wr.slic(pixels, device=device, **options).labels

@@ -91,7 +91,7 @@ def test_every_name_is_there():
 
 
 @pytest.mark.parametrize("name", ENUMS)
-def test_enums_have_the_same_members_in_the_same_order(name):
+def test_enums_have_the_same_members(name):
     kind = getattr(wr, name)
     ours = [n for n in vars(kind) if n[0] != "_"] if kind is wr.DType else list(kind)
     assert ours == re.findall(r"\w+", ENUMS[name])

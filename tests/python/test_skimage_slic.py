@@ -8,9 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import ndimage
 from skimage import measure, segmentation
 
-from windrow import _core
-from windrow._call import call
-from windrow.skimage import slic
+from windrow.skimage import _gaussian, slic
 
 
 def border_share(labels):
@@ -88,9 +86,7 @@ def test_the_type_scale_and_place_of_the_channels_do_not_matter(photo):
 def test_the_smoothing_is_scipys(photo, shape):
     image = photo[: shape[0], : shape[1]]
     expected = ndimage.gaussian_filter(image.astype(float), (2.2, 0.7, 0))
-    assert_allclose(
-        call(_core.gaussian, "cpu", image=image, sigma_y=2.2, sigma_x=0.7), expected, 1e-5
-    )
+    assert_allclose(_gaussian(image, 2.2, 0.7), expected, 1e-5)
 
 
 @pytest.mark.parametrize(

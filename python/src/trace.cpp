@@ -6,32 +6,43 @@
 #include <windrow/trace.hpp>
 
 #include "glue.hpp"
+#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
 
+nb::module_ trace_module() {
+    return exit_safely([] { return nb::module_::import_("windrow._trace"); });
+}
+
 class ToPython {
 public:
-    nb::object operator()(const Rgba& c) const { return types_.attr("Rgba")(c.r, c.g, c.b, c.a); }
-    nb::object operator()(const Point& point) const { return point_(point.x, point.y); }
+    nb::object operator()(const Rgba& c) const {
+        return invoke_python(types_.attr("Rgba"), c.r, c.g, c.b, c.a);
+    }
+    nb::object operator()(const Point& point) const {
+        return invoke_python(point_, point.x, point.y);
+    }
 
     nb::object operator()(const Curve& curve) const {
-        return curve_(curve_kinds_[static_cast<int>(curve.kind)], (*this)(curve.end),
-                      (*this)(curve.control1), (*this)(curve.control2), curve.radius, curve.large,
-                      curve.clockwise);
+        return invoke_python(curve_, curve_kinds_[python_name(curve.kind)], (*this)(curve.end),
+                             (*this)(curve.control1), (*this)(curve.control2), curve.radius,
+                             curve.large, curve.clockwise);
     }
     nb::object operator()(const Contour& contour) const {
-        return types_.attr("Contour")((*this)(contour.start), (*this)(contour.curves));
+        return invoke_python(types_.attr("Contour"), (*this)(contour.start),
+                             (*this)(contour.curves));
     }
     nb::object operator()(const GradientStop& stop) const {
-        return types_.attr("GradientStop")(stop.offset, (*this)(stop.color));
+        return invoke_python(types_.attr("GradientStop"), stop.offset, (*this)(stop.color));
     }
     nb::object operator()(const Fill& fill) const {
-        return types_.attr("Fill")(fill_kinds_[static_cast<int>(fill.kind)], (*this)(fill.color),
-                                   (*this)(fill.start), (*this)(fill.end), (*this)(fill.stops));
+        return invoke_python(types_.attr("Fill"), fill_kinds_[python_name(fill.kind)],
+                             (*this)(fill.color), (*this)(fill.start), (*this)(fill.end),
+                             (*this)(fill.stops));
     }
     nb::object operator()(const Path& path) const {
-        return types_.attr("Path")((*this)(path.fill), (*this)(path.contours));
+        return invoke_python(types_.attr("Path"), (*this)(path.fill), (*this)(path.contours));
     }
 
     template <class T>
@@ -44,15 +55,15 @@ public:
     }
 
 private:
-    [[nodiscard]] nb::tuple members_of(const char* choice) const {
-        return nb::tuple(nb::getattr(types_, choice));
+    [[nodiscard]] nb::object members_of(const char* choice) const {
+        return exit_safely([&] { return nb::getattr(types_.attr(choice), "__members__"); });
     }
 
-    nb::object types_ = nb::module_::import_("windrow._trace");
+    nb::object types_ = trace_module();
     nb::object point_ = types_.attr("Point");
     nb::object curve_ = types_.attr("Curve");
-    nb::tuple curve_kinds_ = members_of("CurveKind");
-    nb::tuple fill_kinds_ = members_of("FillKind");
+    nb::object curve_kinds_ = members_of("CurveKind");
+    nb::object fill_kinds_ = members_of("FillKind");
 };
 
 template <class T>
@@ -64,10 +75,10 @@ std::vector<T> each(const Argument& sequence, T (*convert)(const Argument&)) {
     return converted;
 }
 
-template <class Kind>
-Kind kind_of(const Argument& shape, const char* type) {
-    const nb::object kinds = nb::module_::import_("windrow._trace").attr(type);
-    return static_cast<Kind>(nb::cast<int>(kinds.attr("_position")(shape.member("kind").object())));
+Argument kind_of(const Argument& shape, const char* choice) {
+    const nb::object kinds = trace_module().attr(choice);
+    return {"drawing", "kind",
+            invoke_python(kinds.attr("_checked"), shape.member("kind").object())};
 }
 
 Rgba to_rgba(const Argument& color) {
@@ -81,7 +92,7 @@ Point to_point(const Argument& point) {
 }
 
 Curve to_curve(const Argument& curve) {
-    return {.kind = kind_of<CurveKind>(curve, "CurveKind"),
+    return {.kind = kind_of(curve, "CurveKind"),
             .end = to_point(curve.member("end")),
             .control1 = to_point(curve.member("control1")),
             .control2 = to_point(curve.member("control2")),
@@ -100,7 +111,7 @@ GradientStop to_stop(const Argument& stop) {
 
 Path to_path(const Argument& path) {
     const Argument fill = path.member("fill");
-    return {.fill = {.kind = kind_of<FillKind>(fill, "FillKind"),
+    return {.fill = {.kind = kind_of(fill, "FillKind"),
                      .color = to_rgba(fill.member("color")),
                      .start = to_point(fill.member("start")),
                      .end = to_point(fill.member("end")),
@@ -110,24 +121,27 @@ Path to_path(const Argument& path) {
 
 }  // namespace
 
-void bind_drawing(nb::module_& module) {
+void bind_trace(nb::module_& module) {
     nb::class_<Drawing>(module, "Drawing")
         .def_ro("width", &Drawing::width)
         .def_ro("height", &Drawing::height)
-        .def("preset", [](const Drawing& drawing) { return static_cast<int>(drawing.preset); })
+        .def("preset", [](const Drawing& drawing) { return python_name(drawing.preset); })
         .def("paths", [](const Drawing& drawing) { return ToPython()(drawing.paths); });
     define(module, "drawing", [](Arguments a) {
         return Drawing{a["width"], a["height"], a["preset"], each(a["paths"], to_path)};
     });
-    define(module, "trace", [](Arguments a) {
-        return unlocked(trace, a["image"],
-                        {.preset = a["preset"],
-                         .colors = a["colors"],
-                         .palette = each(a["palette"], to_rgba),
-                         .detail = a["detail"],
-                         .gradients = a["gradients"],
-                         .cutout = a["cutout"]});
-    });
+    define(
+        module, "trace",
+        [](Arguments a) {
+            return unlocked(trace, a["image"],
+                            {.preset = a["preset"],
+                             .colors = a["colors"],
+                             .palette = each(a["palette"], to_rgba),
+                             .detail = a["detail"],
+                             .gradients = a["gradients"],
+                             .cutout = a["cutout"]});
+        },
+        detail::trace_ns);
     module.def("to_svg", &to_svg, Unlock());
 }
 

@@ -1,0 +1,50 @@
+#include <windrow/regions.hpp>
+
+#include "glue.hpp"
+
+namespace windrow::python {
+namespace {
+
+Regions regions_of(const Arguments& a) {
+    const Array labels = a["labels"];
+    if (!a["rows"].is_none()) {
+        return {labels, a["rows"].as<std::int64_t>()};
+    }
+    const Unlocked scope;
+    return {labels};
+}
+
+}  // namespace
+
+void bind_regions(nb::module_& module) {
+    define(module, "regions", [](Arguments a) { return regions_of(a).count(); });
+    define(module, "region_stats", [](Arguments a) {
+        const RegionStats stats = unlocked(region_stats, regions_of(a), a["image"]);
+        return stats.mean ? nb::make_tuple(stats.area, stats.centroid, stats.bounds, stats.mean,
+                                           stats.variance)
+                          : nb::make_tuple(stats.area, stats.centroid, stats.bounds);
+    });
+    define(module, "region_adjacency", [](Arguments a) {
+        const Adjacency graph = unlocked(region_adjacency, regions_of(a));
+        return nb::make_tuple(graph.edges, graph.lengths);
+    });
+    define(module, "merge_regions", [](Arguments a) {
+        const Regions merged = unlocked(merge_regions, regions_of(a), a["image"],
+                                        {.tolerance = a["tolerance"], .count = a["count"]});
+        return nb::make_tuple(merged.labels(), merged.count());
+    });
+    define(module, "region_mean",
+           [](Arguments a) { return unlocked(region_mean, regions_of(a), a["features"]); });
+    define(module, "paint_regions",
+           [](Arguments a) { return unlocked(paint_regions, a["labels"], a["values"]); });
+    define(module, "mean_colors",
+           [](Arguments a) { return unlocked(mean_colors, regions_of(a), a["image"]); });
+    define(module, "draw_boundaries", [](Arguments a) {
+        const std::vector<Argument> color = a["color"].items(3);
+        return unlocked(draw_boundaries, a["labels"], a["image"],
+                        {.color = {color[0].as<std::uint8_t>(), color[1].as<std::uint8_t>(),
+                                   color[2].as<std::uint8_t>()}});
+    });
+}
+
+}  // namespace windrow::python
