@@ -7,9 +7,6 @@
 namespace windrow::cli {
 namespace {
 
-/// 8-bit RGB, up and down.
-constexpr std::int64_t transfer_bytes_per_pixel = 6;
-
 void suggest_range(Item& item, const Image& image) {
     std::optional<ValueRange> used;
     try {
@@ -49,7 +46,7 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        return detail::workload_of(pixels, detail::denoise_ns(options_), transfer_bytes_per_pixel);
+        return detail::workload_of(detail::denoise_cost(options_), pixels);
     }
 
     [[nodiscard]] std::vector<Builtin> builtins() const override { return {Builtin::denoise}; }

@@ -18,9 +18,6 @@ namespace {
 namespace fs = std::filesystem;
 using detail::require;
 
-/// 8-bit RGB up, and labels down.
-constexpr std::int64_t transfer_bytes_per_pixel = 7;
-
 /// From this size, the memory that one step is done with is given back before the next takes its
 /// own.
 constexpr std::int64_t large_pixels = 4'000'000;
@@ -113,8 +110,8 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        const double ns = detail::superpixels_ns + (denoises_ ? detail::denoise_ns(denoise_) : 0);
-        return detail::workload_of(pixels, ns, transfer_bytes_per_pixel);
+        const detail::Cost first = denoises_ ? detail::denoise_cost(denoise_) : detail::Cost{};
+        return detail::workload_of(detail::chained(first, detail::superpixels_cost), pixels);
     }
 
     [[nodiscard]] std::vector<Builtin> builtins() const override {

@@ -8,9 +8,6 @@
 namespace windrow::cli {
 namespace {
 
-/// 8-bit RGB up, and RGBA and labels down.
-constexpr std::int64_t transfer_bytes_per_pixel = 11;
-
 std::vector<std::pair<std::string, TracePreset>> presets() {
     return {{"auto", TracePreset::automatic},
             {"art", TracePreset::art},
@@ -58,7 +55,7 @@ public:
     }
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
-        return detail::workload_of(pixels, detail::trace_ns, transfer_bytes_per_pixel);
+        return detail::workload_of(detail::trace_cost, pixels);
     }
 
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,

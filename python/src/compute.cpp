@@ -8,7 +8,6 @@
 #include <windrow/primitives.hpp>
 
 #include "glue.hpp"
-#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
@@ -101,7 +100,7 @@ void bind_primitives(nb::module_& module) {
     define(
         module, "sort",
         [](Arguments a) { return unlocked(sort, a["keys"], {.key_bits = a["key_bits"]}); },
-        detail::sort_ns);
+        detail::sort_cost);
     define(
         module, "sort_by_key",
         [](Arguments a) {
@@ -109,7 +108,7 @@ void bind_primitives(nb::module_& module) {
                 unlocked(sort_by_key, a["keys"], a["values"], {.key_bits = a["key_bits"]});
             return nb::make_tuple(result.keys, result.values);
         },
-        2 * detail::sort_ns);
+        detail::sort_by_key_cost);
     define(module, "histogram", [](Arguments a) {
         return unlocked(histogram, a["values"], {.bins = a["bins"], .range = a["range"].range()});
     });

@@ -2,12 +2,11 @@
 
 #include "gaussian.hpp"
 #include "glue.hpp"
-#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
 
-using detail::denoise_ns;
+using detail::denoise_cost;
 
 DenoiseOptions denoise_options(const Arguments& a) {
     return {.median = a["median"],
@@ -22,7 +21,7 @@ void bind_filters(nb::module_& module) {
     define(
         module, "median",
         [](Arguments a) { return unlocked(median, a["image"], {.size = a["size"]}); },
-        [](Arguments a) { return denoise_ns({.median = a["size"], .radius = 0}); });
+        [](Arguments a) { return denoise_cost({.median = a["size"], .radius = 0}); });
     define(
         module, "bilateral",
         [](Arguments a) {
@@ -31,11 +30,11 @@ void bind_filters(nb::module_& module) {
                              .sigma_space = a["sigma_space"],
                              .sigma_color = a["sigma_color"]});
         },
-        [](Arguments a) { return denoise_ns({.median = 0, .radius = a["radius"]}); });
+        [](Arguments a) { return denoise_cost({.median = 0, .radius = a["radius"]}); });
     define(
         module, "denoise",
         [](Arguments a) { return unlocked(denoise, a["image"], denoise_options(a)); },
-        [](Arguments a) { return denoise_ns(denoise_options(a)); });
+        [](Arguments a) { return denoise_cost(denoise_options(a)); });
     define(module, "gaussian",
            [](Arguments a) { return unlocked(gaussian, a["image"], a["sigma_y"], a["sigma_x"]); });
 }

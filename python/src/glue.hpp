@@ -11,6 +11,7 @@
 
 #include "enum_names.hpp"
 #include "gil.hpp"
+#include "jobs/costs.hpp"
 #include "topics.hpp"
 
 // What a binding is made of: functions that take keywords, and the conversion of each.
@@ -99,32 +100,32 @@ struct Arguments {
     nb::handle keywords;
 };
 
-template <class Body>
-auto taking_keywords(const char* operation, Body body) {
-    return [operation, body](const nb::kwargs& keywords) {
-        return exit_safely([&] { return body(Arguments{operation, keywords}); });
-    };
-}
-
 /// Adds a function that takes only keywords.
 template <class Body>
 void define(nb::module_& module, const char* name, Body body) {
-    module.def(name, taking_keywords(name, body));
+    module.def(name, [name, body](const nb::kwargs& keywords) {
+        return exit_safely([&] { return body(Arguments{name, keywords}); });
+    });
 }
 
-/// Adds an operation that a GPU may finish sooner, transfers included. `cost` is from costs.hpp: a
-/// number, or a function of the arguments that are not arrays. Any other stays on the CPU unless it
-/// is given a device.
+/// Adds an operation that a GPU may finish sooner, transfers included. `cost` is from costs.hpp, or
+/// a function that gives one from the options. Any other stays on the CPU unless it is given a
+/// device.
 template <class Body, class Cost>
 void define(nb::module_& module, const char* name, Body body, Cost cost) {
     define(module, name, body);
-    module.attr("costs")[name] = nb::cpp_function(taking_keywords(name, [cost](Arguments a) {
-        if constexpr (std::is_arithmetic_v<Cost>) {
-            return cost;
+    const auto workload = [name, cost](std::int64_t elements, std::int64_t input_bytes,
+                                       const nb::kwargs& keywords) {
+        detail::Cost each;
+        if constexpr (std::is_same_v<Cost, detail::Cost>) {
+            each = cost;
         } else {
-            return cost(a);
+            each = cost(Arguments{name, keywords});
         }
-    }));
+        const Workload work = detail::workload_of(each, elements, input_bytes);
+        return nb::make_tuple(work.cpu_seconds, work.transfer_bytes);
+    };
+    module.attr("workloads")[name] = nb::cpp_function(workload);
 }
 
 }  // namespace windrow::python

@@ -19,7 +19,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
         }
     });
     module.attr("version") = WINDROW_VERSION;
-    module.attr("costs") = nb::dict();
+    module.attr("workloads") = nb::dict();
     bind_devices(module);
     bind_memory(module);
     bind_compute(module);

@@ -4,13 +4,12 @@
 #include <windrow/superpixels.hpp>
 
 #include "glue.hpp"
-#include "jobs/costs.hpp"
 #include "segment/methods.hpp"
 
 namespace windrow::python {
 namespace {
 
-using detail::superpixels_ns;
+using detail::superpixels_cost;
 using detail::WarmStart;
 
 /// The members that both methods have.
@@ -118,28 +117,28 @@ void bind_superpixels(nb::module_& module) {
             return to_tuple(
                 unlocked(superpixels, a["image"], common_options<SuperpixelsOptions>(a)));
         },
-        superpixels_ns);
+        superpixels_cost);
     define(
         module, "superpixels_batch",
         [](Arguments a) {
             return to_tuple(
                 unlocked(superpixels_batch, a["images"], common_options<SuperpixelsOptions>(a)));
         },
-        superpixels_ns);
+        superpixels_cost);
     define(
         module, "slic",
         [](Arguments a) { return to_tuple(unlocked(slic, a["image"], slic_options(a))); },
-        superpixels_ns);
+        superpixels_cost);
     define(
         module, "slic_batch",
         [](Arguments a) { return to_tuple(unlocked(slic_batch, a["images"], slic_options(a))); },
-        superpixels_ns);
+        superpixels_cost);
     define(
         module, "slic_hybrid",
         [](Arguments a) {
             return to_tuple(unlocked(slic_hybrid, a["image"], a["gpu"], slic_options(a)));
         },
-        superpixels_ns);
+        superpixels_cost);
     define(
         module, "connected_components",
         [](Arguments a) {
@@ -147,7 +146,7 @@ void bind_superpixels(nb::module_& module) {
                 unlocked(connected_components, a["values"], {.connectivity = a["connectivity"]});
             return nb::make_tuple(result.labels, result.count);
         },
-        detail::components_ns);
+        detail::components_cost);
     bind_slic_steps(module);
 }
 

@@ -6,7 +6,6 @@
 #include <windrow/trace.hpp>
 
 #include "glue.hpp"
-#include "jobs/costs.hpp"
 
 namespace windrow::python {
 namespace {
@@ -141,7 +140,7 @@ void bind_trace(nb::module_& module) {
                              .gradients = a["gradients"],
                              .cutout = a["cutout"]});
         },
-        detail::trace_ns);
+        detail::trace_cost);
     module.def("to_svg", &to_svg, Unlock());
 }
 

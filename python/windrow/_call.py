@@ -82,19 +82,21 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
         )
     if where := home or asked:
         return attempt(where)
-    if native not in _core.costs:
+    if native not in _core.workloads:
         return attempt(_core.cpu(threads=0))
 
     is_image, lead = hosted[0]
     elements = lead.shape[0] * lead.shape[1] if is_image else lead.size
+    input_bytes = sum(data.nbytes for _, data in hosted)
+    cpu_seconds, transfer_bytes = _core.workloads[native](elements, input_bytes, **arguments)
     results = []
     _core.run(
         job=lambda where: results.append(attempt(where)),
         mode=Mode.automatic,
         power=PowerPreference.high_performance,
         threads=0,
-        cpu_seconds=1e-9 * _core.costs[native](**arguments) * elements,
-        transfer_bytes=2 * sum(data.nbytes for _, data in hosted),  # About as much comes back.
+        cpu_seconds=cpu_seconds,
+        transfer_bytes=transfer_bytes,
     )
     return results[-1]
 

@@ -6,8 +6,8 @@ from typing import Any
 from windrow._host import HostArray
 
 version: str
-costs: dict[str, Callable[..., float]]
-"""For an operation's arguments, its nanoseconds a pixel or element on one CPU thread."""
+workloads: dict[str, Callable[..., tuple[float, int]]]
+"""By operation: from its elements, their bytes and its keywords, the members of a Workload."""
 
 class Device:
     def info(self) -> tuple[Any, ...]: ...

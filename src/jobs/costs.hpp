@@ -1,30 +1,48 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <windrow/filters.hpp>
 #include <windrow/run.hpp>
 
-// What the command and the Python package tell Mode::automatic about each operation: nanoseconds a
-// pixel or element on one AVX2 core, for 8-bit RGB and default options. An operation that is not
-// here takes a CPU less time than its data takes to reach a GPU and return.
+// What the command and the Python package tell Mode::automatic about each operation. One that is
+// not here takes a CPU less time than its data takes to reach a GPU and return.
 namespace windrow::detail {
 
-inline constexpr double superpixels_ns = 15;  ///< By either method.
-inline constexpr double components_ns = 2;
-inline constexpr double trace_ns = 10;  ///< Only the filtering and labelling that a GPU takes over.
-inline constexpr double sort_ns = 12;
+/// For each pixel or element.
+struct Cost {
+    double ns = 0;  ///< On one AVX2 core, for 8-bit RGB and default options.
+    std::optional<std::int64_t> result_bytes;  ///< By default, as many as its input has.
+};
 
-constexpr double denoise_ns(const DenoiseOptions& options) {
+inline constexpr Cost superpixels_cost{15, 4};  ///< By either method.
+inline constexpr Cost components_cost{2, 4};
+/// Only the filtering and labelling that a GPU takes over, from which RGBA and labels come back.
+inline constexpr Cost trace_cost{10, 8};
+inline constexpr Cost sort_cost{12};
+inline constexpr Cost sort_by_key_cost{2 * sort_cost.ns};
+
+constexpr Cost denoise_cost(const DenoiseOptions& options) {
     constexpr double median_tap_ns = 0.05;
     constexpr double bilateral_tap_ns = 0.25;
     const double side = options.radius > 0 ? (2.0 * options.radius) + 1 : 0;
-    return (median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side);
+    return {(median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side)};
 }
 
-/// Of `pixels` that each take `ns`, and move `bytes` up and down together.
-constexpr Workload workload_of(std::int64_t pixels, double ns, std::int64_t bytes) {
-    return {.cpu_seconds = ns * 1e-9 * static_cast<double>(pixels),
-            .transfer_bytes = bytes * pixels};
+/// Of two operations in turn, with the first one's result staying on the device.
+constexpr Cost chained(const Cost& first, const Cost& second) {
+    return {first.ns + second.ns, second.result_bytes ? second.result_bytes : first.result_bytes};
+}
+
+constexpr Workload workload_of(const Cost& cost, std::int64_t elements, std::int64_t input_bytes) {
+    return {.cpu_seconds = cost.ns * 1e-9 * static_cast<double>(elements),
+            .transfer_bytes =
+                input_bytes + (cost.result_bytes ? *cost.result_bytes * elements : input_bytes)};
+}
+
+/// For a picture that has not been decoded yet, and is taken for 8-bit RGB.
+constexpr Workload workload_of(const Cost& cost, std::int64_t pixels) {
+    return workload_of(cost, pixels, 3 * pixels);
 }
 
 }  // namespace windrow::detail
