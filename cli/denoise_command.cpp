@@ -1,8 +1,10 @@
 #include "denoise_command.hpp"
 
+#include <windrow/levels.hpp>
+
 #include "core/fail.hpp"
 #include "jobs/costs.hpp"
-#include "levels.hpp"
+#include "range_flag.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -36,7 +38,7 @@ public:
 
     void add_flags(Flags& flags) override {
         add_denoise_flags(flags, options_);
-        add_range_flag(flags, range_,
+        add_range_flag(flags, options_.range,
                        "The samples that --sigma-color takes for black and white [the type's]");
     }
 
@@ -53,28 +55,19 @@ public:
 
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
-        if (!range_ && options_.radius > 0) {
+        if (!options_.range && options_.radius > 0) {
             suggest_range(item, file.image);
         }
-        const Image result = filter(file.image.to(device)).to(file.image.device());
+        const Image result = denoise(file.image.to(device), options_).to(file.image.device());
         return {save_image(item.output(), result, file, settings_)};
     }
 
     [[nodiscard]] FrameFilter frame_filter(const Item& /*item*/) const override {
-        return [this](const Image& frame) { return std::vector{filter(frame)}; };
+        return [this](const Image& frame) { return std::vector{denoise(frame, options_)}; };
     }
 
 private:
-    [[nodiscard]] Image filter(const Image& image) const {
-        DenoiseOptions options = options_;
-        if (range_) {
-            options.sigma_color *= (range_->high - range_->low) / whole_range(image.dtype()).high;
-        }
-        return denoise(image, options);
-    }
-
     DenoiseOptions options_;
-    std::optional<ValueRange> range_;
     Settings settings_;
 };
 

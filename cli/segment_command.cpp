@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <windrow/levels.hpp>
 #include <windrow/regions.hpp>
 #include <windrow/superpixels.hpp>
 
@@ -8,8 +9,8 @@
 #include "flag_values.hpp"
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
-#include "levels.hpp"
 #include "masks.hpp"
+#include "range_flag.hpp"
 #include "region_table.hpp"
 
 namespace windrow::cli {
@@ -131,7 +132,7 @@ public:
         const Array mask = masks_.read(item.input);
         const bool draws = std::ranges::count(item.outputs, Content::picture, &Output::content) > 0;
         const Levels levels =
-            denoises_ || merges_ || draws ? to_levels(file.image, mask, range_) : Levels{};
+            denoises_ || merges_ || draws ? to_levels(file.image, {mask, range_}) : Levels{};
 
         const Image source = file.image.to(device);
         const bool levels_are_source = source.dtype() == DType::u8 && !levels.stretched;
@@ -181,10 +182,8 @@ public:
     [[nodiscard]] FrameFilter frame_filter(const Item& item) const override {
         PictureOptions options{.mask = masks_.read(item.input), .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
-            const Device host = Device::cpu(settings_.run.cpu);
             const bool stretches = range_ && (denoises_ || merges_);
-            const Image measured =
-                stretches ? to_levels(frame.to(host), {}, range_).image.to(frame.device()) : frame;
+            const Image measured = stretches ? to_levels(frame, {.range = range_}).image : frame;
             // One frame says little about the range of a whole clip, which may fade in from black.
             const ValueRange whole = whole_range(measured.dtype());
             options.range = stretches ? whole : range_.value_or(whole);

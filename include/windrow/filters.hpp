@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <windrow/image.hpp>
+#include <windrow/primitives.hpp>
 
 // The filters take any image and keep its size, channels and type. 8-bit and 16-bit results are the
 // same bytes on every device. Colour under fully transparent pixels never reaches visible ones.
@@ -18,6 +20,9 @@ struct BilateralOptions {
     int radius = 3;           ///< Of the square window: 1 to 7.
     double sigma_space = 2;   ///< In pixels.
     double sigma_color = 16;  ///< In 8-bit levels, whatever the image's type.
+    /// The samples that stand for black and white, so that a level is 1/255 of it. By default those
+    /// of the image's type. Samples are neither scaled nor clamped.
+    std::optional<ValueRange> range;
 };
 
 /// The mean of each window, weighted by exp(-d²/2σs² - |Δcolour|²/2σc²), rounded to nearest and
@@ -30,6 +35,7 @@ struct DenoiseOptions {
     int radius = 3;  ///< The bilateral filter's radius, or 0 for none.
     double sigma_space = 2;
     double sigma_color = 16;
+    std::optional<ValueRange> range;
 };
 
 /// median(), then bilateral().

@@ -13,6 +13,7 @@
 #include <windrow/filters.hpp>
 #include <windrow/image.hpp>
 #include <windrow/kernel.hpp>
+#include <windrow/levels.hpp>
 #include <windrow/primitives.hpp>
 #include <windrow/regions.hpp>
 #include <windrow/run.hpp>

@@ -1,6 +1,7 @@
 #include <windrow/filters.hpp>
+#include <windrow/levels.hpp>
 
-#include "gaussian.hpp"
+#include "filters/reach.hpp"
 #include "glue.hpp"
 
 namespace windrow::python {
@@ -12,7 +13,8 @@ DenoiseOptions denoise_options(const Arguments& a) {
     return {.median = a["median"],
             .radius = a["radius"],
             .sigma_space = a["sigma_space"],
-            .sigma_color = a["sigma_color"]};
+            .sigma_color = a["sigma_color"],
+            .range = a["range"].range()};
 }
 
 }  // namespace
@@ -28,15 +30,24 @@ void bind_filters(nb::module_& module) {
             return unlocked(bilateral, a["image"],
                             {.radius = a["radius"],
                              .sigma_space = a["sigma_space"],
-                             .sigma_color = a["sigma_color"]});
+                             .sigma_color = a["sigma_color"],
+                             .range = a["range"].range()});
         },
         [](Arguments a) { return denoise_cost({.median = 0, .radius = a["radius"]}); });
     define(
         module, "denoise",
         [](Arguments a) { return unlocked(denoise, a["image"], denoise_options(a)); },
         [](Arguments a) { return denoise_cost(denoise_options(a)); });
-    define(module, "gaussian",
-           [](Arguments a) { return unlocked(gaussian, a["image"], a["sigma_y"], a["sigma_x"]); });
+    define(module, "unusual_range", [](Arguments a) {
+        return python_range(unlocked(unusual_range, a["image"], a["mask"]));
+    });
+    define(module, "to_levels", [](Arguments a) {
+        const Levels levels =
+            unlocked(to_levels, a["image"], {.mask = a["mask"], .range = a["range"].range()});
+        return nb::make_tuple(levels.image, python_range(levels.stretched));
+    });
+    define(module, "denoise_reach",
+           [](Arguments a) { return detail::reach_of(denoise_options(a)); });
 }
 
 }  // namespace windrow::python

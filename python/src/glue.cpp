@@ -10,6 +10,10 @@ nb::module_ errors() {
 
 void set_error(const nb::object& error) { PyErr_SetObject(error.type().ptr(), error.ptr()); }
 
+nb::object python_range(const std::optional<ValueRange>& range) {
+    return range ? nb::object(nb::make_tuple(range->low, range->high)) : nb::none();
+}
+
 std::vector<Argument> Argument::items(std::size_t length) const {
     if (PySequence_Check(value_.ptr()) == 0 || nb::isinstance<nb::str>(value_) ||
         (length != 0 && nb::len(value_) != length)) {
@@ -60,16 +64,19 @@ std::int64_t Argument::integer(std::int64_t least, std::int64_t greatest) const 
     if (PyErr_Occurred() != nullptr) {
         refuse("an integer");
     }
-    detail::require(overflow == 0 && number >= least && number <= greatest, operation_, ": ", name_,
-                    " is out of range, got ", overflow == 0 ? std::to_string(number) : "over 2^63");
+    if (overflow != 0 || number < least || number > greatest) {
+        refuse_magnitude();
+    }
     return number;
 }
 
 double Argument::real() const {
     const double number = exit_safely([this] { return PyFloat_AsDouble(value_.ptr()); });
     if (PyErr_Occurred() != nullptr) {
-        const bool huge = PyErr_ExceptionMatches(PyExc_OverflowError) != 0;
-        refuse(huge ? "a number that a float can hold" : "a number");
+        if (PyErr_ExceptionMatches(PyExc_OverflowError) != 0) {
+            refuse_magnitude();
+        }
+        refuse("a number");
     }
     return number;
 }
@@ -78,6 +85,12 @@ void Argument::refuse(const std::string& accepted) const {
     PyErr_Clear();
     set_error(
         invoke_python(errors().attr("wrong_type"), operation_, name_, accepted.c_str(), value_));
+    throw nb::python_error();
+}
+
+void Argument::refuse_magnitude() const {
+    PyErr_Clear();
+    set_error(invoke_python(errors().attr("out_of_range"), operation_, name_, value_));
     throw nb::python_error();
 }
 

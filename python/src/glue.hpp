@@ -5,6 +5,7 @@
 #include <limits>
 #include <optional>
 #include <type_traits>
+#include <utility>
 #include <vector>
 #include <windrow/image.hpp>
 #include <windrow/primitives.hpp>
@@ -27,6 +28,9 @@ nb::str python_name(Enum member) {
     const std::string_view name = member_names<Enum>.at(static_cast<std::size_t>(member));
     return nb::str(name.data(), name.size());
 }
+
+/// Two numbers, or None.
+nb::object python_range(const std::optional<ValueRange>& range);
 
 /// One keyword argument. It converts to the type that it is given to, or raises an error that names
 /// the operation and the keyword.
@@ -51,8 +55,9 @@ public:
             }
             return *member;
         } else if constexpr (std::is_integral_v<T>) {
-            return static_cast<T>(
-                integer(std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
+            using Limits = std::numeric_limits<T>;
+            static_assert(std::in_range<std::int64_t>(Limits::max()), "read it as std::int64_t");
+            return static_cast<T>(integer(Limits::min(), Limits::max()));
         } else if constexpr (std::is_floating_point_v<T>) {
             return real();
         } else if constexpr (std::is_default_constructible_v<T>) {
@@ -86,6 +91,7 @@ private:
     [[nodiscard]] std::int64_t integer(std::int64_t least, std::int64_t greatest) const;
     [[nodiscard]] double real() const;
     [[noreturn]] void refuse(const std::string& accepted) const;
+    [[noreturn]] void refuse_magnitude() const;
 
     const char* operation_;
     const char* name_;

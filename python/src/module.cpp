@@ -28,4 +28,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     bind_regions(module);
     bind_tiles(module);
     bind_trace(module);
+    bind_extras(module);
 }

@@ -107,10 +107,8 @@ void bind_slic_steps(nb::module_& module) {
 void bind_superpixels(nb::module_& module) {
     nb::class_<Superpixels>(module, "Superpixels").def("state", &warm_start_state);
     define(module, "warm_start", restore_warm_start);
-    define(module, "value_range", [](Arguments a) {
-        const ValueRange range = unlocked(value_range, a["image"], a["mask"]);
-        return nb::make_tuple(range.low, range.high);
-    });
+    define(module, "value_range",
+           [](Arguments a) { return python_range(unlocked(value_range, a["image"], a["mask"])); });
     define(
         module, "superpixels",
         [](Arguments a) {

@@ -13,5 +13,6 @@ void bind_superpixels(nanobind::module_& module);
 void bind_regions(nanobind::module_& module);
 void bind_tiles(nanobind::module_& module);
 void bind_trace(nanobind::module_& module);
+void bind_extras(nanobind::module_& module);
 
 }  // namespace windrow::python

@@ -75,6 +75,7 @@ from windrow._kernel import (
     threads,
     workgroups,
 )
+from windrow._levels import Levels, to_levels, unusual_range
 from windrow._primitives import (
     Reduction,
     Scan,
@@ -174,6 +175,7 @@ __all__ = [
     "Image",
     "Kernel",
     "Layout",
+    "Levels",
     "Mode",
     "Padding",
     "Path",
@@ -269,8 +271,10 @@ __all__ = [
     "threads",
     "to_array",
     "to_image",
+    "to_levels",
     "to_svg",
     "trace",
+    "unusual_range",
     "upload",
     "upload_yuv",
     "value_range",

@@ -60,10 +60,27 @@ def native_code(error: BaseException) -> ErrorCode | None:
     return error.code if isinstance(error, Error) else None
 
 
+class _Brief(reprlib.Repr):
+    def repr_int(self, number: int, level: int) -> str:
+        """Python refuses to write out an integer of thousands of digits."""
+        if number.bit_length() <= 128:
+            return repr(number)
+        return f"{'-' if number < 0 else ''}2^{number.bit_length() - 1} or so"
+
+
+brief = _Brief().repr
+"""A value for a message, cut short if it is long."""
+
+
 def wrong_type(operation: str, name: str, accepted: str, value: object) -> Error:
     """The exception for an argument that is not what `accepted` describes."""
-    given = "None" if value is None else f"{type(value).__name__} {reprlib.repr(value)}"
+    given = "None" if value is None else f"{type(value).__name__} {brief(value)}"
     return InvalidTypeError(f"{operation}: {name} must be {accepted}, got {given}")
+
+
+def out_of_range(operation: str, name: str, value: object) -> Error:
+    """The exception for a number that is infinite, or more than its type in C++ can hold."""
+    return InvalidArgumentError(f"{operation}: {name} is out of range, got {brief(value)}")
 
 
 def expect[T](operation: str, name: str, value: object, kind: type[T]) -> T:

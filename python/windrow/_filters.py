@@ -22,12 +22,14 @@ def bilateral(
     radius: int = 3,
     sigma_space: float = 2,
     sigma_color: float = 16,
+    range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Any:
     """Smooths within edges: the mean of each window, weighted by nearness in place and colour.
 
-    `radius` is 1 to 7. `sigma_space` is in pixels, and `sigma_color` in 8-bit levels, whatever the
-    image's type.
+    `radius` is 1 to 7. `sigma_space` is in pixels, and `sigma_color` in 8-bit levels: 1/255 of
+    `range`, which is the samples that stand for black and white, and by default the type's. Give
+    one for data such as 12 bits in 16, or Hounsfield units; unusual_range() suggests it.
     """
     return call(bilateral, locals())
 
@@ -40,7 +42,11 @@ def denoise(
     radius: int = 3,
     sigma_space: float = 2,
     sigma_color: float = 16,
+    range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Any:
-    """median() of size `median`, then bilateral(). A `median` or `radius` of 0 leaves that out."""
+    """median() of size `median`, then bilateral(). A `median` or `radius` of 0 leaves that out.
+
+    Give a `range`, as for bilateral(), for data such as 12 bits in 16.
+    """
     return call(denoise, locals())

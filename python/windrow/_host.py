@@ -82,6 +82,12 @@ def colors(value: Any) -> Any:
     return value
 
 
+def _zeros_and_ones(data: HostArray) -> HostArray:
+    """Booleans as uint8. To NumPy any byte but 0 is True, and Pillow stores 255."""
+    stored = dense(data).view(DType.u8)
+    return stored if stored.max(initial=0) <= 1 else np.minimum(stored, 1, out=stored.copy())
+
+
 def _refuse(operation: str, name: str, accepted: str, data: HostArray) -> InvalidTypeError:
     return InvalidTypeError(f"{operation}: {name} must hold {accepted}, got {data.dtype}")
 
@@ -113,7 +119,7 @@ def elements(operation: str, name: str, value: object) -> HostArray:
     if data.dtype in _NAMES:
         return dense(data)
     if kind == "b":
-        return dense(data).view(DType.u8)
+        return _zeros_and_ones(data)
     if kind in "iu":
         return _narrowed(
             operation, name, data, (DType.i32, DType.u32) if kind == "i" else (DType.u32,)
@@ -177,12 +183,17 @@ def dense_rows(data: HostArray) -> HostArray:
     return data if fits else data.copy(order="C")
 
 
+def check_picture_shape(operation: str, name: str, shape: tuple[int, ...]) -> None:
+    """Refuses what cannot be one picture."""
+    if 0 in shape or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
+        raise InvalidArgumentError(
+            f"{operation}: {name} must have shape (height, width), or (height, width, channels) "
+            f"with 1 to 4 channels, and at least one pixel, got {shape}"
+        )
+
+
 def pixels(operation: str, name: str, value: object) -> HostArray:
     """One image."""
     data = array(operation, name, colors(value))
-    if data.size == 0 or not (data.ndim == 2 or (data.ndim == 3 and data.shape[2] <= 4)):
-        raise InvalidArgumentError(
-            f"{operation}: {name} must have shape (height, width), or (height, width, channels) "
-            f"with 1 to 4 channels, and at least one pixel, got {data.shape}"
-        )
+    check_picture_shape(operation, name, data.shape)
     return dense_rows(_sample_typed(operation, name, data))

@@ -14,8 +14,11 @@ from typing import Any
 import numpy as np
 
 import windrow as wr
+from windrow import _core, _host
+from windrow._call import call
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray
+from windrow._inputs import Flags, Pixels
 
 try:
     import dask.array as da
@@ -102,11 +105,7 @@ def _check_mode(operation: str, mode: str, options: dict[str, Any]) -> None:
 def _chunked(operation: str, image: Any) -> Any:
     """A Dask array whose chunks hold whole pixels."""
     image = da.asarray(image)
-    if image.size == 0 or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] <= 4)):
-        raise InvalidArgumentError(
-            f"{operation}: image must have shape (height, width), or (height, width, channels) "
-            f"with 1 to 4 channels, got {image.shape}"
-        )
+    _host.check_picture_shape(operation, "image", image.shape)
     return image.rechunk({2: -1}) if image.ndim == 3 else image
 
 
@@ -124,8 +123,7 @@ def denoise(image: Any, *, mode: wr.Mode | str = "automatic", **options: Any) ->
     _check_mode("denoise", mode, options)
     image = _chunked("denoise", image)
     dtype = wr.denoise(_sample(image), device="cpu", **options).dtype
-    settings = wr.denoise.__kwdefaults__ | options
-    reach = settings["median"] // 2 + settings["radius"]
+    reach = _core.denoise_reach(**wr.denoise.__kwdefaults__ | options)
     # Dask merges chunks that are thinner than the reach, but refuses an axis that is.
     image = image.rechunk({axis: -1 for axis in (0, 1) if image.shape[axis] <= reach})
     filtered: da.Array = image.map_overlap(
@@ -137,17 +135,10 @@ def denoise(image: Any, *, mode: wr.Mode | str = "automatic", **options: Any) ->
     return filtered
 
 
-def _survey(pixels: HostArray, mask: HostArray | None) -> tuple[int, float, float]:
+def _survey(image: Pixels, mask: Flags | None) -> tuple[int, float, float]:
     """A chunk's visible pixels: how many, and their least and greatest colour sample."""
-    pixels = np.atleast_3d(np.asarray(wr.to_image(pixels)))
-    visible = None if mask is None else mask.astype(bool, copy=False)
-    if pixels.shape[2] % 2 == 0:
-        opaque = pixels[..., -1] > 0
-        pixels, visible = pixels[..., :-1], opaque if visible is None else visible & opaque
-    colors = pixels if visible is None else pixels[visible]
-    if colors.size == 0:
-        return 0, math.inf, -math.inf
-    return colors.size // pixels.shape[2], float(colors.min()), float(colors.max())
+    survey: tuple[int, float, float] = call(_survey, locals(), native="survey")
+    return survey
 
 
 def _count(segment: Callable[..., Any], pixels: HostArray, mask: HostArray | None) -> int:

@@ -4,6 +4,7 @@ from windrow.skimage import slic  # In place of skimage.segmentation.
 """
 
 import math
+import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,9 +13,9 @@ import windrow as wr
 from windrow import _host
 from windrow._call import call
 from windrow._device import Where
-from windrow._errors import InvalidArgumentError
+from windrow._errors import InvalidArgumentError, out_of_range
 from windrow._host import HostArray, HostData
-from windrow._inputs import Pixels
+from windrow._inputs import Labels, Pixels
 from windrow._superpixels import SlicOptions
 
 __all__ = ["slic"]
@@ -27,10 +28,20 @@ _GREY_COMPACTNESS = _RGB_COMPACTNESS * math.sqrt(3)
 _LAB_COMPACTNESS = 1.2
 # wr.slic() joins pieces below this share of a cell to their neighbours.
 _BUILT_IN_SIZE_FACTOR = 0.5
+_MAX_SEGMENTS = 2**63
 
 
 def _refuse(problem: str) -> InvalidArgumentError:
     return InvalidArgumentError(f"slic: {problem}")
+
+
+def _check_magnitudes(arguments: dict[str, object]) -> None:
+    """Refuses infinities, and integers so large that arithmetic on them would overflow."""
+    for name, value in arguments.items():
+        for number in value if isinstance(value, list | tuple) else (value,):
+            plain = number.item() if isinstance(number, np.generic) else number
+            if isinstance(plain, int | float) and abs(plain) > sys.float_info.max:
+                raise out_of_range("slic", name, number)
 
 
 def _per_axis(name: str, value: HostData) -> tuple[float, float]:
@@ -71,30 +82,9 @@ def _as_grey_or_rgb(data: HostArray) -> HostArray:
     return data[..., :3]
 
 
-def _absorb_small(pieces: "wr.Components[HostArray, int]", min_size: int) -> HostArray:
-    """For each piece, the first of its group, once every small one has joined a neighbour."""
-    areas = wr.region_stats(pieces).area.astype(np.int64)
-    group = np.arange(pieces.count)
-    if not (areas < min_size).any():
-        return group
-    graph = wr.region_adjacency(pieces)
-    edges = graph.edges[np.argsort(graph.lengths, kind="stable")].astype(np.int64) - 1
-    while True:
-        # Of two neighbours the lesser joins the greater, so that no chain of them closes on itself.
-        rank = np.bincount(group, areas, pieces.count).astype(np.int64) * pieces.count
-        rank += np.arange(pieces.count)
-        a, b = group[edges].T
-        lesser, greater = np.where(rank[a] < rank[b], (a, b), (b, a))
-        joins = (a != b) & (rank[lesser] < min_size * pieces.count)
-        if not joins.any():
-            _, firsts, members = np.unique(group, return_index=True, return_inverse=True)
-            return firsts[members]
-        target = np.arange(pieces.count)
-        target[lesser[joins]] = greater[joins]  # The last, along the longest border, stays.
-        while not np.array_equal(further := target[target], target):
-            target = further
-        group = target[group]
-        edges = edges[joins]
+def _absorb_small(labels: Labels, count: int, min_area: int) -> HostArray:
+    absorbed: HostArray = call(_absorb_small, locals(), native="absorb_small_regions")
+    return absorbed
 
 
 def _gaussian(image: Pixels, sigma_y: float, sigma_x: float) -> HostArray:
@@ -152,6 +142,7 @@ def slic(
     Raises:
         ValueError: For an argument that is wrong or not supported. The message names it.
     """
+    _check_magnitudes(locals())
     data = _channels_last(image, channel_axis)
     steps = (1.0, 1.0) if spacing is None else _per_axis("spacing", spacing)
     sigmas = _per_axis("sigma", np.full(2, sigma) / steps if np.ndim(sigma) == 0 else sigma)
@@ -162,6 +153,7 @@ def slic(
         (steps[0] == steps[1] > 0, f"spacing must be equal and positive, got {spacing}"),
         (start_label in (0, 1), f"start_label must be 0 or 1, got {start_label}"),
         (n_segments >= 1, f"n_segments must be at least 1, got {n_segments}"),
+        (n_segments < _MAX_SEGMENTS, f"n_segments is out of range, got {n_segments}"),
         (compactness > 0, f"compactness must be positive, got {compactness}"),
         (1 <= max_num_iter <= 1000, f"max_num_iter must be from 1 to 1000, got {max_num_iter}"),
         (min_size_factor >= 0, f"min_size_factor must not be negative, got {min_size_factor}"),
@@ -193,18 +185,10 @@ def slic(
         clusters = wr.slic(pixels, device=device, **options).labels
     else:
         clusters = _assignment(wr.SlicSteps(pixels, device=device, **options), max_num_iter)
-    if not enforce_connectivity:
-        return np.add(clusters, start_label - 1, dtype=np.int64)
-
-    # Like scikit-image's, these are numbered in the order of their first pixels.
-    pieces = wr.connected_components(clusters)
-    area = clusters.size if visible is None else np.count_nonzero(visible)
-    min_size = int(min_size_factor * area / n_segments)
-    firsts = _absorb_small(pieces, min_size)
-    numbers = np.unique(firsts, return_inverse=True)[1].astype(np.int64) + 1
-    # Painting each number as two words is several times faster than NumPy's indexing.
-    words = wr.paint_regions(pieces.labels, numbers.view(np.uint32).reshape(-1, 2))
-    labels = words.view(np.int64)[..., 0]
-    if start_label == 0:
-        labels -= 1
-    return labels
+    if enforce_connectivity:
+        # Like scikit-image's, these are numbered in the order of their first pixels.
+        pieces = wr.connected_components(clusters)
+        area = clusters.size if visible is None else int(np.count_nonzero(visible))
+        min_size = int(min(float(min_size_factor) * area / n_segments, area))
+        clusters = _absorb_small(pieces.labels, pieces.count, min_size)
+    return np.add(clusters, start_label - 1, dtype=np.int64)

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numbers>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "primitives/value_range.hpp"
 
 namespace windrow {
 
@@ -26,6 +29,16 @@ void check_sigmas(std::string_view operation, const BilateralOptions& options) {
                                       std::pair("sigma_color", options.sigma_color)}) {
         require(sigma > 0, operation, ": ", name, " must be above 0, got ", sigma);
     }
+    check_range(operation, options.range);
+}
+
+/// The same filter, with `sigma_color` in levels of the type's whole range.
+BilateralOptions in_whole_range(DType dtype, BilateralOptions options) {
+    if (const auto range = std::exchange(options.range, std::nullopt)) {
+        options.sigma_color *= std::max((range->high - range->low) / white_of(dtype),
+                                        std::numeric_limits<double>::min());
+    }
+    return options;
 }
 
 void check_radius(std::string_view operation, int radius, int least) {
@@ -120,7 +133,8 @@ Image median(const Image& image, const MedianOptions& options) {
 Image bilateral(const Image& image, const BilateralOptions& options) {
     check_radius("bilateral", options.radius, 1);
     check_sigmas("bilateral", options);
-    const BilateralWeights weights = plan_weights(image.dtype(), options);
+    const BilateralWeights weights =
+        plan_weights(image.dtype(), in_whole_range(image.dtype(), options));
     gpu::Recorder recorder(image.device(), "bilateral");
     const Raster& source = raster_of(image);
     return image_of(image.device().is_gpu() ? bilateral_gpu(recorder, source, weights)
@@ -128,7 +142,8 @@ Image bilateral(const Image& image, const BilateralOptions& options) {
 }
 
 Image denoise(const Image& image, const DenoiseOptions& options) {
-    const BilateralOptions smoothing{options.radius, options.sigma_space, options.sigma_color};
+    const BilateralOptions smoothing{options.radius, options.sigma_space, options.sigma_color,
+                                     options.range};
     require(static_cast<bool>(image), "denoise: the image is null");
     require(options.median == 0 || options.median == 3 || options.median == 5,
             "denoise: median must be 0, 3 or 5, got ", options.median);

@@ -69,6 +69,16 @@ def test_a_chunk_is_segmented_with_the_whole_images_range(photo):
     assert_array_equal(parts.labels[:150].compute(), expected)
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
+def test_flat_and_hidden_chunks_add_only_what_is_visible(photo, dtype):
+    grey = np.vstack([photo[..., 0] // 4 + 50, np.full((150, 200), 130), photo[..., 1]])
+    alpha = np.repeat([9, 9, 0], 150)[:, None] * np.ones(200)
+    image = np.dstack([grey, alpha]).astype(dtype)
+    parts = wd.superpixels(da.from_array(image, (150, 200, 2)), count=150)
+    expected = wr.superpixels(image[:150], size=20, range=(grey[:150].min(), 130)).labels
+    assert_array_equal(parts.labels[:150].compute(), expected)
+
+
 def test_wrong_options_fail_before_any_task(photo):
     with pytest.raises(ValueError, match="radius"):
         wd.denoise(photo, radius=9)

@@ -46,6 +46,7 @@ OPTIONS = {
     "GridOptions": [wr.TileGrid, wr.map_tiles],
     "HistogramOptions": [wr.histogram],
     "KernelOptions": [wr.Kernel, wr.Kernel.compile_ahead],
+    "LevelsOptions": [wr.to_levels],
     "MapOptions": [wr.map_tiles],
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
