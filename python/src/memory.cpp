@@ -117,7 +117,6 @@ void bind_arrays(nb::module_& module) {
         .def(
             "length", [](const Array& array) { return array.shape().at(0); }, Unlock())
         .def("count", &Array::count, Unlock())
-        .def("slice", &Array::slice, Unlock())
         .def("to", &Array::to, Unlock())
         .def("share", &share)
         .def("take", &take)
@@ -140,6 +139,13 @@ void bind_arrays(nb::module_& module) {
     };
     define(module, "empty", make(Array::empty));
     define(module, "zeros", make(Array::zeros));
+    define(module, "slice", [](Arguments a) {
+        const Array array = a["array"];
+        const std::int64_t begin = a["begin"];
+        const std::int64_t end = a["end"];
+        const Unlocked scope;
+        return array.slice(begin, end);
+    });
     define(module, "reshape", [](Arguments a) {
         const Array array = a["array"];
         const Shape shape = a["shape"].list<std::int64_t>();
@@ -172,6 +178,7 @@ void bind_images(nb::module_& module) {
         .def("width", &Image::width)
         .def("height", &Image::height)
         .def("channels", &Image::channels)
+        .def("has_alpha", &Image::has_alpha)
         .def("to", &Image::to, Unlock());
 
     module.def("to_array", &to_array, Unlock());

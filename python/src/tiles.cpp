@@ -72,8 +72,8 @@ void bind_tiles(nb::module_& module) {
         .def("tile_height", &TileGrid::tile_height)
         .def("columns", &TileGrid::columns)
         .def("rows", &TileGrid::rows)
-        .def("rect", [](const TileGrid& grid, std::int64_t index) {
-            const Rect rect = grid.rect(index);
+        .def("rect", [](const TileGrid& grid, nb::handle index) {
+            const Rect rect = grid.rect(Argument("rect", "index", index));
             return nb::make_tuple(rect.x, rect.y, rect.width, rect.height);
         });
     define(module, "tile_grid",

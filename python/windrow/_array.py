@@ -149,7 +149,7 @@ class Array(Resident[_core.Array]):
 
     def slice(self, begin: int, end: int) -> "Array":
         """Entries from `begin` to before `end`, sharing this memory, as `array[begin:end]`."""
-        return Array._of(self._handle.slice(begin, end))
+        return Array._of(_core.slice(array=self._handle, begin=begin, end=end))
 
     def reshape(self, shape: Shape) -> "Array":
         """The same memory under another shape with as many elements. Waits for the count."""
@@ -164,11 +164,13 @@ class Array(Resident[_core.Array]):
         """Replaces all elements with as many of the same type, after the work that is queued."""
         host = _host.measurements("write", "data", data)
         if host.dtype != self.dtype:
-            if self.dtype.kind != "f" and not np.array_equal(host, host.astype(self.dtype)):
+            with np.errstate(invalid="ignore"):  # What is not finite fails the comparison.
+                converted = host.astype(self.dtype)
+            if self.dtype.kind != "f" and not np.array_equal(host, converted):
                 raise InvalidArgumentError(
                     f"write: data must hold values that fit {self.dtype}, got {host.dtype}"
                 )
-            host = host.astype(self.dtype)
+            host = converted
         self._handle.write(host)
 
     def item(self) -> Any:
@@ -237,14 +239,14 @@ class Image(Resident[_core.Image]):
     @property
     def has_alpha(self) -> bool:
         """Whether the last channel is opacity."""
-        return self.channels in (2, 4)
+        return self._handle.has_alpha()
 
     def __repr__(self) -> str:
         size = f"{self.width}x{self.height}, {self.channels} x {self.dtype}"
         return f"<windrow.Image {size} on {self.device.info().name}>"
 
     def _repr_png_(self) -> bytes:
-        return _png.preview(np.atleast_3d(np.asarray(self)))
+        return _png.preview(np.atleast_3d(np.asarray(self)), self.has_alpha)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return to_image, (to_array(self),)
@@ -274,10 +276,12 @@ def wrap(device: Where, data: HostData) -> Array:
     """Borrows host memory as a read-only array on a CPU device, and keeps it alive.
 
     Data that is not dense, or that upload() would convert, is an error: it cannot be borrowed.
+    Booleans that are stored as other bytes than 0 and 1, as Pillow's are, are copied.
     """
     given = _host.array("wrap", "data", _host.colors(data))
     host = _host.measurements("wrap", "data", given)
-    if host.size and not np.may_share_memory(host, given):
+    is_dense_bool = given.dtype == bool and given.flags.c_contiguous
+    if host.size and not (is_dense_bool or np.may_share_memory(host, given)):
         raise InvalidArgumentError(
             f"wrap: data must be in C order and of a type that devices have, got {given.dtype} "
             f"with strides {given.strides}; use upload()"

@@ -10,7 +10,7 @@ from windrow._array import Array, Image, Resident
 from windrow._device import Device, Mode, PowerPreference, Where, named_device
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray, HostData
-from windrow._inputs import Input
+from windrow._inputs import Input, without_grey_axes
 from windrow._signature import native_arguments
 
 if TYPE_CHECKING:
@@ -80,6 +80,8 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
             f"{title}: device is {Device(asked)}, but an input is on {Device(home)}; "
             "move it with to()"
         )
+    if home and len(inputs) > 1:
+        inputs = without_grey_axes(inputs)
     if where := home or asked:
         return attempt(where)
     if native not in _core.workloads:

@@ -4,7 +4,7 @@ import enum
 import functools
 from typing import Self, cast
 
-from windrow._errors import InvalidArgumentError
+from windrow._errors import InvalidArgumentError, brief
 
 
 class Choice(enum.StrEnum):
@@ -16,7 +16,7 @@ class Choice(enum.StrEnum):
         member = _spellings(cls).get(value) if isinstance(value, str) else None
         if member is None:
             names = ", ".join(repr(member.value) for member in cls)
-            raise InvalidArgumentError(f"{cls.__name__} must be one of {names}, got {value!r}")
+            raise InvalidArgumentError(f"{cls.__name__} must be one of {names}, got {brief(value)}")
         return cast(Self, member)
 
 

@@ -4,18 +4,19 @@ Arrays have one type and one shape, which the result shares. A number, or an arr
 stands for every element.
 """
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Protocol, overload
 
 import numpy as np
 
-from windrow import _core, _host
+from windrow import _core
 from windrow._array import Array
 from windrow._call import call, gives, run_native
 from windrow._device import Where
-from windrow._errors import InvalidArgumentError, wrong_type
+from windrow._errors import InvalidArgumentError, out_of_range, wrong_type
 from windrow._host import ElementType, HostArray, HostData
-from windrow._inputs import ELEMENTS, Data, Elements
+from windrow._inputs import FLAGS, OPERAND, Data, Elements
 from windrow._signature import native_arguments
 
 _OPERAND_NAMES = ("a", "b", "c")
@@ -24,7 +25,14 @@ _OPERAND_NAMES = ("a", "b", "c")
 def _operand(operation: str, name: str, value: object) -> Any:
     if isinstance(value, np.generic):
         value = value.item()
-    return value if isinstance(value, int | float) else ELEMENTS(operation, name, value)
+    if isinstance(value, int) and not -(2**63) <= value < 2**63:
+        raise out_of_range(operation, name, value)
+    return value if isinstance(value, int | float) else OPERAND(operation, name, value)
+
+
+def _apply(name: str, operands: Iterable[object], device: Where) -> Any:
+    arguments = dict(zip(_OPERAND_NAMES, operands, strict=False), name=name)
+    return run_native("elementwise", device, arguments, name)
 
 
 def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) -> Array | HostArray:
@@ -35,10 +43,8 @@ def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) ->
         raise InvalidArgumentError(
             f"{name}: an operator takes 1 to 3 operands, got {len(operands)}"
         )
-    title = name or "elementwise"
-    named = zip(_OPERAND_NAMES, operands, strict=False)
-    arguments = {"name": name} | {letter: _operand(title, letter, value) for letter, value in named}
-    result: Array | HostArray = run_native("elementwise", device, arguments, title)
+    converted = map(functools.partial(_operand, name), _OPERAND_NAMES, operands)
+    result: Array | HostArray = _apply(name, converted, device)
     return result
 
 
@@ -66,9 +72,13 @@ def register_operator(
 @gives(Array, HostArray)
 def select(flags: Data, a: Data, b: Data, *, device: Where = None) -> Any:
     """`a` where the flag is not zero, and `b` elsewhere."""
-    if not isinstance(flags, Array):
-        flags = _host.flags("select", "flags", flags)
-    return elementwise("select", (flags, a, b), device=device)
+    # C++ has the flags for its first operand.
+    operands = (
+        FLAGS("select", "flags", flags),
+        _operand("select", "a", a),
+        _operand("select", "b", b),
+    )
+    return _apply("select", operands, device)
 
 
 @gives(Array, HostArray)

@@ -4,9 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Any, SupportsInt, overload
 
+import numpy as np
+
 from windrow._array import Array, Image
 from windrow._call import call, gives, run_native
 from windrow._device import Where
+from windrow._errors import out_of_range
 from windrow._host import HostArray
 from windrow._inputs import LABELS, Data, Input, Measurements, Pixels, Samples
 from windrow._signature import Several
@@ -30,7 +33,11 @@ class Regions[Labels]:
         self.labels: Labels = _labels(labels)
         if count is None:
             count = run_native("regions", None, _regions("regions", "labels", labels))
+        elif isinstance(count, float | np.floating) and not np.isfinite(count):
+            raise out_of_range("Regions", "count", count)
         self.count: int = int(count)
+        if abs(self.count) >= 2**63:
+            raise out_of_range("Regions", "count", count)
 
     def __repr__(self) -> str:
         return f"<windrow.Regions, {self.count} of them>"

@@ -78,6 +78,43 @@ def test_any_integer_labels_work(device, dtype):
         assert_array_equal(wr.region_stats(wr.upload(device, labels)).area, [3, 0, 2])
 
 
+def written(flags, device):
+    array = wr.Array.zeros(device, np.uint32, flags.shape)
+    array.write(flags)
+    return array
+
+
+TAKE_BOOLS = {
+    "upload": lambda flags, device: wr.upload(device, flags),
+    "wrap": lambda flags, device: wr.wrap("cpu", flags.copy()),
+    "write": written,
+    "tensor": lambda flags, device: wr.cast(Tensor(flags), "f32", device=device),
+    "sum": lambda flags, device: wr.reduce(flags, device=device),
+    "scan": lambda flags, device: wr.inclusive_scan(flags, device=device),
+    "histogram": lambda flags, device: wr.histogram(flags, bins=2, device=device),
+    "operator": lambda flags, device: wr.bitwise_xor(flags, flags[::-1], device=device),
+    "number": lambda flags, device: wr.add([1], flags[0, -1], device=device),
+    "indices": lambda flags, device: wr.compact_indices(flags, device=device),
+    "select": lambda flags, device: wr.select(flags, flags, 7, device=device),
+    "components": lambda flags, device: wr.connected_components(flags, device=device).labels,
+    "labels": lambda flags, device: wr.region_stats(flags, device=device).area,
+    "features": lambda flags, device: wr.region_mean(flags, flags, device=device),
+    "picture": lambda flags, device: wr.to_image(flags),
+    "mask": lambda flags, device: wr.slic(flags, count=3, mask=flags, device=device).labels,
+}
+
+
+@pytest.mark.parametrize("use", TAKE_BOOLS)
+def test_any_byte_but_zero_is_true(device, use):
+    stored = np.random.default_rng(0).choice(np.uint8([0, 1, 2, 128, 255]), (9, 70))
+    stored[0, -1] = 255
+    stored.flags.writeable = False
+    call = TAKE_BOOLS[use]
+    for layout in (slice(None), slice(None, None, -1)):
+        odd, plain = stored.view(bool)[layout], stored[layout] != 0
+        assert_array_equal(call(odd, device), call(plain, device))
+
+
 def test_lists_pillow_images_and_tensors_work(photo):
     assert_array_equal(wr.sort([3, -1, 2]), [-1, 2, 3])
     assert_array_equal(wr.sort([0.5, 0.25]), [0.25, 0.5])

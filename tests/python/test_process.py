@@ -114,3 +114,54 @@ def test_the_process_ends_cleanly_while_daemon_threads_compute(python):
             threading.Thread(target=forever, daemon=True).start()
         time.sleep(0.2)
     """)
+
+
+CALLS_BACK = {
+    "tiles": "wr.map_tiles(noise[:99], slow, device='cpu')",
+    "job": "wr.run(lambda device: slow(wr.median(noise[:9], device=device)))",
+    "operator": "wr.elementwise('slow', [np.zeros(1 << 20, 'f4')], device='cpu')",
+    "failure": "with contextlib.suppress(wr.Error): wr.map_tiles(noise[:99], fail)",
+    "argument": "wr.median(noise[:9], size=Three())",
+    "release": "wr.median(wr.wrap('cpu', Owner(noise.shape, 'u1').view(np.ndarray)))",
+    "paths": "wr.Drawing(9, 9, wr.trace(noise[:9, :9], preset='pixel').paths)",
+}
+
+
+@pytest.mark.parametrize("call", CALLS_BACK)
+def test_the_process_ends_cleanly_while_daemon_threads_are_called_back(python, call):
+    """Python ends such a thread when it next asks for the GIL. A slow exit gives it time to."""
+    python(f"""{PRELUDE}
+        import contextlib, sys, threading, time
+        started = threading.Event()
+
+        def slow(value, *others):
+            started.set()
+            time.sleep(0.002)
+            return value
+
+        def fail(tiles):
+            wr.median(slow(tiles))
+
+        class Three:
+            def __index__(self):
+                return slow(3)
+
+        class Owner(np.ndarray):
+            def __del__(self):
+                slow(self)
+
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        def forever():
+            while True:
+                {CALLS_BACK[call]}
+                started.set()
+
+        wr.register_operator("slow", "a", cpu=slow)
+        sys.modules["lingering"] = SlowExit()
+        for _ in range(3):
+            threading.Thread(target=forever, daemon=True).start()
+        assert started.wait(60)
+    """)

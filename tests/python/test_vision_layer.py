@@ -53,6 +53,35 @@ def test_every_option_is_read(photo, function):
                 function(photo[:9, :9], **{name: object()})
 
 
+def weighted(grey, values):
+    return wr.multiply(wr.cast(wr.denoise(grey), "f32"), values)
+
+
+def flags_of(grey):
+    return wr.greater(wr.denoise(grey), 99)
+
+
+GREY_CHAINS = {
+    "operands": weighted,
+    "select": lambda grey, values: wr.select(flags_of(grey), values, 0),
+    "compact": lambda grey, values: wr.compact(values, flags_of(grey)),
+    "compact_into": lambda grey, values: wr.compact_into(
+        values, flags_of(grey), wr.exclusive_scan(flags_of(grey)), wr.sort(values.reshape(2000))
+    ),
+    "float flags": lambda grey, values: wr.compact_indices(weighted(grey, values)),
+    "labels": lambda grey, _: wr.region_stats(flags_of(grey), grey).mean,
+    "mask": lambda grey, _: wr.superpixels(grey, count=9, mask=flags_of(grey)).labels,
+}
+
+
+@pytest.mark.parametrize("chain", GREY_CHAINS)
+def test_a_chain_from_a_grey_image_works_on_a_device_as_on_numpy(photo, device, chain):
+    grey = photo[:40, :50, 1]
+    values = np.arange(2000, dtype=np.float32).reshape(40, 50)
+    there = GREY_CHAINS[chain](wr.upload(device, grey), wr.upload(device, values))
+    assert_array_equal(there, GREY_CHAINS[chain](grey, values), strict=True)
+
+
 def test_slic_its_steps_batch_and_hybrid_agree(photo, gpu):
     options = {"size": 14, "iterations": 3, "color_space": "rgb", "row_step": 2, "range": (9, 200)}
     expected = wr.slic(photo, **options)
