@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "gpu/embedded.hpp"
-#include "gpu/tokens.hpp"
+#include "gpu/integer_expression.hpp"
 
 namespace windrow::detail::gpu {
 namespace {
@@ -43,24 +44,40 @@ std::size_t block_end(Lines lines, std::size_t from) {
 
 class Expander {
 public:
-    explicit Expander(const Defines& defines) {
+    Expander(const Defines& defines, Origins origins) : origins_(origins) {
         for (const Define& define : defines) {
             names_[define.name] = define.value;
         }
     }
 
-    void add_source(std::string_view source) {
+    void add_source(std::string_view source, std::string_view file = {}) {
         std::vector<std::string_view> lines;
         while (!source.empty()) {
             lines.push_back(source.substr(0, source.find('\n')));
             source.remove_prefix(std::min(source.size(), lines.back().size() + 1));
         }
+        const File outer = std::exchange(file_, {file, lines});
         add_lines(lines);
+        file_ = outer;
+    }
+
+    void add_import(std::string_view file) {
+        if (embedded_shader(file).empty()) {
+            fail(ErrorCode::shader, "shader: there is no file ", file);
+        }
+        if (imported_.emplace(file).second) {
+            add_source(embedded_shader(file), file);
+        }
     }
 
     std::string output;
 
 private:
+    struct File {
+        std::string_view name;
+        Lines lines;
+    };
+
     void add_lines(Lines lines) {
         for (std::size_t at = 0; at < lines.size(); ++at) {
             std::string_view rest = lines[at];
@@ -78,6 +95,10 @@ private:
                 add_import(rest.substr(1, rest.rfind('"') - 1));
             } else {
                 add_text(lines[at]);
+                if (origins_ == Origins::noted) {
+                    output += concat(" // ", file_.name, ':', &lines[at] - file_.lines.data() + 1);
+                }
+                output += '\n';
             }
         }
     }
@@ -112,15 +133,6 @@ private:
         names_.erase(name);
     }
 
-    void add_import(std::string_view file) {
-        if (embedded_shader(file).empty()) {
-            fail(ErrorCode::shader, "shader: there is no file ", file);
-        }
-        if (imported_.emplace(file).second) {
-            add_source(embedded_shader(file));
-        }
-    }
-
     void add_text(std::string_view line) {
         line = line.substr(0, line.find("//"));
         for (std::size_t open = line.find("${"); open != std::string_view::npos;
@@ -136,15 +148,13 @@ private:
             line.remove_prefix(close + 1);
         }
         output += line;
-        output += '\n';
     }
 
     [[nodiscard]] std::int64_t value_of(std::string_view expression) const {
-        const auto value =
-            evaluate(with_text_compared(tokenize(expression)), [&](Token name, Token) {
-                const auto named = names_.find(name);
-                return named == names_.end() ? std::nullopt : number_in(named->second);
-            });
+        const auto value = evaluate(with_text_compared(tokenize(expression)), [&](Token name) {
+            const auto named = names_.find(name);
+            return named == names_.end() ? std::nullopt : number_in(named->second);
+        });
         if (!value) {
             fail(ErrorCode::shader, "shader: cannot evaluate `", expression, "`");
         }
@@ -152,7 +162,7 @@ private:
     }
 
     static std::optional<std::int64_t> number_in(std::string_view text) {
-        return evaluate(tokenize(text), [](Token, Token) { return std::nullopt; });
+        return evaluate(tokenize(text), [](Token) { return std::nullopt; });
     }
 
     /// Replaces each `NAME == word` and `NAME != word`, where NAME holds text, with 0 or 1.
@@ -171,6 +181,8 @@ private:
         return tokens;
     }
 
+    Origins origins_;
+    File file_;
     std::map<std::string, std::string, std::less<>> names_;
     std::set<std::string> imported_;
 };
@@ -178,8 +190,14 @@ private:
 }  // namespace
 
 std::string expand(std::string_view source, const Defines& defines) {
-    Expander expander(defines);
+    Expander expander(defines, Origins::left_out);
     expander.add_source(source);
+    return std::move(expander.output);
+}
+
+std::string expand_file(std::string_view file, const Defines& defines, Origins origins) {
+    Expander expander(defines, origins);
+    expander.add_import(file);
     return std::move(expander.output);
 }
 

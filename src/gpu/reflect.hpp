@@ -15,7 +15,7 @@ struct Resource {
     std::uint32_t binding = 0;
     bool writable = false;
     bool used = false;            ///< By the entry point, or by a function that it calls.
-    std::int64_t min_bytes = 0;   ///< The size of its type, or 0 if that could not be worked out.
+    std::int64_t min_bytes = 0;   ///< The size of its type, if it is used.
     std::int64_t data_bytes = 0;  ///< The same, without padding at the end.
 };
 
@@ -30,7 +30,7 @@ struct Interface {
     std::vector<std::pair<std::string, double>> constants;
 };
 
-/// For a source that wgpu has accepted.
+/// For a source that wgpu has accepted. What cannot be worked out throws ErrorCode::shader.
 Interface reflect(std::string_view source, const KernelOptions& options);
 
 }  // namespace windrow::detail::gpu

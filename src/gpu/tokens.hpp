@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
-// Just enough of WGSL's syntax for the shader expander and for reflection.
+// WGSL's tokens, for the shader expander and for reflection.
 namespace windrow::detail::gpu {
 
 /// A word, a number, or one punctuation character.
@@ -19,16 +18,24 @@ std::vector<Token> tokenize(std::string_view source);
 
 bool is_identifier(Token token);
 
-/// Splits at the commas that are outside round brackets.
-std::vector<Tokens> split_arguments(Tokens tokens);
+/// Decimal or hexadecimal, with or without a suffix of i or u.
+std::optional<std::int64_t> parse_integer(Token token);
 
-/// The position of the bracket that closes the `(` or `{` at `open`, or the size if none does.
+/// Tokens [begin, end), clipped.
+Tokens between(Tokens tokens, std::size_t begin, std::size_t end = SIZE_MAX);
+
+/// The position of the bracket that closes the `(`, `[` or `{` at `open`, or the size if none does.
 std::size_t closing_bracket(Tokens tokens, std::size_t open);
 
-/// The value of a name, or of its component if that is not empty, as in `size.x`.
-using Lookup = std::function<std::optional<std::int64_t>(Token name, Token component)>;
+/// The first position of `wanted` that is in no round or square brackets, or else the size.
+std::size_t find_outside_brackets(Tokens tokens, Token wanted);
 
-/// The value of an integer expression, or nothing if it is not one that this understands.
-std::optional<std::int64_t> evaluate(Tokens tokens, const Lookup& lookup);
+struct BinaryOperator {
+    std::string_view text;  ///< A token for each character.
+    int precedence;         ///< As in C. WGSL asks for brackets wherever it would differ.
+};
+
+/// The one that `tokens` begin with.
+std::optional<BinaryOperator> binary_operator_at(Tokens tokens);
 
 }  // namespace windrow::detail::gpu

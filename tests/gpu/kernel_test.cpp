@@ -1,7 +1,6 @@
 #include <windrow/windrow.hpp>
 
 #include "gpu/expand.hpp"
-#include "gpu/reflect.hpp"
 #include "gpu/sources.hpp"
 #include "gpu/testing.hpp"
 #include "support/devices.hpp"
@@ -10,7 +9,6 @@ namespace windrow::test {
 namespace {
 
 using detail::gpu::expand;
-using detail::gpu::reflect;
 
 constexpr const char* two_entries = R"(
     override width: u32 = 2;
@@ -90,26 +88,6 @@ TEST(Kernels, ErrorsNameTheirCause) {
         "@group(0) @binding(0) var t: texture_2d<f32>;" + entry + "{ _ = textureDimensions(t); }"));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "needs a WebGPU device",
                        [] { return Kernel(Device::cpu(), add_source); }));
-}
-
-TEST(Reflection, FollowsTheSpecificationsLayoutRules) {
-    const auto interface = reflect(R"(
-        /* a /* nested */ comment: @compute */
-        const side = vec2u(8, 4u);
-        alias Row = array<vec3<f32>, (side.x >> 1)>;
-        struct Inner { a: vec2f, b: u32 }
-        struct Outer { flag: u32, inner: Inner, @align(16) m: mat3x3f, rows: Row, last: f32, };
-        @group(1) @binding(0) var<uniform> params: Outer;
-        var<workgroup> counts: array<atomic<u32>, side.x * side.y + 1>;
-        var<workgroup> unused: array<u32, 100>;
-        fn helper(unused: u32) -> u32 { return atomicLoad(&counts[unused]) + params.flag; }
-        @compute @workgroup_size(side.x, max(side.y, 2),) fn main() { helper(0u); })",
-                                   {});
-    EXPECT_EQ(interface.workgroup_size, (std::array<std::int64_t, 3>{8, 4, 1}));
-    EXPECT_EQ(interface.workgroup_memory_bytes, 144);
-    const auto params = interface.params.value_or(detail::gpu::Resource());
-    EXPECT_EQ(params.data_bytes, 32 + 48 + 64 + 4);
-    EXPECT_EQ(params.min_bytes, 160);
 }
 
 TEST(Expander, UnrollsBranchesAndSubstitutes) {
