@@ -5,7 +5,7 @@ CXX_FILES = $(shell find include src cli python tests bench examples \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
 .PHONY: demo build test sanitize fuzz build-sanitized lint format bench chart environment configure
-.PHONY: package conda-package test-install
+.PHONY: test-strict package conda-package test-install
 
 demo: configure
 	$(BIN)/cmake --build --preset release --target windrow_cli windrow_python
@@ -21,6 +21,18 @@ build: configure
 test: build
 	$(BIN)/ctest --preset release
 	$(BIN)/python -m pytest
+
+# The same tests on a driver with WebGPU's default limits. Dawn then compiles the shaders they used.
+test-strict: export VK_DRIVER_FILES = $(CURDIR)/build/strict_driver.json
+test-strict: export WINDROW_SAVE_SHADERS = $(CURDIR)/build/shaders
+test-strict: build/dawn
+	rm -rf build/shaders && mkdir build/shaders
+	PYTHONPATH=$(CURDIR)/$< $(MAKE) test
+	PYTHONPATH=$<:tests $(BIN)/python -m shaders build/shaders
+
+build/dawn: tests/shaders/requirements.txt | environment
+	$(BIN)/python -m pip install --quiet --upgrade --target $@ -r $<
+	touch $@
 
 sanitize: build-sanitized
 	$(BIN)/ctest --preset sanitize

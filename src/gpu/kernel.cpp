@@ -7,6 +7,7 @@
 #include "gpu/embedded.hpp"
 #include "gpu/expand.hpp"
 #include "gpu/pipeline.hpp"
+#include "gpu/saved_shaders.hpp"
 #include "gpu/shaders.hpp"
 
 namespace windrow {
@@ -162,12 +163,14 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
         key.append("\n").append(define.name).append("=").append(define.value);
     }
     GpuDevice& state = gpu_of(device);
-    return GpuAccess::kernel(device, cached(state, key, [&] {
-                                 const std::string source =
-                                     expand(concat("#import \"", file, '"'), defines);
-                                 require_text(name, source);
-                                 return compile(state, source, {std::string(entry_point)}, name);
-                             }));
+    const auto make = [&] {
+        const std::string source = expand_file(file, defines);
+        require_text(name, source);
+        SharedPipeline pipeline = compile(state, source, {std::string(entry_point)}, name);
+        save_shader_if_asked(file, entry_point, defines);
+        return pipeline;
+    };
+    return GpuAccess::kernel(device, cached(state, key, make));
 }
 
 }  // namespace detail::gpu

@@ -37,7 +37,7 @@ fn bin_of(bits: u32) -> u32 {
         return guess;
     }
     var bin = 0u;
-    for (var stride = 1u << firstLeadingBit(params.bins); stride != 0u; stride /= 2u) {
+    for (var stride = 0x80000000u >> countLeadingZeros(params.bins); stride != 0u; stride /= 2u) {
         if bin + stride <= last && edges[bin + stride] <= key {
             bin += stride;
         }
