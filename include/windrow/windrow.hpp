@@ -16,6 +16,7 @@
 #include <windrow/levels.hpp>
 #include <windrow/primitives.hpp>
 #include <windrow/regions.hpp>
+#include <windrow/resize.hpp>
 #include <windrow/run.hpp>
 #include <windrow/staging.hpp>
 #include <windrow/superpixels.hpp>

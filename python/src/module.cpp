@@ -24,6 +24,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     bind_memory(module);
     bind_compute(module);
     bind_filters(module);
+    bind_resize(module);
     bind_superpixels(module);
     bind_regions(module);
     bind_tiles(module);

@@ -9,6 +9,7 @@ void bind_devices(nanobind::module_& module);
 void bind_memory(nanobind::module_& module);
 void bind_compute(nanobind::module_& module);
 void bind_filters(nanobind::module_& module);
+void bind_resize(nanobind::module_& module);
 void bind_superpixels(nanobind::module_& module);
 void bind_regions(nanobind::module_& module);
 void bind_tiles(nanobind::module_& module);

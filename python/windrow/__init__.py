@@ -104,6 +104,7 @@ from windrow._regions import (
     region_mean,
     region_stats,
 )
+from windrow._resize import ResizeMethod, resize
 from windrow._staging import Readback, Staging
 from windrow._superpixels import (
     ColorSpace,
@@ -186,6 +187,7 @@ __all__ = [
     "Reduction",
     "RegionStats",
     "Regions",
+    "ResizeMethod",
     "Rgba",
     "RunReport",
     "Scan",
@@ -252,6 +254,7 @@ __all__ = [
     "region_stats",
     "register_operator",
     "remainder",
+    "resize",
     "round",
     "run",
     "scan",

@@ -66,6 +66,7 @@ CALLS = [
     (wr.bilateral, {"image": RGB, **SEGMENT}),
     (wr.denoise, {"image": RGB, **SEGMENT}),
     (wr.to_levels, {"image": RGB, **SEGMENT}),
+    (wr.resize, {"image": RGB, "width": 5, "height": 7}),
     (wr.superpixels, {"image": RGB, **SEGMENT}),
     (wr.superpixels_batch, {"images": RGB[None], **SEGMENT}),
     (wr.slic, {"image": RGB, **SEGMENT}),

@@ -51,6 +51,7 @@ OPTIONS = {
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
     "OperatorOptions": [wr.register_operator],
+    "ResizeOptions": [wr.resize],
     "RunOptions": [wr.run],
     "ScanOptions": [wr.scan],
     "SlicOptions": [wr.slic],
