@@ -8,8 +8,8 @@ from PIL import Image
 def cases(picture: Picture) -> dict[str, Case]:
     def by_pillow(size: tuple[int, int], method: Image.Resampling) -> Case:
         def check(result: Result) -> None:
-            green = Image.fromarray(np.float32(picture[..., 1])).resize(size, method)
-            expect_equal(result[0][1::3], np.clip(green, 0, 255), tolerance=0.51)
+            green = Image.fromarray(picture[..., 1].astype(np.float32)).resize(size, method)
+            expect_equal(result[0][1::3], np.asarray(green).clip(0, 255), tolerance=0.51)
 
         def pillow(_: Result, threads: int) -> Call:
             image = Image.fromarray(picture)
