@@ -10,7 +10,7 @@
 #include "core/rasters.hpp"
 #include "gpu/recorder.hpp"
 
-// The definitions of levels, in doubles. The CPU computes them for each sample. A GPU has no
+// The definitions of levels, in doubles. The CPU computes the same in vectors. A GPU has no
 // doubles, and is given the samples at which they change.
 namespace windrow::detail {
 
@@ -43,18 +43,16 @@ inline std::uint8_t nearest_level(double level) {
 
 /// Gives a colour sample its level in a range.
 template <class T>
-class Stretch {
-public:
+struct Stretch {
     explicit Stretch(const ValueRange& range)
-        : low_(steps_of<T>(range.low)), scale_(255 / (steps_of<T>(range.high) - low_)) {}
+        : low(steps_of<T>(range.low)), scale(255 / (steps_of<T>(range.high) - low)) {}
 
     std::uint8_t operator()(T sample) const {
-        return nearest_level((steps_of<T>(sample) - low_) * scale_);
+        return nearest_level((steps_of<T>(sample) - low) * scale);
     }
 
-private:
-    double low_;
-    double scale_;
+    double low;
+    double scale;
 };
 
 template <class T>

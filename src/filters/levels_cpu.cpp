@@ -6,7 +6,68 @@
 #include "cpu/parallel.hpp"
 #include "filters/levels.hpp"
 
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "filters/levels_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/partial-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Doubles = hn::ScalableTag<double>;
+
+/// steps_of() for up to a vector of samples.
+template <class T>
+hn::Vec<Doubles> load_steps(const T* samples, std::size_t count) {
+    const Doubles d;
+    const auto values = partial::load_up_to(hn::Rebind<T, Doubles>(), samples, count);
+    if constexpr (std::is_integral_v<T>) {
+        const auto words = hn::PromoteTo(hn::Rebind<std::int32_t, Doubles>(), values);
+        return hn::Mul(hn::PromoteTo(d, words), hn::Set(d, steps_of<T>(1)));
+    } else {
+        const auto steps = hn::Mul(hn::PromoteTo(d, values), hn::Set(d, white_steps));
+        const auto whole = hn::Round(steps);
+        const auto rounding = hn::Mul(whole, hn::Set(d, double{std::numeric_limits<T>::epsilon()}));
+        return hn::IfThenElse(hn::Le(hn::AbsDiff(steps, whole), rounding), whole, steps);
+    }
+}
+
+template <class T>
+void stretch_as(const T* samples, std::size_t count, const Stretch<T> stretch,
+                std::uint8_t* levels) {
+    const Doubles d;
+    const hn::Rebind<std::uint8_t, Doubles> bytes;
+    for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+        const auto above = hn::Sub(load_steps(samples + i, count - i), hn::Set(d, stretch.low));
+        const auto raised = hn::Add(hn::Mul(above, hn::Set(d, stretch.scale)), hn::Set(d, 0.5));
+        const auto level =
+            hn::IfThenElseZero(hn::Gt(raised, hn::Zero(d)), hn::Min(raised, hn::Set(d, 255)));
+        const auto words = hn::DemoteInRangeTo(hn::Rebind<std::int32_t, Doubles>(), level);
+        partial::store_up_to(hn::DemoteTo(bytes, words), bytes, levels + i, count - i);
+    }
+}
+
+void stretch_samples(const void* samples, DType dtype, std::size_t count, const ValueRange& range,
+                     std::uint8_t* levels) {
+    with_sample_type(dtype, [&]<class T>(T) {
+        stretch_as(static_cast<const T*>(samples), count, Stretch<T>(range), levels);
+    });
+}
+
+}  // namespace
+}  // namespace windrow::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
 namespace windrow::detail {
+
+HWY_EXPORT(stretch_samples);
+
 namespace {
 
 constexpr std::int64_t pixels_per_task = 1 << 16;
@@ -23,10 +84,10 @@ void for_each_row(const Raster& raster, const Body& body) {
 }
 
 template <class T>
-void quantise_row(const T* samples, std::int64_t width, Channels channels, Stretch<T> stretch,
+void quantise_row(const T* samples, std::int64_t width, Channels channels, const ValueRange& range,
                   std::uint8_t* levels) {
     const std::int64_t count = width * channels.count;
-    std::transform(samples, samples + count, levels, stretch);
+    HWY_DYNAMIC_DISPATCH(stretch_samples)(samples, dtype_of<T>, count, range, levels);
     for (std::int64_t i = channels.colors(); channels.has_alpha() && i < count;
          i += channels.count) {
         // What can be seen at all must not become masked.
@@ -59,7 +120,7 @@ void quantise_cpu(const Raster& source, const ValueRange& range, const Raster& l
     const RasterView to = host_view(levels);
     with_sample_type(source.dtype, [&]<class T>(T) {
         for_each_row(source, [&](std::int64_t y) {
-            quantise_row(row<const T>(from, y), from.width, source.channels, Stretch<T>(range),
+            quantise_row(row<const T>(from, y), from.width, source.channels, range,
                          row<std::uint8_t>(to, y));
         });
     });
@@ -81,3 +142,4 @@ bool fits_8_bits_cpu(const Raster& source, const Array& mask) {
 }
 
 }  // namespace windrow::detail
+#endif

@@ -6,6 +6,7 @@
 
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace windrow::test {
 namespace {
@@ -65,12 +66,14 @@ TEST(Levels, AreTheSameBytesOnBothSidesOfEveryStepAndPastOneBinding) {
         }
     }
     const Image image = picture(Device::cpu(), samples, 1, 300);
-    EXPECT_EQ(bytes_of(to_levels(image.to(gpu()))), bytes_of(to_levels(image)));
-
     const Image deep = picture(Device::cpu(), random_values<std::uint16_t>(603'603), 3, 201);
     const LevelsOptions options{.range = ValueRange{1000, 1510}};
-    EXPECT_EQ(bytes_of(to_levels(deep.to(restricted_gpu()), options)),
-              bytes_of(to_levels(deep, options)));
+    const Bytes of_floats = bytes_of(to_levels(image.to(gpu())));
+    const Bytes of_deep = bytes_of(to_levels(deep.to(restricted_gpu()), options));
+    for_each_instruction_set([&] {
+        EXPECT_EQ(bytes_of(to_levels(image)), of_floats);
+        EXPECT_EQ(bytes_of(to_levels(deep, options)), of_deep);
+    });
 }
 
 TEST(Levels, StretchOnlyWhatDoesNotSuitItsType) {
