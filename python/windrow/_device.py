@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from windrow import _core
 from windrow._choice import Choice
-from windrow._errors import Error, wrong_type
+from windrow._errors import Error, expect, wrong_type
 from windrow._signature import Several, native_arguments
 
 
@@ -226,7 +226,7 @@ class RunReport:
 
 
 def _workload(operation: str, name: str, workload: Workload | None) -> Several:
-    return Several(vars(workload or Workload()))
+    return Several(vars(expect(operation, name, workload or Workload(), Workload)))
 
 
 def run(

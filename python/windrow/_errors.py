@@ -2,6 +2,9 @@
 
 import enum
 import reprlib
+from typing import Any
+
+import numpy as np
 
 
 class ErrorCode(enum.StrEnum):
@@ -81,6 +84,18 @@ def wrong_type(operation: str, name: str, accepted: str, value: object) -> Error
 def out_of_range(operation: str, name: str, value: object) -> Error:
     """The exception for a number that is infinite, or more than its type in C++ can hold."""
     return InvalidArgumentError(f"{operation}: {name} is out of range, got {brief(value)}")
+
+
+def check_magnitude(operation: str, name: str, value: Any) -> None:
+    """Refuses numbers that are infinite, or too large for a float. For Python's own arithmetic."""
+    try:
+        too_large = bool(np.isinf(np.asarray(value, float)).any())
+    except OverflowError:
+        too_large = True
+    except (TypeError, ValueError):
+        raise wrong_type(operation, name, "numeric", value) from None
+    if too_large:
+        raise out_of_range(operation, name, value)
 
 
 def expect[T](operation: str, name: str, value: object, kind: type[T]) -> T:

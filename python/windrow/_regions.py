@@ -4,8 +4,6 @@ import math
 from dataclasses import dataclass
 from typing import Annotated, Any, SupportsInt, overload
 
-import numpy as np
-
 from windrow._array import Array, Image
 from windrow._call import call, gives, run_native
 from windrow._device import Where
@@ -33,9 +31,10 @@ class Regions[Labels]:
         self.labels: Labels = _labels(labels)
         if count is None:
             count = run_native("regions", None, _regions("regions", "labels", labels))
-        elif isinstance(count, float | np.floating) and not np.isfinite(count):
-            raise out_of_range("Regions", "count", count)
-        self.count: int = int(count)
+        try:
+            self.count: int = int(count)
+        except (OverflowError, ValueError):
+            raise out_of_range("Regions", "count", count) from None
         if abs(self.count) >= 2**63:
             raise out_of_range("Regions", "count", count)
 

@@ -4,7 +4,6 @@ from windrow.skimage import slic  # In place of skimage.segmentation.
 """
 
 import math
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ import windrow as wr
 from windrow import _host
 from windrow._call import call
 from windrow._device import Where
-from windrow._errors import InvalidArgumentError, out_of_range
+from windrow._errors import InvalidArgumentError, check_magnitude
 from windrow._host import HostArray, HostData
 from windrow._inputs import Labels, Pixels
 from windrow._superpixels import SlicOptions
@@ -33,15 +32,6 @@ _MAX_SEGMENTS = 2**63
 
 def _refuse(problem: str) -> InvalidArgumentError:
     return InvalidArgumentError(f"slic: {problem}")
-
-
-def _check_magnitudes(arguments: dict[str, object]) -> None:
-    """Refuses infinities, and integers so large that arithmetic on them would overflow."""
-    for name, value in arguments.items():
-        for number in value if isinstance(value, list | tuple) else (value,):
-            plain = number.item() if isinstance(number, np.generic) else number
-            if isinstance(plain, int | float) and abs(plain) > sys.float_info.max:
-                raise out_of_range("slic", name, number)
 
 
 def _per_axis(name: str, value: HostData) -> tuple[float, float]:
@@ -142,7 +132,9 @@ def slic(
     Raises:
         ValueError: For an argument that is wrong or not supported. The message names it.
     """
-    _check_magnitudes(locals())
+    for name, value in tuple(locals().items()):
+        if name not in ("image", "mask", "device"):
+            check_magnitude("slic", name, value)
     data = _channels_last(image, channel_axis)
     steps = (1.0, 1.0) if spacing is None else _per_axis("spacing", spacing)
     sigmas = _per_axis("sigma", np.full(2, sigma) / steps if np.ndim(sigma) == 0 else sigma)

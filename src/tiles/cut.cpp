@@ -1,6 +1,7 @@
 #include "tiles/cut.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "core/images.hpp"
 #include "tiles/limits.hpp"
@@ -47,6 +48,9 @@ Array cut(const Image& frame, const TileOrigins& origins, TensorSize size,
     require_extent(operation, "the frame's height", frame.height());
     require(options.dtype == DType::f32 || options.dtype == DType::f16,
             "cut_tiles: dtype must be f32 or f16, got ", options.dtype);
+    require(!std::isfinite(options.pad_value) ||
+                std::abs(options.pad_value) <= std::numeric_limits<float>::max(),
+            "cut_tiles: pad_value must fit a float, got ", options.pad_value);
     const Channels channels = tensor_channels(channels_of(frame), options.channels);
     size.channels = channels.count;
 

@@ -1,6 +1,7 @@
 #include "tiles/tensors.hpp"
 
 #include <cmath>
+#include <limits>
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
@@ -34,6 +35,9 @@ ValueMap value_map(std::string_view operation, const TensorFormat& format, std::
         const double deviation =
             of_channel(operation, "deviation", format.deviation, c, channels, 1);
         require(deviation > 0, operation, ": deviation must be above 0, got ", deviation);
+        require((format.range + std::abs(mean)) / deviation <= std::numeric_limits<float>::max(),
+                operation, ": range, mean and deviation must give values that fit a float, got ",
+                format.range, ", ", mean, " and ", deviation);
         map.gain[c] = format.range / (white_of(samples) * deviation);
         map.bias[c] = -mean / deviation;
     }

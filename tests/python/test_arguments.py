@@ -4,6 +4,8 @@ import concurrent.futures
 import inspect
 import math
 import re
+from decimal import Decimal
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -94,6 +96,7 @@ CALLS = [
     (wd.superpixels, {"image": RGB, "compactness": 9, **SEGMENT}),
 ]
 HUGE = [math.inf, -math.inf, 1e308, 2**31 - 1, 2**63 - 1, 2**63, -(2**63), 10**400, -(10**5000)]
+HUGE += [np.float32("inf"), np.uint64(2**64 - 1), Fraction(10**400), Decimal("inf")]
 
 
 def good_arguments(function, given):
@@ -127,11 +130,11 @@ ALSO_CALLED = {
     wr.add: "a number",
     wr.select: "a number",
     wr.cut_tiles: "a rectangle",
-    wr.map_tiles: "tiles hold",
     square: "end|color|numbers",
 }
 
 
+@pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 @pytest.mark.parametrize(("function", "given"), CALLS, ids=[f.__qualname__ for f, _ in CALLS])
 def test_each_number_of_each_call(function, given):
     good = good_arguments(function, given)

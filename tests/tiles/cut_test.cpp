@@ -256,6 +256,8 @@ TEST(Cut, NamesWhatIsWrong) {
     EXPECT_TRUE(refuses("f32 or f16, got u8", {.dtype = DType::u8}));
     EXPECT_TRUE(refuses("cannot give tiles of 1", {.channels = 1}));
     EXPECT_TRUE(refuses("range must be above 0", {.format = {.range = 0}}));
+    EXPECT_TRUE(refuses("values that fit a float", {.format = {.mean = {1e39}}}));
+    EXPECT_TRUE(refuses("pad_value must fit a float", {.pad_value = -1e39}));
     EXPECT_TRUE(refuses("each of 3 channels, got 2", {.format = {.mean = {1, 2}}}));
     EXPECT_TRUE(refuses("deviation must be above 0", {.format = {.deviation = {0}}}));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "9x8, got 8x8",
