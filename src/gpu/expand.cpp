@@ -133,19 +133,21 @@ private:
         names_.erase(name);
     }
 
-    void add_text(std::string_view line) {
-        line = line.substr(0, line.find("//"));
-        for (std::size_t open = line.find("${"); open != std::string_view::npos;
-             open = line.find("${")) {
+    void add_text(std::string_view source_line) {
+        std::string line(source_line.substr(0, source_line.find("//")));
+        // From the right, so that one ${...} can make part of the name in another.
+        for (std::size_t open = line.size(); open-- > 0;) {
+            if (line[open] != '$' || line[open + 1] != '{') {
+                continue;
+            }
             const std::size_t close = line.find('}', open);
-            if (close == std::string_view::npos) {
+            if (close == std::string::npos) {
                 fail(ErrorCode::shader, "shader: nothing closes `", line.substr(open), "`");
             }
-            const std::string_view inner = trimmed(line.substr(open + 2, close - open - 2));
+            const auto inner = trimmed(std::string_view(line).substr(open + 2, close - open - 2));
             const auto named = names_.find(inner);
-            output += line.substr(0, open);
-            output += named != names_.end() ? named->second : std::to_string(value_of(inner));
-            line.remove_prefix(close + 1);
+            line.replace(open, close + 1 - open,
+                         named != names_.end() ? named->second : std::to_string(value_of(inner)));
         }
         output += line;
     }

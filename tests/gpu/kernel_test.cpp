@@ -103,6 +103,7 @@ TEST(Expander, UnrollsBranchesAndSubstitutes) {
                      "#endfor\n",
                      {{"N", 3}, {"T", "u32"}}),
               "skip\nx1\nx3\nend u32\n");
+    EXPECT_EQ(expand("${N} ${F_${N - 2}}(${N})", {{"N", 3}, {"F_1", "abs"}}), "3 abs(3)\n");
     const std::string import = "#import \"gpu/dispatch.wgsl\"\n";
     EXPECT_EQ(expand(import + import, {}), expand(import, {}));
     EXPECT_TRUE(throws(ErrorCode::shader, "MISSING", [] { return expand("${MISSING}", {}); }));
