@@ -24,6 +24,7 @@ windrow_add_tests(segment)
 windrow_add_tests(regions)
 windrow_add_tests(tiles)
 windrow_add_tests(trace)
+windrow_add_tests(network)
 windrow_add_tests(jobs)
 add_subdirectory(driver)
 add_subdirectory(fuzz)
@@ -34,6 +35,10 @@ endif()
 
 if(WINDROW_ONNX)
   windrow_add_tests(model windrow::onnx)
+endif()
+
+if(WINDROW_IO AND WINDROW_VIDEO AND WINDROW_ONNX)
+  windrow_add_tests(released windrow::io windrow::video windrow::onnx WgpuNative::WgpuNative)
 endif()
 
 if(WINDROW_IO)

@@ -15,6 +15,7 @@
 namespace windrow::detail::network {
 
 struct Graph;
+struct Tuning;
 
 /// What activations and weights are kept and multiplied in, whatever the file holds.
 enum class Precision { f32, f16 };
@@ -57,7 +58,8 @@ public:
     /// shows only with shapes, such as a Transpose of an odd kind, is in Inferred::unsupported.
     [[nodiscard]] const std::string& unsupported() const;
 
-    /// For an input of rank 4 in the file's order, be that NCHW or NHWC. It touches no weights.
+    /// For an input of rank 4 in the file's order, be that NCHW or NHWC. It touches no weights,
+    /// and is not held to the sides that the file declares.
     [[nodiscard]] Inferred infer(const Shape& input) const;
 
     /// The bytes that a Plan would hold on the device. It allocates and compiles nothing, and
@@ -80,6 +82,9 @@ public:
     /// not work, unsupported for what the executor or the device lacks, and limit_exceeded or
     /// out_of_memory where a smaller input may do.
     Plan(const Network& network, const Device& device, const Shape& input, Precision precision);
+    /// With other shapes of kernels than the device would get, to test or to time them.
+    Plan(const Network& network, const Device& device, const Shape& input, Precision precision,
+         const Tuning& tuning);
     Plan(Plan&&) noexcept;
     Plan& operator=(Plan&&) noexcept;
     ~Plan();
@@ -94,8 +99,8 @@ public:
     /// The same, and waits for each dispatch's time on the GPU.
     std::vector<Timing> run_timed(const Array& input, const Array& output);
 
-    /// Whether any run since the last call met a value that is NaN, or too large for the
-    /// precision. Those runs' outputs are then not to be trusted. Waits.
+    /// Whether any run since the last call made a value too large for f16, in that precision, or
+    /// an output that is not finite. Those runs' outputs are then not to be trusted. Waits.
     bool overflowed();
 
 private:
