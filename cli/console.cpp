@@ -9,6 +9,7 @@
 #include <iomanip>
 
 #include "core/fail.hpp"
+#include "gpu_resets.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -24,7 +25,7 @@ std::string one_decimal(double value) { return concat(std::fixed, std::setprecis
 /// A bar that wraps cannot be erased.
 std::string fit_to_terminal(const std::string& text) {
     winsize size{};
-    const bool known = ::ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
+    const bool known = ::ioctl(message_descriptor(), TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     return known ? text.substr(0, size.ws_col - 1) : text;
 }
 
@@ -45,7 +46,8 @@ std::string duration_text(double seconds) {
     return concat(whole / 60, whole % 60 < 10 ? ":0" : ":", whole % 60);
 }
 
-Console::Console(bool quiet) : quiet_(quiet), shows_bar_(!quiet && ::isatty(STDERR_FILENO) != 0) {}
+Console::Console(bool quiet)
+    : quiet_(quiet), shows_bar_(!quiet && ::isatty(message_descriptor()) != 0) {}
 
 Console::~Console() { end_progress(); }
 
@@ -96,13 +98,14 @@ void Console::write_line(std::string line) {
     // A file's name may hold line breaks and terminal codes.
     std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
     const std::scoped_lock lock(mutex_);
-    std::fprintf(stderr, "%s%s\n%s", bar_.empty() ? "" : erase_line, line.c_str(), bar_.c_str());
+    ::dprintf(message_descriptor(), "%s%s\n%s", bar_.empty() ? "" : erase_line, line.c_str(),
+              bar_.c_str());
 }
 
 void Console::replace_bar(std::string bar) {
     bar_ = std::move(bar);
     since_drawn_ = {};
-    std::fprintf(stderr, "%s%s", erase_line, bar_.c_str());
+    ::dprintf(message_descriptor(), "%s%s", erase_line, bar_.c_str());
 }
 
 }  // namespace windrow::cli

@@ -3,6 +3,8 @@
 #include <thread>
 #include <utility>
 
+#include "core/fail.hpp"
+
 namespace windrow::cli {
 namespace {
 
@@ -41,7 +43,8 @@ void DeviceChooser::expect(const Workload& each, const detail::Series& series) {
 }
 
 RunReport DeviceChooser::choose(const Workload& one) {
-    if (const auto opened = opening(); opened.valid() && !opened.get().device.is_gpu()) {
+    const auto opened = opening();
+    if (opened.valid() && (!opened.get().device.is_gpu() || opened.get().device.lost())) {
         return opened.get();
     }
     return detail::choose_device(with_workload(options_, one));
@@ -55,12 +58,15 @@ RunReport DeviceChooser::choose_without_waiting(const Workload& one) {
 }
 
 void DeviceChooser::check() {
-    if (const auto opened = opening(); opened.valid() && options_.mode != Mode::automatic) {
-        opened.get();
+    const auto opened = opening();
+    if (opened.valid() && options_.mode != Mode::automatic && opened.get().device.lost()) {
+        detail::fail(ErrorCode::device_lost, "the GPU was lost: ", opened.get().device.info().name,
+                     "; --mode auto would finish on the CPU");
     }
 }
 
 void DeviceChooser::start_gpu() {
+    survival_.emplace();
     std::packaged_task<RunReport()> open(
         [options = options_] { return detail::open_gpu(options); });
     opening_ = open.get_future().share();

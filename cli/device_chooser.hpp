@@ -4,10 +4,12 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 #include <windrow/compile_ahead.hpp>
 #include <windrow/run.hpp>
 
+#include "gpu_resets.hpp"
 #include "jobs/run.hpp"
 
 namespace windrow::cli {
@@ -22,12 +24,12 @@ public:
     /// Announces pictures or frames, of which `each` is one.
     void expect(const Workload& each, const detail::Series& series);
 
-    /// For one of them. Waits for a GPU that is opening.
+    /// For one of them. Waits for a GPU that is opening. One that is lost is not opened again.
     [[nodiscard]] RunReport choose(const Workload& one);
     /// The same, but Mode::automatic takes the CPU until the GPU is ready.
     [[nodiscard]] RunReport choose_without_waiting(const Workload& one);
 
-    /// Throws if the mode needs a GPU and there is none.
+    /// Throws if the mode needs a GPU and there is none, or it has been lost.
     void check();
 
 private:
@@ -38,6 +40,7 @@ private:
     const RunOptions options_;
     const std::vector<Builtin> builtins_;
     std::mutex mutex_;
+    std::optional<SurviveGpuResets> survival_;
     std::shared_future<RunReport> opening_;
     std::shared_ptr<std::atomic<bool>> starting_ = std::make_shared<std::atomic<bool>>(false);
 };

@@ -8,7 +8,7 @@
 namespace windrow {
 
 enum class Mode {
-    automatic,  ///< Whichever finishes sooner, and the CPU after a GPU failure.
+    automatic,  ///< Whichever finishes sooner, and the CPU after a GPU error: see run().
     cpu,
     gpu,     ///< The best WebGPU adapter, a software one if there is no other.
     hybrid,  ///< As gpu. The job itself leaves steps to the CPU, as slic_hybrid() does.
@@ -33,9 +33,9 @@ struct RunReport {
     bool fell_back = false;
 };
 
-/// Calls `job` with the chosen device. In Mode::automatic, if the GPU is lost, runs out of memory
-/// or meets a limit, calls it again with the CPU. So a job starts from its host input, and reads
-/// its results before it returns.
+/// Calls `job` with the chosen device. In Mode::automatic, if the GPU throws an error, calls it
+/// again with the CPU. So a job starts from its host input, and reads its results before it
+/// returns. A reset by the driver throws nothing: wgpu-native ends the process.
 RunReport run(const RunOptions& options, const std::function<void(const Device&)>& job);
 
 }  // namespace windrow

@@ -240,8 +240,9 @@ def run(
 ) -> RunReport:
     """Calls `job` with the chosen device, and reports which it was.
 
-    In automatic mode, if the GPU is lost, runs out of memory or meets a limit, calls it again with
-    the CPU. So a job starts from its host input, and reads its results before it returns.
+    In automatic mode, if the GPU runs out of memory or meets a limit, calls it again with the CPU.
+    So a job starts from its host input, and reads its results before it returns. If the driver
+    resets the GPU, wgpu-native ends the process.
     """
     arguments = native_arguments("run", run, locals())
     arguments["job"] = lambda handle: job(Device(handle))

@@ -2,6 +2,7 @@
 
 Each worker process computes on one device. With `mode="automatic"` that is its hardware GPU if it
 has one, and after a GPU failure or without one the CPU, on as many threads as the worker has.
+If the driver resets the GPU, the worker ends, and it is for Dask to redo its tasks.
 """
 
 import functools

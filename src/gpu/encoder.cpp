@@ -233,7 +233,10 @@ std::uint32_t Encoder::write_params(std::span<const Command> commands) {
     }
     const std::uint32_t offset = as_u32(std::exchange(params_used_, params_used_ + size));
     device_.checked(ErrorCode::out_of_memory, "parameters", [&] {
-        wgpuQueueWriteBuffer(queue_, params_->buffer->handle.get(), offset, packed.data(), size);
+        device_.call_driver([&] {
+            wgpuQueueWriteBuffer(queue_, params_->buffer->handle.get(), offset, packed.data(),
+                                 size);
+        });
     });
     params_offsets_.emplace(std::move(packed), offset);
     return offset;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/arrays.hpp"
+#include "gpu/abort_guard.hpp"
 #include "gpu/queue.hpp"
 #include "gpu/recorder.hpp"
 #include "gpu/staging_buffer.hpp"
@@ -153,16 +154,19 @@ GpuDevice::GpuDevice(WGPUAdapter adapter, const WGPULimits& limits, bool allow_s
                                                        void*) { note_error(type, message); }},
     };
     std::string failure;
-    wgpuAdapterRequestDevice(adapter, &descriptor,
-                             {.mode = WGPUCallbackMode_AllowSpontaneous,
-                              .callback =
-                                  [](WGPURequestDeviceStatus, WGPUDevice device,
-                                     WGPUStringView message, void* handle, void* text) {
-                                      static_cast<DeviceHandle*>(handle)->reset(device);
-                                      *static_cast<std::string*>(text) = from_wgpu(message);
-                                  },
-                              .userdata1 = &device_,
-                              .userdata2 = &failure});
+    const WGPURequestDeviceCallbackInfo on_device{
+        .mode = WGPUCallbackMode_AllowSpontaneous,
+        .callback =
+            [](WGPURequestDeviceStatus, WGPUDevice device, WGPUStringView message, void* handle,
+               void* text) {
+                static_cast<DeviceHandle*>(handle)->reset(device);
+                *static_cast<std::string*>(text) = from_wgpu(message);
+            },
+        .userdata1 = &device_,
+        .userdata2 = &failure};
+    if (!completes([&] { wgpuAdapterRequestDevice(adapter, &descriptor, on_device); })) {
+        failure = "its driver failed";
+    }
     if (!device_) {
         fail(ErrorCode::no_adapter, "gpu: the adapter could not be opened: ", failure);
     }
@@ -209,6 +213,10 @@ void GpuDevice::checked(ErrorCode code, std::string_view context,
         }
         calls();
     }
+    if (raised.type != WGPUErrorType_NoError && !adopted_) {
+        // Most calls report a lost device as a plain error. This one tells the callback.
+        const EncoderHandle probe(wgpuDeviceCreateCommandEncoder(handle(), nullptr));
+    }
     const RaisedError error = std::exchange(raised, std::move(outer));
     require_usable();
     if (error.type == WGPUErrorType_OutOfMemory) {
@@ -216,6 +224,14 @@ void GpuDevice::checked(ErrorCode code, std::string_view context,
     }
     if (error.type != WGPUErrorType_NoError) {
         fail(code, context, ": ", without_heading(error.message));
+    }
+}
+
+void GpuDevice::call_driver(const std::function<void()>& call) {
+    if (!completes(call)) {
+        wgpuDeviceAddRef(handle());  // For good: its release would wait for it, and abort again.
+        lost = true;
+        require_usable();
     }
 }
 
@@ -240,7 +256,7 @@ BufferHandle GpuDevice::make_buffer(std::int64_t size, WGPUBufferUsage usage) {
     checked(ErrorCode::out_of_memory, concat(size, " bytes refused"), [&] {
         const WGPUBufferDescriptor descriptor{.usage = usage,
                                               .size = static_cast<std::uint64_t>(size)};
-        buffer.reset(wgpuDeviceCreateBuffer(handle(), &descriptor));
+        call_driver([&] { buffer.reset(wgpuDeviceCreateBuffer(handle(), &descriptor)); });
     });
     return buffer;
 }

@@ -53,6 +53,10 @@ public:
     /// lack of memory or a lost device.
     void checked(ErrorCode code, std::string_view context, const std::function<void()>& calls);
 
+    /// Makes one WebGPU call that reaches the driver, and throws if that loses the device. Only a
+    /// program with an abort guard lives to see it.
+    void call_driver(const std::function<void()>& call);
+
     std::int64_t params_alignment = 0;
     std::int64_t max_params_bytes = 0;
 

@@ -218,7 +218,7 @@ Queue::Ticket Queue::send(std::string_view label,
         unwaited_seconds_ = 0;
     }
     WGPUCommandBuffer buffer = commands.get();
-    last_submit_ = wgpuQueueSubmitForIndex(handle_.get(), 1, &buffer);
+    device_.call_driver([&] { last_submit_ = wgpuQueueSubmitForIndex(handle_.get(), 1, &buffer); });
     unsubmitted_writes_ = 0;
     ++device_.submits;
     return last_submit_;
@@ -271,8 +271,11 @@ void Queue::write(const Array& array, std::span<const std::byte> words) {
         flush();
     }
     device_.checked(ErrorCode::internal, "write", [&] {
-        wgpuQueueWriteBuffer(handle_.get(), live_buffer(array), Access::state(array).offset,
-                             words.data(), words.size());
+        WGPUBuffer target = live_buffer(array);
+        device_.call_driver([&] {
+            wgpuQueueWriteBuffer(handle_.get(), target, Access::state(array).offset, words.data(),
+                                 words.size());
+        });
     });
     // If a buffer is destroyed with a write pending, the next submit aborts.
     if (++unsubmitted_writes_ >= most_unsubmitted_writes || buffer->adopted) {
@@ -283,7 +286,7 @@ void Queue::write(const Array& array, std::span<const std::byte> words) {
 void Queue::poll() {
     device_.require_usable();
     // Its result is of no use: it can be true while work is still running.
-    wgpuDevicePoll(device_.handle(), false, nullptr);
+    device_.call_driver([&] { wgpuDevicePoll(device_.handle(), false, nullptr); });
 }
 
 void Queue::wait_until(Ticket ticket, const std::function<bool()>& done) {
@@ -298,7 +301,7 @@ void Queue::wait_until(Ticket ticket, const std::function<bool()>& done) {
             poll();
         } else {
             device_.require_usable();
-            wgpuDevicePoll(device_.handle(), true, &ticket);
+            device_.call_driver([&] { wgpuDevicePoll(device_.handle(), true, &ticket); });
         }
         if (!done()) {
             std::this_thread::yield();  // Another thread's poll may be about to run the callback.

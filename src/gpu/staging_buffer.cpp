@@ -37,7 +37,9 @@ std::byte* StagingBuffer::memory(GpuDevice& device) {
         fail(ErrorCode::out_of_memory, device.info.name, " could not map ", size, " bytes");
     }
     if (memory_ == nullptr) {
-        memory_ = static_cast<std::byte*>(wgpuBufferGetMappedRange(buffer_.get(), 0, size));
+        device.call_driver([&] {
+            memory_ = static_cast<std::byte*>(wgpuBufferGetMappedRange(buffer_.get(), 0, size));
+        });
     }
     return memory_;
 }

@@ -6,12 +6,14 @@
 //
 //   STRICT_DRIVER_DISCRETE   if set, it claims to be a discrete GPU, which `auto` may pick
 //   STRICT_DRIVER_LOSES      "submit 3", "wait 3" or "allocation 3": that call of the process finds
-//                            the device lost. "full 3": that submit finds no memory.
+//                            the device lost. "full 3": that submit finds no memory. "complaint 3":
+//                            that submit prints a line, and works.
 #include <dlfcn.h>
 #include <vulkan/vk_icd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 #include <sstream>
 #include <string>
@@ -110,6 +112,9 @@ Fault& fault() {
 std::atomic<PFN_vkQueueWaitIdle> wait_until_idle;
 
 VkResult submit(VkQueue queue, uint32_t count, const VkSubmitInfo* infos, VkFence fence) {
+    if (fault().strikes("complaint")) {
+        std::fputs("strict driver: a complaint\n", stderr);
+    }
     if (fault().strikes("full")) {
         return VK_ERROR_OUT_OF_DEVICE_MEMORY;
     }
