@@ -13,8 +13,9 @@ struct Components {
     Array count;   ///< One u32 on the same device: n.
 };
 
-/// Numbers the connected pieces of equal value in an integer array of shape (height, width). Zero
-/// is the background, and gets label 0. The result is the same bytes on every device.
+/// Numbers the connected pieces of equal value in an integer array of shape (height, width) or
+/// (height, width, 1). Zero is the background, and gets label 0. The result is the same bytes on
+/// every device.
 Components connected_components(const Array& values, const ComponentsOptions& options = {});
 
 }  // namespace windrow

@@ -3,13 +3,14 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <windrow/components.hpp>
 #include <windrow/image.hpp>
 #include <windrow/superpixels.hpp>
 
-// Regions are given by labels: a u32 array of shape (height, width). A label's pixels need not be
-// connected. 0 is no region, and row i of every table is label i + 1. Sums are exact, so every
-// result here is the same bytes on every device and run.
+// Regions are given by labels: a u32 array of shape (height, width) or (height, width, 1). A
+// label's pixels need not be connected. 0 is no region, and row i of every table is label i + 1.
+// Sums are exact, so every result here is the same bytes on every device and run.
 namespace windrow {
 
 /// Labels, with the number of rows that their tables have. Whatever takes regions thus takes bare
@@ -60,6 +61,9 @@ struct MergeOptions {
     double tolerance = std::numeric_limits<double>::infinity();
     /// Stop at this many regions. At least one of the two must be given.
     std::int64_t count = 0;
+    /// The samples that stand for black and white, such as 0 and 4095 for 12 bits. By default they
+    /// are those of the image's type.
+    std::optional<ValueRange> range;
 };
 
 /// Merges the two most alike neighbours, updates their mean, and repeats. The new labels run from 1

@@ -42,7 +42,8 @@ struct SuperpixelsOptions {
     double size = 0;         ///< If not 0, the side of a grid cell in pixels, in place of `count`.
     double compactness = 8;  ///< Higher gives squarer shapes; lower follows colour more closely.
     int iterations = 6;      ///< Rounds of clustering, before the boundaries are refined.
-    /// Integers of shape (height, width). Pixels where it is 0 get label 0, as do those of alpha 0.
+    /// Integers of shape (height, width) or (height, width, 1). Pixels where it is 0 get label 0,
+    /// as do those of alpha 0.
     Array mask;
     /// The samples that stand for black and white; those outside it are clamped. By default that of
     /// `previous`, or else value_range().

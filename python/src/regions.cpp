@@ -29,8 +29,9 @@ void bind_regions(nb::module_& module) {
         return nb::make_tuple(graph.edges, graph.lengths);
     });
     define(module, "merge_regions", [](Arguments a) {
-        const Regions merged = unlocked(merge_regions, regions_of(a), a["image"],
-                                        {.tolerance = a["tolerance"], .count = a["count"]});
+        const Regions merged = unlocked(
+            merge_regions, regions_of(a), a["image"],
+            {.tolerance = a["tolerance"], .count = a["count"], .range = a["range"].range()});
         return nb::make_tuple(merged.labels(), merged.count());
     });
     define(module, "region_mean",

@@ -115,12 +115,14 @@ def merge_regions(
     *,
     tolerance: float = math.inf,
     count: int = 0,
+    range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Any:
     """Merges the two most alike neighbours, again and again. Waits.
 
     It stops when no mean colours are within `tolerance`, in 8-bit levels, or at `count` regions.
-    Give at least one of the two. The new labels run from 1 without gaps.
+    Give at least one of the two. The new labels run from 1 without gaps. `range` gives the
+    samples that stand for black and white, which by default are those of the image's type.
     """
     return Regions(*call(merge_regions, locals()))
 

@@ -28,7 +28,8 @@ Array take(const Array& table, const Array& indices, std::int64_t column, const 
 }
 
 /// Where a pair lies in the table depends on timing. Sorting takes that away.
-Adjacency sorted_borders(const BorderTable& table, std::int64_t edges, std::int64_t regions) {
+Adjacency sorted_borders(const BorderTable& table, std::int64_t regions) {
+    const std::int64_t edges = table.count;
     const SortOptions by_label{.key_bits =
                                    static_cast<int>(std::bit_width<std::uint64_t>(regions))};
     Array slots = byte_range(compact_indices(table.lengths), 0, 4 * edges, DType::u32);
@@ -40,27 +41,43 @@ Adjacency sorted_borders(const BorderTable& table, std::int64_t edges, std::int6
 
 }  // namespace
 
-Adjacency region_adjacency(const Regions& regions) {
-    const Device device = regions.labels().device();
-    const std::int64_t present = std::min(regions.count(), regions.labels().size());
-    for (auto slots = static_cast<std::int64_t>(
-             std::bit_ceil<std::uint64_t>(64 + (present * slots_per_region)));
-         ; slots *= growth) {
-        // One allocation is one clear. Sizes are multiples of any binding's alignment.
-        const Array words = Array::zeros(device, DType::u32, {(3 * slots) + 1});
-        const BorderTable table{words.slice(0, 2 * slots).reshape({slots, 2}),
-                                words.slice(2 * slots, 3 * slots),
-                                words.slice(3 * slots, (3 * slots) + 1)};
-        (device.is_gpu() ? count_borders_gpu : count_borders_cpu)(regions, table);
-        const std::int64_t edges = table.used.read<std::uint32_t>()[0];
-        if (edges == 0) {
-            return {Array::empty(device, DType::u32, {0, 2}),
-                    Array::empty(device, DType::u32, {0})};
+BorderTable detail::empty_border_table(const Device& device, std::int64_t slots) {
+    // One allocation is one clear. Sizes are multiples of any binding's alignment.
+    const Array words = Array::zeros(device, DType::u32, {(3 * slots) + 1});
+    return {words.slice(0, 2 * slots).reshape({slots, 2}), words.slice(2 * slots, 3 * slots),
+            words.slice(3 * slots, (3 * slots) + 1)};
+}
+
+std::int64_t detail::border_slots(std::int64_t regions) {
+    return static_cast<std::int64_t>(
+        std::bit_ceil<std::uint64_t>(64 + (regions * slots_per_region)));
+}
+
+BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& regions) {
+    const Device& device = recorder.device();
+    for (std::int64_t slots = border_slots(std::min(regions.count(), regions.labels().size()));;
+         slots *= growth) {
+        BorderTable table = empty_border_table(device, slots);
+        if (device.is_gpu()) {
+            count_borders_gpu(recorder, regions, table);
+        } else {
+            count_borders_cpu(regions, table);
         }
-        if (edges <= slots / 2) {
-            return sorted_borders(table, edges, regions.count());
+        table.count = table.used.read<std::uint32_t>()[0];
+        if (table.count <= slots / 2) {
+            return table;
         }
     }
+}
+
+Adjacency region_adjacency(const Regions& regions) {
+    const Device device = regions.labels().device();
+    gpu::Recorder recorder(device, "region_adjacency");
+    const BorderTable table = count_borders(recorder, regions);
+    if (table.count == 0) {
+        return {Array::empty(device, DType::u32, {0, 2}), Array::empty(device, DType::u32, {0})};
+    }
+    return sorted_borders(table, regions.count());
 }
 
 }  // namespace windrow

@@ -1,13 +1,13 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "gpu/bands.hpp"
+#include "gpu/blocks.hpp"
 #include "regions/adjacency.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_pixels = 256;
+constexpr std::int64_t threads = 256;
 
 struct AdjacencyParams {
     std::uint32_t width;
@@ -17,24 +17,27 @@ struct AdjacencyParams {
 
 }  // namespace
 
-void count_borders_gpu(const Regions& regions, const BorderTable& table) {
-    const Array labels = regions.labels();
-    const Device device = labels.device();
-    const auto [height, width] = label_extent("region_adjacency", labels);
-    gpu::require_fits_binding("region_adjacency", device, capacity_bytes(table.pairs));
-    const Kernel kernel = gpu::builtin(device, "regions/adjacency.wgsl", "main");
+gpu::Defines with_pair_hash(gpu::Defines defines) {
+    defines.insert(
+        defines.end(),
+        {{"HASH_FIRST", hash_first}, {"HASH_SECOND", hash_second}, {"HASH_SHIFT", hash_shift}});
+    return defines;
+}
 
-    Batch batch(device, "region_adjacency");
-    for (const gpu::Band& band :
-         gpu::bands("region_adjacency", device, height, 4 * width, {.below = 1})) {
-        const std::int64_t pixels = band.rows() * width;
-        batch.dispatch(
-            kernel, {band.with_halo(labels), table.pairs, table.lengths, table.used},
-            gpu::spread(device, ceil_div(pixels, workgroup_pixels)),
+void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const BorderTable& table) {
+    const Array labels = regions.labels();
+    const auto [height, width] = label_extent(recorder.operation(), labels);
+    recorder.require_fits_binding(capacity_bytes(table.pairs));
+    const Kernel kernel = gpu::builtin(recorder.device(), "regions/adjacency.wgsl", "main",
+                                       with_pair_hash({{"THREADS", threads}}));
+    for (const Block& block : gpu::blocks(recorder, height, {4 * width, {.after = 1}})) {
+        const std::int64_t pixels = block.size() * width;
+        recorder.dispatch(
+            kernel, {block.with_halo(labels), table.pairs, table.lengths, table.used},
+            ceil_div(pixels, threads),
             AdjacencyParams{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(pixels),
                             static_cast<std::uint32_t>(regions.count())});
     }
-    gpu::submit_soon(batch);
 }
 
 }  // namespace windrow::detail

@@ -12,7 +12,12 @@ using namespace detail;
 namespace {
 
 Image draw(const DrawJob& job) {
-    (job.image.device().is_gpu() ? draw_gpu : draw_cpu)(job);
+    if (job.image.device().is_gpu()) {
+        gpu::Recorder recorder(job.image.device(), job.means ? "mean_colors" : "draw_boundaries");
+        draw_gpu(recorder, job);
+    } else {
+        draw_cpu(job);
+    }
     return job.output;
 }
 
@@ -33,7 +38,7 @@ Image mean_colors(const Regions& regions, const Image& image) {
 
 Image draw_boundaries(const Array& labels, const Image& image, const BoundaryOptions& options) {
     require_over_labels("draw_boundaries", labels, image);
-    DrawJob job{labels.reshape(labels.shape()), image,
+    DrawJob job{labels.reshape({image.height(), image.width()}), image,
                 empty_image(image.device(), image.width(), image.height(),
                             image.has_alpha() ? 4 : 3, image.dtype())};
     for (std::size_t c = 0; c < job.line.size(); ++c) {

@@ -2,6 +2,8 @@
 
 #include <windrow/regions.hpp>
 
+#include "gpu/recorder.hpp"
+
 namespace windrow::detail {
 
 /// Mean colours if there are means, and boundaries otherwise.
@@ -14,6 +16,6 @@ struct DrawJob {
 };
 
 void draw_cpu(const DrawJob& job);
-void draw_gpu(const DrawJob& job);
+void draw_gpu(gpu::Recorder& recorder, const DrawJob& job);
 
 }  // namespace windrow::detail

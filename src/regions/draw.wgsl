@@ -2,8 +2,6 @@
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
 
-#define COLORS 1 + 2 * (CHANNELS >= 3)
-
 struct DrawParams {
     line: vec4u,
     width: u32,
@@ -12,7 +10,7 @@ struct DrawParams {
     output_channels: u32,
 }
 
-// A band of rows, and the row below it if there is one.
+// A block of rows, and the row below it if there is one.
 @group(0) @binding(0) var<storage, read> labels: array<u32>;
 @group(0) @binding(1) var<storage, read> samples: array<u32>;
 @group(0) @binding(2) var<storage, read_write> output: array<u32>;
@@ -44,10 +42,10 @@ fn drawn(pixel: u32, channel: u32) -> u32 {
 
 #endif
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(${THREADS})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
         @builtin(local_invocation_index) thread: u32) {
-    let index = flat_workgroup(group, groups) * 256u + thread;
+    let index = flat_workgroup(group, groups) * ${THREADS}u + thread;
     if index < arrayLength(&output) {
         var word = 0u;
 #for part in 0..4 / SAMPLE_BYTES

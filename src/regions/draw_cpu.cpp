@@ -26,11 +26,11 @@ void copy_row(const T* from, int channels, std::int64_t width, T* to, int to_cha
 }
 
 template <class T>
-void fill_run(T* pixels, std::int64_t count, int channels, const float* mean) {
-    for (int c = 0; c < (channels >= 3 ? 3 : 1); ++c) {
+void fill_run(T* pixels, std::int64_t count, Channels channels, const float* mean) {
+    for (int c = 0; c < channels.colors(); ++c) {
         const auto value = static_cast<T>(std::is_integral_v<T> ? std::rint(mean[c]) : mean[c]);
         for (std::int64_t x = 0; x < count; ++x) {
-            pixels[(x * channels) + c] = value;
+            pixels[(x * channels.count) + c] = value;
         }
     }
 }
@@ -38,7 +38,7 @@ void fill_run(T* pixels, std::int64_t count, int channels, const float* mean) {
 template <class T>
 void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
     const ImageView from = host_view(job.image);
-    const ImageView to = host_view(job.output);
+    const RasterView to = host_view(job.output);
     const std::int64_t width = to.width;
     const float* const means = job.means ? host_data<const float>(job.means) : nullptr;
     const std::int64_t regions = job.means ? job.means.capacity() : 0;
@@ -56,7 +56,7 @@ void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
         if (means != nullptr) {
             for_each_run(labels, width, regions, changes.data(),
                          [&](std::int64_t label, std::int64_t begin, std::int64_t end) {
-                             fill_run(out + (begin * to.channels), end - begin, to.channels,
+                             fill_run(out + (begin * to.channels), end - begin, channels_of(to),
                                       means + ((label - 1) * to.channels));
                          });
             continue;

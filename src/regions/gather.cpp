@@ -7,14 +7,14 @@
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
-#include "gpu/shaders.hpp"
+#include "gpu/blocks.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow {
 namespace detail {
 namespace {
 
-constexpr std::int64_t workgroup_bytes = 256 * 4;
+constexpr std::int64_t threads = 256;
 
 struct GatherParams {
     std::uint32_t first_index;
@@ -30,29 +30,29 @@ std::int64_t table_row_bytes(const Gather& job) {
 
 void gather_gpu(const Gather& job) {
     const Device device = job.table.device();
+    gpu::Recorder recorder(device, "paint_regions");
     const std::int64_t unit = job.bytes % 4 == 0 ? 4 : 1;
-    const Kernel kernel = gpu::builtin(device, "regions/gather.wgsl", "main",
-                                       {{"SAMPLE_BYTES", unit}, {"CHANNELS", 1}});
+    const Kernel kernel =
+        gpu::builtin(device, "regions/gather.wgsl", "main",
+                     {{"SAMPLE_BYTES", unit}, {"CHANNELS", 1}, {"THREADS", threads}});
     const GatherParams params{job.first_index, static_cast<std::uint32_t>(job.table.capacity()),
                               static_cast<std::uint32_t>(table_row_bytes(job) / unit),
                               static_cast<std::uint32_t>(job.offset / unit),
                               static_cast<std::uint32_t>(job.bytes / unit)};
-    gpu::require_fits_binding("paint_regions", device, capacity_bytes(job.table));
-    const std::int64_t count = capacity_elements(job.indices);
-    const std::int64_t fitting =
-        gpu::limits(device).max_binding_bytes / std::max<std::int64_t>(job.bytes, 4);
-    const std::int64_t alignment = gpu::limits(device).slice_alignment_bytes;
-    const std::int64_t band = fitting < alignment ? fitting : fitting / alignment * alignment;
-
-    Batch batch(device, "paint_regions");
-    for (std::int64_t first = 0; first < count; first += band) {
-        const std::int64_t size = std::min(band, count - first);
-        batch.dispatch(kernel,
-                       {byte_range(job.indices, 4 * first, 4 * size), job.table,
-                        byte_range(job.output, first * job.bytes, size * job.bytes)},
-                       gpu::spread(device, ceil_div(size * job.bytes, workgroup_bytes)), params);
+    recorder.require_fits_binding(capacity_bytes(job.table));
+    // Blocks start where a binding can, unless the rows are too wide for so many.
+    const DeviceLimits& limits = gpu::limits(device);
+    const std::int64_t item_bytes = std::max<std::int64_t>(job.bytes, 4);
+    const bool aligns = item_bytes * limits.slice_alignment_bytes <= limits.max_binding_bytes;
+    for (const Block& block : gpu::blocks(
+             recorder, capacity_elements(job.indices),
+             {.item_bytes = item_bytes, .multiple = aligns ? limits.slice_alignment_bytes : 1})) {
+        const std::int64_t bytes = block.size() * job.bytes;
+        recorder.dispatch(kernel,
+                          {byte_range(job.indices, 4 * block.begin, 4 * block.size()), job.table,
+                           byte_range(job.output, block.begin * job.bytes, bytes)},
+                          ceil_div(bytes, 4 * threads), params);
     }
-    gpu::submit_soon(batch);
 }
 
 /// With a size that is known when compiling, a row is one move. 0 stands for any size.

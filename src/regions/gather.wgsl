@@ -23,10 +23,10 @@ fn gathered(position: u32) -> u32 {
     return load_sample(row * params.row_size + params.offset + position % params.size);
 }
 
-@compute @workgroup_size(256)
+@compute @workgroup_size(${THREADS})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
         @builtin(local_invocation_index) thread: u32) {
-    let index = flat_workgroup(group, groups) * 256u + thread;
+    let index = flat_workgroup(group, groups) * ${THREADS}u + thread;
     if index < arrayLength(&output) {
         var word = 0u;
 #for part in 0..4 / SAMPLE_BYTES

@@ -21,7 +21,10 @@ std::int64_t largest_label(const Array& labels) {
 }
 
 std::int64_t read_count(const Array& labels, const Array& count) {
-    label_extent("regions", labels);  // First, so that a batch is refused for its shape.
+    // Here a third axis is a batch's, even of images that are one pixel wide.
+    require(labels.rank() != 3, "regions: labels must be of one image, got a batch of shape ",
+            labels.shape());
+    label_extent("regions", labels);
     std::array<std::uint32_t, 1> value{};
     count.read_into(value);
     return value[0];
@@ -31,10 +34,10 @@ std::int64_t read_count(const Array& labels, const Array& count) {
 
 std::array<std::int64_t, 2> label_extent(std::string_view operation, const Array& labels) {
     const Shape shape = labels.shape();
-    require(labels.dtype() == DType::u32 && shape.size() == 2 && shape[0] > 0 && shape[1] > 0,
-            operation, ": labels must be u32 of shape (height, width), at least 1x1, got ",
-            labels.dtype(), " of shape ", shape,
-            shape.size() > 2 ? "; volumes are not supported" : "");
+    const bool is_2d = shape.size() == 2 || (shape.size() == 3 && shape[2] == 1);
+    require(labels.dtype() == DType::u32 && is_2d && shape[0] > 0 && shape[1] > 0, operation,
+            ": labels must be u32 of shape (height, width), at least 1x1, got ", labels.dtype(),
+            " of shape ", shape, shape.size() > 2 && !is_2d ? "; volumes are not supported" : "");
     if (shape[0] * shape[1] > max_pixels) {
         fail(ErrorCode::limit_exceeded, operation, ": at most ", max_pixels, " pixels, got ",
              shape);

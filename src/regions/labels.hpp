@@ -5,7 +5,8 @@
 
 namespace windrow::detail {
 
-/// The height and width of a label array. Throws if it is not one.
+/// The height and width of a label array, which may have a third axis of 1. Throws if it is not
+/// one.
 std::array<std::int64_t, 2> label_extent(std::string_view operation, const Array& labels);
 
 /// Throws unless `what`, whose shape starts with height and width, lies over the labels.

@@ -12,6 +12,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "core/interrupt.hpp"
+#include "primitives/value_range.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow {
@@ -163,19 +164,22 @@ private:
 };
 
 std::vector<Region> region_graph(const Regions& regions, const Image& image,
-                                 const std::vector<std::uint32_t>& areas, const Array& mean_table) {
-    const double to_levels = 255 / white_of(image.dtype());
-    const int channels = image.channels();
+                                 const ValueRange& range, const std::vector<std::uint32_t>& areas,
+                                 const Array& mean_table) {
+    const double to_levels = 255 / (range.high - range.low);
+    const double alpha_to_levels = 255 / white_of(image.dtype());
+    const Channels channels = channels_of(image);
     const std::vector<float> means = mean_table.read<float>();
     std::vector<Region> graph(areas.size());
     for (std::size_t index = 0; index < graph.size(); ++index) {
-        const float* const mean = &means[index * channels];
-        const double opacity = image.has_alpha() ? mean[channels - 1] * to_levels / 255 : 1;
+        const float* const mean = &means[index * channels.count];
+        const double alpha = channels.has_alpha() ? mean[channels.colors()] * alpha_to_levels : 255;
         graph[index].area = areas[index];
-        for (int c = 0; c < channels; ++c) {
+        for (int c = 0; c < channels.count; ++c) {
             require(std::isfinite(mean[c]), "merge_regions: region ", index + 1,
                     " has a sample that is NaN or infinite");
-            graph[index].color[c] = mean[c] * to_levels * (c == channels - 1 ? 1 : opacity);
+            graph[index].color[c] =
+                c < channels.colors() ? (mean[c] - range.low) * to_levels * (alpha / 255) : alpha;
         }
     }
     const auto edges = region_adjacency(regions).edges.read<std::uint32_t>();
@@ -194,10 +198,12 @@ Regions merge_regions(const Regions& regions, const Image& image, const MergeOpt
     require(options.count >= 0, "merge_regions: count cannot be negative, got ", options.count);
     require(options.count > 0 || std::isfinite(options.tolerance),
             "merge_regions: give a tolerance or a count");
+    const ValueRange range = options.range.value_or(ValueRange{0, white_of(image.dtype())});
+    check_range("merge_regions", range);
 
     const RegionStats stats = region_stats(regions, image);
     const auto areas = stats.area.read<std::uint32_t>();
-    Merger merger(region_graph(regions, image, areas, stats.mean));
+    Merger merger(region_graph(regions, image, range, areas, stats.mean));
     std::int64_t left = std::ssize(areas) - std::ranges::count(areas, 0U);
     for (; left > options.count && merger.merge_next(options.tolerance); --left) {
         poll_interrupt();

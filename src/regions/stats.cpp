@@ -21,8 +21,11 @@ RegionStats measure(const Regions& regions, const Array& samples) {
         job.stats.mean = Array::empty(device, DType::f32, {count, job.channels});
         job.stats.variance = Array::empty(device, DType::f32, {count, job.channels});
     }
-    if (count > 0) {
-        (device.is_gpu() ? stats_gpu : stats_cpu)(job);
+    if (count > 0 && device.is_gpu()) {
+        gpu::Recorder recorder(device, "region_stats");
+        stats_gpu(recorder, job);
+    } else if (count > 0) {
+        stats_cpu(job);
     }
     return job.stats;
 }

@@ -2,6 +2,8 @@
 
 #include <windrow/regions.hpp>
 
+#include "gpu/recorder.hpp"
+
 // Statistics come from whole-number totals, which no order of addition can change, and become
 // floats by long division, which no device rounds differently.
 namespace windrow::detail {
@@ -18,6 +20,6 @@ struct StatsJob {
 };
 
 void stats_cpu(const StatsJob& job);
-void stats_gpu(const StatsJob& job);
+void stats_gpu(gpu::Recorder& recorder, const StatsJob& job);
 
 }  // namespace windrow::detail

@@ -73,10 +73,10 @@ fn quotient_bits(numerator: vec4u, denominator: vec4u, scale: i32) -> u32 {
     return select(min(bits, 0x7f800000u), 0u, exponent < 1);
 }
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(${THREADS})
 fn shapes(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
           @builtin(local_invocation_index) thread: u32) {
-    let region = flat_workgroup(group, groups) * 64u + thread;
+    let region = flat_workgroup(group, groups) * ${THREADS}u + thread;
     if region >= params.regions {
         return;
     }
@@ -89,10 +89,10 @@ fn shapes(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
                             vec4u(0u), area.x == 0u);
 }
 
-@compute @workgroup_size(64)
+@compute @workgroup_size(${THREADS})
 fn moments(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
            @builtin(local_invocation_index) thread: u32) {
-    let index = flat_workgroup(group, groups) * 64u + thread;
+    let index = flat_workgroup(group, groups) * ${THREADS}u + thread;
     let region = index / params.channels;
     if region >= params.regions {
         return;

@@ -62,10 +62,6 @@ fn whole_sample(pixel: u32, label: u32, offset: u32) -> u32 {
 #endif
 }
 
-fn wide_sum(a: vec2u, b: vec2u) -> vec2u {
-    return a + b + vec2u(0u, u32(a.x + b.x < a.x));
-}
-
 // Whoever wraps a word carries, so the final words do not depend on the order.
 fn add_to_counter(at: u32, value: vec2u) {
     let high = value.y + u32(atomicAdd(&totals[at], value.x) > ~value.x);

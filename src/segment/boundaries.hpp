@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "segment/pixel_map.hpp"
-#include "segment/queue.hpp"
+#include "segment/recording.hpp"
 
 // Moves the boundaries between connected labels a pixel at a time, from coarse to fine, after Yao,
 // Boben, Fidler and Urtasun, "Real-Time Coarse-to-Fine Topologically Preserving Segmentation",
@@ -30,11 +30,11 @@ struct BoundaryParams {
     std::array<std::uint32_t, 2> padding;
 };
 
-void move_boundaries(Queue& queue, const BoundaryParams& params, const PixelMap& colors,
+void move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, const PixelMap& colors,
                      const Array& centers, const PixelMap& labels);
 
 /// Labels for the map `colors`, which is twice as fine. Its masked pixels get 0.
-PixelMap enlarge(Queue& queue, const PixelMap& labels, const PixelMap& colors);
+PixelMap enlarge(gpu::Recorder& recorder, const PixelMap& labels, const PixelMap& colors);
 
 void move_boundaries_cpu(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
                          const PixelMap& labels);

@@ -1,4 +1,5 @@
 // The steps of clustering that take one centre a thread: see clusters.hpp and centers_cpu.cpp.
+#import "regions/wide.wgsl"
 #import "segment/pixel_map.wgsl"
 #import "segment/cluster_params.wgsl"
 
@@ -20,20 +21,7 @@ const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};
 
 // A 64-bit sum, shifted left and divided to the nearest. The result fits 32 bits.
 fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
-    var low = (sum.x << shift) + count / 2u;
-    var high = (sum.y << shift) + ((sum.x >> 1u) >> (31u - shift)) + u32(low < count / 2u);
-    if high == 0u {
-        return low / count;
-    }
-    for (var bit = 0u; bit < 32u; bit++) {
-        high = (high << 1u) | (low >> 31u);
-        low <<= 1u;
-        if high >= count {
-            high -= count;
-            low |= 1u;
-        }
-    }
-    return low;
+    return wide_quotient(wide_sum(wide_shifted_left(sum, shift), vec2u(count / 2u, 0u)), count);
 }
 
 fn spread_of(variance: u32) -> u32 {

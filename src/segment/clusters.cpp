@@ -7,7 +7,6 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "segment/colors.hpp"
-#include "segment/defines.hpp"
 
 namespace windrow::detail::segment {
 namespace {
@@ -25,12 +24,13 @@ gpu::Defines pixel_defines(bool adaptive) {
 }
 
 /// With a workgroup for each slab_columns of each of a frame's `slabs`.
-void dispatch_on_slabs(Queue& queue, std::string_view entry_point, std::vector<Array> arrays,
-                       const ClusterParams& params, std::int64_t slabs, bool adaptive = false) {
+void dispatch_on_slabs(gpu::Recorder& recorder, std::string_view entry_point,
+                       std::vector<Array> arrays, const ClusterParams& params, std::int64_t slabs,
+                       bool adaptive = false) {
     static const std::array defines{pixel_defines(false), pixel_defines(true)};
-    queue.dispatch("segment/clusters.wgsl", entry_point, std::move(arrays),
-                   ceil_div(params.width, slab_columns) * slabs * params.frames, params,
-                   defines[adaptive ? 1 : 0]);
+    dispatch_shader(recorder, "segment/clusters.wgsl", entry_point, std::move(arrays),
+                    ceil_div(params.width, slab_columns) * slabs * params.frames, params,
+                    defines[adaptive ? 1 : 0]);
 }
 
 ClusterParams with_row_step(ClusterParams params, std::uint32_t row_step) {
@@ -64,17 +64,19 @@ ClusterParams cluster_params(const PixelMap& colors, const Grid& grid, double co
     return with_row_step(params, std::min(row_step, colors.height / grid.rows));
 }
 
-Clusters::Clusters(Queue& queue, PixelMap colors, const ClusterParams& params, Array centers)
-    : queue_(queue),
+Clusters::Clusters(gpu::Recorder& recorder, PixelMap colors, const ClusterParams& params,
+                   Array centers)
+    : recorder_(recorder),
       colors_(std::move(colors)),
       params_(params),
       centers_(std::move(centers)),
-      sums_(queue.zeros(std::int64_t{params.labels} * params.frames * sizeof(Sums) / 4)) {}
+      sums_(zero_words(recorder, std::int64_t{params.labels} * params.frames * sizeof(Sums) / 4)) {}
 
-Clusters Clusters::seed(Queue& queue, const PixelMap& colors, const ClusterParams& params) {
+Clusters Clusters::seed(gpu::Recorder& recorder, const PixelMap& colors,
+                        const ClusterParams& params) {
     // With no centre in use, each pixel goes to its own cell.
-    Clusters clusters(queue, colors, params,
-                      queue.zeros(std::int64_t{4} * params.labels * params.frames));
+    Clusters clusters(recorder, colors, params,
+                      zero_words(recorder, std::int64_t{4} * params.labels * params.frames));
     clusters.params_.adaptive = 0;
     clusters.step();
     clusters.params_.adaptive = params.adaptive;
@@ -93,14 +95,15 @@ void Clusters::run(std::string_view entry_point, std::vector<Array> arrays,
                                                      {"ADAPTIVE_WEIGHT", adaptive_weight},
                                                      {"BIAS_PER_OCTAVE", bias_per_octave},
                                                      {"STILL_MEAN_DISTANCE", still_mean_distance}});
-    queue_.dispatch("segment/centers.wgsl", entry_point, std::move(arrays),
+    dispatch_shader(recorder_, "segment/centers.wgsl", entry_point, std::move(arrays),
                     ceil_div(threads, group_centers), params_, defines);
 }
 
-Clusters Clusters::from_floats(Queue& queue, const PixelMap& colors, const ClusterParams& params,
-                               const Array& floats) {
-    Clusters clusters(queue, colors, params, queue.words(std::int64_t{4} * params.labels));
-    if (queue.on_gpu()) {
+Clusters Clusters::from_floats(gpu::Recorder& recorder, const PixelMap& colors,
+                               const ClusterParams& params, const Array& floats) {
+    Clusters clusters(recorder, colors, params,
+                      new_words(recorder, std::int64_t{4} * params.labels));
+    if (on_gpu(recorder)) {
         clusters.run("import_centers", {clusters.centers_, floats}, params.labels);
     } else {
         import_centers_cpu(params, floats, clusters.centers_);
@@ -109,8 +112,8 @@ Clusters Clusters::from_floats(Queue& queue, const PixelMap& colors, const Clust
 }
 
 Array Clusters::to_floats() const {
-    Array floats = Array::empty(queue_.device(), DType::f32, {params_.rows, params_.columns, 5});
-    if (queue_.on_gpu()) {
+    Array floats = Array::empty(recorder_.device(), DType::f32, {params_.rows, params_.columns, 5});
+    if (on_gpu(recorder_)) {
         run("export_centers", {centers_, floats}, params_.labels);
     } else {
         export_centers_cpu(params_, centers_, floats);
@@ -119,9 +122,9 @@ Array Clusters::to_floats() const {
 }
 
 Array Clusters::resume(const Array& earlier_centers, const Array& earlier_seeds) {
-    const Array seeds = std::exchange(centers_, queue_.words(capacity_elements(centers_)));
-    Array next_seeds = queue_.words(capacity_elements(seeds));
-    if (queue_.on_gpu()) {
+    const Array seeds = std::exchange(centers_, new_words(recorder_, capacity_elements(centers_)));
+    Array next_seeds = new_words(recorder_, capacity_elements(seeds));
+    if (on_gpu(recorder_)) {
         run("resume", {centers_, earlier_centers, earlier_seeds, seeds, next_seeds},
             params_.labels);
     } else {
@@ -132,8 +135,8 @@ Array Clusters::resume(const Array& earlier_centers, const Array& earlier_seeds)
 
 void Clusters::assign(const PixelMap& labels) const {
     const ClusterParams params = with_row_step(params_, 1);
-    if (queue_.on_gpu()) {
-        dispatch_on_slabs(queue_, "assign", {colors_.words, centers_, labels.words}, params,
+    if (on_gpu(recorder_)) {
+        dispatch_on_slabs(recorder_, "assign", {colors_.words, centers_, labels.words}, params,
                           std::int64_t{params.rows} * params.slabs, params.adaptive != 0);
     } else {
         assign_cpu(params, colors_, centers_, labels);
@@ -141,8 +144,8 @@ void Clusters::assign(const PixelMap& labels) const {
 }
 
 void Clusters::update(const PixelMap& labels) {
-    if (queue_.on_gpu()) {
-        dispatch_on_slabs(queue_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
+    if (on_gpu(recorder_)) {
+        dispatch_on_slabs(recorder_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
                           params_, ceil_div(params_.height, params_.row_step * slab_rows));
     } else {
         sum_labels_cpu(params_, colors_, labels, centers_, sums_);
@@ -151,8 +154,8 @@ void Clusters::update(const PixelMap& labels) {
 }
 
 void Clusters::step() {
-    if (queue_.on_gpu()) {
-        dispatch_on_slabs(queue_, "assign_and_sum", {colors_.words, centers_, sums_}, params_,
+    if (on_gpu(recorder_)) {
+        dispatch_on_slabs(recorder_, "assign_and_sum", {colors_.words, centers_, sums_}, params_,
                           std::int64_t{params_.rows} * params_.slabs);
     } else {
         assign_and_sum_cpu(params_, colors_, centers_, sums_);
@@ -162,8 +165,8 @@ void Clusters::step() {
 
 void Clusters::move_centers() {
     // Each step writes a new table, since a warm start keeps the seeds.
-    const Array moved = queue_.words(capacity_elements(centers_));
-    if (queue_.on_gpu()) {
+    const Array moved = new_words(recorder_, capacity_elements(centers_));
+    if (on_gpu(recorder_)) {
         run("move_centers", {moved, centers_, sums_},
             std::int64_t{params_.labels} * params_.frames);
     } else {

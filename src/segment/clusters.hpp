@@ -6,7 +6,7 @@
 
 #include "segment/grid.hpp"
 #include "segment/pixel_map.hpp"
-#include "segment/queue.hpp"
+#include "segment/recording.hpp"
 #include "segment/tuning.hpp"
 
 // Local k-means in colour and position, after Achanta et al., "SLIC Superpixels Compared to
@@ -52,13 +52,14 @@ using Sums = std::array<std::uint64_t, 7>;
 /// The centres of each frame, and their sums, which are zero between steps.
 class Clusters {
 public:
-    Clusters(Queue& queue, PixelMap colors, const ClusterParams& params, Array centers);
+    Clusters(gpu::Recorder& recorder, PixelMap colors, const ClusterParams& params, Array centers);
 
     /// Starts each centre at the mean of its cell. A cell with no visible pixel is left unused.
-    static Clusters seed(Queue& queue, const PixelMap& colors, const ClusterParams& params);
+    static Clusters seed(gpu::Recorder& recorder, const PixelMap& colors,
+                         const ClusterParams& params);
     /// From the centres of SlicSteps.
-    static Clusters from_floats(Queue& queue, const PixelMap& colors, const ClusterParams& params,
-                                const Array& floats);
+    static Clusters from_floats(gpu::Recorder& recorder, const PixelMap& colors,
+                                const ClusterParams& params, const Array& floats);
     [[nodiscard]] Array to_floats() const;
 
     [[nodiscard]] const Array& centers() const { return centers_; }
@@ -80,7 +81,7 @@ private:
     void run(std::string_view entry_point, std::vector<Array> arrays, std::int64_t threads) const;
     void move_centers();
 
-    Queue& queue_;
+    gpu::Recorder& recorder_;
     PixelMap colors_;
     ClusterParams params_;
     Array centers_;

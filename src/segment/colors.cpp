@@ -10,7 +10,6 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
-#include "segment/defines.hpp"
 
 namespace windrow::detail::segment {
 namespace {
@@ -60,39 +59,40 @@ gpu::Defines sample_defines(const Source& source) {
                                                        {"TO_Z", row_of(2)},
                                                        {"A_OFFSET", a_offset},
                                                        {"B_OFFSET", b_offset}});
-    gpu::Defines defines{{"SAMPLE_BYTES", size_of(source.view.dtype)},
-                         {"CHANNELS", source.view.channels},
-                         {"MASK_BYTES", source.mask ? size_of(source.mask.dtype()) : 0}};
+    gpu::Defines defines =
+        gpu::with_samples({.channels = channels_of(source.view), .dtype = source.view.dtype},
+                          {{"MASK_BYTES", source.mask ? size_of(source.mask.dtype()) : 0}});
     defines.insert(defines.end(), constants.begin(), constants.end());
     return defines;
 }
 
-void dispatch_on_samples(Queue& queue, const Source& source, std::string_view entry_point,
-                         const std::vector<Array>& others, std::int64_t group_pixels, bool lab) {
+void dispatch_on_samples(gpu::Recorder& recorder, const Source& source,
+                         std::string_view entry_point, const std::vector<Array>& others,
+                         std::int64_t group_pixels, bool lab) {
     std::vector<Array> arrays{padded(source.samples)};
     if (source.mask) {
         arrays.push_back(padded(source.mask));
     }
     for (const Array& array : arrays) {
-        queue.require_room(capacity_elements(array));
+        require_room(recorder, capacity_elements(array));
     }
     arrays.insert(arrays.end(), others.begin(), others.end());
     const ImageView& view = source.view;
-    queue.dispatch(
-        "segment/colors.wgsl", entry_point, std::move(arrays),
+    dispatch_shader(
+        recorder, "segment/colors.wgsl", entry_point, std::move(arrays),
         ceil_div(view.width * view.height, group_pixels) * source.frames,
         ColorParams{static_cast<std::uint32_t>(view.width), static_cast<std::uint32_t>(view.height),
                     source.frames, lab ? 1U : 0U},
         sample_defines(source));
 }
 
-Array survey(Queue& queue, const Source& source) {
-    Array ranges = queue.zeros(std::int64_t{4} * source.frames);
-    if (queue.on_gpu()) {
-        dispatch_on_samples(queue, source, "survey", {ranges}, group_threads * survey_pixels,
+Array survey(gpu::Recorder& recorder, const Source& source) {
+    Array ranges = zero_words(recorder, std::int64_t{4} * source.frames);
+    if (on_gpu(recorder)) {
+        dispatch_on_samples(recorder, source, "survey", {ranges}, group_threads * survey_pixels,
                             false);
     } else {
-        *host_data<Range>(ranges) = survey_cpu(queue.device(), source);
+        *host_data<Range>(ranges) = survey_cpu(recorder.device(), source);
     }
     return ranges;
 }
@@ -101,18 +101,28 @@ Array upload_ranges(const Device& device, const std::vector<Range>& ranges) {
     return upload(device, std::as_bytes(std::span(ranges)), DType::u32, {4 * std::ssize(ranges)});
 }
 
-void dispatch_on_colors(Queue& queue, std::string_view entry_point, const PixelMap& colors,
-                        std::vector<Array> arrays, std::int64_t threads) {
+void dispatch_on_colors(gpu::Recorder& recorder, std::string_view entry_point,
+                        const PixelMap& colors, std::vector<Array> arrays, std::int64_t threads) {
     static const gpu::Defines defines = with_layout({{"GROUP_THREADS", group_threads},
                                                      {"STILL_MEAN_DISTANCE", still_mean_distance},
                                                      {"STILL_MEAN_SQUARE", still_mean_square},
                                                      {"STILL_PATCH_SIDE", still_patch_side}});
-    queue.dispatch("segment/color_passes.wgsl", entry_point, std::move(arrays),
-                   ceil_div(threads, group_threads),
-                   ColorParams{colors.width, colors.height, colors.frames}, defines);
+    dispatch_shader(recorder, "segment/color_passes.wgsl", entry_point, std::move(arrays),
+                    ceil_div(threads, group_threads),
+                    ColorParams{colors.width, colors.height, colors.frames}, defines);
 }
 
 }  // namespace
+
+Source source_of(const Image& image, const Array& mask) {
+    if (!image.device().is_gpu()) {
+        return {.view = host_view(image), .mask = mask};
+    }
+    return {.view = {{nullptr, image.width(), image.height(), image.channels(), image.dtype()},
+                     channels_of(image).meaning},
+            .samples = to_array(image),
+            .mask = mask};
+}
 
 ValueRange values_of(const Range& range, DType dtype) {
     const std::uint32_t low = ~range.inverted_low;
@@ -126,28 +136,27 @@ ValueRange values_of(const Range& range, DType dtype) {
     return values.low < values.high ? values : ValueRange{0, 1};
 }
 
-Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueRange>& stated,
-                  const Array& kept) {
+Array find_ranges(gpu::Recorder& recorder, const Source& source,
+                  const std::optional<ValueRange>& stated, const Array& kept) {
     const DType dtype = source.view.dtype;
     std::vector<Range> ranges(source.frames);
     if (dtype == DType::f32) {
-        const Array found = survey(queue, source);
-        queue.submit();
+        const Array found = survey(recorder, source);
         found.read_bytes(std::as_writable_bytes(std::span(ranges)));
         for (Range& range : ranges) {
-            require(range.not_finite == 0, queue.operation(),
+            require(range.not_finite == 0, recorder.operation(),
                     ": samples must be finite outside the mask, got NaN or infinity");
             range = range_of(values_of(range, dtype), dtype);
         }
     } else if (!stated && !kept) {
-        return survey(queue, source);
+        return survey(recorder, source);
     }
     if (stated) {
         std::ranges::fill(ranges, range_of(*stated, dtype));
     } else if (kept) {
-        return kept.to(queue.device());
+        return kept.to(recorder.device());
     }
-    return upload_ranges(queue.device(), ranges);
+    return upload_ranges(recorder.device(), ranges);
 }
 
 LabTables::LabTables(int chroma_steps) {
@@ -165,17 +174,18 @@ LabTables::LabTables(int chroma_steps) {
     }
 }
 
-PixelMap convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab) {
-    queue.require_room(source.view.width * source.view.height * source.frames);
+PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ranges,
+                 const LabTables* lab) {
+    require_room(recorder, source.view.width * source.view.height * source.frames);
     PixelMap colors =
-        PixelMap::empty(queue.device(), source.view.width, source.view.height, source.frames);
-    if (queue.on_gpu()) {
+        PixelMap::empty(recorder.device(), source.view.width, source.view.height, source.frames);
+    if (on_gpu(recorder)) {
         const Shape shape{sizeof(LabTables) / 4};
         const Array tables =
             lab != nullptr
-                ? upload(queue.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
-                : queue.words(shape[0]);
-        dispatch_on_samples(queue, source, "convert", {ranges, tables, colors.words},
+                ? upload(recorder.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
+                : new_words(recorder, shape[0]);
+        dispatch_on_samples(recorder, source, "convert", {ranges, tables, colors.words},
                             group_threads * convert_pixels, lab != nullptr);
     } else {
         convert_cpu(source, *host_data<Range>(ranges), lab, colors);
@@ -183,11 +193,11 @@ PixelMap convert(Queue& queue, const Source& source, const Array& ranges, const 
     return colors;
 }
 
-PixelMap shrink(Queue& queue, const PixelMap& colors) {
-    PixelMap coarse = PixelMap::empty(queue.device(), (colors.width + 1) / 2,
+PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors) {
+    PixelMap coarse = PixelMap::empty(recorder.device(), (colors.width + 1) / 2,
                                       (colors.height + 1) / 2, colors.frames);
-    if (queue.on_gpu()) {
-        dispatch_on_colors(queue, "shrink", colors, {colors.words, coarse.words},
+    if (on_gpu(recorder)) {
+        dispatch_on_colors(recorder, "shrink", colors, {colors.words, coarse.words},
                            capacity_elements(coarse.words));
     } else {
         shrink_cpu(colors, coarse);
@@ -195,38 +205,38 @@ PixelMap shrink(Queue& queue, const PixelMap& colors) {
     return coarse;
 }
 
-void hold_still(Queue& queue, const PixelMap& earlier, const PixelMap& colors) {
-    if (queue.on_gpu()) {
+void hold_still(gpu::Recorder& recorder, const PixelMap& earlier, const PixelMap& colors) {
+    if (on_gpu(recorder)) {
         const std::int64_t patches =
             ceil_div(colors.width, still_patch_side) * ceil_div(colors.height, still_patch_side);
-        dispatch_on_colors(queue, "hold_still", colors, {earlier.words, colors.words}, patches);
+        dispatch_on_colors(recorder, "hold_still", colors, {earlier.words, colors.words}, patches);
     } else {
         hold_still_cpu(earlier, colors);
     }
 }
 
-std::vector<std::uint32_t> visible_bits(Queue& queue, const PixelMap& colors) {
+std::vector<std::uint32_t> visible_bits(gpu::Recorder& recorder, const PixelMap& colors) {
     const std::int64_t across = ceil_div(colors.width, 32);
-    if (queue.on_gpu()) {
-        const Array bits = queue.words(across * colors.height);
-        dispatch_on_colors(queue, "visible_bits", colors, {colors.words, bits},
+    if (on_gpu(recorder)) {
+        const Array bits = new_words(recorder, across * colors.height);
+        dispatch_on_colors(recorder, "visible_bits", colors, {colors.words, bits},
                            across * colors.height);
-        queue.submit();
         return bits.read<std::uint32_t>();
     }
     std::vector<std::uint32_t> bits(across * colors.height);
-    cpu::parallel_for(queue.device(), colors.height, 64, [&](std::int64_t top, std::int64_t end) {
-        for (std::int64_t y = top; y < end; ++y) {
-            const auto* const row = host_data<std::uint32_t>(colors.words) + (y * colors.width);
-            for (std::int64_t x = 0; x < colors.width; x += 32) {
-                std::uint32_t word = 0;
-                for (std::int64_t i = std::min<std::int64_t>(32, colors.width - x); i-- > 0;) {
-                    word = (word << 1) | (~row[x + i] >> 31);
+    cpu::parallel_for(
+        recorder.device(), colors.height, 64, [&](std::int64_t top, std::int64_t end) {
+            for (std::int64_t y = top; y < end; ++y) {
+                const auto* const row = host_data<std::uint32_t>(colors.words) + (y * colors.width);
+                for (std::int64_t x = 0; x < colors.width; x += 32) {
+                    std::uint32_t word = 0;
+                    for (std::int64_t i = std::min<std::int64_t>(32, colors.width - x); i-- > 0;) {
+                        word = (word << 1) | (~row[x + i] >> 31);
+                    }
+                    bits[(y * across) + (x / 32)] = word;
                 }
-                bits[(y * across) + (x / 32)] = word;
             }
-        }
-    });
+        });
     return bits;
 }
 

@@ -7,8 +7,9 @@
 #include <vector>
 #include <windrow/superpixels.hpp>
 
+#include "core/rasters.hpp"
 #include "segment/pixel_map.hpp"
-#include "segment/queue.hpp"
+#include "segment/recording.hpp"
 #include "segment/tuning.hpp"
 
 // From samples to a map of packed colours. Every sample is first stretched to one of 256 levels,
@@ -17,13 +18,16 @@ namespace windrow::detail::segment {
 
 /// Images of one size, and their masks.
 struct Source {
-    ImageView view;  ///< Of one frame. Its data and stride are set only on a CPU.
+    RasterView view;  ///< Of one frame. Its data and stride are set only on a CPU.
     std::uint32_t frames = 1;
     Array samples;  ///< Only on a GPU.
     Array mask;     ///< If any.
 
-    [[nodiscard]] bool may_hide_pixels() const { return mask || view.channels % 2 == 0; }
+    [[nodiscard]] bool may_hide_pixels() const { return mask || channels_of(view).has_alpha(); }
 };
+
+/// One frame. `mask` is integers of its height and width, or none.
+Source source_of(const Image& image, const Array& mask);
 
 /// From a float's bits to a key that orders as floats do.
 constexpr std::uint32_t float_key(std::uint32_t bits) {
@@ -46,8 +50,8 @@ struct Range {
 
 /// The range of each frame: `stated`, or else `kept`, or else that of its visible samples. Waits
 /// for floats, and throws if one that is visible is not finite.
-Array find_ranges(Queue& queue, const Source& source, const std::optional<ValueRange>& stated,
-                  const Array& kept = {});
+Array find_ranges(gpu::Recorder& recorder, const Source& source,
+                  const std::optional<ValueRange>& stated, const Array& kept = {});
 
 ValueRange values_of(const Range& range, DType dtype);
 
@@ -61,17 +65,18 @@ struct LabTables {
 };
 
 /// Without `lab`, to RGB.
-PixelMap convert(Queue& queue, const Source& source, const Array& ranges, const LabTables* lab);
+PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ranges,
+                 const LabTables* lab);
 
 /// The mean of each quad of 2x2 pixels. A quad is masked only if all of it is.
-PixelMap shrink(Queue& queue, const PixelMap& colors);
+PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors);
 
 /// Takes sensor noise out of a video: each patch of 8x8 pixels that has only changed as noise does
 /// gets its `earlier` colours back. Slow drift adds up until it counts as a change.
-void hold_still(Queue& queue, const PixelMap& earlier, const PixelMap& colors);
+void hold_still(gpu::Recorder& recorder, const PixelMap& earlier, const PixelMap& colors);
 
 /// A bit for each pixel of one frame, set if it is visible, with each row in whole words. Waits.
-std::vector<std::uint32_t> visible_bits(Queue& queue, const PixelMap& colors);
+std::vector<std::uint32_t> visible_bits(gpu::Recorder& recorder, const PixelMap& colors);
 
 /// Linear RGB to XYZ over the white point's, of 512. Rows sum to 512, so that greys have no chroma.
 inline constexpr std::array<std::array<std::uint32_t, 3>, 3> xyz_matrix{

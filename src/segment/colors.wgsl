@@ -25,7 +25,7 @@ struct LabTables {
 @group(0) @binding(6) var<storage, read_write> colors: array<u32>;
 
 fn color_samples(pixel: vec4u) -> vec3u {
-#if CHANNELS < 3
+#if COLORS == 1
     return pixel.xxx;
 #else
     return pixel.xyz;
@@ -43,8 +43,8 @@ fn in_mask(index: u32) -> bool {
 }
 
 fn has_coverage(pixel: vec4u) -> bool {
-#if CHANNELS % 2 == 0
-    return bitcast<i32>(pixel[${CHANNELS - 1}]) > 0;
+#if HAS_ALPHA
+    return bitcast<i32>(pixel[${COLORS}]) > 0;
 #else
     return true;
 #endif

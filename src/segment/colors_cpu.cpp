@@ -166,14 +166,14 @@ void read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& 
 }
 
 template <class T>
-bool has_coverage(const T* pixel, int channels) {
-    return channels % 2 == 1 || static_cast<std::int32_t>(pixel[channels - 1]) > 0;
+bool has_coverage(const T* pixel, Channels channels) {
+    return !channels.has_alpha() || static_cast<std::int32_t>(pixel[channels.colors()]) > 0;
 }
 
 template <class T>
 void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask,
                 Range& total) {
-    const int channels = source.view.channels;
+    const Channels channels = channels_of(source.view);
     const T* pixel = row<const T>(source.view, y);
     Range range = total;
     const auto include = [&](T sample) {
@@ -183,19 +183,20 @@ void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>&
     };
     if (source.may_hide_pixels()) {
         read_mask(source, y, in_mask);
-        for (std::int64_t x = 0; x < source.view.width; ++x, pixel += channels) {
+        for (std::int64_t x = 0; x < source.view.width; ++x, pixel += channels.count) {
             if (in_mask[x] != 0) {
-                range.not_finite |= is_finite(pixel[channels - 1]) ? 0 : 1;
+                range.not_finite |= is_finite(pixel[channels.count - 1]) ? 0 : 1;
                 if (has_coverage(pixel, channels)) {
-                    std::for_each(pixel, pixel + (channels < 3 ? 1 : 3), include);
+                    std::for_each(pixel, pixel + channels.colors(), include);
                 }
             }
         }
     } else if constexpr (sizeof(T) == 1) {
         std::ranges::for_each(
-            HWY_DYNAMIC_DISPATCH(byte_extremes)(pixel, source.view.width * channels), include);
+            HWY_DYNAMIC_DISPATCH(byte_extremes)(pixel, source.view.width * channels.count),
+            include);
     } else {
-        std::for_each(pixel, pixel + (source.view.width * channels), include);
+        std::for_each(pixel, pixel + (source.view.width * channels.count), include);
     }
     total = range;
 }
@@ -222,15 +223,15 @@ public:
     }
 
     template <class T>
-    void convert_row(const T* pixel, int channels, std::int64_t width,
+    void convert_row(const T* pixel, Channels channels, std::int64_t width,
                      std::uint32_t* HWY_RESTRICT colors) const {
-        const int next = channels < 3 ? 0 : 1;
+        const int next = channels.is_grey() ? 0 : 1;
         const auto sum_of_parts = [&](const T* at) {
             return parts_[0][index_of(at[0])] + parts_[1][index_of(at[next])] +
                    parts_[2][index_of(at[2 * next])];
         };
         if (lab_ == nullptr) {
-            for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
+            for (std::int64_t x = 0; x < width; ++x, pixel += channels.count) {
                 colors[x] = sum_of_parts(pixel);
             }
             return;
@@ -240,7 +241,7 @@ public:
         constexpr std::uint32_t offsets = pack_color({0, a_offset, b_offset}) - a_bits;
         const std::uint32_t* const curve = lab_->curve.data();
         HWY_UNROLL(4)
-        for (std::int64_t x = 0; x < width; ++x, pixel += channels) {
+        for (std::int64_t x = 0; x < width; ++x, pixel += channels.count) {
             const std::uint64_t xyz = sum_of_parts(pixel);
             // Inverting a field subtracts it from all ones, which the offsets take away again.
             colors[x] = (curve[(xyz >> 9) & 4095] & a_bits) + (curve[(xyz >> 30) & 4095] ^ a_bits) -
@@ -303,7 +304,7 @@ Range survey_cpu(const Device& device, const Source& source) {
 
 void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
                  const PixelMap& colors) {
-    const ImageView& view = source.view;
+    const RasterView& view = source.view;
     const Converter converter(range, view.dtype, lab);
     const cpu::RowShares shares(colors.words.device(), view.height, colors.frame_pixels());
     shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
@@ -312,12 +313,12 @@ void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
             std::uint32_t* const result = host_data<std::uint32_t>(colors.words) + (y * view.width);
             with_word_type(view.dtype, [&]<class T>(T) {
                 const T* const pixels = row<const T>(view, y);
-                converter.convert_row(pixels, view.channels, view.width, result);
+                converter.convert_row(pixels, channels_of(view), view.width, result);
                 if (source.may_hide_pixels()) {
                     read_mask(source, y, in_mask);
                     for (std::int64_t x = 0; x < view.width; ++x) {
                         const bool covered =
-                            has_coverage(pixels + (x * view.channels), view.channels);
+                            has_coverage(pixels + (x * view.channels), channels_of(view));
                         result[x] = in_mask[x] != 0 && covered ? result[x] : masked_pixel;
                     }
                 }

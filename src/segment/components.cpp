@@ -5,7 +5,6 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "cpu/parallel.hpp"
-#include "segment/defines.hpp"
 #include "segment/tuning.hpp"
 
 namespace windrow::detail::segment {
@@ -25,8 +24,8 @@ gpu::Defines defines_for(std::int64_t sample_bytes, bool copy_centers) {
                         {"FRAGMENT_COST", fragment_penalty}});
 }
 
-void find_components_gpu(Queue& queue, const ComponentParams& params, const Array& samples,
-                         const Array& centers, const Labeling& labeling) {
+void find_components_gpu(gpu::Recorder& recorder, const ComponentParams& params,
+                         const Array& samples, const Array& centers, const Labeling& labeling) {
     const std::int64_t across = ceil_div(params.width, tile_side);
     const std::int64_t tiles = across * ceil_div(params.height, tile_side) * params.frames;
     const std::int64_t frame_words = across * params.height;
@@ -37,19 +36,20 @@ void find_components_gpu(Queue& queue, const ComponentParams& params, const Arra
 
     const Array values = padded(samples);
     const Array& parents = labeling.labels.words;
-    const Array states = queue.words(capacity_elements(parents));
-    const Array roots = queue.words(frame_words * params.frames);
-    const Array largest = queue.zeros(std::max<std::int64_t>(params.clusters, 1) * params.frames);
-    const Array kept = queue.words(pages * group_threads * 2);
-    const Array page_starts = queue.words(pages);
+    const Array states = new_words(recorder, capacity_elements(parents));
+    const Array roots = new_words(recorder, frame_words * params.frames);
+    const Array largest =
+        zero_words(recorder, std::max<std::int64_t>(params.clusters, 1) * params.frames);
+    const Array kept = new_words(recorder, pages * group_threads * 2);
+    const Array page_starts = new_words(recorder, pages);
 
     static const gpu::Defines for_words = defines_for(4, false);
     static const gpu::Defines with_centers = defines_for(4, true);
     const gpu::Defines for_samples = defines_for(size_of(samples.dtype()), false);
     const auto run = [&](std::string_view entry_point, std::vector<Array> arrays,
                          std::int64_t groups, const gpu::Defines* defines = nullptr) {
-        queue.dispatch("segment/components.wgsl", entry_point, std::move(arrays), groups, params,
-                       defines != nullptr ? *defines : for_words);
+        dispatch_shader(recorder, "segment/components.wgsl", entry_point, std::move(arrays), groups,
+                        params, defines != nullptr ? *defines : for_words);
     };
     run("label_tiles", {values, parents, states, roots}, tiles, &for_samples);
     run("join_tiles", {values, parents}, tiles, &for_samples);
@@ -90,13 +90,13 @@ ComponentParams params_of(const PixelMap& map) {
 
 }  // namespace
 
-Labeling label_components(Queue& queue, const PixelMap& values, bool diagonal) {
+Labeling label_components(gpu::Recorder& recorder, const PixelMap& values, bool diagonal) {
     ComponentParams params = params_of(values);
     params.diagonal = diagonal ? 1 : 0;
-    queue.require_room(values.frame_pixels());
-    Labeling labeling{values.empty_like(), queue.words(values.frames)};
-    if (queue.on_gpu()) {
-        find_components_gpu(queue, params, values.words, {}, labeling);
+    require_room(recorder, values.frame_pixels());
+    Labeling labeling{values.empty_like(), new_words(recorder, values.frames)};
+    if (on_gpu(recorder)) {
+        find_components_gpu(recorder, params, values.words, {}, labeling);
     } else if (size_of(values.words.dtype()) == 4) {
         find_components_cpu(params, values.words, {}, labeling);
     } else {
@@ -108,19 +108,19 @@ Labeling label_components(Queue& queue, const PixelMap& values, bool diagonal) {
     return labeling;
 }
 
-Labeling connect(Queue& queue, const PixelMap& assignment, const Array& centers,
+Labeling connect(gpu::Recorder& recorder, const PixelMap& assignment, const Array& centers,
                  std::uint32_t min_size, std::uint32_t max_label) {
     ComponentParams params = params_of(assignment);
     params.clusters = capacity_elements(centers) / 4 / assignment.frames;
     params.min_size = min_size;
-    Labeling labeling{queue.on_gpu() ? assignment.empty_like() : assignment,
-                      queue.words(assignment.frames)};
+    Labeling labeling{on_gpu(recorder) ? assignment.empty_like() : assignment,
+                      new_words(recorder, assignment.frames)};
     if (max_label != 0) {
         params.max_label = max_label;
-        labeling.centers = queue.zeros(std::int64_t{4} * max_label * assignment.frames);
+        labeling.centers = zero_words(recorder, std::int64_t{4} * max_label * assignment.frames);
     }
-    if (queue.on_gpu()) {
-        find_components_gpu(queue, params, assignment.words, centers, labeling);
+    if (on_gpu(recorder)) {
+        find_components_gpu(recorder, params, assignment.words, centers, labeling);
     } else {
         find_components_cpu(params, assignment.words, centers, labeling);
     }

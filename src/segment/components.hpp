@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "segment/pixel_map.hpp"
-#include "segment/queue.hpp"
+#include "segment/recording.hpp"
 
 // Connected components of equal value, by union-find, and the joining of small ones to their
 // neighbours.
@@ -38,11 +38,11 @@ struct Labeling {
 };
 
 /// Labels the components of u8, u16 or 32-bit values.
-Labeling label_components(Queue& queue, const PixelMap& values, bool diagonal);
+Labeling label_components(gpu::Recorder& recorder, const PixelMap& values, bool diagonal);
 
 /// Makes an assignment to `centers` connected. A CPU overwrites the assignment. With `max_label`,
 /// labels stop there, and the result has that many centres for each frame.
-Labeling connect(Queue& queue, const PixelMap& assignment, const Array& centers,
+Labeling connect(gpu::Recorder& recorder, const PixelMap& assignment, const Array& centers,
                  std::uint32_t min_size, std::uint32_t max_label = 0);
 
 /// Fills `labeling`, whose labels may be the same memory as the u32 `values`.

@@ -181,9 +181,14 @@ fn unite(one: u32, other: u32) {
         if a == b {
             break;
         }
-        if atomicCompareExchangeWeak(&parents[max(a, b)], max(a, b), min(a, b)).exchanged {
+        let later = max(a, b);
+        b = min(a, b);
+        let swap = atomicCompareExchangeWeak(&parents[later], later, b);
+        if swap.exchanged {
             break;
         }
+        // On Direct3D a load may stay stale for ever, but this is the parent that won.
+        a = swap.old_value;
     }
 }
 

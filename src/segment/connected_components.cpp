@@ -14,8 +14,10 @@ Components connected_components(const Array& values, const ComponentsOptions& op
             ": connectivity must be 4 or 8, got ", options.connectivity);
     require(values.dtype() != DType::f16 && values.dtype() != DType::f32, name,
             ": values must be integers, got ", values.dtype());
-    const Shape shape = values.shape();
-    require(shape.size() == 2, name, ": values must have shape (height, width), got ", shape);
+    Shape shape = values.shape();
+    require(shape.size() == 2 || (shape.size() == 3 && shape[2] == 1), name,
+            ": values must have shape (height, width) or (height, width, 1), got ", shape);
+    shape.resize(2);
 
     const Device device = values.device();
     const std::int64_t pixels = shape[0] * shape[1];
@@ -26,11 +28,10 @@ Components connected_components(const Array& values, const ComponentsOptions& op
         fail(ErrorCode::limit_exceeded, name, ": at most ", segment::max_pixels, " pixels, got ",
              pixels);
     }
-    segment::Queue queue(name, device);
+    gpu::Recorder recorder(device, name);
     const segment::PixelMap map{values.reshape(shape), static_cast<std::uint32_t>(shape[1]),
                                 static_cast<std::uint32_t>(shape[0])};
-    const segment::Labeling labeling = label_components(queue, map, options.connectivity == 8);
-    queue.submit();
+    const segment::Labeling labeling = label_components(recorder, map, options.connectivity == 8);
     return {labeling.labels.words.reshape(shape), labeling.count};
 }
 

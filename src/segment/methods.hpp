@@ -45,7 +45,7 @@ namespace segment {
 void require_no_previous(std::string_view operation, const SlicOptions& options);
 
 /// Checks an image and its options.
-Source source_of(std::string_view operation, const Image& image, const SlicOptions& options);
+Source checked_source(std::string_view operation, const Image& image, const SlicOptions& options);
 
 /// Images as packed colours, with their grid.
 struct Picture {
@@ -57,11 +57,12 @@ struct Picture {
 
 /// If the options have a count and the source may hide pixels, it must be one frame, and this
 /// waits.
-Picture prepare(Queue& queue, Method method, const Source& source, const SlicOptions& options);
+Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
+                const SlicOptions& options);
 
 ClusterParams slic_params(const PixelMap& colors, const Grid& grid, const SlicOptions& options);
 
-/// Labeling of this many pixels become labels even if they are not their cluster's largest.
+/// Components of this many pixels become labels even if they are not their cluster's largest.
 std::uint32_t min_component_size(const PixelMap& map, const Grid& grid);
 
 /// The labels have shape (frames, height, width).

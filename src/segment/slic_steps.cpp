@@ -16,10 +16,9 @@ public:
     SlicState(const Image& image, const SlicOptions& options) : options_(options) {
         constexpr std::string_view name = "SlicSteps";
         require_no_previous(name, options);
-        const Source source = source_of(name, image, options);
-        Queue queue(name, image.device());
-        picture_ = prepare(queue, Method::slic, source, options);
-        queue.submit();
+        const Source source = checked_source(name, image, options);
+        gpu::Recorder recorder(image.device(), name);
+        picture_ = prepare(recorder, Method::slic, source, options);
         options_.mask = {};
     }
 
@@ -27,8 +26,8 @@ public:
     [[nodiscard]] const PixelMap& colors() const { return picture_.colors; }
     [[nodiscard]] Shape shape() const { return {colors().height, colors().width}; }
 
-    [[nodiscard]] Clusters seed(Queue& queue) const {
-        return Clusters::seed(queue, colors(), slic_params(colors(), picture_.grid, options_));
+    [[nodiscard]] Clusters seed(gpu::Recorder& recorder) const {
+        return Clusters::seed(recorder, colors(), slic_params(colors(), picture_.grid, options_));
     }
 
     [[nodiscard]] Grid grid_of(std::string_view name, const Array& centers) const {
@@ -43,9 +42,9 @@ public:
         return {static_cast<std::uint32_t>(sides[1]), static_cast<std::uint32_t>(sides[0])};
     }
 
-    [[nodiscard]] Clusters clusters_of(Queue& queue, const Array& centers) const {
-        const Grid grid = grid_of(queue.operation(), centers);
-        return Clusters::from_floats(queue, colors(), slic_params(colors(), grid, options_),
+    [[nodiscard]] Clusters clusters_of(gpu::Recorder& recorder, const Array& centers) const {
+        const Grid grid = grid_of(recorder.operation(), centers);
+        return Clusters::from_floats(recorder, colors(), slic_params(colors(), grid, options_),
                                      centers);
     }
 
@@ -67,42 +66,36 @@ SlicSteps::SlicSteps(const Image& image, const SlicOptions& options)
     : state_(std::make_shared<const SlicState>(image, options)) {}
 
 Array SlicSteps::initial_centers() const {
-    Queue queue("SlicSteps::initial_centers", state_->device());
-    Array centers = state_->seed(queue).to_floats();
-    queue.submit();
-    return centers;
+    gpu::Recorder recorder(state_->device(), "SlicSteps::initial_centers");
+    return state_->seed(recorder).to_floats();
 }
 
 Array SlicSteps::assign(const Array& centers) const {
-    Queue queue("SlicSteps::assign", state_->device());
+    gpu::Recorder recorder(state_->device(), "SlicSteps::assign");
     const PixelMap assignment = state_->colors().empty_like();
-    state_->clusters_of(queue, centers).assign(assignment);
-    queue.submit();
+    state_->clusters_of(recorder, centers).assign(assignment);
     return assignment.words.reshape(state_->shape());
 }
 
 Array SlicSteps::update(const Array& assignment, const Array& centers) const {
-    Queue queue("SlicSteps::update", state_->device());
-    Clusters clusters = state_->clusters_of(queue, centers);
-    clusters.update(state_->map_of(queue.operation(), assignment));
-    Array moved = clusters.to_floats();
-    queue.submit();
-    return moved;
+    gpu::Recorder recorder(state_->device(), "SlicSteps::update");
+    Clusters clusters = state_->clusters_of(recorder, centers);
+    clusters.update(state_->map_of(recorder.operation(), assignment));
+    return clusters.to_floats();
 }
 
 Superpixels SlicSteps::connect(const Array& assignment, const Array& centers) const {
-    Queue queue("SlicSteps::connect", state_->device());
-    PixelMap map = state_->map_of(queue.operation(), assignment);
-    if (!queue.on_gpu()) {
+    gpu::Recorder recorder(state_->device(), "SlicSteps::connect");
+    PixelMap map = state_->map_of(recorder.operation(), assignment);
+    if (!on_gpu(recorder)) {
         // The CPU works in place.
         map = map.empty_like();
-        cpu::parallel_copy(queue.device(), host_bytes(map.words), host_bytes(assignment),
+        cpu::parallel_copy(recorder.device(), host_bytes(map.words), host_bytes(assignment),
                            capacity_bytes(assignment));
     }
     const Labeling labeling =
-        segment::connect(queue, map, state_->clusters_of(queue, centers).centers(),
-                         min_component_size(map, state_->grid_of(queue.operation(), centers)));
-    queue.submit();
+        segment::connect(recorder, map, state_->clusters_of(recorder, centers).centers(),
+                         min_component_size(map, state_->grid_of(recorder.operation(), centers)));
     return WarmStart::result(labeling.labels.words.reshape(state_->shape()), labeling.count,
                              nullptr);
 }

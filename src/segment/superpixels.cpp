@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
+#include "primitives/value_range.hpp"
 #include "segment/methods.hpp"
 
 namespace windrow {
@@ -27,11 +28,7 @@ void check_options(std::string_view name, const SlicOptions& options) {
     require(options.row_step >= 0, name, ": row_step must not be negative, got ", options.row_step);
     require(options.color_space == ColorSpace::lab || options.color_space == ColorSpace::rgb, name,
             ": color_space must be lab or rgb, got ", static_cast<int>(options.color_space));
-    if (options.range) {
-        const auto [low, high] = *options.range;
-        require(low < high && std::isfinite(low) && std::isfinite(high), name,
-                ": range must be finite with low below high, got ", low, " to ", high);
-    }
+    check_range(name, options.range);
 }
 
 /// Throws unless the options suit images of this size, with a mask of `mask_shape`.
@@ -46,8 +43,10 @@ void check_input(std::string_view name, const Device& device, const ImageView& v
         require_same_device(name, device, mask.device());
         require(mask.dtype() != DType::f16 && mask.dtype() != DType::f32, name,
                 ": mask must be integers, got ", mask.dtype());
-        require(mask.shape() == mask_shape, name, ": mask must have the image's shape ", mask_shape,
-                ", got ", mask.shape());
+        Shape as_image = mask_shape;
+        as_image.push_back(1);
+        require(mask.shape() == mask_shape || mask.shape() == as_image, name,
+                ": mask must have the image's shape ", mask_shape, ", got ", mask.shape());
     }
 }
 
@@ -78,7 +77,7 @@ SlicOptions as_slic_options(const SuperpixelsOptions& options) {
 
 Superpixels run_single(std::string_view name, Method method, const Image& image,
                        const SlicOptions& options) {
-    const Source source = source_of(name, image, options);
+    const Source source = checked_source(name, image, options);
     check_previous(name, method, source.view, options);
     Superpixels result = run_method(name, image.device(), method, source, options);
     result.labels = result.labels.reshape({image.height(), image.width()});
@@ -108,9 +107,7 @@ std::int64_t frames_at_once(const Device& device, const Source& source,
 
 void copy_into(const Array& from, const Array& to) {
     if (to.device().is_gpu()) {
-        Batch batch(to.device());
-        gpu::copy(batch, from, to);
-        batch.submit();
+        gpu::Recorder(to.device(), "copy").copy(from, to);
     } else {
         std::memcpy(host_bytes(to), host_bytes(from), capacity_bytes(to));
     }
@@ -130,10 +127,9 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
             ": samples must be u8, u16 or f32, got ", dtype);
     const Device device = images.device();
     const Shape label_shape{shape[0], shape[1], shape[2]};
-    Source all{.view = {.width = shape[2],
-                        .height = shape[1],
-                        .channels = shape.size() == 4 ? static_cast<int>(shape[3]) : 1,
-                        .dtype = dtype},
+    const Channels channels =
+        Channels::of_picture(shape.size() == 4 ? static_cast<int>(shape[3]) : 1);
+    Source all{.view = {{nullptr, shape[2], shape[1], channels.count, dtype}, channels.meaning},
                .mask = options.mask};
     all.view.row_stride = all.view.width * all.view.channels * size_of(dtype);
     check_input(name, device, all.view, label_shape, options);
@@ -175,20 +171,11 @@ void require_no_previous(std::string_view operation, const SlicOptions& options)
     }
 }
 
-Source source_of(std::string_view operation, const Image& image, const SlicOptions& options) {
+Source checked_source(std::string_view operation, const Image& image, const SlicOptions& options) {
     require(static_cast<bool>(image), operation, ": image must be an image, got none");
-    Source source{.view = {.width = image.width(),
-                           .height = image.height(),
-                           .channels = image.channels(),
-                           .dtype = image.dtype()},
-                  .mask = options.mask};
-    check_input(operation, image.device(), source.view, {image.height(), image.width()}, options);
-    if (image.device().is_gpu()) {
-        source.samples = to_array(image);
-    } else {
-        source.view = host_view(image);
-    }
-    return source;
+    const ImageView format{.width = image.width(), .height = image.height()};
+    check_input(operation, image.device(), format, {image.height(), image.width()}, options);
+    return source_of(image, options.mask);
 }
 
 }  // namespace detail::segment
@@ -197,10 +184,9 @@ using detail::segment::Method;
 
 ValueRange value_range(const Image& image, const Array& mask) {
     using namespace detail::segment;
-    const Source source = source_of("value_range", image, {.mask = mask});
-    Queue queue("value_range", image.device());
-    const Array ranges = find_ranges(queue, source, std::nullopt);
-    queue.submit();
+    const Source source = checked_source("value_range", image, {.mask = mask});
+    detail::gpu::Recorder recorder(image.device(), "value_range");
+    const Array ranges = find_ranges(recorder, source, std::nullopt);
     Range range{};
     ranges.read_bytes(std::as_writable_bytes(std::span(&range, 1)));
     return values_of(range, image.dtype());

@@ -28,7 +28,8 @@ std::int64_t visible_area(const Image& image, const std::uint8_t* mask) {
 }  // namespace
 
 Survey survey_part(const Image& image, const Array& mask) {
-    const Range keys = survey_cpu(image.device(), source_of("superpixels", image, {.mask = mask}));
+    const Range keys =
+        survey_cpu(image.device(), checked_source("superpixels", image, {.mask = mask}));
     Survey survey{.area = image.width() * image.height()};
     if (mask || image.has_alpha()) {
         const Array flags = !mask || mask.dtype() == DType::u8 ? mask : not_equal(mask, 0);

@@ -293,6 +293,20 @@ TEST(MergeRegions, TakesTheMostAlikePairEachTime) {
     }
 }
 
+TEST(MergeRegions, MeasuresTheToleranceInAStatedRange) {
+    const Device cpu = Device::cpu();
+    const Array labels = Labels{3, 1, {1, 2, 3}}.on(cpu);
+    const Image deep = to_image(upload(cpu, std::vector<std::uint16_t>{200, 400, 4000}, {1, 3}));
+    EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20}).count(), 1);
+    EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20, .range = ValueRange{0, 4095}})
+                  .labels()
+                  .read<std::uint32_t>(),
+              (Words{1, 1, 2}));
+    EXPECT_TRUE(throws(invalid, "got 5 to 5", [&] {
+        return merge_regions(labels, deep, {.tolerance = 20, .range = ValueRange{5, 5}});
+    }));
+}
+
 TEST(MergeRegions, ASlowGradientDoesNotChainIntoOneRegion) {
     Labels labels{256, 1, Words(256)};
     Bytes ramp(256);
@@ -377,6 +391,21 @@ TEST(Regions, ComeFromSuperpixelsAndComponents) {
     EXPECT_EQ(region_stats(slic(to_image(images), {.size = 2})).area.read<std::uint32_t>(),
               (Words{4, 4}));
     EXPECT_TRUE(throws(invalid, "shape (2, 4, 3)", [&] { return Regions(slic_batch(images)); }));
+}
+
+TEST(Regions, AThirdAxisOfOneIsNoVolume) {
+    for (const Device& device : all_devices()) {
+        const Array flags = upload(device, Bytes{1, 0, 1, 1, 0, 1}, {2, 3, 1});
+        const Array labels = connected_components(flags).labels;
+        ASSERT_EQ(labels.shape(), (Shape{2, 3}));
+        const Array deep = labels.reshape({2, 3, 1});
+        EXPECT_EQ(region_stats(deep).area.read<std::uint32_t>(), (Words{2, 2}));
+        EXPECT_EQ(paint_regions(deep, upload(device, Bytes{7, 9})).read<std::uint8_t>(),
+                  (Bytes{7, 0, 9, 7, 0, 9}));
+        EXPECT_EQ(draw_boundaries(deep, to_image(flags)).read<std::uint8_t>(),
+                  draw_boundaries(labels, to_image(flags)).read<std::uint8_t>());
+        EXPECT_TRUE(throws(invalid, "a batch", [&] { return Regions(slic_batch(flags)); }));
+    }
 }
 
 TEST(Regions, BadInputIsNamed) {

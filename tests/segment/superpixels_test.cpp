@@ -202,7 +202,7 @@ TEST_P(BothMethods, TreatTransparencyAsAMaskAndIgnoreWhatItHides) {
     const Array mask =
         mask_of<std::int32_t>(121, 90, [](int x, int) { return x < 41 ? 0 : 1 << 20; });
     EXPECT_TRUE(everywhere(with_alpha(41), {.count = 30}) ==
-                everywhere(scene, {.count = 30, .mask = mask}));
+                everywhere(scene, {.count = 30, .mask = mask.reshape({90, 121, 1})}));
     EXPECT_TRUE(everywhere(with_alpha(0), {.count = 30}) == everywhere(scene, {.count = 30}));
 }
 
