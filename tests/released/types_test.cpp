@@ -93,8 +93,8 @@ static_assert(count_from_zero({YuvFormat::i420, YuvFormat::nv12, YuvFormat::i010
                                YuvFormat::p010}));
 static_assert(count_from_zero({YuvMatrix::bt601, YuvMatrix::bt709, YuvMatrix::bt2020}));
 
-static_assert(std::is_same_v<decltype(Superpixels::labels), Array> &&
-              std::is_same_v<decltype(Superpixels::count), Array>);
+static_assert(std::is_same_v<decltype(Superpixels::labels), Array>);
+static_assert(std::is_same_v<decltype(Superpixels::count), Array>);
 static_assert(std::is_same_v<Shape, std::vector<Int>>);
 static_assert(std::is_same_v<TileFunction, std::function<Array(const Array&)>>);
 static_assert(std::is_same_v<webgpu::Recording, std::shared_ptr<const void>>);
