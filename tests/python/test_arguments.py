@@ -77,7 +77,7 @@ CALLS = [
     (wr.SlicSteps, {"image": RGB, **SLIC}),
     (wr.connected_components, {"values": LABELS}),
     (wr.Regions, {"labels": LABELS, "count": 4}),
-    (wr.merge_regions, {"regions": LABELS, "image": RGB, "tolerance": 9}),
+    (wr.merge_regions, {"regions": LABELS, "image": RGB, "tolerance": 9, **SEGMENT}),
     (wr.draw_boundaries, {"labels": LABELS, "image": RGB}),
     (wr.TileGrid, {"width": 9, "height": 9}),
     (wr.TileGrid.rect, {"self": GRID, "index": 0}),

@@ -69,6 +69,11 @@ GREY_CHAINS = {
         values, flags_of(grey), wr.exclusive_scan(flags_of(grey)), wr.sort(values.reshape(2000))
     ),
     "float flags": lambda grey, values: wr.compact_indices(weighted(grey, values)),
+    "components": lambda grey, _: wr.connected_components(flags_of(grey)).labels,
+    "mask of an image": lambda grey, _: wr.slic(wr.median(grey), mask=flags_of(grey)).labels,
+    "merge": lambda grey, _: wr.merge_regions(flags_of(grey), wr.median(grey), count=1).labels,
+    "lines": lambda grey, _: wr.draw_boundaries(flags_of(grey), wr.median(grey)),
+    "paint": lambda grey, _: wr.paint_regions(flags_of(grey), [7]),
     "labels": lambda grey, _: wr.region_stats(flags_of(grey), grey).mean,
     "mask": lambda grey, _: wr.superpixels(grey, count=9, mask=flags_of(grey)).labels,
 }
