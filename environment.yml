@@ -12,6 +12,7 @@ dependencies:
   - tbb-devel=2023.1
   # Files. pkg-config finds libvips only when glib and expat are there.
   - libvips=8.18
+  - cairo=1.18
   - glib=2.90
   - expat=2.8
   - pkg-config=0.29
@@ -38,6 +39,9 @@ dependencies:
   - distributed=2026.8
   - zarr=3.4
   - resvg=0.47
+  - poppler=26.05
+  - ghostscript=10.08
+  - ezdxf=1.4
   # Build and checks
   - cxx-compiler=2.0
   - cmake=4.4

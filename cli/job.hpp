@@ -36,7 +36,7 @@ enum class Content {
     picture,  ///< For write_image(), or a video if the input is one.
     labels,   ///< For write_labels(), or a video if the input is one.
     array,    ///< .npy
-    drawing,  ///< .svg
+    drawing,  ///< For write_drawing().
     table,    ///< .csv or .json
 };
 

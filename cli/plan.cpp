@@ -35,7 +35,7 @@ Extensions extensions_for(Content content) {
         case Content::array:
             return {".npy"};
         case Content::drawing:
-            return {".svg"};
+            return {".svg", ".pdf", ".eps", ".dxf"};
         default:
             return {".csv", ".json"};
     }

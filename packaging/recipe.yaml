@@ -32,6 +32,7 @@ requirements:
     - libhwy 1.4.*
     - tbb-devel
     - libvips 8.18.*
+    - cairo
     - libtiff
     - libpng
     - zlib

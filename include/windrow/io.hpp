@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <vector>
 #include <windrow/image.hpp>
+#include <windrow/trace.hpp>
 
 // Image and array files. Link windrow::io. A path is only a name: no part of it is an option or a
 // pattern. A written file appears whole or not at all, and until then an older one stays as it was.
@@ -67,5 +68,9 @@ void write_labels(const std::filesystem::path& path, const Array& labels,
 
 /// Writes any array in NumPy's format.
 void write_npy(const std::filesystem::path& path, const Array& array);
+
+/// Writes a result of trace() to .svg, .pdf, .eps or .dxf. EPS has no transparency, so translucent
+/// colours are mixed with white there.
+void write_drawing(const std::filesystem::path& path, const Drawing& drawing);
 
 }  // namespace windrow

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 #include <windrow/image.hpp>
+#include <windrow/primitives.hpp>
 
 namespace windrow {
 
@@ -38,7 +40,7 @@ struct Curve {
     bool clockwise = false;  ///< Whether an arc turns clockwise, as seen on the screen.
 };
 
-/// A closed outline: its last curve ends at `start`.
+/// An outline, whose last curve ends at `start`. Only a stroke may end elsewhere, and is then open.
 struct Contour {
     Point start;
     std::vector<Curve> curves;
@@ -63,6 +65,9 @@ struct Fill {
 struct Path {
     Fill fill;
     std::vector<Contour> contours;
+    /// If not 0, the contours are not filled, but drawn by a round pen that is this many pixels
+    /// wide.
+    double stroke_width = 0;
 };
 
 enum class TracePreset {
@@ -78,14 +83,23 @@ struct Drawing {
     std::int64_t height = 0;
     TracePreset preset = TracePreset::art;  ///< The one that was used: never `automatic`.
     std::vector<Path> paths;                ///< In the order of painting, bottom first.
+    /// The size of the whole canvas on paper. If both are 0 it has none, and 96 pixels make an
+    /// inch.
+    double width_mm = 0;
+    double height_mm = 0;
+    /// Whether the paths are not stacked, so that each can be cut or plotted by itself.
+    bool cutout = false;
+    /// What trace() stretched, clipped or left out unasked, or could not do, in words for the user.
+    std::vector<std::string> notes;
 };
 
 struct TraceOptions {
     TracePreset preset = TracePreset::automatic;
     /// At most this many flat colours, from 1 to 256, not counting full transparency. 0 takes as
-    /// many as the picture needs.
+    /// many as the picture needs. A single colour is that of the ink, and the background goes.
     int colors = 0;
     /// If not empty, only these flat colours are used: at most 256. Not together with `colors`.
+    /// Full transparency stands for the background, unless another of them is near its colour.
     std::vector<Rgba> palette;
     /// From 0, for the fewest shapes and curves, to 1, for the closest likeness.
     double detail = 0.5;
@@ -94,13 +108,35 @@ struct TraceOptions {
     /// Shapes are normally stacked, so that no hairline shows between them. Cut-out shapes do not
     /// overlap, and each colour is one path: for cutters and plotters.
     bool cutout = false;
+    /// Leaves out the colour or smooth shading that runs along the picture's edge, wherever it is,
+    /// as in the holes of letters. It then does not count as one of `colors`.
+    bool remove_background = false;
+    /// Shapes and holes of fewer pixels than this join their neighbours.
+    double min_area = 0;
+    /// If not 0, this is line art whose ink is what is darker, over white. From 1 to 255 it is an
+    /// 8-bit level, and below 1 a share of white.
+    double threshold = 0;
+    /// Strokes along the middle of lines, in place of their outlines. The background goes.
+    bool centerline = false;
+    /// If not empty, the canvas's width on paper, such as "100mm": in mm, cm, m, in, pt or px.
+    std::string width;
+    /// If not 0, the pixels to an inch on paper. Not together with `width`.
+    double dpi = 0;
+    /// The samples that stand for black and white. By default those of the image's type, but floats
+    /// that lie well outside 0 to 1 are stretched, with a note.
+    std::optional<ValueRange> range;
 };
 
-/// Traces any image to filled shapes. Per-pixel work runs on the image's device, and the result is
-/// the same on every device. Waits.
+/// Traces any image to filled shapes or strokes. Per-pixel work runs on the image's device, and the
+/// result is the same on every device. Waits.
 Drawing trace(const Image& image, const TraceOptions& options = {});
 
-/// A plain SVG document of filled paths. Coordinates are rounded to a hundredth of a pixel.
+/// A plain SVG document. Coordinates are rounded to a hundredth of a pixel. A cut-out drawing has a
+/// layer for each colour, as Inkscape reads them.
 std::string to_svg(const Drawing& drawing);
+
+/// A DXF document of outlines in millimetres, with a layer for each colour. Arcs stay arcs, and
+/// cubics become arcs. It refuses stacked shapes, whose hidden edges would be cut too.
+std::string to_dxf(const Drawing& drawing);
 
 }  // namespace windrow

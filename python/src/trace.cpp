@@ -41,8 +41,11 @@ public:
                              (*this)(fill.stops));
     }
     nb::object operator()(const Path& path) const {
-        return invoke_python(types_.attr("Path"), (*this)(path.fill), (*this)(path.contours));
+        return invoke_python(types_.attr("Path"), (*this)(path.fill), (*this)(path.contours),
+                             path.stroke_width);
     }
+
+    nb::object operator()(const std::string& note) const { return nb::cast(note); }
 
     template <class T>
     nb::object operator()(const std::vector<T>& items) const {
@@ -115,8 +118,11 @@ Path to_path(const Argument& path) {
                      .start = to_point(fill.member("start")),
                      .end = to_point(fill.member("end")),
                      .stops = each(fill.member("stops"), to_stop)},
-            .contours = each(path.member("contours"), to_contour)};
+            .contours = each(path.member("contours"), to_contour),
+            .stroke_width = path.member("stroke_width")};
 }
+
+std::string to_text(const Argument& text) { return text.is_none() ? "" : text.text(); }
 
 }  // namespace
 
@@ -124,10 +130,21 @@ void bind_trace(nb::module_& module) {
     nb::class_<Drawing>(module, "Drawing")
         .def_ro("width", &Drawing::width)
         .def_ro("height", &Drawing::height)
+        .def_ro("width_mm", &Drawing::width_mm)
+        .def_ro("height_mm", &Drawing::height_mm)
+        .def_ro("cutout", &Drawing::cutout)
+        .def("notes", [](const Drawing& drawing) { return ToPython()(drawing.notes); })
         .def("preset", [](const Drawing& drawing) { return python_name(drawing.preset); })
         .def("paths", [](const Drawing& drawing) { return ToPython()(drawing.paths); });
     define(module, "drawing", [](Arguments a) {
-        return Drawing{a["width"], a["height"], a["preset"], each(a["paths"], to_path)};
+        return Drawing{.width = a["width"],
+                       .height = a["height"],
+                       .preset = a["preset"],
+                       .paths = each(a["paths"], to_path),
+                       .width_mm = a["width_mm"],
+                       .height_mm = a["height_mm"],
+                       .cutout = a["cutout"],
+                       .notes = each(a["notes"], to_text)};
     });
     define(
         module, "trace",
@@ -138,10 +155,18 @@ void bind_trace(nb::module_& module) {
                              .palette = each(a["palette"], to_rgba),
                              .detail = a["detail"],
                              .gradients = a["gradients"],
-                             .cutout = a["cutout"]});
+                             .cutout = a["cutout"],
+                             .remove_background = a["remove_background"],
+                             .min_area = a["min_area"],
+                             .threshold = a["threshold"],
+                             .centerline = a["centerline"],
+                             .width = to_text(a["width"]),
+                             .dpi = a["dpi"],
+                             .range = a["range"].range()});
         },
         detail::trace_cost);
     module.def("to_svg", &to_svg, Unlock());
+    module.def("to_dxf", &to_dxf, Unlock());
 }
 
 }  // namespace windrow::python

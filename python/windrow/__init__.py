@@ -142,6 +142,7 @@ from windrow._trace import (
     Point,
     Rgba,
     TracePreset,
+    to_dxf,
     to_svg,
     trace,
 )
@@ -273,6 +274,7 @@ __all__ = [
     "tanh",
     "threads",
     "to_array",
+    "to_dxf",
     "to_image",
     "to_levels",
     "to_svg",

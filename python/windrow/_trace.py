@@ -1,4 +1,4 @@
-"""Images to filled shapes and SVG."""
+"""Images to filled shapes or strokes, and those to SVG and DXF."""
 
 import enum
 import functools
@@ -63,7 +63,7 @@ class Curve:
 
 @dataclass(frozen=True, slots=True)
 class Contour:
-    """A closed outline: its last curve ends at `start`."""
+    """An outline, whose last curve ends at `start`. Only a stroke may end elsewhere."""
 
     start: Point
     curves: tuple[Curve, ...]
@@ -98,10 +98,14 @@ class Fill:
 
 @dataclass(frozen=True, slots=True)
 class Path:
-    """One shape, filled by the non-zero rule. Outer contours run clockwise, and holes not."""
+    """One shape, filled by the non-zero rule. Outer contours run clockwise, and holes not.
+
+    If `stroke_width` is not 0, the contours are instead drawn by a round pen that many pixels wide.
+    """
 
     fill: Fill
     contours: tuple[Contour, ...]
+    stroke_width: float = 0
 
 
 class TracePreset(Choice):
@@ -115,10 +119,19 @@ class TracePreset(Choice):
 
 
 class Drawing:
-    """Filled shapes on a canvas. A notebook shows it. To edit one, make another from paths."""
+    """Shapes on a canvas. A notebook shows it. To edit one, make another from paths."""
 
     def __init__(
-        self, width: int, height: int, paths: Sequence[Path], *, preset: TracePreset | str = "art"
+        self,
+        width: int,
+        height: int,
+        paths: Sequence[Path],
+        *,
+        preset: TracePreset | str = "art",
+        width_mm: float = 0,
+        height_mm: float = 0,
+        cutout: bool = False,
+        notes: Sequence[str] = (),
     ) -> None:
         self._handle = _core.drawing(**native_arguments("drawing", Drawing.__init__, locals()))
 
@@ -137,6 +150,26 @@ class Drawing:
         """The one that trace() used: never `automatic`."""
         return TracePreset(self._handle.preset())
 
+    @property
+    def width_mm(self) -> float:
+        """Of the whole canvas on paper. If it is 0, then 96 pixels make an inch."""
+        return self._handle.width_mm
+
+    @property
+    def height_mm(self) -> float:
+        """Of the whole canvas on paper, or 0."""
+        return self._handle.height_mm
+
+    @property
+    def cutout(self) -> bool:
+        """Whether the paths are not stacked, so that each can be cut or plotted by itself."""
+        return self._handle.cutout
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What trace() stretched, clipped or left out unasked, or could not do."""
+        return self._handle.notes()
+
     @functools.cached_property
     def paths(self) -> tuple[Path, ...]:
         """In the order of painting, bottom first."""
@@ -149,7 +182,9 @@ class Drawing:
         return to_svg(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(Drawing, preset=self.preset), (self.width, self.height, self.paths)
+        names = ("preset", "width_mm", "height_mm", "cutout", "notes")
+        options = {name: getattr(self, name) for name in names}
+        return functools.partial(Drawing, **options), (self.width, self.height, self.paths)
 
 
 def _palette(operation: str, name: str, palette: object) -> list[Any]:
@@ -170,18 +205,37 @@ def trace(
     detail: float = 0.5,
     gradients: bool = True,
     cutout: bool = False,
+    remove_background: bool = False,
+    min_area: float = 0,
+    threshold: float = 0,
+    centerline: bool = False,
+    width: str | None = None,
+    dpi: float = 0,
+    range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Drawing:
-    """Traces an image to filled shapes. Waits.
+    """Traces an image to filled shapes or strokes. Waits.
 
     Args:
         image: Grey or colour, with or without alpha.
         preset: "automatic", "art", "line", "pixel" or "photo".
         colors: At most this many flat colours, up to 256. 0 takes as many as the picture needs.
-        palette: If not empty, the only colours to use, each (r, g, b) or (r, g, b, a).
+            A single colour is that of the ink, and the background goes.
+        palette: If not empty, the only colours to use, each (r, g, b) or (r, g, b, a). Full
+            transparency stands for the background, unless another of them is near its colour.
         detail: From 0, for the fewest shapes and curves, to 1, for the closest likeness.
         gradients: Whether smooth areas may get gradients. Never with `colors` or `palette`.
         cutout: Shapes that do not overlap, one path a colour, for cutters and plotters.
+        remove_background: Leaves out the colour along the picture's edge, in the holes of letters
+            too. It then does not count as one of `colors`.
+        min_area: Shapes and holes of fewer pixels than this join their neighbours.
+        threshold: If not 0, this is line art whose ink is what is darker. From 1 to 255 it is an
+            8-bit level, and below 1 a share of white.
+        centerline: Strokes along the middle of lines, in place of their outlines.
+        width: The canvas's width on paper, such as "100mm": in mm, cm, m, in, pt or px.
+        dpi: Or the pixels to an inch on paper.
+        range: The samples that stand for black and white. By default those of the image's type,
+            but floats that lie well outside 0 to 1 are stretched, with a note.
         device: Where host data is processed.
     """
     handle = call(trace, locals())
@@ -191,5 +245,10 @@ def trace(
 
 
 def to_svg(drawing: Drawing) -> str:
-    """A plain SVG document of filled paths."""
+    """A plain SVG document. A cut-out drawing has a layer for each colour."""
     return _core.to_svg(expect("to_svg", "drawing", drawing, Drawing)._handle)
+
+
+def to_dxf(drawing: Drawing) -> str:
+    """A DXF document of lines and arcs in millimetres. It refuses shapes that are stacked."""
+    return _core.to_dxf(expect("to_dxf", "drawing", drawing, Drawing)._handle)

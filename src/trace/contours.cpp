@@ -6,11 +6,6 @@
 namespace windrow::detail::tracing {
 namespace {
 
-double sweep_of(Point start, const Curve& arc) {
-    const double small = 2 * std::asin(std::min(1.0, distance(start, arc.end) / (2 * arc.radius)));
-    return (arc.large ? (2 * pi) - small : small) * (arc.clockwise ? 1 : -1);
-}
-
 /// One curve for two, if it passes within `tolerance` of them and of the `joints` already dropped.
 std::optional<Curve> joined(Point start, const Curve& first, const Curve& second,
                             const std::vector<Point>& joints, double tolerance) {
@@ -53,6 +48,11 @@ Curve arc_to(Point start, Point end, double sweep) {
         return line_to(end);
     }
     return {CurveKind::arc, end, {}, {}, radius, std::abs(sweep) > pi, sweep > 0};
+}
+
+double sweep_of(Point start, const Curve& arc) {
+    const double small = 2 * std::asin(std::min(1.0, distance(start, arc.end) / (2 * arc.radius)));
+    return (arc.large ? (2 * pi) - small : small) * (arc.clockwise ? 1 : -1);
 }
 
 Place place_on(Point start, const Curve& curve, double t) {

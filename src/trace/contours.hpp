@@ -12,6 +12,8 @@ inline Point end_of(const Contour& contour) {
 
 /// The arc from `start` that turns by `sweep`, clockwise if that is positive.
 Curve arc_to(Point start, Point end, double sweep);
+/// How far an arc turns.
+double sweep_of(Point start, const Curve& arc);
 
 struct Place {
     Point at;

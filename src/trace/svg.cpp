@@ -1,10 +1,11 @@
 #include <cmath>
 #include <windrow/trace.hpp>
 
-#include "core/fail.hpp"
 #include "core/interrupt.hpp"
+#include "trace/documents.hpp"
+#include "trace/physical_size.hpp"
 
-namespace windrow {
+namespace windrow::detail::tracing {
 namespace {
 
 /// Lengths are whole hundredths, so that relative coordinates add up without drift.
@@ -20,8 +21,6 @@ struct Fixed {
 };
 
 std::int64_t fixed(double value, double scale = steps_per_pixel) {
-    detail::require(std::abs(value) < 1e12, "to_svg: numbers must be finite and below 1e12, got ",
-                    value);
     return std::llround(value * scale);
 }
 
@@ -48,18 +47,21 @@ class PathData {
 public:
     explicit PathData(std::string& text) : text_(text) {}
 
-    void add(const Contour& contour) {
+    void add(const Contour& contour, bool closed) {
         const Fixed start = fixed(contour.start);
         command_ = 0;
         put('M', {start.x, start.y});
         pen_ = start;
         for (const Curve& curve : contour.curves) {
             const bool closes = &curve == &contour.curves.back() && fixed(curve.end) == start;
-            if (!closes || curve.kind != CurveKind::line) {
+            if (!closed || !closes || curve.kind != CurveKind::line) {
                 add(curve);
             }
         }
-        text_ += 'z';
+        // A stroke of no length is a dot, if it is closed.
+        if (closed || command_ == 'M') {
+            text_ += 'z';
+        }
     }
 
 private:
@@ -116,12 +118,7 @@ std::string attribute(std::string_view name, const std::string& value) {
 
 std::string color_attributes(std::string_view color_name, std::string_view opacity_name,
                              Rgba color) {
-    std::string hex = "#";
-    for (const int level : {color.r, color.g, color.b}) {
-        constexpr std::string_view digits = "0123456789abcdef";
-        hex += {digits[level / 16], digits[level % 16]};
-    }
-    return attribute(color_name, hex) +
+    return attribute(color_name, hex_of(color)) +
            (color.a == 255 ? "" : attribute(opacity_name, fraction(color.a / 255.0)));
 }
 
@@ -148,47 +145,93 @@ std::string gradient_element(const Fill& fill, const std::string& id) {
     return text + "</" + tag + ">\n";
 }
 
-}  // namespace
-
-std::string to_svg(const Drawing& drawing) {
+std::string size_attributes(const Drawing& drawing) {
     const std::string width = std::to_string(drawing.width);
     const std::string height = std::to_string(drawing.height);
-    std::string text = "<svg" + attribute("xmlns", "http://www.w3.org/2000/svg") +
-                       attribute("width", width) + attribute("height", height) +
-                       attribute("viewBox", "0 0 " + width + ' ' + height);
+    const std::string view = attribute("viewBox", "0 0 " + width + ' ' + height);
+    if (!has_physical_size(drawing)) {
+        return attribute("width", width) + attribute("height", height) + view;
+    }
+    const Point pixel = mm_per_pixel("to_svg", drawing);
+    const auto mm = [](double value) {
+        return (value < 1 ? "0" : "") + decimal(fixed(value, 1e4), 4) + "mm";
+    };
+    return attribute("width", mm(drawing.width_mm)) + attribute("height", mm(drawing.height_mm)) +
+           view + (has_square_pixels(pixel) ? "" : attribute("preserveAspectRatio", "none"));
+}
+
+std::string gradient_id(const Drawing& drawing, const Path& path) {
+    return 'g' + std::to_string(&path - drawing.paths.data());
+}
+
+void add_paths(const Drawing& drawing, std::span<const Path> paths, std::string& text) {
+    for (const Path& path : paths) {
+        poll_interrupt();
+        const bool stroked = path.stroke_width > 0;
+        const std::string paint = stroked ? "stroke" : "fill";
+        text += stroked ? "<path" + attribute("fill", "none") : "<path";
+        text += path.fill.kind == FillKind::solid
+                    ? color_attributes(paint, paint + "-opacity", path.fill.color)
+                    : attribute(paint, "url(#" + gradient_id(drawing, path) + ')');
+        if (stroked) {
+            text += attribute("stroke-width", decimal(fixed(path.stroke_width))) +
+                    attribute("stroke-linecap", "round") + attribute("stroke-linejoin", "round");
+        }
+        text += " d=\"";
+        PathData data(text);
+        for (const Contour& contour : path.contours) {
+            data.add(contour, is_closed(path, contour));
+        }
+        text += "\"/>\n";
+    }
+}
+
+/// A name starts with its number, by which plotting software picks a layer.
+void add_layers(const Drawing& drawing, std::string& text) {
+    int count = 0;
+    for (const ColorLayer& layer : layers_of(drawing)) {
+        const std::string number = std::to_string(++count);
+        text += "<g" + attribute("id", "layer" + number) +
+                attribute("inkscape:groupmode", "layer") +
+                attribute("inkscape:label", number + ' ' + hex_of(layer.color)) + ">\n";
+        add_paths(drawing, layer.paths, text);
+        text += "</g>\n";
+    }
+}
+
+}  // namespace
+}  // namespace windrow::detail::tracing
+
+namespace windrow {
+
+std::string to_svg(const Drawing& drawing) {
+    using namespace detail::tracing;
+    check_numbers("to_svg", drawing);
+    std::string text = "<svg" + attribute("xmlns", "http://www.w3.org/2000/svg");
+    if (drawing.cutout) {
+        text += attribute("xmlns:inkscape", "http://www.inkscape.org/namespaces/inkscape");
+    }
+    text += size_attributes(drawing);
     // Squares share their edges, which only a renderer that does not antialias keeps tight.
     if (drawing.preset == TracePreset::pixel) {
         text += attribute("shape-rendering", "crispEdges");
     }
     text += ">\n";
 
-    const auto id_of = [&](const Path& path) {
-        return 'g' + std::to_string(&path - drawing.paths.data());
-    };
-    bool has_gradients = false;
+    std::string gradients;
     for (const Path& path : drawing.paths) {
         if (path.fill.kind != FillKind::solid) {
-            text += (has_gradients ? "" : "<defs>\n") + gradient_element(path.fill, id_of(path));
-            has_gradients = true;
+            gradients += gradient_element(path.fill, gradient_id(drawing, path));
         }
     }
-    text += has_gradients ? "</defs>\n" : "";
+    text += gradients.empty() ? "" : "<defs>\n" + gradients + "</defs>\n";
 
-    for (const Path& path : drawing.paths) {
-        detail::poll_interrupt();
-        text += "<path";
-        text += path.fill.kind == FillKind::solid
-                    ? color_attributes("fill", "fill-opacity", path.fill.color)
-                    : attribute("fill", "url(#" + id_of(path) + ')');
-        text += " d=\"";
-        PathData data(text);
-        for (const Contour& contour : path.contours) {
-            data.add(contour);
-        }
-        text += "\"/>\n";
+    if (drawing.cutout) {
+        add_layers(drawing, text);
+    } else {
+        add_paths(drawing, drawing.paths, text);
     }
-    text += "</svg>\n";
-    return text;
+    return text + "</svg>\n";
 }
 
 }  // namespace windrow

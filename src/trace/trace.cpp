@@ -4,17 +4,23 @@
 #include <windrow/trace.hpp>
 
 #include "core/fail.hpp"
+#include "trace/centerline.hpp"
 #include "trace/hairlines.hpp"
 #include "trace/inks.hpp"
 #include "trace/interiors.hpp"
 #include "trace/line_art.hpp"
+#include "trace/min_area.hpp"
 #include "trace/outlines.hpp"
 #include "trace/palette.hpp"
+#include "trace/physical_size.hpp"
 #include "trace/pixels.hpp"
 #include "trace/shading.hpp"
 #include "trace/specks.hpp"
 #include "trace/stacking.hpp"
+#include "trace/subject.hpp"
 #include "trace/survey.hpp"
+#include "trace/threshold.hpp"
+#include "trace/wide_samples.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -44,6 +50,16 @@ void check(const Image& image, const TraceOptions& options) {
             "trace: give colors or palette, not both");
     require(options.detail >= 0 && options.detail <= 1, "trace: detail must be from 0 to 1, got ",
             options.detail);
+    require(options.min_area >= 0 && std::isfinite(options.min_area),
+            "trace: min_area must be 0 or more pixels, got ", options.min_area);
+    require(options.threshold >= 0 && options.threshold <= 255,
+            "trace: threshold must be at most 255, or 0 for none, got ", options.threshold);
+    require(options.threshold == 0 || options.preset == TracePreset::automatic ||
+                options.preset == TracePreset::line,
+            "trace: threshold is for the line preset");
+    require(!options.centerline ||
+                (options.preset != TracePreset::pixel && options.preset != TracePreset::photo),
+            "trace: centerline is for the line and art presets");
     if (image.width() * image.height() > most_pixels) {
         fail(ErrorCode::limit_exceeded, "trace: an image must have at most ", most_pixels,
              " pixels, got ", image.width(), "x", image.height());
@@ -112,7 +128,19 @@ Painting paint_photo(const Image& rgba, const Scene& scene) {
 }
 
 /// Also settles the preset.
-Painting paint(const Image& rgba, Scene& scene, TracePreset& preset) {
+Painting paint(const Image& rgba, Scene& scene, const TraceOptions& options, TracePreset& preset) {
+    if (options.threshold > 0) {
+        preset = TracePreset::line;
+        return paint_by_threshold(scene, options.threshold);
+    }
+    // Whoever asks for strokes or one ink has a drawing, even if it was photographed.
+    if (preset == TracePreset::automatic && (options.centerline || has_one_ink(options))) {
+        if (is_pixel_art(scene.pixels)) {
+            preset = options.centerline ? TracePreset::art : TracePreset::pixel;
+        } else if (is_photo(scene.pixels)) {
+            preset = TracePreset::line;
+        }
+    }
     const bool automatic = preset == TracePreset::automatic;
     if (preset == TracePreset::pixel || (automatic && is_pixel_art(scene.pixels))) {
         preset = TracePreset::pixel;
@@ -170,19 +198,32 @@ namespace windrow {
 Drawing trace(const Image& image, const TraceOptions& options) {
     using namespace detail::tracing;
     check(image, options);
-    const Image rgba = to_rgba8(image);
+    Drawing drawing{image.width(), image.height(), options.preset, {}};
+    drawing.cutout = options.cutout;
+    set_physical_size(drawing, options);
+    const Image rgba = to_rgba8(with_samples_in_range(image, options.range, drawing.notes));
     Scene scene{image.device(), read_words(to_array(rgba))};
     // From four times the default tolerances to a quarter of them.
     scene.coarseness = static_cast<float>(std::exp2(2 - (4 * options.detail)));
     scene.gradients = options.gradients && options.colors == 0 && options.palette.empty() &&
-                      options.preset != TracePreset::line;
+                      options.preset != TracePreset::line && !options.centerline;
 
-    Drawing drawing{image.width(), image.height(), options.preset, {}};
-    const Painting painting = paint(rgba, scene, drawing.preset);
-    const PlanarMap map = outline(
-        scene, painting, choose_fills(painting, with_tones_of(drawing.preset, painting, options)),
-        drawing.preset);
-    drawing.paths = options.cutout ? cutout_paths(map) : stacked_paths(scene.device, map);
+    Painting painting = paint(rgba, scene, options, drawing.preset);
+    const auto choose = [&](const Painting& subject, const TraceOptions& inks) {
+        return choose_fills(subject, with_tones_of(drawing.preset, subject, inks));
+    };
+    Coloring coloring = color_subject(scene, painting, options, choose, drawing.notes);
+    enforce_min_area(coloring, options.min_area, painting);
+    const auto map_of = [&](const Painting& shapes, Coloring fills) {
+        return outline(scene, shapes, std::move(fills), drawing.preset);
+    };
+    if (options.centerline) {
+        drawing.paths = centerline_paths(scene, std::move(painting), std::move(coloring), map_of,
+                                         drawing.notes);
+    } else {
+        const PlanarMap map = map_of(painting, std::move(coloring));
+        drawing.paths = options.cutout ? cutout_paths(map) : stacked_paths(scene.device, map);
+    }
     return drawing;
 }
 

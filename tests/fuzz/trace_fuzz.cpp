@@ -1,4 +1,4 @@
-// Any pixels under any options must trace to closed shapes that stay near the picture.
+// Any pixels under any options must trace to closed shapes or strokes that stay near the picture.
 
 #include <algorithm>
 #include <cmath>
@@ -30,7 +30,7 @@ std::vector<std::uint8_t> make_samples(std::span<const std::uint8_t> bytes, int 
     return samples;
 }
 
-void check(const wr::Contour& contour, const wr::Drawing& drawing) {
+void check(const wr::Contour& contour, bool stroked, const wr::Drawing& drawing) {
     const auto near = [&](wr::Point p) {
         constexpr double margin = 8;
         return p.x > -margin && p.y > -margin &&
@@ -38,7 +38,7 @@ void check(const wr::Contour& contour, const wr::Drawing& drawing) {
                p.y < static_cast<double>(drawing.height) + margin;
     };
     if (contour.curves.empty() || !std::ranges::all_of(contour.curves, near, &wr::Curve::end) ||
-        contour.curves.back().end != contour.start) {
+        (!stroked && contour.curves.back().end != contour.start)) {
         std::abort();
     }
 }
@@ -56,20 +56,29 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     const std::vector<std::uint8_t> samples =
         make_samples({data + header, size - header}, width, height, channels, 1 + (data[2] / 4 % 8),
                      (data[2] & 32) != 0, (data[2] & 64) != 0 ? 0x80 : 0xff);
-    const wr::TraceOptions options{.preset = static_cast<wr::TracePreset>(data[3] % 5),
+    const auto preset = static_cast<wr::TracePreset>(data[3] % 5);
+    const bool lines = preset == wr::TracePreset::automatic || preset == wr::TracePreset::line;
+    const wr::TraceOptions options{.preset = preset,
                                    .colors = data[4] < 16 ? data[4] : 0,
                                    .detail = data[5] / 255.0,
                                    .gradients = (data[3] & 64) == 0,
-                                   .cutout = (data[3] & 128) != 0};
+                                   .cutout = (data[3] & 128) != 0,
+                                   .remove_background = (data[0] & 128) != 0,
+                                   .min_area = (data[0] & 64) != 0 ? 9.0 : 0,
+                                   .threshold = lines && (data[1] & 64) != 0 ? 128.0 : 0,
+                                   .centerline = lines && (data[1] & 128) != 0};
     const wr::Drawing drawing =
         wr::trace(wr::wrap(wr::Device::cpu({.threads = 1}),
                            wr::ImageView{samples.data(), width, height, channels}),
                   options);
     for (const wr::Path& path : drawing.paths) {
         for (const wr::Contour& contour : path.contours) {
-            check(contour, drawing);
+            check(contour, path.stroke_width > 0, drawing);
         }
     }
     wr::to_svg(drawing);
+    if (drawing.cutout) {
+        wr::to_dxf(drawing);
+    }
     return 0;
 }

@@ -25,7 +25,7 @@ def logo(tmp_path):
 
 
 def fills(svg):
-    return [path.get("fill") for path in ElementTree.parse(svg).findall("{*}path")]
+    return [path.get("fill") for path in ElementTree.parse(svg).findall(".//{*}path")]
 
 
 def psnr(svg, picture):
