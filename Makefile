@@ -28,6 +28,7 @@ test-strict: export WINDROW_SAVE_SHADERS = $(CURDIR)/build/shaders
 test-strict: build/dawn
 	rm -rf build/shaders && mkdir build/shaders
 	PYTHONPATH=$(CURDIR)/$< $(MAKE) test
+	STRICT_DRIVER_IDLE=1 PYTHONPATH=build/python:tests $(BIN)/python -m shaders.sweep
 	PYTHONPATH=$<:tests $(BIN)/python -m shaders build/shaders
 
 build/dawn: tests/shaders/requirements.txt | environment

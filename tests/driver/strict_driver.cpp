@@ -5,6 +5,7 @@
 // To use it, set VK_DRIVER_FILES to strict_driver.json in the build folder. It also reads:
 //
 //   STRICT_DRIVER_DISCRETE   if set, it claims to be a discrete GPU, which `auto` may pick
+//   STRICT_DRIVER_IDLE       if set, it skips dispatches, and so most of the cost of a new shader
 //   STRICT_DRIVER_LOSES      "submit 3", "wait 3" or "allocation 3": that call of the process finds
 //                            the device lost. "full 3": that submit finds no memory. "complaint 3":
 //                            that submit prints a line, and works.
@@ -145,6 +146,13 @@ VkResult allocate(VkDevice device, const VkMemoryAllocateInfo* info,
                : inner<allocate>.load()(device, info, callbacks, memory);
 }
 
+void dispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
+    static const bool idle = std::getenv("STRICT_DRIVER_IDLE") != nullptr;
+    if (!idle) {
+        inner<dispatch>.load()(commands, x, y, z);
+    }
+}
+
 void destroy_device(VkDevice device, const VkAllocationCallbacks* callbacks) {
     fault().forget(device);
     inner<destroy_device>.load()(device, callbacks);
@@ -165,6 +173,7 @@ PFN_vkVoidFunction wrapped(std::string_view name, PFN_vkVoidFunction function) {
     };
     static constexpr Entry entries[] = {
         {"vkAllocateMemory", stand_in<allocate>},
+        {"vkCmdDispatch", stand_in<dispatch>},
         {"vkDestroyDevice", stand_in<destroy_device>},
         {"vkGetDeviceProcAddr", stand_in<get_device_function>},
         {"vkGetPhysicalDeviceFeatures2", stand_in<get_features2>},

@@ -77,7 +77,7 @@ void expect_random_cut_to_match(const Device& device, unsigned seed) {
     options.format.range = below(2) == 0 ? 1 : 255;
     options.format.swap_red_blue = below(2) == 0;
     options.dtype = below(3) == 0 ? DType::f16 : DType::f32;
-    options.channels = std::array{0, 0, 3, channels == 2 ? 1 : 0}[below(4)];
+    options.channels = std::array{0, 0, 3, channels == 2 ? 1 : 0}[seed / 4 % 4];
     options.padding = static_cast<Padding>(below(4));
     options.pad_value = -0.5;
     const int tensor_channels = options.channels == 0 ? channels : options.channels;
