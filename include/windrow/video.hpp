@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 #include <windrow/image.hpp>
 
 // Video files, through FFmpeg's libraries. Link windrow::video.
@@ -27,6 +29,16 @@ struct Fraction {
     friend bool operator==(const Fraction&, const Fraction&) = default;
 };
 
+/// The display that an HDR video was graded on, as in SMPTE ST 2086. What is not stated is 0.
+struct MasteringDisplay {
+    /// The x and y of CIE 1931 for its red, green, blue and white.
+    std::array<std::array<double, 2>, 4> chromaticities{};
+    double min_luminance = 0;  ///< In candelas a square metre.
+    double max_luminance = 0;
+
+    friend bool operator==(const MasteringDisplay&, const MasteringDisplay&) = default;
+};
+
 /// What a video's frames share. A writer takes this from a reader to keep timing and colours.
 struct VideoFormat {
     Fraction time_base{1, 25};   ///< The seconds in one unit of a timestamp.
@@ -37,6 +49,10 @@ struct VideoFormat {
     int matrix = 1;
     int primaries = 2;
     int transfer = 2;
+    MasteringDisplay mastering_display{};
+    /// MaxCLL and MaxFALL of an HDR video, in candelas a square metre. 0 if they are not stated.
+    int max_content_light = 0;
+    int max_average_light = 0;
 };
 
 struct VideoInfo {
@@ -44,6 +60,7 @@ struct VideoInfo {
     std::int64_t height = 0;
     std::int64_t expected_frames = 0;  ///< A guess, for showing progress. 0 if there is none.
     VideoFormat format;
+    std::string pixel_format{};  ///< FFmpeg's name for how frames are stored, such as "yuv422p".
 };
 
 /// A cheap shared handle to a decoded frame in host memory.
@@ -52,7 +69,8 @@ public:
     /// The upright picture as RGB, or RGBA if the video has alpha: u8, or u16 from more than 8
     /// bits. Plain YUV 4:2:0 is converted on the device.
     [[nodiscard]] Image image(const Device& device) const;
-    /// In units of the time base. Each frame's is above the one before.
+    /// In units of the time base. Each frame's is above the one before. A file's clock is moved to
+    /// start at 0, unless it does so within a second, and a broadcast's jumps are taken out.
     [[nodiscard]] std::int64_t timestamp() const;
     [[nodiscard]] std::int64_t duration() const;
 
@@ -64,9 +82,17 @@ private:
     std::shared_ptr<const detail::DecodedFrame> frame_;
 };
 
+/// What becomes of interlaced frames.
+enum class Deinterlace {
+    frames,  ///< Each gives one progressive frame.
+    fields,  ///< Each gives two, so the rate doubles and all motion is kept.
+    off,     ///< They pass as if they were progressive.
+};
+
 struct VideoReadOptions {
     std::int64_t max_pixels = 500'000'000;  ///< Of a frame. More is ErrorCode::limit_exceeded.
     int threads = 0;                        ///< 0 suits the machine.
+    Deinterlace deinterlace = Deinterlace::frames;
 };
 
 /// Reads the main video stream of a file.
@@ -83,6 +109,10 @@ public:
     /// ErrorCode::io, here if not on opening.
     std::optional<VideoFrame> read();
 
+    /// What has been dropped or reinterpreted so far, as "its interlaced frames were deinterlaced".
+    /// Later releases may reword them.
+    [[nodiscard]] std::vector<std::string> notes() const;
+
 private:
     class State;
     std::unique_ptr<State> state_;
@@ -90,7 +120,8 @@ private:
 
 struct VideoWriteOptions {
     VideoFormat format;
-    /// A file whose audio streams are copied, unchanged and with their timestamps.
+    /// A file whose sound, subtitles, fonts, chapters and tags are carried over, on the clock that
+    /// a reader gives its frames. They are copied, or converted if the container cannot hold them.
     std::filesystem::path audio_from;
     /// An FFmpeg encoder, such as "ffv1". By default, the first of H.264, VP9 and a few others that
     /// the container takes and that holds the frames' size, depth and alpha.
@@ -98,13 +129,16 @@ struct VideoWriteOptions {
     std::map<std::string, std::string> codec_options;
     std::string pixel_format;  ///< Such as "yuv444p". By default 4:2:0, where the encoder has it.
     int threads = 0;           ///< 0 suits the machine.
+    bool drop_audio = false;   ///< Carries over all of `audio_from` but its sound.
+    /// VideoInfo::pixel_format of where the frames came from, so that the notes can say if they are
+    /// stored with fewer bits or less colour than before.
+    std::string source_pixel_format{};
 };
 
 /// Writes .mp4, .m4v, .mov, .mkv, .webm or .avi. The file appears on finish(), whole. Until then,
 /// and without it, an older file of that name stays as it was.
 class VideoWriter {
 public:
-    /// Audio that the container cannot hold is ErrorCode::unsupported.
     explicit VideoWriter(const std::filesystem::path& path, const VideoWriteOptions& options = {});
     VideoWriter(VideoWriter&&) noexcept;
     VideoWriter& operator=(VideoWriter&&) noexcept;
@@ -116,6 +150,9 @@ public:
     void write(const Image& image, std::int64_t timestamp, std::int64_t duration = 0);
 
     void finish();
+
+    /// What has been left out or converted so far, as in VideoReader.
+    [[nodiscard]] std::vector<std::string> notes() const;
 
 private:
     class State;

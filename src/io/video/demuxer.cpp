@@ -1,140 +1,256 @@
 #include "io/video/demuxer.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <climits>
-#include <fstream>
-#include <vector>
+#include <iomanip>
 
-#include "core/arithmetic.hpp"
 #include "core/fail.hpp"
+#include "core/interrupt.hpp"
+#include "io/video/file_checks.hpp"
 
 namespace windrow::detail::video {
 namespace {
 
 /// Containers that hold their own frames. Playlists, scripts and numbered pictures are not here.
 constexpr const char* containers =
-    "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,yuv4mpegpipe,ivf,nut,mxf";
+    "mov,matroska,avi,mpegts,mpeg,flv,ogg,asf,yuv4mpegpipe,ivf,nut,mxf,dv";
 
-/// One of Matroska's numbers of varying length. -1 stands for "unknown".
-std::int64_t read_ebml_size(std::istream& file) {
-    const auto first = static_cast<std::uint8_t>(file.get());
-    const int length = std::min(std::countl_zero(first) + 1, 8);
-    std::int64_t value = first & (0xff >> length);
-    for (int i = 1; i < length; ++i) {
-        value = (value << 8) | (file.get() & 0xff);
+bool is_kind(const AVFormatContext& file, std::string_view kind) {
+    return file.iformat->name == kind;
+}
+
+[[noreturn]] void fail_near(const std::string& context, std::int64_t byte) {
+    fail(ErrorCode::io, context, ": it is damaged or truncated near byte ", byte);
+}
+
+/// A transport stream numbers its packets, and FFmpeg marks one as corrupt where the count breaks.
+/// It breaks where whole files were joined, too. There a key frame comes at once.
+class Breaks {
+public:
+    Breaks(const AVStream* video, const std::string& context) : video_(video), context_(context) {}
+
+    void add(const AVPacket& packet) {
+        const bool marked = (packet.flags & AV_PKT_FLAG_CORRUPT) != 0;
+        found_ = found_ || marked;
+        byte_ = std::max(byte_, packet.pos);
+        if (video_ == nullptr || packet.stream_index != video_->index) {
+            is_open_[packet.stream_index] = marked;
+            return;
+        }
+        bool& open = is_open_[packet.stream_index];
+        frames_since_ = open ? frames_since_ + 1 : 0;
+        open = marked || (open && (packet.flags & AV_PKT_FLAG_KEY) == 0);
+        if (open && !marked && frames_since_ > parser_delay) {
+            fail_near(context_, byte_);
+        }
     }
-    return value == (std::int64_t{1} << (7 * length)) - 1 ? -1 : value;
-}
 
-/// Where the segment ends, which follows the file's header. 0 for a live recording.
-std::int64_t matroska_end(std::istream& file) {
-    constexpr int id_bytes = 4;
-    file.seekg(id_bytes);
-    file.seekg(read_ebml_size(file) + id_bytes, std::ios::cur);
-    const std::int64_t size = read_ebml_size(file);
-    return file && size >= 0 ? static_cast<std::int64_t>(file.tellg()) + size : 0;
-}
-
-/// Where the first RIFF chunk ends. 0 for a file that was streamed.
-std::int64_t avi_end(std::istream& file) {
-    file.seekg(4);
-    std::int64_t size = 0;
-    for (int i = 0; i < 4; ++i) {
-        size |= std::int64_t{file.get() & 0xff} << (8 * i);
+    /// Returns whether there were any.
+    [[nodiscard]] bool finish() const {
+        if (std::ranges::any_of(is_open_, [](const auto& entry) { return entry.second; })) {
+            fail_near(context_, byte_);
+        }
+        return found_;
     }
-    return size == 0xffffffff ? 0 : size + 8;
-}
 
-/// Where the last packet that the index lists ends.
-std::int64_t indexed_end(AVStream& stream) {
-    const int count = avformat_index_get_entries_count(&stream);
-    const AVIndexEntry* const last =
-        count > 0 ? avformat_index_get_entry(&stream, count - 1) : nullptr;
-    return last != nullptr ? last->pos + last->size : 0;
-}
+private:
+    /// The frames by which the mark may come early.
+    static constexpr int parser_delay = 2;
+
+    const AVStream* video_;
+    const std::string& context_;
+    std::map<int, bool> is_open_;
+    int frames_since_ = 0;
+    std::int64_t byte_ = 0;
+    bool found_ = false;
+};
 
 }  // namespace
 
 Demuxer::Demuxer(const std::filesystem::path& path, std::int64_t max_pixels)
-    : context_(path.string()) {
+    : path_(path), context_(path.string()), max_pixels_(max_pixels) {
     silence_log();
     std::error_code trouble;
     if (!std::filesystem::is_regular_file(path, trouble)) {
         fail(ErrorCode::io, context_, ": ", trouble ? trouble.message() : "it is not a file");
     }
+    check_y4m_size(path, max_pixels);
+    opened_.push_back(open());
+    streams_.assign(streams_of(file()).begin(), streams_of(file()).end());
+    const int best = av_find_best_stream(&file(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
+    if (best >= 0 && !is_cover(*streams_[best])) {
+        video_ = streams_[best];
+        check_frame_size(video_->codecpar->width, video_->codecpar->height, max_pixels, context_);
+        check_parsed_size(*video_);
+    }
+    if (is_broadcast() || is_open_ended_matroska(file(), path)) {
+        survey();
+    } else {
+        origin_ = steady_origin();
+    }
+}
+
+/// A decoder that refuses a frame forgets its size, but a parser knows it.
+void Demuxer::check_parsed_size(const AVStream& stream) const {
+    if (const AVCodecParserContext* const parser = av_stream_get_parser(&stream)) {
+        check_frame_size(parser->width, parser->height, max_pixels_, context_);
+    }
+}
+
+File Demuxer::open() const {
     Dictionary options({{"protocol_whitelist", "file"}, {"format_whitelist", containers}});
     AVFormatContext* opened = nullptr;
-    const int status =
-        avformat_open_input(&opened, file_url(path).c_str(), nullptr, options.address());
+    int status = avformat_open_input(&opened, file_url(path_).c_str(), nullptr, options.address());
     if (status == AVERROR(EINVAL)) {
         fail(ErrorCode::unsupported, context_,
              ": it is not a video file of a known kind, and playlists are refused");
     }
     const bool malformed = status == AVERROR_INVALIDDATA || status == AVERROR_EOF;
     check(status, malformed ? context_ + ": it is damaged, truncated or no video" : context_);
-    file_.reset(opened);
-    require_whole(path);
-    find_stream_details(max_pixels);
-}
+    File file(opened);
+    for (const AVStream* const stream : streams_of(*file)) {
+        if (!is_cover(*stream)) {
+            check_frame_size(stream->codecpar->width, stream->codecpar->height, max_pixels_,
+                             context_);
+        }
+    }
+    require_whole(*file, path_);
 
-/// FFmpeg takes a cut between two packets for the end of the stream, and in Matroska any cut.
-void Demuxer::require_whole(const std::filesystem::path& path) const {
-    const std::string_view kind = file_->iformat->name;
-    std::ifstream bytes(path, std::ios::binary);
-    const std::int64_t size = avio_size(file_->pb);
-    std::int64_t promised = 0;
-    std::int64_t unit = 0;
-    if (kind.starts_with("matroska")) {
-        promised = matroska_end(bytes);
-    } else if (kind == "avi") {
-        promised = avi_end(bytes);
-    } else if (av_opt_get_int(file_.get(), "ts_packetsize", AV_OPT_SEARCH_CHILDREN, &unit) >= 0 &&
-               unit > 0) {
-        promised = round_up(size, unit);
+    std::vector<AVDictionary*> limits(file->nb_streams, nullptr);
+    for (AVDictionary*& entries : limits) {
+        av_dict_set_int(&entries, "max_pixels", std::min<std::int64_t>(max_pixels_, INT_MAX), 0);
     }
-    for (AVStream* const stream : streams()) {
-        promised = std::max(promised, indexed_end(*stream));
-    }
-    if (promised > size) {
-        fail(ErrorCode::io, context_, ": it is truncated, to ", size, " of ", promised, " bytes");
-    }
-}
-
-void Demuxer::find_stream_details(std::int64_t max_pixels) {
-    std::vector<AVDictionary*> options(file_->nb_streams, nullptr);
-    for (AVDictionary*& entries : options) {
-        av_dict_set_int(&entries, "max_pixels", std::min<std::int64_t>(max_pixels, INT_MAX), 0);
-    }
-    const int status = avformat_find_stream_info(file_.get(), options.data());
-    for (AVDictionary*& entries : options) {
+    status = avformat_find_stream_info(file.get(), limits.data());
+    for (AVDictionary*& entries : limits) {
         av_dict_free(&entries);
     }
     check(status, context_);
+    return file;
+}
+
+bool Demuxer::is_broadcast() const {
+    return (file().iformat->flags & AVFMT_TS_DISCONT) != 0 || is_kind(file(), "flv");
+}
+
+bool Demuxer::is_of_other_program(const AVStream& stream) const {
+    if (video_ == nullptr || file().nb_programs < 2) {
+        return false;
+    }
+    const AVProgram* const ours = av_find_program_from_stream(&file(), nullptr, video_->index);
+    return ours != nullptr &&
+           std::count(ours->stream_index, ours->stream_index + ours->nb_stream_indexes,
+                      static_cast<unsigned>(stream.index)) == 0;
+}
+
+bool Demuxer::is_empty(const AVStream& stream) const {
+    return timeline_ && !timeline_->has_packets(stream.index);
+}
+
+/// A start within the first second is left alone: codecs' delays cause such.
+std::int64_t Demuxer::steady_origin() const {
+    std::int64_t first = INT64_MAX;
+    for (const AVStream* const stream : streams_) {
+        if ((stream == video_ || stream->codecpar->codec_type == AVMEDIA_TYPE_AUDIO) &&
+            stream->start_time != AV_NOPTS_VALUE) {
+            first = std::min(first, microseconds(stream->start_time, stream->time_base));
+        }
+    }
+    const bool video_is_early =
+        video_ != nullptr && video_->start_time != AV_NOPTS_VALUE && video_->start_time < 0;
+    return video_is_early || (first >= second && first != INT64_MAX) ? first : 0;
+}
+
+void Demuxer::survey() {
+    const int leader = video_ != nullptr
+                           ? video_->index
+                           : av_find_best_stream(&file(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
+    Timeline timeline(leader, is_broadcast());
+    Breaks breaks(video_, context_);
+    AVFormatContext& pass = *opened_.emplace_back(open());
+    while (const Packet packet = read_stored(pass)) {
+        poll_interrupt();
+        const AVStream& stream = *pass.streams[packet->stream_index];
+        if (!is_of_other_program(stream) && stream.codecpar->codec_type != AVMEDIA_TYPE_DATA) {
+            timeline.add(stream, *packet);
+            breaks.add(*packet);
+        }
+    }
+    has_breaks_ = breaks.finish();
+    timeline.settle();
+    origin_ = timeline.origin();
+    timeline_ = std::move(timeline);
+
+    streams_.resize(std::max<std::size_t>(streams_.size(), pass.nb_streams));
+    for (AVStream* const stream : streams_of(pass)) {
+        AVStream*& known = streams_[stream->index];
+        if (known == nullptr ||
+            known->codecpar->sample_rate < std::min(stream->codecpar->sample_rate, 1)) {
+            known = stream;
+        }
+    }
+}
+
+void Demuxer::add_notes(Notes& notes) const {
+    if (std::abs(origin_) >= second) {
+        notes.add("its clock started at ", std::fixed, std::setprecision(1),
+                  static_cast<double>(origin_) / second, " s, and was moved to start at 0");
+    }
+    if (timeline_ && timeline_->jumps() > 0) {
+        notes.add("its clock jumps in ", counted(timeline_->jumps(), "place"),
+                  ", where the parts were joined end to end");
+    } else if (has_breaks_) {
+        notes.add("the count of its packets breaks, as where files were joined or some were lost");
+    }
+}
+
+void Demuxer::start(std::set<int> wanted) {
+    reading_ = reading_ == nullptr ? &file() : opened_.emplace_back(open()).get();
+    wanted_ = std::move(wanted);
+    packets_read_.clear();
+    if (!timeline_) {  // That counts packets, so they must come exactly as in the survey.
+        for (AVStream* const stream : streams_of(*reading_)) {
+            stream->discard = wanted_.contains(stream->index) ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
+        }
+    }
+}
+
+Packet Demuxer::read_stored(AVFormatContext& file) {
+    Packet packet(allocated(av_packet_alloc()));
+    const int status = av_read_frame(&file, packet.get());
+    if (status == AVERROR_EOF) {
+        check(file.pb->error, context_);
+        // Y4M has nothing after its last frame, and FFmpeg drops part of one in silence.
+        if (is_kind(file, "yuv4mpegpipe") && read_to_ < avio_size(file.pb)) {
+            fail(ErrorCode::io, context_, ": it is truncated within a frame");
+        }
+        return nullptr;
+    }
+    check(status, context_ + ": it is damaged or truncated");
+    read_to_ = packet->pos + packet->size;
+    if (video_ != nullptr && packet->stream_index == video_->index) {
+        check_parsed_size(*file.streams[video_->index]);
+    }
+    return packet;
 }
 
 Packet Demuxer::read() {
-    Packet packet(allocated(av_packet_alloc()));
-    while (true) {
-        const int status = av_read_frame(file_.get(), packet.get());
-        if (status == AVERROR_EOF) {
-            check(file_->pb->error, context_);
-            // Y4M has nothing after its last frame, and FFmpeg drops part of one in silence.
-            if (std::string_view(file_->iformat->name) == "yuv4mpegpipe" &&
-                read_to_ < avio_size(file_->pb)) {
-                fail(ErrorCode::io, context_, ": it is truncated within a frame");
-            }
-            return nullptr;
-        }
-        check(status, context_ + ": it is damaged or truncated");
-        read_to_ = packet->pos + packet->size;
-        if (streams()[packet->stream_index]->discard != AVDISCARD_ALL) {
-            break;
-        }
-        av_packet_unref(packet.get());
+    Packet packet = wanted_.empty() ? nullptr : read_stored(*reading_);
+    while (packet && !wanted_.contains(packet->stream_index)) {
+        packet = read_stored(*reading_);
     }
-    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0) {
-        fail(ErrorCode::io, context_, ": it is damaged or truncated near byte ", packet->pos);
+    if (!packet) {
+        return nullptr;
+    }
+    if ((packet->flags & AV_PKT_FLAG_CORRUPT) != 0 && !is_kind(file(), "mpegts")) {
+        fail_near(context_, packet->pos);
+    }
+    packet->flags &= ~AV_PKT_FLAG_CORRUPT;
+    const int stream = packet->stream_index;
+    const std::int64_t shift =
+        in_units(timeline_ ? timeline_->shift(stream, packets_read_[stream]++) : -origin_,
+                 streams_[stream]->time_base);
+    for (std::int64_t* const time : {&packet->pts, &packet->dts}) {
+        *time = *time == AV_NOPTS_VALUE ? *time : av_sat_add64(*time, shift);
     }
     return packet;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "io/video/side_data.hpp"
 
 namespace windrow::detail::video {
 namespace {
@@ -50,15 +51,13 @@ FormatChoice choose_format(const AVOutputFormat& container, const AVCodec& codec
     if (!options.pixel_format.empty()) {
         return {av_get_pix_fmt(options.pixel_format.c_str())};
     }
-    const void* list = nullptr;
-    int count = 0;
-    avcodec_get_supported_config(nullptr, &codec, AV_CODEC_CONFIG_PIX_FORMAT, 0, &list, &count);
+    const auto formats = supported<AVPixelFormat>(codec, AV_CODEC_CONFIG_PIX_FORMAT);
     // VP9 keeps alpha beside the frame, where only Matroska and WebM have a place for it.
     const std::string_view kind = container.name;
     const bool drops_alpha = codec.id == AV_CODEC_ID_VP9 && kind != "matroska" && kind != "webm";
     const AVPixelFormat wanted = preferred_format(frame);
-    AVPixelFormat best = count == 0 ? wanted : AV_PIX_FMT_NONE;
-    for (const AVPixelFormat format : std::span(static_cast<const AVPixelFormat*>(list), count)) {
+    AVPixelFormat best = formats.empty() ? wanted : AV_PIX_FMT_NONE;
+    for (const AVPixelFormat format : formats) {
         if (!drops_alpha || (av_pix_fmt_desc_get(format)->flags & AV_PIX_FMT_FLAG_ALPHA) == 0) {
             best = av_find_best_pix_fmt_of_2(best, format, wanted, frame.has_alpha(), nullptr);
         }
@@ -103,6 +102,7 @@ Codec describe_frames(const AVOutputFormat& container, const AVCodec& codec, con
     encoder->colorspace = rgb        ? AVCOL_SPC_RGB
                           : untagged ? AVCOL_SPC_UNSPECIFIED
                                      : static_cast<AVColorSpace>(format.matrix);
+    write_hdr_data(format, *encoder);
     encoder->chroma_sample_location = rgb ? AVCHROMA_LOC_UNSPECIFIED : AVCHROMA_LOC_LEFT;
     return encoder;
 }
@@ -193,6 +193,37 @@ Codec open_encoder(const AVOutputFormat& container, const Image& frame,
     }
     fail(ErrorCode::unsupported, context, ": no encoder takes frames of ", frame.width(), "x",
          frame.height(), " with these options (", reason, ")");
+}
+
+void note_encoder_losses(Container& container, const AVCodecContext& encoder, const Image& frame,
+                         const VideoWriteOptions& options) {
+    Notes& notes = container.notes();
+    const AVPixFmtDescriptor& now = *av_pix_fmt_desc_get(encoder.pix_fmt);
+    const AVPixFmtDescriptor* const before =
+        av_pix_fmt_desc_get(av_get_pix_fmt(options.source_pixel_format.c_str()));
+    if (frame.has_alpha() && (now.flags & AV_PIX_FMT_FLAG_ALPHA) == 0) {
+        notes.add(container.name(), " holds no alpha, so the frames were flattened on white");
+    }
+    const int bits = before != nullptr ? before->comp[0].depth : 8 * size_of(frame.dtype());
+    if (now.comp[0].depth < bits) {
+        notes.add(container.name(), " has ", now.comp[0].depth, " bits a sample in place of ",
+                  bits);
+    }
+    if (before != nullptr && (before->flags & AV_PIX_FMT_FLAG_FLOAT) != 0) {
+        notes.add("its floats were clipped to between 0 and 1");
+    }
+    const auto is_coloured = [](const AVPixFmtDescriptor& format) {
+        return format.nb_components >= 3 || (format.flags & AV_PIX_FMT_FLAG_PAL) != 0;
+    };
+    // A pixel format that was asked for is no news.
+    if (before != nullptr && is_coloured(*before) && options.pixel_format.empty() &&
+        now.log2_chroma_w + now.log2_chroma_h > before->log2_chroma_w + before->log2_chroma_h) {
+        notes.add(container.name(), " is ", now.name, ", which has less detail in colour than ",
+                  before->name);
+    }
+    if (container.is("avi") && has_hdr_data(options.format)) {
+        notes.add(container.name(), " cannot hold HDR mastering data, so that was left out");
+    }
 }
 
 }  // namespace windrow::detail::video

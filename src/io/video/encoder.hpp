@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "io/video/ffmpeg.hpp"
+#include "io/video/container.hpp"
 
 namespace windrow::detail::video {
 
@@ -13,5 +13,9 @@ void check_encoder_options(const AVOutputFormat& container, const VideoWriteOpti
 /// Opens the encoder that the options name or, failing a name, the best for frames like this one.
 Codec open_encoder(const AVOutputFormat& container, const Image& frame,
                    const VideoWriteOptions& options, const std::string& context);
+
+/// Names what frames like this one lose in that encoder and container, its compression aside.
+void note_encoder_losses(Container& container, const AVCodecContext& encoder, const Image& frame,
+                         const VideoWriteOptions& options);
 
 }  // namespace windrow::detail::video

@@ -58,6 +58,39 @@ bool holds(const AVOutputFormat& container, AVCodecID codec) {
     return avformat_query_codec(&container, codec, FF_COMPLIANCE_NORMAL) == 1;
 }
 
+Codec open_decoder_for(const AVStream& stream) {
+    const AVCodec* const kind = avcodec_find_decoder(stream.codecpar->codec_id);
+    if (kind == nullptr) {
+        return nullptr;
+    }
+    Codec decoder(allocated(avcodec_alloc_context3(kind)));
+    decoder->pkt_timebase = stream.time_base;
+    if (avcodec_parameters_to_context(decoder.get(), stream.codecpar) < 0 ||
+        avcodec_open2(decoder.get(), kind, nullptr) < 0) {
+        return nullptr;
+    }
+    return decoder;
+}
+
+void encode(AVCodecContext& encoder, const AVFrame* frame, std::string_view context,
+            const std::function<void(AVPacket&)>& take) {
+    check(avcodec_send_frame(&encoder, frame), context);
+    const Packet packet(allocated(av_packet_alloc()));
+    while (true) {
+        const int status = avcodec_receive_packet(&encoder, packet.get());
+        if (status == AVERROR(EAGAIN) || status == AVERROR_EOF) {
+            return;
+        }
+        check(status, context);
+        take(*packet);
+    }
+}
+
+std::string tag_of(const AVDictionary* tags, const char* key) {
+    const AVDictionaryEntry* const tag = av_dict_get(tags, key, nullptr, 0);
+    return tag != nullptr ? tag->value : "";
+}
+
 AVColorSpace matrix_or_usual(AVColorSpace matrix, std::int64_t width, std::int64_t height) {
     if (matrix != AVCOL_SPC_UNSPECIFIED && matrix != AVCOL_SPC_RESERVED) {
         return matrix;

@@ -12,11 +12,14 @@
 namespace windrow::detail::video {
 namespace {
 
-AVPixelFormat interleaved_format(int channels, DType dtype) {
-    constexpr std::array bytes{AV_PIX_FMT_GRAY8, AV_PIX_FMT_YA8, AV_PIX_FMT_RGB24, AV_PIX_FMT_RGBA};
-    constexpr std::array words{AV_PIX_FMT_GRAY16, AV_PIX_FMT_YA16, AV_PIX_FMT_RGB48,
-                               AV_PIX_FMT_RGBA64};
-    return (dtype == DType::u8 ? bytes : words)[channels - 1];
+AVPixelFormat interleaved_format(Channels channels, DType dtype) {
+    const bool deep = dtype != DType::u8;
+    if (channels.is_grey()) {
+        return channels.has_alpha() ? (deep ? AV_PIX_FMT_YA16 : AV_PIX_FMT_YA8)
+                                    : (deep ? AV_PIX_FMT_GRAY16 : AV_PIX_FMT_GRAY8);
+    }
+    return channels.has_alpha() ? (deep ? AV_PIX_FMT_RGBA64 : AV_PIX_FMT_RGBA)
+                                : (deep ? AV_PIX_FMT_RGB48 : AV_PIX_FMT_RGB24);
 }
 
 /// A frame with memory of its own: swscale may read and write past the ends of rows, which suits
@@ -32,13 +35,14 @@ Frame new_frame(std::int64_t width, std::int64_t height, AVPixelFormat format) {
 }
 
 template <class Sample>
-void flatten(const ImageView& pixels) {
+void flatten(const RasterView& pixels) {
+    const int colors = channels_of(pixels).colors();
     constexpr std::uint32_t white = std::numeric_limits<Sample>::max();
     for (std::int64_t y = 0; y < pixels.height; ++y) {
         Sample* pixel = row<Sample>(pixels, y);
         for (std::int64_t x = 0; x < pixels.width; ++x, pixel += pixels.channels) {
-            const std::uint32_t alpha = pixel[pixels.channels - 1];
-            for (int c = 0; c < pixels.channels - 1; ++c) {
+            const std::uint32_t alpha = pixel[colors];
+            for (int c = 0; c < colors; ++c) {
                 pixel[c] = static_cast<Sample>(
                     white - ((((white - pixel[c]) * alpha) + (white / 2)) / white));
             }
@@ -136,7 +140,9 @@ Image Converter::to_image(AVFrame& frame, const Device& cpu, std::int64_t width,
                           std::int64_t height) {
     const AVPixFmtDescriptor& stored =
         *av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
-    const int channels = (stored.flags & AV_PIX_FMT_FLAG_ALPHA) != 0 ? 4 : 3;
+    const Channels channels = (stored.flags & AV_PIX_FMT_FLAG_ALPHA) != 0
+                                  ? Channels{4, Meaning::color_and_alpha}
+                                  : Channels{3, Meaning::color};
     const DType dtype = stored.comp[0].depth > 8 ? DType::u16 : DType::u8;
     const std::shared_ptr<AVFrame> rgb =
         new_frame(width, height, interleaved_format(channels, dtype));
@@ -146,13 +152,13 @@ Image Converter::to_image(AVFrame& frame, const Device& cpu, std::int64_t width,
     frame.flags &= ~AV_FRAME_FLAG_INTERLACED;
     av_frame_side_data_free(&frame.side_data, &frame.nb_side_data);
     check(sws_scale_frame(scaler_.get(), rgb.get(), &frame), context_);
-    return wrap(cpu, {rgb->data[0], width, height, channels, dtype, rgb->linesize[0]}, rgb);
+    return wrap(cpu, {rgb->data[0], width, height, channels.count, dtype, rgb->linesize[0]}, rgb);
 }
 
 Frame Converter::to_frame(const Image& image, const AVCodecContext& encoder) {
     const ImageView pixels = host_view(image);
-    const Frame rgb =
-        new_frame(pixels.width, pixels.height, interleaved_format(pixels.channels, pixels.dtype));
+    const Frame rgb = new_frame(pixels.width, pixels.height,
+                                interleaved_format(channels_of(image), pixels.dtype));
     for (std::int64_t y = 0; y < pixels.height; ++y) {
         std::memcpy(rgb->data[0] + (y * rgb->linesize[0]), row<const std::byte>(pixels, y),
                     row_bytes(image));

@@ -5,9 +5,12 @@
 #include <windrow/video.hpp>
 
 #include "core/fail.hpp"
+#include "io/video/deinterlacer.hpp"
 #include "io/video/demuxer.hpp"
+#include "io/video/file_checks.hpp"
 #include "io/video/pictures.hpp"
 #include "io/video/queue.hpp"
+#include "io/video/side_data.hpp"
 
 namespace windrow {
 
@@ -33,25 +36,19 @@ std::int64_t VideoFrame::duration() const { return frame_->duration; }
 
 namespace {
 
-/// The best video stream that is more than a cover picture. All others are discarded.
-AVStream& choose_stream(const Demuxer& demuxer) {
-    for (AVStream* const stream : demuxer.streams()) {
-        stream->discard = AVDISCARD_ALL;
-    }
-    const int index = av_find_best_stream(&demuxer.file(), AVMEDIA_TYPE_VIDEO, -1, -1, nullptr, 0);
-    if (index < 0 || (demuxer.streams()[index]->disposition & AV_DISPOSITION_ATTACHED_PIC) != 0) {
+AVStream& choose_stream(Demuxer& demuxer) {
+    if (demuxer.video() == nullptr) {
         fail(ErrorCode::unsupported, demuxer.context(), ": it has no video stream");
     }
-    demuxer.streams()[index]->discard = AVDISCARD_DEFAULT;
-    return *demuxer.streams()[index];
+    demuxer.start({demuxer.video()->index});
+    return *demuxer.video();
 }
 
 const AVCodec* choose_decoder(const AVStream& stream) {
     // Of the decoders for VP8 and VP9, only libvpx's read alpha.
-    const AVDictionaryEntry* const alpha = av_dict_get(stream.metadata, "alpha_mode", nullptr, 0);
     const AVCodecID id = stream.codecpar->codec_id;
     const AVCodec* decoder = nullptr;
-    if (alpha != nullptr && alpha->value[0] == '1' &&
+    if (tag_of(stream.metadata, "alpha_mode") == "1" &&
         (id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_VP9)) {
         decoder = avcodec_find_decoder_by_name(id == AV_CODEC_ID_VP8 ? "libvpx" : "libvpx-vp9");
     }
@@ -61,17 +58,13 @@ const AVCodec* choose_decoder(const AVStream& stream) {
 Codec open_decoder(const AVStream& stream, const VideoReadOptions& options,
                    const std::string& context) {
     const AVCodecParameters& coded = *stream.codecpar;
-    if (std::int64_t{coded.width} * coded.height > options.max_pixels) {
-        fail(ErrorCode::limit_exceeded, context, ": a frame must have at most ", options.max_pixels,
-             " pixels, got ", coded.width, "x", coded.height);
-    }
     const AVCodec* const kind = choose_decoder(stream);
     if (kind == nullptr) {
         fail(ErrorCode::unsupported, context, ": this FFmpeg has no decoder for ",
              avcodec_get_name(coded.codec_id));
     }
     if (coded.width < 1 || coded.height < 1) {
-        fail(ErrorCode::io, context, ": it has no frame that can be decoded within ",
+        fail(ErrorCode::io, context, ": it has no frame that can be decoded within the limit of ",
              options.max_pixels, " pixels");
     }
     Codec decoder(allocated(avcodec_alloc_context3(kind)));
@@ -107,6 +100,7 @@ VideoInfo describe_video(AVFormatContext& file, AVStream& stream, Orientation or
 
     const AVPixFmtDescriptor* const pixels =
         av_pix_fmt_desc_get(static_cast<AVPixelFormat>(coded.format));
+    info.pixel_format = pixels != nullptr ? pixels->name : "";
     if (pixels == nullptr || (pixels->flags & (AV_PIX_FMT_FLAG_RGB | AV_PIX_FMT_FLAG_PAL)) == 0) {
         format.full_range = coded.color_range == AVCOL_RANGE_JPEG;
         // A small video's matrix is named, or players would take another once it is enlarged.
@@ -124,19 +118,72 @@ VideoInfo describe_video(AVFormatContext& file, AVStream& stream, Orientation or
     return info;
 }
 
+/// The marks for frames of a codec that has none of its own, from the container's label.
+int interlacing_flags(const AVStream& stream) {
+    const AVFieldOrder order = stream.codecpar->field_order;
+    if (order == AV_FIELD_TT || order == AV_FIELD_TB) {
+        return AV_FRAME_FLAG_INTERLACED | AV_FRAME_FLAG_TOP_FIELD_FIRST;
+    }
+    return order == AV_FIELD_BB || order == AV_FIELD_BT ? AV_FRAME_FLAG_INTERLACED : 0;
+}
+
+/// Gives each frame a time above that of the frame before, and a duration.
+class Pacer {
+public:
+    void pace(AVFrame& frame, const VideoFormat& format, Notes& notes) {
+        const AVRational time_base = to_rational(format.time_base);
+        if (frame.duration <= 0) {
+            frame.duration = std::max<std::int64_t>(
+                av_rescale_q(1, av_inv_q(to_rational(format.frame_rate)), time_base), 1);
+        }
+        if (frame.pts == AV_NOPTS_VALUE) {
+            frame.pts = last_.value_or(0) + last_duration_;
+        } else if (last_ && frame.pts <= *last_) {
+            // After a small step back, frames hurry until they are in step with the sound again.
+            const bool is_near = microseconds(*last_ - frame.pts, time_base) < second;
+            frame.pts = *last_ + (is_near ? (last_duration_ + 1) / 2 : last_duration_);
+            notes.add("frames whose times go back were put after those before them");
+        }
+        last_ = frame.pts;
+        last_duration_ = frame.duration;
+    }
+
+private:
+    std::optional<std::int64_t> last_;
+    std::int64_t last_duration_ = 0;
+};
+
 }  // namespace
 
 class VideoReader::State {
 public:
     State(const std::filesystem::path& path, const VideoReadOptions& options)
-        : cpu_(Device::cpu({.threads = options.threads})),
+        : options_(options),
+          cpu_(Device::cpu({.threads = options.threads})),
           demuxer_(path, options.max_pixels),
           stream_(choose_stream(demuxer_)),
           decoder_(open_decoder(stream_, options, demuxer_.context())),
           orientation_(orientation_of(stream_, demuxer_.context())),
           info_(describe_video(demuxer_.file(), stream_, orientation_)),
           converter_(options.threads, demuxer_.context()),
-          thread_([this] { work(); }) {}
+          first_(decode()) {
+        if (!first_) {
+            fail(ErrorCode::io, demuxer_.context(), ": it has no frames");
+        }
+        demuxer_.add_notes(notes_);
+        note_side_data(stream_, notes_);
+        read_hdr_data(stream_, *first_, info_.format);
+        added_flags_ = is_interlaced(*first_) ? 0 : interlacing_flags(stream_);
+        if (options.deinterlace == Deinterlace::fields) {
+            VideoFormat& format = info_.format;
+            format.time_base = to_fraction(av_mul_q(stream_.time_base, {1, 2}));
+            if ((is_interlaced(*first_) || added_flags_ != 0) && Deinterlacer::takes(*first_)) {
+                format.frame_rate = to_fraction(av_mul_q(to_rational(format.frame_rate), {2, 1}));
+                info_.expected_frames *= 2;
+            }
+        }
+        thread_ = std::thread([this] { work(); });
+    }
 
     ~State() {
         frames_.abandon();
@@ -144,6 +191,7 @@ public:
     }
 
     [[nodiscard]] const VideoInfo& info() const { return info_; }
+    [[nodiscard]] const Notes& notes() const { return notes_; }
     std::optional<std::shared_ptr<const DecodedFrame>> next() { return frames_.pop(); }
 
 private:
@@ -157,52 +205,105 @@ private:
     }
 
     void decode_all() {
-        const std::string damaged = demuxer_.context() + ": it is damaged or truncated";
-        while (true) {
-            Frame frame(allocated(av_frame_alloc()));
-            const int status = avcodec_receive_frame(decoder_.get(), frame.get());
-            if (status == AVERROR(EAGAIN)) {
-                check(avcodec_send_packet(decoder_.get(), next_packet().get()), damaged);
-                continue;
+        Deinterlacer deinterlacer(options_.deinterlace == Deinterlace::fields,
+                                  to_rational(info_.format.time_base), options_.threads,
+                                  demuxer_.context());
+        Pacer pacer;
+        for (Frame frame = std::move(first_);; frame = decode()) {
+            const bool is_end = !frame;
+            if (frame) {
+                label(*frame);
             }
-            if (status == AVERROR_EOF) {
-                break;
+            deinterlacer.push(std::move(frame));
+            while (Frame ready = deinterlacer.pop()) {
+                pacer.pace(*ready, info_.format, notes_);
+                if (!frames_.push(prepare(std::move(ready)))) {
+                    return;
+                }
             }
-            check(status, damaged);
-            if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
-                fail(ErrorCode::io, demuxer_.context(), ": frame ", count_ + 1,
-                     " is damaged or truncated");
-            }
-            if (!frames_.push(prepare(std::move(frame)))) {
+            if (is_end) {
                 return;
             }
         }
-        if (count_ == 0) {
-            fail(ErrorCode::io, demuxer_.context(), ": it has no frames");
+    }
+
+    /// Null at the end.
+    Frame decode() {
+        Frame frame(allocated(av_frame_alloc()));
+        int status = avcodec_receive_frame(decoder_.get(), frame.get());
+        while (status == AVERROR(EAGAIN)) {
+            check_decoding(avcodec_send_packet(decoder_.get(), next_packet().get()));
+            status = avcodec_receive_frame(decoder_.get(), frame.get());
         }
+        if (status == AVERROR_EOF) {
+            return nullptr;
+        }
+        check_decoding(status);
+        ++count_;
+        if (frame->decode_error_flags != 0 || (frame->flags & AV_FRAME_FLAG_CORRUPT) != 0) {
+            fail(ErrorCode::io, demuxer_.context(), ": frame ", count_, " is damaged or truncated");
+        }
+        check_frame_size(frame->width, frame->height, options_.max_pixels, demuxer_.context());
+        return frame;
+    }
+
+    void check_decoding(int status) const {
+        // These are all that a decoder says of a frame that has grown too large.
+        if (status == AVERROR(EINVAL) || status == AVERROR(ERANGE)) {
+            fail(ErrorCode::io, demuxer_.context(),
+                 ": it is damaged, or a later frame is more than the limit of ",
+                 options_.max_pixels, " pixels");
+        }
+        check(status, demuxer_.context() + ": it is damaged or truncated");
     }
 
     /// A broadcast is recorded from any point, but can be decoded only from a key frame.
     Packet next_packet() {
-        const bool is_broadcast = (demuxer_.file().iformat->flags & AVFMT_TS_DISCONT) != 0;
         Packet packet = demuxer_.read();
-        while (is_broadcast && !started_ && packet && (packet->flags & AV_PKT_FLAG_KEY) == 0) {
+        while (demuxer_.is_broadcast() && !started_ && packet &&
+               (packet->flags & AV_PKT_FLAG_KEY) == 0) {
+            notes_.add(
+                "the frames before its first key frame cannot be decoded, and were left out");
             packet = demuxer_.read();
         }
         started_ = true;
         return packet;
     }
 
+    /// Sets its times, and marks it as interlaced only if it is to be deinterlaced.
+    void label(AVFrame& frame) {
+        note_side_data(frame, notes_);
+        const AVRational time_base = to_rational(info_.format.time_base);
+        frame.duration = av_rescale_q(frame.duration, stream_.time_base, time_base);
+        frame.pts = av_rescale_q_rnd(frame.best_effort_timestamp, stream_.time_base, time_base,
+                                     AV_ROUND_PASS_MINMAX);
+        frame.flags |= added_flags_;
+        if (!is_interlaced(frame)) {
+            return;
+        }
+        if (options_.deinterlace == Deinterlace::off || !Deinterlacer::takes(frame)) {
+            frame.flags &= ~AV_FRAME_FLAG_INTERLACED;
+            notes_.add("its interlaced frames were taken for progressive ones");
+        } else {
+            notes_.add("its interlaced frames were deinterlaced, to one frame for ",
+                       options_.deinterlace == Deinterlace::fields ? "each field" : "two fields");
+        }
+    }
+
     std::shared_ptr<const DecodedFrame> prepare(Frame frame) {
         auto decoded = std::make_shared<DecodedFrame>();
-        set_times(*decoded, *frame);
+        decoded->timestamp = frame->pts;
+        decoded->duration = frame->duration;
         const std::int64_t width = orientation_.transposes ? info_.height : info_.width;
         const std::int64_t height = orientation_.transposes ? info_.width : info_.height;
         frame->colorspace = matrix_or_usual(frame->colorspace, width, height);
 
-        // A stream may change its size midway. Its frames are then scaled to the first size.
-        const std::optional<YuvView> planes =
-            frame->width == width && frame->height == height ? yuv_view(*frame) : std::nullopt;
+        const bool has_first_size = frame->width == width && frame->height == height;
+        if (!has_first_size) {
+            notes_.add("its frames change their size, and were all scaled to ", info_.width, "x",
+                       info_.height);
+        }
+        const std::optional<YuvView> planes = has_first_size ? yuv_view(*frame) : std::nullopt;
         if (planes && orientation_.is_upright()) {
             decoded->planes = *planes;
             decoded->owner = std::move(frame);
@@ -215,19 +316,8 @@ private:
         return decoded;
     }
 
-    /// A frame with no timestamp, or one that goes back, follows the frame before it.
-    void set_times(DecodedFrame& decoded, const AVFrame& frame) {
-        const std::int64_t usual =
-            av_rescale_q(1, av_inv_q(to_rational(info_.format.frame_rate)), stream_.time_base);
-        decoded.duration = frame.duration > 0 ? frame.duration : std::max<std::int64_t>(usual, 1);
-        const std::int64_t stated = frame.best_effort_timestamp;
-        const bool usable = stated != AV_NOPTS_VALUE && (count_ == 0 || stated > last_timestamp_);
-        decoded.timestamp = usable ? stated : last_timestamp_ + last_duration_;
-        last_timestamp_ = decoded.timestamp;
-        last_duration_ = decoded.duration;
-        ++count_;
-    }
-
+    VideoReadOptions options_;
+    Notes notes_;
     Device cpu_;
     Demuxer demuxer_;
     AVStream& stream_;
@@ -237,8 +327,8 @@ private:
     Converter converter_;
     bool started_ = false;
     std::int64_t count_ = 0;
-    std::int64_t last_timestamp_ = 0;
-    std::int64_t last_duration_ = 0;
+    int added_flags_ = 0;
+    Frame first_;  ///< Decoded on opening, since only it may tell what the video is.
     Queue<std::shared_ptr<const DecodedFrame>> frames_;
     std::thread thread_;
 };
@@ -254,6 +344,8 @@ VideoReader& VideoReader::operator=(VideoReader&&) noexcept = default;
 VideoReader::~VideoReader() = default;
 
 VideoInfo VideoReader::info() const { return state_->info(); }
+
+std::vector<std::string> VideoReader::notes() const { return state_->notes().all(); }
 
 std::optional<VideoFrame> VideoReader::read() {
     auto frame = state_->next();
