@@ -31,10 +31,6 @@ std::string fit_to_terminal(const std::string& text) {
 
 }  // namespace
 
-std::string counted(std::int64_t count, const char* noun) {
-    return concat(count, " ", noun, count == 1 ? "" : "s");
-}
-
 std::string duration_text(double seconds) {
     if (seconds < 1) {
         return concat(std::lround(seconds * 1000), " ms");

@@ -48,9 +48,6 @@ private:
     Stopwatch since_drawn_;
 };
 
-/// As "1 file" or "2 files".
-std::string counted(std::int64_t count, const char* noun);
-
 /// As "85 ms", "2.4 s" or "3:07".
 std::string duration_text(double seconds);
 

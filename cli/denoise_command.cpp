@@ -32,8 +32,9 @@ class DenoiseJob final : public Job {
 public:
     [[nodiscard]] JobTraits traits() const override {
         return {.outputs = {{"--output", Content::picture,
-                             "The result: .png, .jpg, .tif, .webp, .bmp, .npy or a video"}},
-                .takes_video = true};
+                             "The result: .png, .jpg, .tif, .webp, .bmp, .gif, .npy or a video"}},
+                .takes_video = true,
+                .animates = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -62,7 +63,7 @@ public:
         return {save_image(item.output(), result, file, settings_)};
     }
 
-    [[nodiscard]] FrameFilter frame_filter(const Item& /*item*/) const override {
+    [[nodiscard]] FrameFilter frame_filter(Item& /*item*/) const override {
         return [this](const Image& frame) { return std::vector{denoise(frame, options_)}; };
     }
 

@@ -6,6 +6,7 @@
 
 #include "console.hpp"
 #include "core/fail.hpp"
+#include "io/notes.hpp"
 #include "json_report.hpp"
 
 namespace windrow::cli {
@@ -51,7 +52,7 @@ std::string describe_adapter(const DeviceInfo& info) {
 void print_devices(const DeviceList& devices) {
     std::string text =
         concat(devices.cpu.name, "\n  kind        CPU\n  backend     ", devices.cpu.backend, ", ",
-               counted(devices.cpu.threads, "thread"), "\n");
+               detail::counted(devices.cpu.threads, "thread"), "\n");
     for (const DeviceInfo& adapter : devices.adapters) {
         text += "\n" + describe_adapter(adapter);
     }

@@ -38,9 +38,15 @@ Save save_image(const std::filesystem::path& path, const Image& image, const Ima
     };
     const Resolution resolution{source.resolution.x * ratio(image.width(), source.image.width()),
                                 source.resolution.y * ratio(image.height(), source.image.height())};
-    return [path, image, options = WriteOptions{source.profile, settings.quality, resolution}] {
+    return PictureSave{path, image, {source.profile, settings.quality, resolution}};
+}
+
+void PictureSave::operator()() const {
+    if (animation.frames.empty()) {
         write_image(path, image, options);
-    };
+    } else {
+        detail::write_animation(path, animation, options);
+    }
 }
 
 Save save_text(const std::filesystem::path& path, std::string text) {

@@ -10,11 +10,13 @@
 #include <variant>
 #include <vector>
 #include <windrow/compile_ahead.hpp>
+#include <windrow/error.hpp>
 #include <windrow/io.hpp>
 #include <windrow/run.hpp>
 #include <windrow/video.hpp>
 
 #include "flags.hpp"
+#include "io/animation.hpp"
 
 // A subcommand that turns input files into output files is a Job. It says what is particular to it,
 // and gets the common flags, folders, safe outputs, modes, progress, --json and the exit status.
@@ -25,7 +27,8 @@ struct Settings {
     RunOptions run;
     ReadOptions read;
     int quality = WriteOptions{}.quality;
-    VideoWriteOptions video;  ///< Its codec, codec options and pixel format.
+    VideoWriteOptions video;  ///< Its codec, codec options, pixel format and sound.
+    Deinterlace deinterlace = VideoReadOptions{}.deinterlace;
     bool skip_existing = false;
     bool quiet = false;
     bool json = false;
@@ -73,6 +76,16 @@ struct Item {
 /// Writes one output, from results that are on the host.
 using Save = std::function<void()>;
 
+/// The Save of save_image(). The pipeline looks into it, to say what its format loses.
+struct PictureSave {
+    std::filesystem::path path;
+    Image image;
+    WriteOptions options;
+    detail::Animation animation{};  ///< Written in place of `image`, if it has frames.
+
+    void operator()() const;
+};
+
 /// Turns each frame of one video, in order, into one picture for each of the item's outputs, on the
 /// frame's device. After a GPU failure it gets the same frame again, on the CPU.
 using FrameFilter = std::function<std::vector<Image>(const Image& frame)>;
@@ -84,6 +97,8 @@ struct JobTraits {
     bool needs_srgb = false;
     /// compute() is called for one file at a time, while others are read and written.
     bool serial = false;
+    /// An animation stays one: compute() gets each frame, and returns only from save_image().
+    bool animates = false;
 };
 
 class Job {
@@ -120,11 +135,23 @@ public:
                                                     const Device& device) const = 0;
 
     /// Only for a job that takes video.
-    [[nodiscard]] virtual FrameFilter frame_filter(const Item&) const { return {}; }
+    [[nodiscard]] virtual FrameFilter frame_filter(Item&) const { return {}; }
 };
 
 /// False, too, if that cannot be told.
 bool is_folder(const std::filesystem::path& path);
+
+/// Returns read(), and adds the flag to its error if a picture has too many pixels.
+template <class Read>
+auto naming_max_pixels(const Read& read) {
+    try {
+        return read();
+    } catch (const Error& error) {
+        const bool is_limit = error.code() == ErrorCode::limit_exceeded;
+        throw Error(error.code(),
+                    error.what() + std::string(is_limit ? ", which --max-pixels moves" : ""));
+    }
+}
 
 /// One grey pixel on the CPU.
 Image probe_image();

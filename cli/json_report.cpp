@@ -1,7 +1,10 @@
 #include "json_report.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <nlohmann/json.hpp>
+
+#include "io/file_names.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -15,9 +18,18 @@ const char* status_name(Status status) {
     return status == Status::skipped ? "skipped" : "failed";
 }
 
-void print(const Json& json) {
-    // A file's name need not be valid UTF-8.
-    std::puts(json.dump(2, ' ', false, Json::error_handler_t::replace).c_str());
+/// Any string may hold a file's name, which need not be UTF-8.
+void make_utf8(Json& json) {
+    if (json.is_string()) {
+        json = detail::as_utf8(json.get_ref<const std::string&>());
+    } else if (json.is_structured()) {
+        std::for_each(json.begin(), json.end(), make_utf8);
+    }
+}
+
+void print(Json json) {
+    make_utf8(json);
+    std::puts(json.dump(2).c_str());
 }
 
 Json to_json(const DeviceInfo& info) {

@@ -14,6 +14,7 @@
 #include "io/read_image.hpp"
 #include "jobs/run.hpp"
 #include "pixel_budget.hpp"
+#include "saves.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -119,24 +120,22 @@ private:
         }
     }
 
-    ImageFile decode(const detail::InputFile& input, const detail::SizeHook& on_size) const {
-        try {
-            return detail::decode_image(cpu_, input,
-                                        {settings_.read.max_pixels, traits_.needs_srgb}, on_size);
-        } catch (const Error& error) {
-            if (error.code() == ErrorCode::limit_exceeded) {
-                detail::fail(error.code(), error.what(), ", which --max-pixels moves");
-            }
-            throw;
-        }
+    detail::DecodedFile decode(const Item& item, const detail::SizeHook& on_size) const {
+        const bool animates = traits_.animates && detail::holds_animation(item.output());
+        return naming_max_pixels([&] {
+            return detail::decode_image(
+                cpu_, detail::InputFile(item.input),
+                {settings_.read.max_pixels, traits_.needs_srgb}, on_size,
+                animates ? detail::Frames::whole_animation : detail::Frames::first);
+        });
     }
 
     /// `remaining` counts this image and those after it.
     void run_image(Task& task, std::int64_t remaining, bool one_of_many) {
         Workload workload;
         std::shared_ptr<void> reservation;
-        const detail::InputFile input(task.item.input);
-        const ImageFile file = decode(input, [&](std::int64_t width, std::int64_t height) {
+        const detail::DecodedFile file = decode(task.item, [&](auto width, auto height,
+                                                               auto frames) {
             task.width = width;
             task.height = height;
             job_.check(task.item, width, height);
@@ -144,41 +143,64 @@ private:
                 const detail::PendingFile rehearsal(output.path);  // Fails now rather than later.
             }
             workload = job_.workload(width * height);
-            devices_.expect(workload, {});
+            devices_.expect(workload, {.count = static_cast<double>(frames)});
             // The CPU does a first round of files while a GPU starts. Guess that the rest are
             // alike.
             if (remaining > threads_) {
                 devices_.expect(workload, {.count = static_cast<double>(remaining - threads_),
                                            .cpu_works_meanwhile = true});
             }
-            reservation = held_.reserve(width * height);
+            reservation = held_.reserve(width * height * frames);
         });
-        if (file.frames > 1) {
+        std::ranges::copy(file.notes, std::back_inserter(task.item.notes));
+        if (file.frames > 1 && file.animation.frames.empty()) {
             task.item.notes.push_back(
                 detail::concat("only the first frame of ", file.frames, " was used"));
         }
 
         const std::vector<Save> saves = compute(task, file, workload, one_of_many);
+        note_losses(task.item, file, saves);
         detail::cpu::parallel_for(cpu_, std::ssize(saves), 1, [&](auto begin, auto end) {
             std::for_each(saves.begin() + begin, saves.begin() + end, [](auto& save) { save(); });
         });
     }
 
-    std::vector<Save> compute(Task& task, const ImageFile& file, const Workload& workload,
+    std::vector<Save> compute(Task& task, const detail::DecodedFile& file, const Workload& workload,
                               bool one_of_many) {
         const std::unique_lock turn =
             traits_.serial ? std::unique_lock(compute_mutex_) : std::unique_lock<std::mutex>();
         const std::shared_ptr<void> reservation = computing_.reserve(task.width * task.height);
         // Results are the same everywhere, so the CPU need not stand idle while a GPU starts.
-        const RunReport start =
+        RunReport run =
             one_of_many ? devices_.choose_without_waiting(workload) : devices_.choose(workload);
         std::vector<Save> saves;
+        if (file.animation.frames.empty()) {
+            saves = compute_picture(task.item, file, run);
+        } else {
+            AnimationSaves animations(file.animation, settings_.read.max_pixels);
+            const Item fresh = task.item;
+            for (const Image& image : file.animation.frames) {
+                Item frame = fresh;
+                const std::vector<Save> pictures = compute_picture(
+                    frame, {.image = image, .profile = file.profile, .resolution = file.resolution},
+                    run);
+                animations.add(task.item, frame, pictures);
+            }
+            saves = animations.finish(task.item);
+        }
+        task.run = run;
+        return saves;
+    }
+
+    /// After a GPU failure, `run` names the CPU.
+    std::vector<Save> compute_picture(Item& item, const ImageFile& file, RunReport& run) const {
+        std::vector<Save> saves;
         Item attempt;  // So that a second run does not repeat the notes of the first.
-        task.run = detail::run_from(start, settings_.run, [&](const Device& device) {
-            attempt = task.item;
+        run = detail::run_from(run, settings_.run, [&](const Device& device) {
+            attempt = item;
             saves = job_.compute(attempt, file, device);
         });
-        task.item = std::move(attempt);
+        item = std::move(attempt);
         return saves;
     }
 

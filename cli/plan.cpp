@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "io/extensions.hpp"
 #include "io/input_file.hpp"
+#include "io/notes.hpp"
 #include "io/write_image.hpp"
 
 namespace windrow::cli {
@@ -49,14 +50,7 @@ bool has(const Extensions& extensions, const std::string& extension) {
     return std::ranges::find(extensions, extension) != extensions.end();
 }
 
-/// As ".a, .b or .c".
-std::string list(const Extensions& extensions) {
-    std::string text = extensions.front();
-    for (std::size_t i = 1; i < extensions.size(); ++i) {
-        text += (i + 1 < extensions.size() ? ", " : " or ") + extensions[i];
-    }
-    return text;
-}
+std::string list(const Extensions& extensions) { return detail::listed(extensions, "or"); }
 
 /// "--format" for the main output, and as "--table-format" for the others.
 std::string format_flag(const OutputFlag& output) {
@@ -77,7 +71,8 @@ FileKind kind_of(const fs::path& path) {
 bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits) {
     if (kind == FileKind::unknown) {
         const std::string extension = extension_of(path);
-        return has({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif"},
+        return has({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic",
+                    ".heif", ".avif", ".jxl", ".jp2"},
                    extension) ||
                (traits.takes_video && has(video_extensions(), extension));
     }

@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
+#include "io/pending_file.hpp"
 #include "io/vips_session.hpp"
 #include "io/write_image.hpp"
 #include "json_report.hpp"
@@ -86,6 +87,12 @@ void add_run_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
         flags.add("--codec", "NAME", video.codec, "An FFmpeg encoder for video [H.264 or VP9]");
         flags.add("--codec-options", "KEY=VALUE,...", video.codec_options, "Passed on to --codec");
         flags.add("--pixel-format", "NAME", video.pixel_format, "Of video, such as yuv444p");
+        flags.add_choice("--deinterlace", settings.deinterlace,
+                         {{"frames", Deinterlace::frames},
+                          {"fields", Deinterlace::fields},
+                          {"off", Deinterlace::off}},
+                         "Interlaced video gives a frame for each of these");
+        flags.add_switch("--no-audio", video.drop_audio, "Leave out a video's sound");
     }
     flags.add_switch("--skip-existing", settings.skip_existing,
                      "Leave out inputs whose outputs all exist");
@@ -123,7 +130,8 @@ void mention_unused_flags(const Flags& flags, const Plan& plan, Console& console
     if (flags.given("--quality") && std::ranges::none_of(plan.tasks, takes_quality)) {
         console.say("--quality is not used: it is for JPEG and WebP");
     }
-    for (const std::string flag : {"--codec", "--codec-options", "--pixel-format"}) {
+    for (const std::string flag :
+         {"--codec", "--codec-options", "--pixel-format", "--deinterlace", "--no-audio"}) {
         if (flags.given(flag) && std::ranges::none_of(plan.tasks, &Task::is_video)) {
             console.say(flag + " is not used: it is for video");
         }
@@ -256,6 +264,7 @@ private:
 
 int run_program(int argc, char** argv, const Media& media) {
     std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error, as a full disk is.
+    detail::remove_pending_files_on_signals();
     ExitStatus status = Program(argc, argv, media).run();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         std::perror("windrow: cannot write to standard output");

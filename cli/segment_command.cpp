@@ -179,7 +179,7 @@ public:
         return saves;
     }
 
-    [[nodiscard]] FrameFilter frame_filter(const Item& item) const override {
+    [[nodiscard]] FrameFilter frame_filter(Item& item) const override {
         PictureOptions options{.mask = masks_.read(item.input), .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
             const bool stretches = range_ && (denoises_ || merges_);

@@ -3,11 +3,13 @@
 #include <map>
 
 #include "core/fail.hpp"
+#include "io/notes.hpp"
 
 namespace windrow::cli {
 namespace {
 
 using detail::concat;
+using detail::counted;
 
 std::string describe(const Device& device) {
     const DeviceInfo info = device.info();

@@ -14,9 +14,10 @@ class UpscaleJob final : public Job {
 public:
     [[nodiscard]] JobTraits traits() const override {
         return {.outputs = {{"--output", Content::picture,
-                             "The result: .png, .jpg, .tif, .webp, .bmp, .npy or a video"}},
+                             "The result: .png, .jpg, .tif, .webp, .bmp, .gif, .npy or a video"}},
                 .takes_video = true,
-                .serial = true};  // The model has all the cores already.
+                .serial = true,  // The model has all the cores already.
+                .animates = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -97,7 +98,7 @@ public:
         return {save_image(item.output(), result, file, settings_)};
     }
 
-    [[nodiscard]] FrameFilter frame_filter(const Item& /*item*/) const override {
+    [[nodiscard]] FrameFilter frame_filter(Item& /*item*/) const override {
         return
             [this](const Image& frame) { return std::vector{upscale(frame, *model_, options_)}; };
     }

@@ -1,19 +1,24 @@
 // The reader decodes ahead and each writer encodes behind, on threads of their own, so this plain
 // loop overlaps all three.
+#include <algorithm>
 #include <windrow/video.hpp>
 
 #include "jobs/run.hpp"
 #include "media.hpp"
+#include "saves.hpp"
 
 namespace windrow::cli {
 
 RunReport process_video(const Job& job, Item& item, const Settings& settings,
                         const VideoHooks& hooks) {
     const int threads = settings.run.cpu.threads;
-    VideoReader reader(item.input, {.max_pixels = settings.read.max_pixels, .threads = threads});
+    VideoReader reader = naming_max_pixels([&] {
+        return VideoReader(item.input, {settings.read.max_pixels, threads, settings.deinterlace});
+    });
     const VideoInfo info = reader.info();
     VideoWriteOptions encoding = settings.video;
     encoding.format = info.format;
+    encoding.source_pixel_format = info.pixel_format;
     encoding.audio_from = item.input;
     encoding.threads = threads;
     std::vector<VideoWriter> writers;
@@ -27,7 +32,8 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
     const FrameFilter filter = job.frame_filter(item);
     std::int64_t done = 0;
     hooks.progress(done, info.expected_frames);
-    while (const std::optional<VideoFrame> frame = reader.read()) {
+    while (const std::optional<VideoFrame> frame =
+               naming_max_pixels([&] { return reader.read(); })) {
         std::vector<Image> pictures;
         // After a GPU failure, this frame and the rest are done on the CPU.
         report = detail::run_from(report, settings.run, [&](const Device& device) {
@@ -42,8 +48,12 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
         ++done;
         hooks.progress(done, done <= info.expected_frames ? info.expected_frames : 0);
     }
+    std::ranges::copy(reader.notes(), std::back_inserter(item.notes));
     for (VideoWriter& writer : writers) {
         writer.finish();
+        for (const std::string& note : writer.notes()) {
+            add_note(item, note);
+        }
     }
     item.facts.emplace_back("frames", done);
     return report;

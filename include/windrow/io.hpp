@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <string>
 #include <vector>
 #include <windrow/image.hpp>
 #include <windrow/trace.hpp>
@@ -37,10 +38,14 @@ struct ImageFile {
     std::int64_t frames = 1;
     /// Of the upright picture, if the file states it in a unit of length.
     Resolution resolution{};
+    /// What was converted, clipped or reinterpreted to make the image, as "its CMYK was converted
+    /// to RGB". Later releases may reword them.
+    std::vector<std::string> notes{};
 };
 
-/// Reads PNG, JPEG, TIFF, WebP, BMP, GIF or PNM, by content, and turns it upright. Palettes and
-/// CMYK become RGB, and samples of under 8 bits become 8-bit. A damaged file is an error.
+/// Reads PNG, JPEG, TIFF, WebP, HEIF, AVIF, JPEG XL, JPEG 2000, BMP, GIF or PNM, by content, and
+/// turns it upright. Palettes and CMYK become RGB, and samples of under 8 bits become 8-bit. A
+/// damaged file is an error.
 ImageFile read_image(const Device& device, const std::filesystem::path& path,
                      const ReadOptions& options = {});
 
@@ -52,12 +57,12 @@ Array read_mask(const Device& device, const std::filesystem::path& path,
 struct WriteOptions {
     std::vector<std::byte> profile;  ///< As in ImageFile.
     int quality = 92;                ///< Of JPEG and WebP, 1 to 100. WebP is lossless at 100.
-    Resolution resolution{};         ///< Every format holds it but .npy.
+    Resolution resolution{};         ///< Every format holds it but .gif and .npy.
 };
 
-/// The extension picks the format: .png, .jpg, .tif, .webp, .bmp or .npy. Samples go to the deepest
-/// type that it has, and alpha is flattened on white where it has none. Floats outside 0 to 1 need
-/// .tif or .npy.
+/// The extension picks the format: .png, .jpg, .tif, .webp, .bmp, .gif or .npy. Samples go to the
+/// deepest type that it has, and alpha is flattened on white where it has none. Floats outside 0 to
+/// 1 need .tif or .npy.
 void write_image(const std::filesystem::path& path, const Image& image,
                  const WriteOptions& options = {});
 

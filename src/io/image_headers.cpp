@@ -1,7 +1,6 @@
 #include "io/image_headers.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace windrow::detail {
 
@@ -53,48 +52,43 @@ std::string nested_box(const InputFile& file, std::initializer_list<std::string_
         }
         if (head.ends_with(*type)) {
             end = offset + length;
-            offset += head_bytes;
+            // These two have a version and flags before the boxes in them.
+            offset += head_bytes + (*type == "meta" || *type == "iref" ? 4 : 0);
             ++type;
         } else {
             offset += length;
         }
     }
-    return file.read(offset, std::min(end - offset, count));
+    return file.read(offset, std::clamp<std::int64_t>(end - offset, 0, count));
 }
 
-void check_bmp(const InputFile& file, std::int64_t max_pixels) {
-    const std::string header = file.read(0, 70);
-    const auto number = [&header](std::size_t offset, std::size_t count) {
-        return little_endian(header, offset, count);
-    };
-    const bool os2 = number(14, 4) == 12;
-    const std::int64_t width = os2 ? number(18, 2) : number(18, 4);
-    // The height is negative when the top row comes first.
-    const std::int64_t height =
-        os2 ? number(20, 2) : std::abs(std::int64_t{static_cast<std::int32_t>(number(22, 4))});
-    file.check_pixels(width, height, max_pixels);
+std::string heif_properties(const InputFile& file) {
+    constexpr std::int64_t most_bytes = 1 << 20;
+    return nested_box(file, {"meta", "iprp", "ipco"}, most_bytes);
+}
 
-    const std::uint32_t bits = number(os2 ? 24 : 28, 2);
-    if (bits == 16) {
-        file.fail(ErrorCode::unsupported, "a BMP with 16 bits a pixel is not supported");
+ColourCodes colour_codes(const InputFile& file, FileKind kind) {
+    if (kind == FileKind::png) {
+        const std::string chunk = png_chunk(file, "cICP", 2);
+        return chunk.empty() ? ColourCodes{}
+                             : ColourCodes{big_endian(chunk, 0, 1), big_endian(chunk, 1, 1)};
     }
-    enum : std::uint32_t { plain, rle8, rle4, bit_fields };
-    const std::uint32_t compression = os2 ? plain : number(30, 4);
-    if (compression > bit_fields) {
-        file.fail(ErrorCode::unsupported, "a BMP with compression method ", compression,
-                  " is not supported");
-    }
-    const auto is_byte = [](std::uint32_t mask) {
-        return mask == 0xff || mask == 0xff00 || mask == 0xff0000 || mask == 0xff000000;
-    };
-    if (compression == bit_fields &&
-        !(is_byte(number(54, 4)) && is_byte(number(58, 4)) && is_byte(number(62, 4)))) {
-        file.fail(ErrorCode::unsupported, "a BMP whose channels are not bytes is not supported");
-    }
-    // ImageMagick fills in what is missing from run-length data.
-    if ((compression == rle8 || compression == rle4) &&
-        file.size() < std::int64_t{number(10, 4)} + number(34, 4)) {
-        file.fail(ErrorCode::io, "damaged BMP: the file is cut short");
+    // Writers put the main picture's properties before those of its thumbnails and maps.
+    const std::string properties = kind == FileKind::heif ? heif_properties(file) : "";
+    const std::size_t box = properties.find("colrnclx");
+    return box == std::string::npos ? ColourCodes{}
+                                    : ColourCodes{big_endian(properties, box + 8, 2),
+                                                  big_endian(properties, box + 10, 2)};
+}
+
+void check_heif(const InputFile& file, std::int64_t max_pixels) {
+    const std::string properties = heif_properties(file);
+    using namespace std::string_view_literals;
+    constexpr std::string_view size_box = "\0\0\0\x14ispe\0\0\0\0"sv;
+    for (std::size_t at = 0; (at = properties.find(size_box, at)) != std::string::npos;) {
+        at += size_box.size();
+        file.check_pixels(big_endian(properties, at, 4), big_endian(properties, at + 4, 4),
+                          max_pixels);
     }
 }
 
@@ -105,8 +99,23 @@ void check_gif(const InputFile& file, std::int64_t max_pixels) {
                       std::max(1U, little_endian(canvas, 2, 2)), max_pixels);
 }
 
-std::int64_t count_png_frames(const InputFile& file) {
-    return std::max(1U, big_endian(png_chunk(file, "acTL", 4), 0, 4));
+void require_whole_gif(const InputFile& file) {
+    const std::string gif = file.read(0, file.size());
+    const auto palette_bytes = [&gif](std::size_t flags_at) {
+        const std::uint32_t flags = little_endian(gif, flags_at, 1);
+        return (flags & 0x80) != 0 ? 6U << (flags & 7) : 0;
+    };
+    // A frame or an extension is a header, and then pieces that each start with their length.
+    std::size_t at = 13 + palette_bytes(10);
+    while (at < gif.size() && (gif[at] == ',' || gif[at] == '!')) {
+        at += gif[at] == ',' ? 11 + palette_bytes(at + 9) : 2;
+        while (at < gif.size() && gif[at] != 0) {
+            at += 1 + little_endian(gif, at, 1);
+        }
+        if (++at > gif.size()) {
+            file.fail(ErrorCode::io, "damaged GIF: the file is cut short");
+        }
+    }
 }
 
 }  // namespace windrow::detail

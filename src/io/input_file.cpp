@@ -33,15 +33,18 @@ constexpr Signature signatures[] = {
     {"GIF87a", {FileKind::gif, "GIF"}},
     {"GIF89a", {FileKind::gif, "GIF"}},
     {"BM?????????????\0\0\0"sv, {FileKind::bmp, "BMP"}},
+    {"????ftypavi", {FileKind::heif, "AVIF"}},
+    {"????ftyphei", {FileKind::heif, "HEIF"}},
+    {"????ftyphev", {FileKind::heif, "HEIF"}},
+    {"????ftypmif", {FileKind::heif, "HEIF"}},
+    {"????ftypmsf1", {FileKind::heif, "HEIF"}},
+    {"\xff\x0a", {FileKind::jpeg_xl, "JPEG XL"}},
+    {"\0\0\0\x0cJXL "sv, {FileKind::jpeg_xl, "JPEG XL"}},
+    {"\0\0\0\x0cjP  "sv, {FileKind::jpeg2000, "JPEG 2000"}},
+    {"\xff\x4f\xff\x51", {FileKind::jpeg2000, "JPEG 2000"}},
     {"\x93NUMPY", {FileKind::npy, "NumPy"}},
 
-    {"????ftypavi", {FileKind::other_image, "AVIF"}},
-    {"????ftyphei", {FileKind::other_image, "HEIF"}},
-    {"????ftypmif1", {FileKind::other_image, "HEIF"}},
     {"????ftypcrx ", {FileKind::other_image, "camera raw"}},
-    {"\xff\x0a", {FileKind::other_image, "JPEG XL"}},
-    {"\0\0\0\x0cJXL "sv, {FileKind::other_image, "JPEG XL"}},
-    {"\0\0\0\x0cjP  "sv, {FileKind::other_image, "JPEG 2000"}},
     {"v/1\x01", {FileKind::other_image, "OpenEXR"}},
     {"8BPS", {FileKind::other_image, "Photoshop"}},
 
@@ -58,6 +61,10 @@ constexpr Signature signatures[] = {
     {"OggS????????????????????????fishead", {FileKind::video, "Ogg"}},
     {"\x30\x26\xb2\x75", {FileKind::video, "ASF"}},
     {"YUV4MPEG2", {FileKind::video, "Y4M"}},
+    {"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02", {FileKind::video, "MXF"}},
+    {"\x1f\x07\0"sv, {FileKind::video, "DV"}},
+    {"DKIF", {FileKind::video, "IVF"}},
+    {"nut/multimedia", {FileKind::video, "NUT"}},
 
     {"%PDF", {FileKind::document, "PDF"}},
     {"%!", {FileKind::document, "PostScript"}},
@@ -148,7 +155,8 @@ void InputFile::refuse() const {
     if (size_ == 0) {
         fail(ErrorCode::io, "the file is empty");
     }
-    constexpr std::string_view formats = "PNG, JPEG, TIFF, WebP, BMP, GIF or PNM";
+    constexpr std::string_view formats =
+        "PNG, JPEG, TIFF, WebP, HEIF, AVIF, JPEG XL, JPEG 2000, BMP, GIF or PNM";
     const FileType found = type();
     if (found.kind == FileKind::unknown) {
         fail(ErrorCode::unsupported, "not a ", formats, " image");
@@ -157,13 +165,14 @@ void InputFile::refuse() const {
          " are not read here: the input must be a ", formats, " image");
 }
 
-void InputFile::check_pixels(std::int64_t width, std::int64_t height,
-                             std::int64_t max_pixels) const {
+void InputFile::check_pixels(std::int64_t width, std::int64_t height, std::int64_t max_pixels,
+                             std::int64_t frames) const {
     if (width < 1 || height < 1) {
         fail(ErrorCode::io, "the picture is empty: ", width, "x", height);
     }
-    if (width > max_pixels / height) {
-        fail(ErrorCode::limit_exceeded, width, "x", height, " is more than the limit of ",
+    if (width > max_pixels / height / frames) {
+        fail(ErrorCode::limit_exceeded, width, "x", height,
+             frames > 1 ? concat(" in ", frames, " frames") : "", " is more than the limit of ",
              max_pixels, " pixels");
     }
 }

@@ -17,6 +17,8 @@ enum class FileKind {
     gif,
     bmp,
     pnm,
+    heif,  ///< HEIC and AVIF.
+    jpeg_xl,
     jpeg2000,
     other_image,  ///< A raster format that Windrow does not read.
     video,
@@ -57,7 +59,8 @@ public:
     }
     /// Throws the error for a file that is not one of the images that Windrow reads.
     [[noreturn]] void refuse() const;
-    void check_pixels(std::int64_t width, std::int64_t height, std::int64_t max_pixels) const;
+    void check_pixels(std::int64_t width, std::int64_t height, std::int64_t max_pixels,
+                      std::int64_t frames = 1) const;
 
 private:
     [[noreturn]] void fail_to_read(int error) const;

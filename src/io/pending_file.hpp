@@ -7,8 +7,12 @@
 
 namespace windrow::detail {
 
+/// From now on, Ctrl-C and the other signals that end a program first remove the temporary names of
+/// pending files. This is for a program to call: a library leaves signals alone.
+void remove_pending_files_on_signals();
+
 /// A file that takes its name only on commit(). Until then an older file of that name is untouched,
-/// and on Linux it has no name at all, so that not even a kill leaves anything behind.
+/// and on Linux it has no name at all, but for an instant as it replaces that file.
 class PendingFile {
 public:
     explicit PendingFile(const std::filesystem::path& path);

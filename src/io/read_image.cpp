@@ -3,9 +3,14 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "core/images.hpp"
+#include "io/animated_png.hpp"
+#include "io/bmp.hpp"
 #include "io/image_headers.hpp"
+#include "io/read_losses.hpp"
 #include "io/resolution.hpp"
 #include "io/tiff_checks.hpp"
 #include "io/vips_images.hpp"
@@ -19,11 +24,19 @@ using vips::VImage;
 using vips::VSource;
 using Warnings = std::vector<std::string>;
 
+void require_module(const InputFile& file, VipsModule module) {
+    if (!load_module(module)) {
+        file.fail(ErrorCode::unsupported, "this libvips has no module for ", file.type().name);
+    }
+}
+
 /// Reads the header. Each format has its loader named, so no other can take the file, and libvips
-/// gets a descriptor, so it never sees a name to find options in.
+/// gets a descriptor, so it never sees a name to find options in. With Frames::whole_animation, the
+/// frames are one above the other.
 VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
-                  const TiffLayout& tiff) {
-    const auto load = [&file](const char* loader, VipsFailOn fail_on, const char* flag = nullptr) {
+                  const TiffLayout& tiff, Frames frames = Frames::first) {
+    const auto load = [&](const char* loader, VipsFailOn fail_on, const char* flag = nullptr) {
+        ::lseek(file.descriptor(), 0, SEEK_SET);
         const VSource source = VSource::new_from_descriptor(file.descriptor());
         VImage image;
         vips::VOption* const options = VImage::option()
@@ -31,9 +44,13 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
                                            ->set("out", &image)
                                            ->set("access", VIPS_ACCESS_SEQUENTIAL)
                                            ->set("fail_on", fail_on);
+        if (frames == Frames::whole_animation) {
+            options->set("n", -1);
+        }
         VImage::call(loader, flag != nullptr ? options->set(flag, true) : options);
         return image;
     };
+    // With "memory", a large picture does not go through a temporary file.
     switch (kind) {
         case FileKind::png:
             return load("pngload_source", VIPS_FAIL_ON_ERROR);
@@ -45,19 +62,26 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
             return load("tiffload_source", tiff.tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR,
                         "unlimited");
         case FileKind::webp:
-            // A large one would otherwise go through a temporary file.
             return load("webpload_source", VIPS_FAIL_ON_WARNING, "memory");
         case FileKind::gif:
             check_gif(file, max_pixels);
+            if (frames == Frames::whole_animation) {
+                require_whole_gif(file);
+            }
             return load("gifload_source", VIPS_FAIL_ON_WARNING);
         case FileKind::pnm:
             return load("ppmload_source", VIPS_FAIL_ON_WARNING);
         case FileKind::bmp:
-            check_bmp(file, max_pixels);
-            if (!load_magick_module()) {
-                file.fail(ErrorCode::unsupported, "BMP needs the ImageMagick module of libvips");
-            }
-            return load("magickload_source", VIPS_FAIL_ON_WARNING);
+            return open_bmp(file, max_pixels);
+        case FileKind::heif:
+            check_heif(file, max_pixels);
+            require_module(file, VipsModule::heif);
+            return load("heifload_source", VIPS_FAIL_ON_ERROR);
+        case FileKind::jpeg_xl:
+            require_module(file, VipsModule::jxl);
+            return load("jxlload_source", VIPS_FAIL_ON_ERROR, "memory");
+        case FileKind::jpeg2000:
+            return load("jp2kload_source", VIPS_FAIL_ON_ERROR);
         default:
             file.refuse();
     }
@@ -88,11 +112,48 @@ VImage cmyk_to_rgb(const VImage& inks) {
     const VImage rgb = (paper.extract_band(0, VImage::option()->set("n", 3)) * paper[3])
                            .linear(1 / white, inks.format() == VIPS_FORMAT_FLOAT ? 0 : 0.5)
                            .cast(inks.format());
-    return inks.bands() > 4 ? rgb.bandjoin(inks[4]) : rgb;
+    return inks.has_alpha() ? labelled(rgb.bandjoin(inks[4]), {4, Meaning::color_and_alpha})
+                            : labelled(rgb, {3, Meaning::color});
+}
+
+/// The profile of Display P3, for a file that only names it.
+std::vector<std::byte> display_p3_profile() {
+    const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> blob(
+        VIPS_AREA(VImage::profile_load("p3")), vips_area_unref);
+    const auto* const data = static_cast<const std::byte*>(blob->data);
+    return {data, data + blob->length};
+}
+
+/// libvips widens samples of 10 or 12 bits by a shift, which leaves white a little grey and opaque
+/// a little transparent. Signed ones are measurements, and get their values back.
+VImage undo_shift(const VImage& image) {
+    const auto width = static_cast<int>(8 * vips_format_sizeof(image.format()));
+    const int bits = int_or(image, VIPS_META_BITS_PER_SAMPLE, width);
+    if (bits >= width) {
+        return image;
+    }
+    const double step = std::ldexp(1, width - bits);
+    if (image.format() != VIPS_FORMAT_UCHAR && image.format() != VIPS_FORMAT_USHORT) {
+        return image / step;
+    }
+    return image.linear(white_of(image) / (white_of(image) + 1 - step), 0.5).cast(image.format());
+}
+
+VImage unpremultiplied(const VImage& image) {
+    return image.unpremultiply(VImage::option()->set("max_alpha", white_of(image)))
+        .linear(1, 0.5)
+        .cast(image.format());
 }
 
 /// Grey or RGB, with or without alpha, as u8, u16 or f32.
-VImage plain_samples(const InputFile& file, VImage image) {
+VImage plain_samples(const InputFile& file, FileKind kind, VImage image) {
+    if (kind == FileKind::heif || kind == FileKind::jpeg2000) {
+        image = undo_shift(image);
+    }
+    if (kind == FileKind::heif && image.has_alpha() &&
+        !nested_box(file, {"meta", "iref", "prem"}, 1).empty()) {
+        image = unpremultiplied(image);
+    }
     const VipsInterpretation space = image.interpretation();
     if (space == VIPS_INTERPRETATION_LABQ || space == VIPS_INTERPRETATION_LAB ||
         space == VIPS_INTERPRETATION_LABS || space == VIPS_INTERPRETATION_XYZ) {
@@ -119,24 +180,6 @@ VImage plain_samples(const InputFile& file, VImage image) {
         }
     }
     return inks ? cmyk_to_rgb(image) : image;
-}
-
-/// Many profiles stand for sRGB. Converting from one would only spoil exact colours by rounding.
-bool is_srgb(std::span<const std::byte> profile) {
-    constexpr int steps = 16;
-    constexpr int spacing = 255 / (steps - 1);
-    std::vector<std::uint8_t> cube;
-    for (int i = 0; i < steps * steps * steps; ++i) {
-        for (const int step : {i % steps, i / steps % steps, i / steps / steps}) {
-            cube.push_back(step * spacing);
-        }
-    }
-    const int channels = profile_is_for(profile, "GRAY") ? 1 : 3;
-    const Device cpu = Device::cpu({.threads = 1});
-    const Image before = wrap(cpu, {cube.data(), std::ssize(cube) / channels, 1, channels});
-    const Image after = materialise(cpu, to_srgb(borrow(before), profile), RowOrder::sequential);
-    return std::ranges::equal(cube, after.read<std::uint8_t>(),
-                              [](int a, int b) { return a - b <= 1 && b - a <= 1; });
 }
 
 bool has(const std::string& line, std::string_view words) {
@@ -167,11 +210,102 @@ void check_jpeg_warnings(const Warnings& of_both) {
     }
 }
 
-ImageFile decode(const Device& cpu, const InputFile& file, FileKind kind,
-                 const ReadOptions& options, const SizeHook& on_size) {
+std::int64_t count_frames(const InputFile& file, FileKind kind, const VImage& stored) {
+    if (kind == FileKind::png) {
+        return count_png_frames(file);
+    }
+    // The pages of a JPEG 2000 are one picture at several sizes.
+    return kind == FileKind::jpeg2000 ? 1 : int_or(stored, VIPS_META_N_PAGES, 1);
+}
+
+/// `stored` has the frames one above the other.
+Animation decode_animation(const Device& cpu, const VImage& stored, const VImage& samples,
+                           std::int64_t count) {
+    const auto all = std::make_shared<Image>(materialise(cpu, samples, RowOrder::sequential));
+    Animation animation{.frames = {},
+                        .milliseconds = stored.get_array_int("delay"),
+                        .plays = int_or(stored, "loop", 0)};
+    animation.milliseconds.resize(count);
+    ImageView frame = host_view(*all);
+    frame.height /= count;
+    for (std::int64_t i = 0; i < count; ++i) {
+        animation.frames.push_back(wrap(cpu, frame, all));
+        frame.data = row<const std::byte>(frame, frame.height);
+    }
+    return animation;
+}
+
+/// Whether any float is outside these bounds.
+bool exceeds(const Image& image, float low, float high) {
+    if (image.dtype() != DType::f32) {
+        return false;
+    }
+    const ImageView view = host_view(image);
+    return std::ranges::any_of(
+        std::span(row<const float>(view, 0), view.width * view.height * view.channels),
+        [=](float value) { return value < low || value > high; });
+}
+
+/// All but the pixels.
+DecodedFile describe(const InputFile& file, FileKind kind, const VImage& stored,
+                     const VImage& samples, const TiffLayout& tiff) {
+    DecodedFile result;
+    result.frames = count_frames(file, kind, stored);
+    result.resolution = tiff.resolution ? tiff.resolution : stated_resolution(file, kind, stored);
+    if (vips_image_get_orientation_swap(stored.get_image()) != 0) {
+        std::swap(result.resolution.x, result.resolution.y);
+    }
+    const bool grey = channels_of(samples).is_grey();
+    result.profile = profile_for(stored, grey ? "GRAY" : "RGB ");
+    if (result.profile.empty() && !grey && colour_codes(file, kind).is_display_p3()) {
+        result.profile = display_p3_profile();
+    }
+    result.notes = colour_notes(file, kind, stored, !result.profile.empty());
+    if (tiff.has_unnamed_channel) {
+        result.notes.emplace_back(
+            "its last channel was taken for alpha, which it is not said to be");
+    }
+    if (kind == FileKind::heif && !nested_box(file, {"moov"}, 1).empty()) {
+        result.notes.emplace_back("only the first frame of its animation was used");
+    }
+    result.metadata = metadata_of(file, kind, stored);
+    if (tiff.has_georeferencing) {
+        result.metadata.emplace_back("georeferencing");
+    }
+    return result;
+}
+
+/// Turns the pictures upright, and converts them to sRGB if that is asked for.
+void finish(DecodedFile& result, int orientation, const ReadOptions& options, VipsTurn& turn) {
+    std::vector<std::byte> profile;
+    // Converting from a profile that stands for sRGB would only spoil exact colours by rounding.
+    if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
+        result.profile.clear();
+    }
+    if (options.to_srgb) {
+        profile = std::exchange(result.profile, {});
+    }
+    if (orientation == 1 && profile.empty()) {
+        return;
+    }
+    if (!profile.empty() && exceeds(result.image, -float_slack, 1 + float_slack)) {
+        result.notes.emplace_back("samples outside 0 to 1 were clipped, to convert them to sRGB");
+    }
+    std::vector<Image>& frames = result.animation.frames;
+    for (Image& image : frames.empty() ? std::span(&result.image, 1) : frames) {
+        VImage upright = borrow(image);
+        upright.set(VIPS_META_ORIENTATION, orientation);
+        upright = profile.empty() ? upright.autorot() : to_srgb(upright.autorot(), profile);
+        turn.stand_aside([&] { image = materialise(image.device(), upright, RowOrder::any); });
+    }
+    result.image = frames.empty() ? result.image : frames.front();
+}
+
+DecodedFile decode(const Device& cpu, const InputFile& file, FileKind kind,
+                   const ReadOptions& options, const SizeHook& on_size, Frames wanted) {
     VipsTurn turn;
     VipsWarnings warnings;
-    ImageFile result;
+    DecodedFile result;
     int orientation = 1;
     Warnings header_warnings;
     {
@@ -179,63 +313,59 @@ ImageFile decode(const Device& cpu, const InputFile& file, FileKind kind,
             kind == FileKind::tiff ? check_tiff(file, options.max_pixels) : TiffLayout{};
         const VImage stored = open_image(file, kind, options.max_pixels, tiff);
         header_warnings = warnings.take();
-        file.check_pixels(stored.width(), stored.height(), options.max_pixels);
+        const bool animates = wanted == Frames::whole_animation &&
+                              (kind == FileKind::png || stored.get_typeof("delay") != 0);
+        const std::int64_t count = animates ? count_frames(file, kind, stored) : 1;
+        file.check_pixels(stored.width(), stored.height(), options.max_pixels, count);
         orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
-        const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
-        result.resolution =
-            tiff.resolution ? tiff.resolution : stated_resolution(file, kind, stored);
-        if (on_its_side) {
-            std::swap(result.resolution.x, result.resolution.y);
-        }
         if (on_size) {
+            const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
             turn.stand_aside([&] {
                 on_size(on_its_side ? stored.height() : stored.width(),
-                        on_its_side ? stored.width() : stored.height());
+                        on_its_side ? stored.width() : stored.height(), count);
             });
         }
-        result.frames =
-            kind == FileKind::png ? count_png_frames(file) : int_or(stored, VIPS_META_N_PAGES, 1);
-        const VImage samples = plain_samples(file, stored);
-        result.profile = profile_for(stored, samples.bands() < 3 ? "GRAY" : "RGB ");
+        const VImage samples = plain_samples(file, kind, stored);
+        result = describe(file, kind, stored, samples, tiff);
         warnings.take();
-        result.image = materialise(cpu, samples, RowOrder::sequential);
+        if (count > 1 && kind == FileKind::png) {
+            result.animation = read_animated_png(cpu, file);
+        } else if (count > 1) {
+            const VImage all = open_image(file, kind, options.max_pixels, tiff, wanted);
+            result.animation = decode_animation(cpu, all, plain_samples(file, kind, all), count);
+        }
+        result.image = count > 1 ? result.animation.frames.front()
+                                 : materialise(cpu, samples, RowOrder::sequential);
+        constexpr float last_exact = (1 << 24) - 1;
+        if (vips_band_format_isint(stored.format()) != 0 &&
+            vips_format_sizeof(stored.format()) == 4 &&
+            exceeds(result.image, -last_exact, last_exact)) {
+            result.notes.emplace_back("its integers were rounded to floats, which have 24 bits");
+        }
     }  // The JPEG decoder gives its warnings as it closes.
     if (kind == FileKind::jpeg) {
         check_jpeg_warnings(warnings.take());
     } else if (kind == FileKind::tiff) {
         check_tiff_warnings(file, header_warnings, warnings.take());
     }
-
-    if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
-        result.profile.clear();
-    }
-    const bool converts = options.to_srgb && !result.profile.empty();
-    if (orientation != 1 || converts) {
-        VImage upright = borrow(result.image);
-        upright.set(VIPS_META_ORIENTATION, orientation);
-        upright = upright.autorot();
-        if (converts) {
-            upright = to_srgb(upright, std::exchange(result.profile, {}));
-        }
-        turn.stand_aside([&] { result.image = materialise(cpu, upright, RowOrder::any); });
-    }
+    finish(result, orientation, options, turn);
     return result;
 }
 
 }  // namespace
 
-ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptions& options,
-                       const SizeHook& on_size) {
+DecodedFile decode_image(const Device& cpu, const InputFile& file, const ReadOptions& options,
+                         const SizeHook& on_size, Frames frames) {
     require(options.max_pixels >= 1, "read_image: max_pixels must be at least 1, got ",
             options.max_pixels);
     const FileType type = file.type();
     start_vips();
     try {
-        return decode(cpu, file, type.kind, options, on_size);
+        return decode(cpu, file, type.kind, options, on_size, frames);
     } catch (const vips::VError&) {
         file.fail(ErrorCode::io, "damaged or unreadable ", type.name, cause_of([&] {
                       ::lseek(file.descriptor(), 0, SEEK_SET);
-                      decode(Device::cpu({.threads = 1}), file, type.kind, options, {});
+                      decode(Device::cpu({.threads = 1}), file, type.kind, options, {}, frames);
                   }));
     }
 }
@@ -244,10 +374,9 @@ ImageFile decode_image(const Device& cpu, const InputFile& file, const ReadOptio
 
 ImageFile read_image(const Device& device, const std::filesystem::path& path,
                      const ReadOptions& options) {
-    ImageFile file = detail::decode_image(device.is_gpu() ? Device::cpu() : device,
-                                          detail::InputFile(path), options);
-    file.image = file.image.to(device);
-    return file;
+    const detail::DecodedFile file = detail::decode_image(device.is_gpu() ? Device::cpu() : device,
+                                                          detail::InputFile(path), options);
+    return {file.image.to(device), file.profile, file.frames, file.resolution, file.notes};
 }
 
 }  // namespace windrow

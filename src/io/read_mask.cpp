@@ -13,7 +13,7 @@ namespace {
 template <class T>
 void mark_visible(const Image& image, std::uint8_t* mask) {
     const ImageView view = host_view(image);
-    const int colours = image.channels() - (image.has_alpha() ? 1 : 0);
+    const int colours = channels_of(image).colors();
     for (std::int64_t y = 0; y < view.height; ++y) {
         const T* pixel = row<const T>(view, y);
         for (std::int64_t x = 0; x < view.width; ++x, pixel += view.channels) {

@@ -40,11 +40,11 @@ T field(const Tiff& tiff, ttag_t tag) {
     return value;
 }
 
-bool has_premultiplied_alpha(const Tiff& tiff) {
+bool has_extra_channel(const Tiff& tiff, std::uint16_t kind) {
     std::uint16_t count = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-    return count > 0 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+    return count > 0 && kinds[0] == kind;
 }
 
 bool is_jpeg(const Tiff& tiff) {
@@ -67,6 +67,14 @@ Resolution tiff_resolution(const Tiff& tiff) {
     return resolution_of(field<float>(tiff, TIFFTAG_XRESOLUTION),
                          field<float>(tiff, TIFFTAG_YRESOLUTION),
                          unit == RESUNIT_INCH ? 1 : centimetres_per_inch);
+}
+
+/// libtiff makes a field for each tag that it meets and does not know.
+bool has_georeferencing(const Tiff& tiff) {
+    constexpr ttag_t tie_points = 33'922;
+    constexpr ttag_t transformation = 34'264;
+    return TIFFFindField(tiff.get(), tie_points, TIFF_ANY) != nullptr ||
+           TIFFFindField(tiff.get(), transformation, TIFF_ANY) != nullptr;
 }
 
 /// Why libvips would get this TIFF wrong, or nothing.
@@ -101,7 +109,7 @@ std::string tiff_trouble(const Tiff& tiff) {
     if (grey && samples > 2) {
         return concat(samples, " grey channels");
     }
-    if (grey && floats && has_premultiplied_alpha(tiff)) {
+    if (grey && floats && has_extra_channel(tiff, EXTRASAMPLE_ASSOCALPHA)) {
         return "grey floats and premultiplied alpha";
     }
     if (floats && colours == PHOTOMETRIC_MINISWHITE) {
@@ -140,7 +148,10 @@ TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels) {
         check_jpeg_tiles(file, tiff, messages);
     }
     ::lseek(file.descriptor(), 0, SEEK_SET);
-    return {.tiled = tiled, .resolution = tiff_resolution(tiff)};
+    return {.tiled = tiled,
+            .resolution = tiff_resolution(tiff),
+            .has_georeferencing = has_georeferencing(tiff),
+            .has_unnamed_channel = has_extra_channel(tiff, EXTRASAMPLE_UNSPECIFIED)};
 }
 
 }  // namespace windrow::detail

@@ -10,6 +10,8 @@ namespace windrow::detail {
 struct TiffLayout {
     bool tiled = false;
     Resolution resolution;
+    bool has_georeferencing = false;
+    bool has_unnamed_channel = false;  ///< Besides its colours, and not said to be alpha.
 };
 
 /// Refuses a picture that is too large, and the layouts that libvips misreads.

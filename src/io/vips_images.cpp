@@ -34,18 +34,6 @@ double white_of(VipsBandFormat format) {
     return format == VIPS_FORMAT_FLOAT ? 1 : vips_image_get_format_max(format);
 }
 
-/// libvips takes the range of samples from this label, rather than from their type.
-VImage labelled(const VImage& image) {
-    const bool grey = image.bands() < 3;
-    VipsInterpretation label = grey ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB;
-    if (image.format() == VIPS_FORMAT_USHORT) {
-        label = grey ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_RGB16;
-    } else if (image.format() == VIPS_FORMAT_FLOAT && !grey) {
-        label = VIPS_INTERPRETATION_scRGB;
-    }
-    return image.copy(VImage::option()->set("interpretation", label));
-}
-
 void copy_rows(const VImage& source, const VImage& target, int begin, int end) {
     using Region = std::unique_ptr<VipsRegion, decltype(&g_object_unref)>;
     const Region from(vips_region_new(source.get_image()), g_object_unref);
@@ -70,7 +58,24 @@ VImage borrow_memory(const ImageView& view) {
 
 }  // namespace
 
-VImage borrow(const Image& image) { return labelled(borrow_memory(host_view(image))); }
+Channels channels_of(const VImage& image) {
+    return {image.bands(), image.has_alpha() ? Meaning::color_and_alpha : Meaning::color};
+}
+
+VImage labelled(const VImage& image, Channels channels) {
+    const bool grey = channels.is_grey();
+    VipsInterpretation label = grey ? VIPS_INTERPRETATION_B_W : VIPS_INTERPRETATION_sRGB;
+    if (image.format() == VIPS_FORMAT_USHORT) {
+        label = grey ? VIPS_INTERPRETATION_GREY16 : VIPS_INTERPRETATION_RGB16;
+    } else if (image.format() == VIPS_FORMAT_FLOAT && !grey) {
+        label = VIPS_INTERPRETATION_scRGB;
+    }
+    return image.copy(VImage::option()->set("interpretation", label));
+}
+
+VImage borrow(const Image& image) {
+    return labelled(borrow_memory(host_view(image)), channels_of(image));
+}
 
 Image materialise(const Device& cpu, const VImage& source, RowOrder order) {
     Image image = empty_image(cpu, source.width(), source.height(), source.bands(),
@@ -94,7 +99,8 @@ VImage with_depth(const VImage& image, VipsBandFormat format) {
         return image;
     }
     const double rounding = format == VIPS_FORMAT_FLOAT ? 0 : 0.5;
-    return labelled(image.linear(white_of(format) / white_of(image), rounding).cast(format));
+    return labelled(image.linear(white_of(format) / white_of(image), rounding).cast(format),
+                    channels_of(image));
 }
 
 bool profile_is_for(std::span<const std::byte> profile, std::string_view space) {
@@ -118,17 +124,36 @@ VImage with_profile(const VImage& image, std::span<const std::byte> profile) {
     return tagged;
 }
 
+bool is_srgb(std::span<const std::byte> profile) {
+    constexpr int steps = 16;
+    constexpr int spacing = 255 / (steps - 1);
+    std::vector<std::uint8_t> cube;
+    for (int i = 0; i < steps * steps * steps; ++i) {
+        for (const int step : {i % steps, i / steps % steps, i / steps / steps}) {
+            cube.push_back(step * spacing);
+        }
+    }
+    const int channels = profile_is_for(profile, "GRAY") ? 1 : 3;
+    const Device cpu = Device::cpu({.threads = 1});
+    const Image before = wrap(cpu, {cube.data(), std::ssize(cube) / channels, 1, channels});
+    const Image after = materialise(cpu, to_srgb(borrow(before), profile), RowOrder::sequential);
+    return std::ranges::equal(cube, after.read<std::uint8_t>(),
+                              [](int a, int b) { return a - b <= 1 && b - a <= 1; });
+}
+
 VImage to_srgb(const VImage& image, std::span<const std::byte> profile) {
+    const Channels channels = channels_of(image);
     const bool deep = image.format() != VIPS_FORMAT_UCHAR;
     const VImage whole = with_depth(image, deep ? VIPS_FORMAT_USHORT : VIPS_FORMAT_UCHAR);
     VImage converted =
-        with_profile(image.bands() < 3 ? labelled(whole) : whole, profile)
+        with_profile(channels.is_grey() ? labelled(whole, channels) : whole, profile)
             .icc_transform("srgb",
                            VImage::option()->set("embedded", true)->set("depth", deep ? 16 : 8));
-    if (image.bands() < 3) {
-        converted = converted.extract_band(2, VImage::option()->set("n", image.bands()));
+    if (channels.is_grey()) {
+        converted = labelled(converted.extract_band(2, VImage::option()->set("n", channels.count)),
+                             channels);
     }
-    converted = labelled(with_depth(converted, image.format()));
+    converted = with_depth(converted, image.format()).copy();
     converted.remove(VIPS_META_ICC_NAME);
     return converted;
 }

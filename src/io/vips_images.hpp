@@ -9,6 +9,12 @@
 // Between Windrow's images and libvips', and the conversions that reading and writing share.
 namespace windrow::detail {
 
+/// By the image's label. Inks count as colours.
+Channels channels_of(const vips::VImage& image);
+
+/// Says that samples are grey or RGB. libvips takes their range from this label, not their type.
+vips::VImage labelled(const vips::VImage& image, Channels channels);
+
 /// Borrows an image on a CPU device.
 vips::VImage borrow(const Image& image);
 
@@ -18,6 +24,9 @@ enum class RowOrder { sequential, any };
 /// Computes `source`, whose samples are u8, u16 or f32, into a new image on a CPU device.
 Image materialise(const Device& cpu, const vips::VImage& source, RowOrder order);
 
+/// Filters overshoot by rounding. Within half an 8-bit level, clipping loses nothing.
+inline constexpr float float_slack = 0.002F;
+
 /// The value of white: 255, 65,535 or 1.
 double white_of(const vips::VImage& image);
 /// `image` with another sample type, white staying white.
@@ -26,6 +35,8 @@ vips::VImage with_depth(const vips::VImage& image, VipsBandFormat format);
 /// Whether an ICC profile is whole, and for the colour space "RGB ", "GRAY" or "CMYK".
 bool profile_is_for(std::span<const std::byte> profile, std::string_view space);
 vips::VImage with_profile(const vips::VImage& image, std::span<const std::byte> profile);
+/// Many profiles stand for sRGB, to within one 8-bit level.
+bool is_srgb(std::span<const std::byte> profile);
 /// Converts from `profile`. Grey stays grey, alpha and depth are kept, and floats are clipped.
 vips::VImage to_srgb(const vips::VImage& image, std::span<const std::byte> profile);
 

@@ -35,6 +35,18 @@ void on_warning(const char* domain, GLogLevelFlags level, const char* message, v
     }
 }
 
+/// Returns whether libvips has `type` afterwards. It may be built in, or loaded already.
+bool open_module(const char* name, const char* type) {
+    if (g_type_from_name(type) == 0) {
+        const std::filesystem::path home = vips_guess_prefix("windrow", home_variable);
+        const std::filesystem::path module =
+            home / WINDROW_VIPS_LIBDIR /
+            concat("vips-modules-", vips_version(0), ".", vips_version(1)) / name;
+        g_module_open(module.c_str(), G_MODULE_BIND_LAZY);  // Never closed: it adds types.
+    }
+    return g_type_from_name(type) != 0;
+}
+
 }  // namespace
 
 void start_vips() {
@@ -59,19 +71,21 @@ void start_vips_without_modules() {
     }
 }
 
-bool load_magick_module() {
-    static const bool loaded = [] {
-        const auto is_loaded = [] { return g_type_from_name("VipsForeignSaveMagick") != 0; };
-        if (!is_loaded()) {
-            const std::filesystem::path home = vips_guess_prefix("windrow", home_variable);
-            const std::filesystem::path module =
-                home / WINDROW_VIPS_LIBDIR /
-                concat("vips-modules-", vips_version(0), ".", vips_version(1)) / "vips-magick";
-            g_module_open(module.c_str(), G_MODULE_BIND_LAZY);  // Never closed: it adds types.
+bool load_module(VipsModule module) {
+    switch (module) {
+        case VipsModule::magick: {
+            static const bool loaded = open_module("vips-magick", "VipsForeignSaveMagick");
+            return loaded;
         }
-        return is_loaded();
-    }();
-    return loaded;
+        case VipsModule::heif: {
+            static const bool loaded = open_module("vips-heif", "VipsForeignLoadHeif");
+            return loaded;
+        }
+        default: {
+            static const bool loaded = open_module("vips-jxl", "VipsForeignLoadJxl");
+            return loaded;
+        }
+    }
 }
 
 VipsTurn::VipsTurn() { take(); }

@@ -14,8 +14,11 @@ void start_vips();
 /// A program that has no other use for libvips calls this first, before it has threads.
 void start_vips_without_modules();
 
-/// BMP goes through libvips' ImageMagick module. Returns whether that is there.
-bool load_magick_module();
+/// ImageMagick's is for BMP, and for writing GIF.
+enum class VipsModule { magick, heif, jxl };
+
+/// Returns whether it is there.
+bool load_module(VipsModule module);
 
 // libvips has one error buffer for the whole process, so the text of a vips::VError may be about an
 // earlier file, or another thread's. To learn a cause, the work is done again while no other is.

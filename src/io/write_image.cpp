@@ -1,6 +1,7 @@
 #include "io/write_image.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <memory>
 #include <utility>
@@ -8,6 +9,7 @@
 #include <windrow/staging.hpp>
 
 #include "core/fail.hpp"
+#include "io/animated_png.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
 #include "io/resolution.hpp"
@@ -22,13 +24,16 @@ namespace {
 namespace fs = std::filesystem;
 using vips::VImage;
 
-enum class Codec { png, jpeg, tiff, webp, bmp, npy };
+enum class Codec { png, jpeg, tiff, webp, bmp, npy, gif };
 
 struct Format {
     std::string_view extension;
     Codec codec;
     std::int64_t max_side;
     VipsBandFormat deepest;
+
+    [[nodiscard]] bool flattens() const { return codec == Codec::jpeg || codec == Codec::bmp; }
+    [[nodiscard]] bool needs_srgb() const { return codec == Codec::bmp || codec == Codec::gif; }
 };
 
 /// What libvips allows by default.
@@ -43,6 +48,7 @@ constexpr Format formats[] = {
     {".webp", Codec::webp, 16'383, VIPS_FORMAT_UCHAR},
     {".bmp", Codec::bmp, vips_max_side, VIPS_FORMAT_UCHAR},
     {".npy", Codec::npy, INT64_MAX, VIPS_FORMAT_FLOAT},
+    {".gif", Codec::gif, 65'535, VIPS_FORMAT_UCHAR},
 };
 
 /// Encoding takes longer than any operation, so zlib runs at its fastest.
@@ -51,14 +57,11 @@ constexpr int deflate_level = 1;
 /// Offsets in a classic TIFF have 32 bits. This leaves room for its tables and profile.
 constexpr std::uint64_t classic_tiff_bytes = 4'000'000'000;
 
-/// Filters overshoot by rounding. Within half an 8-bit level, clipping loses nothing.
-constexpr float float_slack = 0.002F;
-
 const Format& format_of(const fs::path& path) {
     const auto* const found = std::ranges::find(formats, extension_of(path), &Format::extension);
     if (found == std::end(formats)) {
         fail(ErrorCode::unsupported, path.string(),
-             ": an image must end in .png, .jpg, .tif, .webp, .bmp or .npy");
+             ": an image must end in .png, .jpg, .tif, .webp, .bmp, .gif or .npy");
     }
     return *found;
 }
@@ -73,7 +76,7 @@ void check_float_range(const fs::path& path, std::span<const float> samples) {
 }
 
 VImage flatten_on_white(const VImage& image) {
-    const int colours = image.bands() - 1;
+    const int colours = channels_of(image).colors();
     const double white = white_of(image);
     const VImage colour = image.extract_band(0, VImage::option()->set("n", colours));
     return ((colour - white) * image[colours]).linear(1 / white, white + 0.5).cast(image.format());
@@ -81,7 +84,7 @@ VImage flatten_on_white(const VImage& image) {
 
 /// For colour that was drawn on a grey picture, or a format that has no grey.
 VImage grey_tones_to_srgb(const VImage& image, std::span<const std::byte> profile) {
-    const int colours = image.bands() < 3 ? 1 : 3;
+    const int colours = channels_of(image).colors();
     std::vector<VImage> bands = image.bandsplit();
     for (int i = 0; i < colours; ++i) {
         bands[i] = to_srgb(bands[i], profile);
@@ -92,19 +95,19 @@ VImage grey_tones_to_srgb(const VImage& image, std::span<const std::byte> profil
 
 /// Converts whatever the format cannot hold.
 VImage fit_format(VImage image, const Format& format, std::span<const std::byte> profile) {
-    const bool grey = image.bands() < 3;
+    const bool grey = channels_of(image).is_grey();
     const bool grey_profile = profile_is_for(profile, "GRAY");
     require(profile.empty() || grey_profile || (!grey && profile_is_for(profile, "RGB ")),
             "write_image: the profile must be a whole ICC profile for the image's colour space");
     if (grey_profile && (!grey || format.codec == Codec::webp)) {
         image = grey_tones_to_srgb(image, std::exchange(profile, {}));
-    } else if (!profile.empty() && format.codec == Codec::bmp) {
+    } else if (!profile.empty() && format.needs_srgb()) {
         image = to_srgb(image, std::exchange(profile, {}));
     }
     if (vips_format_sizeof(image.format()) > vips_format_sizeof(format.deepest)) {
         image = with_depth(image, format.deepest);
     }
-    if (image.bands() % 2 == 0 && (format.codec == Codec::jpeg || format.codec == Codec::bmp)) {
+    if (image.has_alpha() && format.flattens()) {
         image = flatten_on_white(image);
     }
     return profile.empty() ? image : with_profile(image, profile);
@@ -114,6 +117,7 @@ struct Encoding {
     Codec codec;
     int quality = 0;
     Resolution resolution;
+    const Animation* animation = nullptr;  ///< If the samples are its frames, one above the other.
     bool labels = false;  ///< Rows repeat, so even the fastest compression shrinks them a lot.
 };
 
@@ -155,6 +159,21 @@ void write_bmp(VipsBlob* bmp, Resolution resolution, PendingFile& file) {
     file.write(std::as_bytes(bytes_of(owner)));
 }
 
+/// GIF counts hundredths of a second, and players slow a frame of only one to a tenth.
+int gif_milliseconds(int milliseconds) {
+    return milliseconds <= 10 ? milliseconds / 10 * 10 : std::max(20, (milliseconds + 5) / 10 * 10);
+}
+
+void set_timing(VImage& frames, const Animation& animation, Codec codec) {
+    std::vector<int> delays = animation.milliseconds;
+    if (codec == Codec::gif) {
+        std::ranges::transform(delays, delays.begin(), gif_milliseconds);
+    }
+    frames.set(VIPS_META_PAGE_HEIGHT, static_cast<int>(animation.frames.front().height()));
+    frames.set("delay", delays);
+    frames.set("loop", std::min(animation.plays, int{UINT16_MAX}));
+}
+
 void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) {
     // libvips always writes one to TIFF.
     const Resolution resolution = encoding.resolution ? encoding.resolution : Resolution{72, 72};
@@ -164,6 +183,9 @@ void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) 
     image.get_image()->Yres = resolution.y / millimetres_per_inch;
     if (encoding.resolution) {
         image.set(VIPS_META_RESOLUTION_UNIT, "in");
+    }
+    if (encoding.animation != nullptr) {
+        set_timing(image, *encoding.animation, encoding.codec);
     }
     image.set(VIPS_META_CONCURRENCY, 1);  // Every encoder is sequential.
     const bool needs_exif = (encoding.codec == Codec::webp && encoding.resolution) ||
@@ -175,8 +197,19 @@ void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) 
     const vips::VTarget target = vips::VTarget::new_to_descriptor(file.descriptor());
     switch (encoding.codec) {
         case Codec::png:
-            write_png(image, encoding.resolution, file);
+            if (encoding.animation != nullptr) {
+                write_animated_png(image, *encoding.animation, encoding.resolution, file);
+            } else {
+                write_png(image, encoding.resolution,
+                          [&file](std::string_view bytes) { file.write(bytes); });
+            }
             break;
+        case Codec::gif: {
+            const Blob gif(VIPS_AREA(image.magicksave_buffer(options()->set("format", "gif"))),
+                           vips_area_unref);
+            file.write(std::as_bytes(bytes_of(gif)));
+            break;
+        }
         case Codec::jpeg:
             if (encoding.resolution && !needs_exif) {
                 write_with_jfif(image.jpegsave_buffer(options()->set("Q", encoding.quality)),
@@ -216,9 +249,10 @@ void check_resolution(const char* operation, Resolution resolution) {
 template <class Samples>
 void write_file(const fs::path& path, const Encoding& encoding, const Samples& samples) {
     start_vips();
-    if (encoding.codec == Codec::bmp && !load_magick_module()) {
-        fail(ErrorCode::unsupported, path.string(),
-             ": BMP needs the ImageMagick module of libvips");
+    if ((encoding.codec == Codec::bmp || encoding.codec == Codec::gif) &&
+        !load_module(VipsModule::magick)) {
+        fail(ErrorCode::unsupported, path.string(), ": ", extension_of(path),
+             " needs the ImageMagick module of libvips");
     }
     const VipsWarnings quiet;
     PendingFile file(path);
@@ -237,7 +271,76 @@ void write_file(const fs::path& path, const Encoding& encoding, const Samples& s
     file.commit();
 }
 
+/// What the format does to the pixels.
+void add_sample_losses(const Format& format, const Image& image, std::vector<std::string>& losses) {
+    const VImage samples = borrow(image);
+    if (vips_format_sizeof(samples.format()) > vips_format_sizeof(format.deepest)) {
+        const auto bits = 8 * vips_format_sizeof(format.deepest);
+        losses.push_back(concat("holds ", bits, " bits a sample, so the samples were rounded"));
+    }
+    if (format.codec == Codec::gif) {
+        losses.emplace_back(concat("holds 256 colours a frame",
+                                   image.has_alpha() ? " and no partial transparency" : "",
+                                   ", so any others were replaced"));
+    }
+    if (format.flattens() && image.has_alpha() &&
+        samples[channels_of(samples).colors()].min() < white_of(samples)) {
+        losses.emplace_back("holds no alpha, so the picture was flattened on white");
+    }
+}
+
 }  // namespace
+
+bool holds_animation(const fs::path& path) {
+    return std::ranges::count(std::array{".gif", ".webp", ".png"}, extension_of(path)) > 0;
+}
+
+void write_animation(const fs::path& path, const Animation& animation,
+                     const WriteOptions& options) {
+    const Format& format = format_of(path);
+    std::vector<VImage> frames;
+    start_vips();
+    for (const Image& frame : animation.frames) {
+        check_image_size(path, frame.width(), frame.height());
+        if (frame.dtype() == DType::f32) {
+            check_float_range(path, frame.read<float>());
+        }
+        frames.push_back(borrow(frame));
+    }
+    write_file(path, {format.codec, options.quality, options.resolution, &animation}, [&] {
+        return fit_format(VImage::arrayjoin(frames, VImage::option()->set("across", 1)), format,
+                          options.profile);
+    });
+}
+
+std::vector<std::string> losses_in(const fs::path& path, const Image& image,
+                                   const WriteOptions& options, std::span<const int> milliseconds) {
+    const Format& format = format_of(path);
+    start_vips();
+    const VipsTurn turn;
+    std::vector<std::string> losses;
+    add_sample_losses(format, image, losses);
+    if (!options.profile.empty() && (format.needs_srgb() || format.codec == Codec::npy) &&
+        !is_srgb(options.profile)) {
+        losses.emplace_back(format.needs_srgb()
+                                ? "holds no colour profile, so the colours were converted to sRGB"
+                                : "holds no colour profile, so that was left out");
+    }
+    if (options.resolution && (format.codec == Codec::gif || format.codec == Codec::npy)) {
+        losses.emplace_back("holds no resolution, so that was left out");
+    }
+    if (format.codec == Codec::gif &&
+        !std::ranges::equal(milliseconds, milliseconds, {}, {}, gif_milliseconds)) {
+        losses.emplace_back("counts hundredths of a second, so the frames' times were rounded");
+    }
+    if (format.codec == Codec::png && !milliseconds.empty()) {
+        losses.emplace_back("is an animated PNG, of which some programs show only the first frame");
+    }
+    for (std::string& loss : losses) {
+        loss = concat(path.string(), " ", loss);
+    }
+    return losses;
+}
 
 std::vector<std::string> image_extensions() {
     std::vector<std::string> extensions;

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <span>
 #include <string>
 #include <vector>
+#include <windrow/io.hpp>
 
 // What can be known about an output before the work that makes it.
 namespace windrow::detail {
@@ -19,6 +21,12 @@ bool holds_floats(const std::filesystem::path& path);
 
 /// Whether the extension is that of a format which WriteOptions::quality applies to.
 bool has_quality(const std::filesystem::path& path);
+
+/// What writing an image of the CPU to `path` loses, in sentences that start with the path.
+/// `milliseconds` are those of the animation that it is a frame of, if any.
+std::vector<std::string> losses_in(const std::filesystem::path& path, const Image& image,
+                                   const WriteOptions& options,
+                                   std::span<const int> milliseconds = {});
 
 /// Throws if write_image() would refuse a picture of this size.
 void check_image_size(const std::filesystem::path& path, std::int64_t width, std::int64_t height);

@@ -5,16 +5,15 @@
 #include <png.h>
 #include <zlib.h>
 
-#include <array>
 #include <bit>
 #include <csetjmp>
 #include <string>
 #include <vector>
-#include <windrow/error.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
 #include "io/resolution.hpp"
+#include "io/vips_images.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -22,9 +21,10 @@ namespace {
 /// Of each chunk of pixels, and so of each write.
 constexpr std::size_t chunk_bytes = 1 << 18;
 
-/// By the number of channels, less one.
-constexpr std::array color_types{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
-                                 PNG_COLOR_TYPE_RGB_ALPHA};
+int color_type(Channels channels) {
+    return (channels.is_grey() ? 0 : PNG_COLOR_MASK_COLOR) |
+           (channels.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+}
 
 /// Owns libpng's state, and turns its jumps into exceptions.
 class PngWriter {
@@ -62,10 +62,11 @@ private:
 
 void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
     try {
-        static_cast<PendingFile*>(png_get_io_ptr(png))
-            ->write(std::as_bytes(std::span(bytes, count)));
+        (*static_cast<ByteSink*>(png_get_io_ptr(png)))(
+            {reinterpret_cast<const char*>(bytes), count});
         return;
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it must not pass through libpng.
+    } catch (
+        const std::exception&) {  // NOLINT(bugprone-empty-catch): it must not pass through libpng.
     }
     png_error(png, "the file takes no more");
 }
@@ -86,18 +87,18 @@ std::vector<png_byte> profile_of(const vips::VImage& image) {
 
 }  // namespace
 
-void write_png(const vips::VImage& image, Resolution resolution, PendingFile& file) {
+void write_png(const vips::VImage& image, Resolution resolution, ByteSink sink) {
     const std::vector<png_byte> profile = profile_of(image);
     PngWriter writer;
     writer.call([&](png_structp png, png_infop info) {
-        png_set_write_fn(png, &file, write_bytes, [](png_structp) {});
+        png_set_write_fn(png, &sink, write_bytes, [](png_structp) {});
         png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
         png_set_benign_errors(png, 1);
         png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
         png_set_compression_strategy(png, Z_RLE);
         png_set_compression_buffer_size(png, chunk_bytes);
         png_set_IHDR(png, info, image.width(), image.height(),
-                     image.format() == VIPS_FORMAT_UCHAR ? 8 : 16, color_types[image.bands() - 1],
+                     image.format() == VIPS_FORMAT_UCHAR ? 8 : 16, color_type(channels_of(image)),
                      PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
         if (!profile.empty()) {
             png_set_iCCP(png, info, "icc", PNG_COMPRESSION_TYPE_BASE, profile.data(),

@@ -70,7 +70,7 @@ TEST_F(SegmentFallback, OutputsAreTheSameAfterAFailureAtAnyStep) {
 }
 
 TEST_F(SegmentFallback, AVideoGoesOnAfterItsGpuIsLost) {
-    const Item item{.outputs = {{"--mean"}}};
+    Item item{.outputs = {{"--mean"}}};
     const FrameFilter filter = job_->frame_filter(item);
     std::vector<std::uint8_t> frame;
     const auto next_frame = [&](const Device& device) {

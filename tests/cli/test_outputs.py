@@ -1,5 +1,6 @@
 """Nothing is lost: names, collisions, folders and runs that are cut short."""
 
+import fcntl
 import functools
 import os
 import pty
@@ -175,3 +176,42 @@ def test_a_signal_while_writing_leaves_the_older_output(windrow, tmp_path, endin
     assert process.returncode == -ending
     assert [path.name for path in out.glob("[!.]*")] == ["a.png"]
     assert (out / "a.png").read_text() == "older"
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("replaces", [False, True])
+def test_a_signal_as_an_output_gets_its_name_leaves_no_part(
+    windrow, photo_file, tmp_path, ending, replaces
+):
+    out = tmp_path / "out"
+    out.mkdir()
+    if replaces:
+        (out / "a.png").write_text("older")
+    folder = os.open(out, os.O_RDONLY)
+
+    def signal_on_a_new_name():
+        signal.signal(ending, signal.SIG_DFL)
+        fcntl.fcntl(folder, fcntl.F_SETSIG, ending)
+        fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_CREATE)
+
+    options = {"preexec_fn": signal_on_a_new_name, "pass_fds": [folder]}
+    windrow("denoise", photo_file, "-o", "out/a.png", status=-ending, **options)
+    os.close(folder)
+    assert names(out) == ["a.png"]
+
+
+def test_names_that_are_not_utf8_are_told_apart_in_json(windrow, photo, tmp_path):
+    spellings = {
+        b"\xe9t\xe9": "\ufffdE9t\ufffdE9",
+        b"\xe8t\xe9": "\ufffdE8t\ufffdE9",
+        b"\xed\xa0\x80 \xc3": "\ufffdED\ufffdA0\ufffd80 \ufffdC3",
+        "\ufffdE9".encode(): "\ufffdEF\ufffdBF\ufffdBDE9",
+        "été \ufffd".encode(): "été \ufffd",
+    }
+    (tmp_path / "in").mkdir()
+    for name in spellings:
+        Image.fromarray(photo[:8, :8]).save(tmp_path / "in" / os.fsdecode(name + b".png"))
+    files = windrow.report("denoise", "in", "-o", "out")["files"]
+    assert {(entry["input"], entry["outputs"]["output"]) for entry in files} == {
+        (f"in/{shown}.png", f"out/{shown}.png") for shown in spellings.values()
+    }

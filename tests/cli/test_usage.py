@@ -12,7 +12,7 @@ import pytest
         ("denoise photo.png", "-o is required"),
         ("denoise -o a.png", "IN is required"),
         ("denoise photo.png -o a.png --sharp", "--sharp"),
-        ("denoise photo.png -o a.gif", "must end in .png"),
+        ("denoise photo.png -o a.pcx", "must end in .png"),
         ("denoise photo.png -o a.png --format jpg", "does not agree"),
         ("denoise photo.png -o a.png --median 4", "got 4"),
         ("denoise photo.png -o a.png --radius 8", "got 8"),

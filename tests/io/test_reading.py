@@ -16,7 +16,6 @@ UNFILTERED = ("--median", 0, "--radius", 0)
 
 REFUSED_SAMPLES = {
     "minisblack-2c-8b-alpha.tiff": "grey and alpha in separate planes",
-    "rgb16-565.bmp": "16 bits a pixel",
     "tiff_tiled_planar_lzw.tiff": "tiles in separate planes",
 }
 
@@ -70,7 +69,8 @@ def test_public_samples_are_read_as_others_read_them_or_refused(windrow, shared_
         assert ours.shape == theirs.shape, name
         # Pillow drops the low byte of 16-bit colour.
         assert np.abs(ours - theirs).max() <= 1, name
-        assert bool(entry["notes"]) == (name in ("anim.webp", "dispose_bgnd.gif")), name
+        is_animated = name in ("anim.webp", "dispose_bgnd.gif")
+        assert any("first frame" in note for note in entry["notes"]) == is_animated, name
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_only_the_first_frame_is_used_and_that_is_said(windrow, tmp_path, extens
         (b"%!PS-Adobe-3.0\nshowpage\n", "PostScript"),
         (b'<?xml version="1.0"?>\n<svg width="4" height="4"/>', "SVG"),
         (b"#EXTM3U\n#EXTINF:1,\nclip.ts\n", "playlist"),
-        (b"\0\0\0\x18ftypheic\0\0\0\0", "HEIF"),
+        (b"8BPS\0\1", "Photoshop"),
         (b"BMW and other words\n", "not a PNG"),
         (b"", "empty"),
     ],

@@ -1,63 +1,18 @@
-"""The command on video, with the ffmpeg and ffprobe programs making and judging the files."""
+"""The command on the frames of a video."""
 
-import json
 import os
 import pty
 import resource
+import struct
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from clips import LOSSLESS, UNCHANGED, assert_alike, ffmpeg, frames, make, notes_of, probe, times
 from PIL import Image
 from skimage import data
 from tiny_models import doubler
-
-TOOLS = Path(sys.executable).parent
-UNCHANGED = ("--median", 0, "--radius", 0)
-LOSSLESS = ("--codec", "ffv1", "--pixel-format", "bgr0")
-# Smooth and colourful, so that only a wrong matrix or range makes a large difference.
-RAMPS = "color=s={}:r=10:d={},format=gbrp,geq=r=X*240/W:g=Y*240/H:b=20*mod(N\\,10)"
-
-
-def ffmpeg(*arguments):
-    command = [TOOLS / "ffmpeg", "-v", "error", "-y", *map(str, arguments)]
-    return subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
-
-
-def probe(path, streams, entries):
-    command = [TOOLS / "ffprobe", "-v", "error", "-select_streams", streams, "-of", "json"]
-    command += ["-show_data_hash", "md5", "-show_entries", entries, f"file:{path}"]
-    report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return report[entries.split("=")[0] + "s"]
-
-
-def make(path, *options, size="64x48", seconds=1, filters="null", audio=None):
-    sound = ["-f", "lavfi", "-i", f"sine=d={seconds}", "-c:a", audio] if audio else []
-    source = f"{RAMPS.format(size, seconds)},{filters}"
-    ffmpeg("-f", "lavfi", "-i", source, *sound, *options, f"file:{path}")
-    return path
-
-
-def frames(path, pixels="rgb24"):
-    """As FFmpeg shows them: upright, and in RGB. It heeds the place of chroma only if told."""
-    convert = "scale=in_chroma_loc=left:flags=bilinear+accurate_rnd+full_chroma_int"
-    output = f"-fps_mode passthrough -pix_fmt {pixels} -c:v pam -f rawvideo -"
-    stream = ffmpeg("-i", f"file:{path}", "-vf", convert, *output.split())
-    header = stream[: stream.index(b"ENDHDR\n") + 7]
-    width, height, channels = (int(word) for word in header.split()[2:7:2])
-    rows = np.frombuffer(stream, np.uint8).reshape(-1, len(header) + width * height * channels)
-    return rows[:, len(header) :].reshape(-1, height, width, channels).astype(float)
-
-
-def times(path):
-    return [float(frame["pts_time"]) for frame in probe(path, "v", "frame=pts_time")]
-
-
-def assert_alike(actual, expected, levels=2.5):
-    assert actual.shape == expected.shape
-    assert np.abs(actual - expected).mean() < levels
 
 
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".mov"])
@@ -72,7 +27,7 @@ def test_keeps_every_frame_its_timestamp_and_the_audio(windrow, tmp_path, suffix
         filters="settb=1/1000,setpts=N*60+N*N*5",
     )
     result = tmp_path / f"out{suffix}"
-    windrow("denoise", source, "-o", result, *UNCHANGED)
+    assert notes_of(windrow, source, result) == ""
     assert len(set(np.diff(times(source)).round(3))) == 9
     assert times(result) == times(source)
     assert_alike(frames(result), frames(source))
@@ -137,7 +92,7 @@ def test_keeps_alpha_or_flattens_it_on_white(windrow, tmp_path):
     windrow("denoise", source, "-o", "out.webm", *UNCHANGED)
     windrow("denoise", "out.webm", "-o", "out.mov", *UNCHANGED)
     assert_alike(frames(tmp_path / "out.mov", "rgba"), frames(source, "rgba"))
-    windrow("denoise", source, "-o", "out.mp4", *UNCHANGED)
+    assert "flattened on white" in notes_of(windrow, source, "out.mp4")
     assert_alike(frames(tmp_path / "out.mp4"), 255 - (255 - frames(source)) * 64 / 255)
 
 
@@ -252,7 +207,6 @@ def test_a_full_disk_leaves_the_old_output(windrow, tmp_path, suffix):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ("-o out.webm", "cannot hold the audio"),
         ("-o out.mp4 --codec abacus", "no video encoder abacus"),
         ("-o out.mkv --codec ffv1 --codec-options speed=9", "no option speed"),
         ("-o out.mp4 --max-pixels 3000", "3000"),
@@ -301,3 +255,91 @@ def test_a_stated_range_scales_the_merge_tolerance(windrow, tmp_path):
     flags = ("--count", 30, "--merge", 24, "--range", "0,31", *LOSSLESS)
     windrow("segment", "dark.mkv", "--mean", "out.mkv", *flags)
     assert len(np.unique(frames(tmp_path / "out.mkv")[0].reshape(-1, 3), axis=0)) > 10
+
+
+def test_says_what_the_pixel_format_loses(windrow, tmp_path):
+    source = make(tmp_path / "in.mkv", "-c:v", "ffv1", "-pix_fmt", "yuv444p12le", seconds=0.2)
+    notes = notes_of(windrow, source, "out.mp4")
+    assert "10 bits a sample in place of 12" in notes
+    assert "less detail in colour than yuv444p12le" in notes
+    same = ("--codec", "ffv1", "--pixel-format", "yuv444p12le")
+    assert notes_of(windrow, source, "out.mkv", *same) == ""
+
+
+def combing(pictures):
+    """How much more a row differs from the next than from the one after that."""
+    return (
+        np.abs(np.diff(pictures, axis=1)).mean() - np.abs(pictures[:, 2:] - pictures[:, :-2]).mean()
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "scan", "coding"),
+    [
+        ("in.ts", "tff", "-c:v mpeg2video -q:v 2 -flags +ilme+ildct"),
+        ("in.mxf", "bff", "-c:v mpeg2video -q:v 2 -flags +ilme+ildct -pix_fmt yuv422p"),
+        ("in.mkv", "bff", "-c:v libvpx -b:v 2M"),  # Only the container knows.
+        ("in.mov", "tff", "-c:v rawvideo -pix_fmt uyvy422"),
+    ],
+)
+def test_interlaced_frames_are_deinterlaced(windrow, tmp_path, name, scan, coding):
+    bar = "color=s=128x64:r=50:d=0.4,geq=lum=16+219*between(X\\,4*N\\,4*N+23):cb=128:cr=128"
+    ffmpeg("-f", "lavfi", "-i", bar, "-c:v", "ffv1", tmp_path / "bar.mkv")
+    first = {"tff": "top", "bff": "bottom"}[scan]
+    weave = f"scale=128:32,weave={first},setfield={scan},setpts=N/25/TB"
+    ffmpeg("-i", tmp_path / "bar.mkv", "-vf", weave, "-r", 25, *coding.split(), tmp_path / name)
+    moments = frames(tmp_path / "bar.mkv")
+    result = tmp_path / "out.mkv"
+
+    assert "were deinterlaced" in notes_of(windrow, name, result, *LOSSLESS)
+    assert_alike(frames(result), moments[::2], 3)
+    np.testing.assert_allclose(times(result), np.arange(10) / 25)
+
+    assert "each field" in notes_of(windrow, name, result, *LOSSLESS, "--deinterlace", "fields")
+    assert_alike(frames(result), moments, 3)
+    np.testing.assert_allclose(times(result), np.arange(20) / 50)
+
+    assert "taken for progressive" in notes_of(
+        windrow, name, result, *LOSSLESS, "--deinterlace", "off"
+    )
+    assert combing(frames(result)) > 10
+
+
+def test_a_truncated_mxf_is_an_error(windrow, tmp_path):
+    source = make(tmp_path / "in.mxf", "-r", 25, "-g", 1)
+    os.truncate(source, int(probe(source, "v", "packet=pos")[7]["pos"]))
+    assert "truncated" in windrow.error("denoise", source, "-o", "out.mp4", *UNCHANGED)
+
+
+def test_a_change_of_size_is_named_and_held_to_the_limit(windrow, tmp_path):
+    parts = [
+        make(tmp_path / "part.vob", "-r", 25, size=size).read_bytes()
+        for size in ("64x48", "320x240")
+    ]
+    (tmp_path / "in.vob").write_bytes(b"".join(parts))
+    assert "all scaled to" in notes_of(windrow, "in.vob", "out.mp4")
+    assert "limit of 5000 pixels" in windrow.error(
+        "denoise", "in.vob", "-o", "b.mp4", "--max-pixels", 5000
+    )
+
+
+@pytest.mark.parametrize(
+    ("side", "limit"),
+    [(16_400, "FFmpeg's limit"), (30_000, "limit of 500000000 pixels, which --max-pixels moves")],
+)
+@pytest.mark.parametrize("name", ["in.y4m", "in.avi"])
+def test_a_huge_frame_is_refused_with_the_limit(windrow, tmp_path, name, side, limit):
+    contents = make(tmp_path / name, "-pix_fmt", "yuv420p", seconds=0.1).read_bytes()
+    contents = contents.replace(b"W64 H48", b"W%d H%d" % (side, side))
+    contents = contents.replace(struct.pack("<2I", 64, 48), struct.pack("<2I", side, side))
+    (tmp_path / name).write_bytes(contents)
+    message = windrow.error("denoise", name, "-o", "out.mp4")
+    assert f"{side}x{side}" in message
+    assert limit in message
+
+
+@pytest.mark.parametrize("name", ["in.ts", "in.vob", "in.flv", "in.mxf", "in.mkv"])
+def test_max_pixels_is_named_in_any_container(windrow, tmp_path, name):
+    make(tmp_path / name, "-r", 25, seconds=0.2)
+    message = windrow.error("denoise", name, "-o", "out.mp4", "--max-pixels", 3000)
+    assert message.endswith("64x48 is more than the limit of 3000 pixels, which --max-pixels moves")

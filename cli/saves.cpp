@@ -1,0 +1,80 @@
+#include "saves.hpp"
+
+#include <algorithm>
+
+#include "io/notes.hpp"
+#include "io/write_image.hpp"
+
+namespace windrow::cli {
+namespace {
+
+/// Numbers add up, and of words the last stand.
+void add_facts(Item& item, const Item& frame) {
+    for (const auto& fact : frame.facts) {
+        const auto sum = std::ranges::find(item.facts, fact.first, [](auto& f) { return f.first; });
+        if (sum == item.facts.end()) {
+            item.facts.push_back(fact);
+        } else if (auto* const whole = std::get_if<std::int64_t>(&sum->second)) {
+            *whole += std::get<std::int64_t>(fact.second);
+        } else if (auto* const real = std::get_if<double>(&sum->second)) {
+            *real += std::get<double>(fact.second);
+        } else {
+            *sum = fact;
+        }
+    }
+}
+
+}  // namespace
+
+void add_note(Item& item, const std::string& note) {
+    if (std::ranges::count(item.notes, note) == 0) {
+        item.notes.push_back(note);
+    }
+}
+
+void note_losses(Item& item, const detail::DecodedFile& file, const std::vector<Save>& saves) {
+    for (const Save& save : saves) {
+        const auto* const picture = save.target<PictureSave>();
+        if (picture == nullptr) {
+            continue;
+        }
+        if (!file.metadata.empty()) {
+            add_note(item, "its " + detail::listed(file.metadata) +
+                               (file.metadata.size() > 1 ? " were" : " was") + " left out");
+        }
+        for (const std::string& loss :
+             detail::losses_in(picture->path, picture->image, picture->options,
+                               picture->animation.milliseconds)) {
+            add_note(item, loss);
+        }
+    }
+}
+
+void AnimationSaves::add(Item& item, const Item& frame, const std::vector<Save>& saves) {
+    for (std::size_t i = 0; i < saves.size(); ++i) {
+        const PictureSave& picture = *saves[i].target<PictureSave>();
+        const Image& image = picture.image;
+        if (image.width() * image.height() > max_pixels_ / std::ssize(source_.frames)) {
+            detail::fail(ErrorCode::limit_exceeded, "a result of ", image.width(), "x",
+                         image.height(), " in ", source_.frames.size(),
+                         " frames is more than the limit of ", max_pixels_,
+                         " pixels, which --max-pixels moves");
+        }
+        if (i == saves_.size()) {
+            saves_.push_back(picture);
+            saves_[i].animation = {{}, source_.milliseconds, source_.plays};
+        }
+        saves_[i].animation.frames.push_back(image);
+    }
+    for (const std::string& note : frame.notes) {
+        add_note(item, note);
+    }
+    add_facts(item, frame);
+}
+
+std::vector<Save> AnimationSaves::finish(Item& item) {
+    item.facts.emplace_back("frames", std::int64_t{std::ssize(source_.frames)});
+    return {std::make_move_iterator(saves_.begin()), std::make_move_iterator(saves_.end())};
+}
+
+}  // namespace windrow::cli

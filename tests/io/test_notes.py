@@ -1,0 +1,74 @@
+"""Whatever a picture loses between its file and the output is named."""
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, PngImagePlugin
+
+PIXELS = np.random.default_rng(1).integers(0, 256, (8, 8, 4), np.uint8)
+
+
+def pillow(mode="RGB", **options):
+    return lambda path: Image.fromarray(PIXELS).convert(mode).save(path, **options)
+
+
+def tiff(samples, **options):
+    return lambda path: tifffile.imwrite(path, samples, **options)
+
+
+def png_with(kind, data):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(kind, data)
+    return pillow(pnginfo=chunks)
+
+
+def exif_with(tag, value):
+    exif = Image.Exif()
+    exif[tag] = value
+    return pillow(exif=exif)
+
+
+SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+LINEAR = (100_000).to_bytes(4, "big")
+
+
+@pytest.mark.parametrize(
+    ("source", "write", "result", "words"),
+    [
+        ("a.jpg", pillow("CMYK"), "b.png", "CMYK was converted"),
+        ("a.jpg", exif_with(0x010F, "Maker"), "b.png", "its EXIF was left out"),
+        ("a.jpg", pillow(icc_profile=SRGB[:200]), "b.png", "profile is cut short"),
+        ("a.png", png_with(b"gAMA", LINEAR), "b.png", "gamma"),
+        ("a.png", png_with(b"cICP", bytes([9, 16, 0, 1])), "b.png", "HDR"),
+        ("a.png", pillow("RGBA"), "b.jpg", "flattened on white"),
+        ("a.png", pillow(), "b.gif", "256 colours"),
+        ("a.png", pillow(dpi=(300, 300)), "b.npy", "no resolution"),
+        ("a.tif", tiff(PIXELS[..., 0] * np.uint16(200)), "b.jpg", "8 bits a sample"),
+        ("a.tif", tiff(PIXELS[..., 0] + np.uint32(2**30)), "b.tif", "rounded to floats"),
+        ("a.tif", tiff(PIXELS, photometric="rgb", extrasamples=[0]), "b.tif", "taken for alpha"),
+        (
+            "a.tif",
+            tiff(PIXELS[..., 0], extratags=[(33922, "d", 6, [0] * 6)]),
+            "b.tif",
+            "georeferencing",
+        ),
+    ],
+)
+def test_a_loss_is_named(windrow, tmp_path, source, write, result, words):
+    write(tmp_path / source)
+    (note,) = windrow.report("denoise", source, "-o", result, "--radius", 0)["files"][0]["notes"]
+    assert words in note
+
+
+@pytest.mark.parametrize(
+    ("write", "result"),
+    [
+        (pillow("RGBA"), "b.webp"),
+        (pillow(icc_profile=SRGB), "b.bmp"),
+        (exif_with(0x0112, 6), "b.jpg"),
+        (png_with(b"gAMA", (45_455).to_bytes(4, "big")), "b.tif"),
+    ],
+)
+def test_no_loss_is_no_note(windrow, tmp_path, write, result):
+    write(tmp_path / "a.png")
+    assert windrow.report("denoise", "a.png", "-o", result)["files"][0]["notes"] == []
