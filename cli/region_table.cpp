@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/arrays.hpp"
+#include "core/images.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
 
@@ -84,14 +85,22 @@ std::string json_row(const Row& row) {
     return (row.label == 1 ? "\n" : ",\n") + json.dump();
 }
 
-std::string csv_header(std::int64_t channels) {
-    static constexpr std::array grey{"gray", "alpha"};
-    static constexpr std::array colour{"red", "green", "blue", "alpha"};
+std::string channel_name(detail::Channels channels, int index) {
+    static constexpr std::array colors{"red", "green", "blue"};
+    if (index == channels.colors()) {
+        return "alpha";
+    }
+    if (channels.is_rgb()) {
+        return colors.at(index);
+    }
+    return channels.is_grey() ? "gray" : std::to_string(index + 1);
+}
+
+std::string csv_header(detail::Channels channels) {
     std::string text = "label,area,centroid_x,centroid_y,left,top,right,bottom";
     for (const char* const statistic : {",mean_", ",variance_"}) {
-        for (std::int64_t channel = 0; channel < channels; ++channel) {
-            text += statistic;
-            text += channels < 3 ? grey[channel] : colour[channel];
+        for (int channel = 0; channel < channels.count; ++channel) {
+            text += statistic + channel_name(channels, channel);
         }
     }
     return text + ",neighbors,border_lengths\n";
@@ -122,7 +131,9 @@ std::string csv_row(const Row& row) {
 }  // namespace
 
 RegionTable::RegionTable(const Regions& regions, const Image& image, const Device& host)
-    : adjacency_(region_adjacency(regions)), stats_(region_stats(regions, image)) {
+    : adjacency_(region_adjacency(regions)),
+      stats_(region_stats(regions, image)),
+      channels_(detail::channels_of(image)) {
     for (Array* const array : {&adjacency_.edges, &adjacency_.lengths, &stats_.area,
                                &stats_.centroid, &stats_.bounds, &stats_.mean, &stats_.variance}) {
         *array = array->to(host);
@@ -132,7 +143,7 @@ RegionTable::RegionTable(const Regions& regions, const Image& image, const Devic
 void RegionTable::write(const std::filesystem::path& path) const {
     const bool json = detail::extension_of(path) == ".json";
     detail::PendingFile file(path);
-    std::string text = json ? "[" : csv_header(stats_.mean.shape().back());
+    std::string text = json ? "[" : csv_header(channels_);
     for_each_row(stats_, adjacency_, [&](const Row& row) {
         text += json ? json_row(row) : csv_row(row);
         if (text.size() >= flush_bytes) {

@@ -17,6 +17,7 @@ public:
 private:
     Adjacency adjacency_;
     RegionStats stats_;
+    detail::Channels channels_;
 };
 
 }  // namespace windrow::cli

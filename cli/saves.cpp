@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/extensions.hpp"
 #include "io/notes.hpp"
 #include "io/write_image.hpp"
 
@@ -33,14 +34,18 @@ void add_note(Item& item, const std::string& note) {
 }
 
 void note_losses(Item& item, const detail::DecodedFile& file, const std::vector<Save>& saves) {
+    const auto is_image = [](const Output& output) {
+        return output.content == Content::picture ||
+               (output.content == Content::labels && detail::extension_of(output.path) != ".npy");
+    };
+    if (!file.metadata.empty() && std::ranges::any_of(item.outputs, is_image)) {
+        add_note(item, "its " + detail::listed(file.metadata) +
+                           (file.metadata.size() > 1 ? " were" : " was") + " left out");
+    }
     for (const Save& save : saves) {
         const auto* const picture = save.target<PictureSave>();
         if (picture == nullptr) {
             continue;
-        }
-        if (!file.metadata.empty()) {
-            add_note(item, "its " + detail::listed(file.metadata) +
-                               (file.metadata.size() > 1 ? " were" : " was") + " left out");
         }
         for (const std::string& loss :
              detail::losses_in(picture->path, picture->image, picture->options,

@@ -11,7 +11,7 @@ namespace windrow::cli {
 /// Adds the note unless the item has it.
 void add_note(Item& item, const std::string& note);
 
-/// Names what the input had, and the pictures among `saves` do not get.
+/// Names what the input had, and the images among its outputs do not get.
 void note_losses(Item& item, const detail::DecodedFile& file, const std::vector<Save>& saves);
 
 /// Gathers the pictures that a job makes of each frame into one animation for each output.

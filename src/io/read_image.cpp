@@ -81,6 +81,9 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
             require_module(file, VipsModule::jxl);
             return load("jxlload_source", VIPS_FAIL_ON_ERROR, "memory");
         case FileKind::jpeg2000:
+            if (!nested_box(file, {"jp2h", "pclr"}, 1).empty()) {
+                file.fail(ErrorCode::unsupported, "a JPEG 2000 with a palette is not supported");
+            }
             return load("jp2kload_source", VIPS_FAIL_ON_ERROR);
         default:
             file.refuse();
@@ -287,6 +290,9 @@ void finish(DecodedFile& result, int orientation, const ReadOptions& options, Vi
     }
     if (orientation == 1 && profile.empty()) {
         return;
+    }
+    if (!profile.empty()) {
+        result.notes.emplace_back("its colours were converted from its profile to sRGB");
     }
     if (!profile.empty() && exceeds(result.image, -float_slack, 1 + float_slack)) {
         result.notes.emplace_back("samples outside 0 to 1 were clipped, to convert them to sRGB");

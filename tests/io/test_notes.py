@@ -60,6 +60,20 @@ def test_a_loss_is_named(windrow, tmp_path, source, write, result, words):
     assert words in note
 
 
+def test_labels_name_the_georeferencing_that_they_lack(windrow, tmp_path):
+    tiff(PIXELS[..., 0], extratags=[(34264, "d", 16, [0] * 16)])(tmp_path / "a.tif")
+    assert "georeferencing" in windrow("segment", "a.tif", "-o", "b.tif", "--count", 4).stderr
+
+
+def test_converting_to_srgb_is_named(windrow, tmp_path):
+    redder = bytearray(SRGB)
+    red = int.from_bytes(SRGB[SRGB.index(b"rXYZ") + 4 :][:4])
+    redder[red + 8 : red + 12] = (33_000).to_bytes(4)
+    for profile, is_converted in ((SRGB, False), (bytes(redder), True)):
+        pillow(icc_profile=profile)(tmp_path / "a.png")
+        assert ("to sRGB" in windrow("tiles", "a.png", "-o", "b.npy").stderr) == is_converted
+
+
 @pytest.mark.parametrize(
     ("write", "result"),
     [

@@ -71,6 +71,38 @@ def test_all_that_avi_cannot_hold_is_named(windrow, film):
         assert lost in notes
 
 
+def test_chapters_on_a_late_clock_move_with_it(windrow, tmp_path):
+    (tmp_path / "a.txt").write_text(
+        ";FFMETADATA1\n[CHAPTER]\nTIMEBASE=1/10\nSTART=1003\nEND=1009\n"
+    )
+    source = make(tmp_path / "in.mkv", "-i", tmp_path / "a.txt", "-output_ts_offset", 100)
+    notes_of(windrow, source, "out.mkv")
+    assert float(whole(tmp_path / "out.mkv")["chapters"][0]["start_time"]) == 0.3
+
+
+def test_a_disc_keeps_subtitles_that_begin_late(windrow, tmp_path):
+    # Two lines in DVD's run-length code, and the commands that place and show it.
+    picture = bytes.fromhex(
+        "0020 0008 9090 9090 0000 0008 01 033210 04fff0 05000001000001 0600040006 ff"
+    )
+    picture = len(picture).to_bytes(2) + picture[2:]
+    whole_disc = make(tmp_path / "in.vob", "-r", 25, seconds=9).read_bytes()
+    ticks = 8 * 90_000
+    time = (0x21 << 32 | (ticks >> 15) << 17 | 1 << 16 | (ticks & 0x7FFF) << 1 | 1).to_bytes(5)
+    payload = b"\x81\x80\x05" + time + b"\x20" + picture
+    packet = b"\0\0\1\xbd" + len(payload).to_bytes(2) + payload
+    (tmp_path / "in.vob").write_bytes(whole_disc + packet)
+    notes_of(windrow, "in.vob", "out.mkv")
+    (cue,) = probe(tmp_path / "out.mkv", "s", "packet=pts_time,size")
+    assert (float(cue["pts_time"]), int(cue["size"])) == (
+        pytest.approx(7.46, abs=0.05),
+        len(picture),
+    )
+    assert "dvd_subtitle subtitles, so they were left out" in notes_of(
+        windrow, "in.vob", "out.webm"
+    )
+
+
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [

@@ -17,6 +17,12 @@ def flash_and_beep(path, coding, *, rate=48000, video="null", sound="anull"):
     return path
 
 
+def join(path, codings, **options):
+    """One file after another, as `cat` joins them."""
+    path.write_bytes(b"".join(flash_and_beep(path, c, **options).read_bytes() for c in codings))
+    return path
+
+
 def onsets(moments, active):
     moments = np.asarray(moments)[active]
     return moments[np.diff(moments, prepend=-np.inf) > 0.3]
@@ -27,7 +33,7 @@ def flashes(path):
 
 
 def beeps(path):
-    """As players hear them: those of Matroska heed each packet's time, and the others only count."""
+    """As players hear them: those of Matroska heed each packet's time, and others count."""
     heeds = ":async=1:min_hard_comp=0.01" if path.suffix in (".mkv", ".webm") else ""
     start = times(path, "a:0")[0]
     output = f"-map 0:a:0 -af aresample={RATE}{heeds} -ac 1 -f f32le -"
@@ -71,13 +77,8 @@ def test_a_clock_that_starts_late_is_moved_to_zero(windrow, tmp_path, name, codi
     ],
 )
 def test_joined_files_follow_each_other(windrow, tmp_path, name, coding, sound, suffix):
-    parts = [
-        flash_and_beep(
-            tmp_path / name, f"{coding} -output_ts_offset {start}", sound=sound
-        ).read_bytes()
-        for start in (100, 100, 5000, 0)
-    ]
-    (tmp_path / name).write_bytes(b"".join(parts))
+    codings = [f"{coding} -output_ts_offset {start}" for start in (100, 100, 5000, 0)]
+    join(tmp_path / name, codings, sound=sound)
     result = tmp_path / f"out{suffix}"
     assert "jumps in 3 places" in notes_of(windrow, name, result)
     np.testing.assert_allclose(np.diff(assert_in_step(result, 4)), 2, atol=0.05)
@@ -100,6 +101,31 @@ def test_streams_that_start_apart_or_pause_stay_in_step(
     result = tmp_path / f"out{suffix}"
     notes_of(windrow, flash_and_beep(tmp_path / name, coding, **cuts), result)
     assert_in_step(result)
+
+
+@pytest.mark.parametrize(
+    ("name", "coding", "starts"),
+    [
+        ("in.mkv", "-c:v mpeg4 -bf 2 -c:a aac", (0, 0)),
+        ("in.ts", "-c:v libopenh264 -c:a aac", (0, 2.05, 7, 8.8)),  # Whole, a pause, an overlap.
+    ],
+)
+def test_other_joins_stay_in_step(windrow, tmp_path, name, coding, starts):
+    source = join(tmp_path / name, [f"{coding} -output_ts_offset {start}" for start in starts])
+    assert "joined" in notes_of(windrow, source, "out.mp4")
+    assert_in_step(tmp_path / "out.mp4", len(starts))
+
+
+def test_a_broadcast_may_start_anywhere_but_not_lose_its_middle(windrow, tmp_path):
+    source = flash_and_beep(tmp_path / "in.ts", "-bf 2 -g 15 -c:a mp2")
+    whole = source.read_bytes()
+    source.write_bytes(whole[len(whole) // 188 // 5 * 188 :])
+    assert "before its first key frame" in notes_of(windrow, source, "out.mkv")
+    assert_in_step(tmp_path / "out.mkv")
+    source.write_bytes(whole)
+    lost = int(probe(source, "v", "packet=pos")[20]["pos"])
+    source.write_bytes(whole[:lost] + whole[lost + 188 :])
+    assert "damaged" in windrow.error("denoise", source, "-o", "b.mkv")
 
 
 def test_a_still_picture_under_sound_is_no_jump(windrow, tmp_path):
@@ -144,6 +170,12 @@ def test_sound_that_does_not_fit_is_encoded_again(
     )
 
 
+def test_a_wild_time_is_refused_and_not_filled_with_silence(windrow, tmp_path):
+    leap = "asetpts=PTS+gte(T\\,1)*99999/TB"
+    source = flash_and_beep(tmp_path / "in.mkv", "-c:v mpeg4 -c:a flac", sound=leap)
+    assert "at most 6 hours" in windrow.error("denoise", source, "-o", "out.avi", *UNCHANGED)
+
+
 def test_lossless_sound_stays_so(windrow, tmp_path):
     source = flash_and_beep(tmp_path / "in.vob", "-c:a pcm_dvd -sample_fmt s32 -ac 2")
     notes_of(windrow, source, "out.mkv")
@@ -154,11 +186,7 @@ def test_lossless_sound_stays_so(windrow, tmp_path):
 
 
 def test_sound_may_change_its_format_midway(windrow, tmp_path):
-    parts = [
-        flash_and_beep(tmp_path / "in.ts", f"-c:a ac3 -ac {channels}", rate=rate).read_bytes()
-        for channels, rate in ((2, 48000), (6, 44100))
-    ]
-    (tmp_path / "in.ts").write_bytes(b"".join(parts))
+    join(tmp_path / "in.ts", ["-c:a ac3 -ac 2", "-c:a ac3 -ac 6 -ar 44100"])
     notes_of(windrow, "in.ts", "out.webm")
     assert_in_step(tmp_path / "out.webm", 2)
 

@@ -17,6 +17,8 @@ constexpr std::int64_t bits_per_second_and_channel = 96'000;
 /// For codecs that take any number.
 constexpr int usual_frame_samples = 1024;
 constexpr int usual_sample_rate = 48'000;
+/// One wrong time must not fill the disk.
+constexpr std::int64_t longest_gap_hours = 6;
 
 struct Choice {
     const char* encoder;
@@ -149,6 +151,11 @@ private:
         }
         if (in_step_ && microseconds(std::abs(gap), encoder_->time_base) <= sound_slack) {
             gap = 0;
+        }
+        if (gap / encoder_->sample_rate > longest_gap_hours * 3600) {
+            fail(ErrorCode::unsupported, container_.context(),
+                 ": a gap in the sound may last at most ", longest_gap_hours, " hours, got ",
+                 gap / encoder_->sample_rate, " s");
         }
         if (in_step_ && gap < 0) {
             container_.notes().add("its sound goes back in time, and what overlaps was left out");

@@ -221,6 +221,12 @@ void note_encoder_losses(Container& container, const AVCodecContext& encoder, co
         notes.add(container.name(), " is ", now.name, ", which has less detail in colour than ",
                   before->name);
     }
+    const auto is_usual = [](int code) { return code == 1 || code == 2; };  // BT.709, or none.
+    if (container.is("avi") && encoder.codec_id != AV_CODEC_ID_H264 &&
+        !(is_usual(options.format.primaries) && is_usual(options.format.transfer))) {
+        notes.add(container.name(),
+                  " cannot name its primaries and transfer, so colours may shift");
+    }
     if (container.is("avi") && has_hdr_data(options.format)) {
         notes.add(container.name(), " cannot hold HDR mastering data, so that was left out");
     }
