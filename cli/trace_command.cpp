@@ -27,18 +27,13 @@ std::vector<Rgba> parse_palette(std::string_view text) {
     return palette;
 }
 
-/// Programs that know no size write 72 or 96, and an SVG from such a file stays in pixels.
-bool is_screen_resolution(Resolution resolution) {
+/// Programs that know no size write 1, 72 or 96. Paper needs a size anyway, but an SVG from such a
+/// file stays in pixels.
+bool gives_size(Resolution resolution, const std::string& format) {
     const auto is = [&](double dpi) {
         return std::abs(resolution.x - dpi) < 0.5 && std::abs(resolution.y - dpi) < 0.5;
     };
-    return is(72) || is(96);
-}
-
-/// PNG and BMP count whole pixels to the metre, which makes 299.9994 of 300.
-double stated_dpi(double dpi) {
-    constexpr double one_to_the_metre = 0.0254;
-    return dpi >= 1 && std::abs(dpi - std::round(dpi)) < one_to_the_metre ? std::round(dpi) : dpi;
+    return std::min(resolution.x, resolution.y) > 1 && (format != ".svg" || !(is(72) || is(96)));
 }
 
 bool is_translucent(const Path& path) {
@@ -58,6 +53,10 @@ void add_format_notes(const std::string& format, const Drawing& drawing, Item& i
         item.notes.emplace_back(format == ".eps"
                                     ? "EPS has no transparency, so it was mixed with white"
                                     : "DXF has no transparency, so translucent shapes are solid");
+    }
+    const auto is_shaded = [](const Path& path) { return path.fill.kind != FillKind::solid; };
+    if (format == ".dxf" && std::ranges::any_of(drawing.paths, is_shaded)) {
+        item.notes.emplace_back("DXF has no gradients, so shaded shapes have their mean colour");
     }
     constexpr double longest_pdf_mm = 5080;
     if (format == ".pdf" && std::max(drawing.width_mm, drawing.height_mm) > longest_pdf_mm) {
@@ -124,7 +123,7 @@ public:
         Drawing drawing = trace(file.image.to(device), options_for(format, file.resolution));
         if (file.resolution && options_.dpi == 0) {
             // A fax's pixels are not square.
-            drawing.height_mm *= stated_dpi(file.resolution.x) / stated_dpi(file.resolution.y);
+            drawing.height_mm *= file.resolution.x / file.resolution.y;
         }
         item.notes.insert(item.notes.end(), drawing.notes.begin(), drawing.notes.end());
         add_format_notes(format, drawing, item);
@@ -136,14 +135,10 @@ public:
 private:
     [[nodiscard]] TraceOptions options_for(const std::string& format, Resolution resolution) const {
         TraceOptions options = options_;
-        // A machine follows every outline, hidden or not, and knows no gradients.
-        if (format == ".dxf") {
-            options.cutout = true;
-            options.gradients = false;
-        }
-        if (options.width.empty() && options.dpi == 0 && resolution &&
-            (format != ".svg" || !is_screen_resolution(resolution))) {
-            options.dpi = stated_dpi(resolution.x);
+        // A machine follows every outline, hidden or not.
+        options.cutout = options.cutout || format == ".dxf";
+        if (options.width.empty() && options.dpi == 0 && gives_size(resolution, format)) {
+            options.dpi = resolution.x;
         }
         return options;
     }

@@ -118,6 +118,11 @@ std::string to_page(const Drawing& drawing, Language language) {
             fail(ErrorCode::io, "write_drawing: Cairo failed: ", cairo_status_to_string(status));
         }
     }
+    // Cairo has no way to leave the date out of PostScript.
+    if (const auto date = text.find("%%CreationDate:");
+        language == Language::postscript && date != std::string::npos) {
+        text.erase(date, text.find('\n', date) + 1 - date);
+    }
     return text;
 }
 

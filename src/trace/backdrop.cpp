@@ -168,6 +168,7 @@ std::vector<bool> paints_on(const Surface& surface, const Painting& painting, fl
         }
     });
     std::vector<bool> on;
+    on.reserve(votes.size());
     for (const Votes& vote : votes) {
         on.push_back(std::max(vote.near_pixels, vote.near_paint) > 0.7 * vote.area);
     }
@@ -198,6 +199,12 @@ Backdrop find_backdrop(const Scene& scene, const Painting& painting) {
     }
     // Whatever its shading or texture, the tracer saw one thing there.
     if (const std::uint32_t paint = majority_paint(painting, edge); paint != none) {
+        // Two colours that share the edge are not both the background.
+        constexpr float widest_shading = 80;
+        if (distance(painting.paints[paint].color, backdrop.color) > widest_shading &&
+            painting.paints[paint].solid()) {
+            backdrop.paints.clear();
+        }
         backdrop.paints.resize(painting.paints.size());
         backdrop.paints[paint] = true;
         backdrop.color = painting.paints[paint].color;

@@ -26,7 +26,7 @@ constexpr std::array<Unit, 6> units{{{"mm", 1},
                                      {"pt", mm_per_point},
                                      {"px", mm_per_plain_pixel}}};
 
-double parse_width(std::string_view text) {
+double parse_width(const std::string& text) {
     double number = 0;
     const char* const end = text.data() + text.size();
     std::string_view name(std::from_chars(text.data(), end, number).ptr, end);

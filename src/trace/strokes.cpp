@@ -258,14 +258,29 @@ public:
 private:
     /// It stops short of its nodes.
     [[nodiscard]] Sections middle_of(const Branch& branch) const {
-        const Sections sections = measure(calipers_, branch.discs);
+        Sections sections = measure(calipers_, branch.discs);
+        if (branch.nodes[0] == branch.nodes[1] && arms_[branch.nodes[0]].size() == 2) {
+            // A ring starts where it is known well, and not on a corner.
+            const auto known = std::ranges::search_n(sections, 3, true, {}, &Section::exact);
+            std::ranges::rotate(sections, known.begin() + (known.empty() ? 0 : 1));
+        }
         const auto in_junction = [&](int end, const Disc& disc) {
             return arms_[branch.nodes[end]].size() > 2 ? std::llround(disc.radius + 0.5) : 0;
         };
         const auto first = in_junction(0, branch.discs.front());
         const auto count = std::ssize(sections) - first - in_junction(1, branch.discs.back());
-        return count > 0 ? mended(calipers_, std::span(sections).subspan(first, count))
-                         : Sections{sections[sections.size() / 2]};
+        const bool between_junctions = first > 0 && first + count < std::ssize(sections);
+        const bool is_loop = branch.nodes[0] == branch.nodes[1];
+        Section middle = sections[sections.size() / 2];
+        if (count > (between_junctions && !is_loop ? middle.width + 3 : 0)) {
+            return mended(calipers_, std::span(sections).subspan(first, count));
+        }
+        // In hatching, junctions are too near each other for the sides to show a direction.
+        if (!is_loop) {
+            middle.tangent =
+                unit(skeleton_.nodes[branch.nodes[1]].at - skeleton_.nodes[branch.nodes[0]].at);
+        }
+        return {middle};
     }
 
     [[nodiscard]] std::span<const Section> last_stretch(Arm arm, double length) const {

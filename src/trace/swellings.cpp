@@ -171,6 +171,7 @@ Swellings take_swellings(Skeleton& skeleton, const Calipers& calipers, double pe
     }
     Swellings result;
     std::vector<std::vector<bool>> solid;
+    solid.reserve(skeleton.branches.size());
     for (const Branch& branch : skeleton.branches) {
         solid.emplace_back(branch.discs.size());
     }
@@ -215,7 +216,10 @@ void mark_solids(const Skeleton& skeleton, std::span<const Disc> solids, const L
         return shapes.value_or(at, none) == skeleton.shape && marks[at] == 0;
     };
     for (const auto& [nodes, discs] : skeleton.branches) {
-        for (const Disc& disc : discs) {
+        // Large discs overlap so much that a few of them cover the rest.
+        for (std::size_t i = 0; i < discs.size();
+             i += 1 + static_cast<std::size_t>(std::sqrt(discs[i].radius) / 2)) {
+            const Disc& disc = discs[i];
             const double reach = disc.radius + 1.5;
             const auto near_cut = [&](std::uint32_t node) {
                 return skeleton.nodes[node].cut &&

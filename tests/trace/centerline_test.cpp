@@ -101,6 +101,30 @@ TEST(Centerline, FindsEachMoveOfThePenAtAnyWidthAndSlant) {
     }
 }
 
+TEST(Centerline, AMitredBoxKeepsItsFourCorners) {
+    const Drawing drawing = centerline(draw(
+        60, 60,
+        [](double x, double y) {
+            return std::abs(std::max(std::abs(x - 30), std::abs(y - 30)) - 20) < 1.5 ? black
+                                                                                     : white;
+        },
+        2));
+    const Polyline box{{10, 10}, {50, 10}, {50, 50}, {10, 50}, {10, 10}};
+    EXPECT_LT(worst_gap(strokes_of(drawing), {box}), 0.1) << to_svg(drawing);
+}
+
+TEST(Centerline, CrossHatchingStaysWholeLines) {
+    std::vector<Polyline> lines;
+    for (int i = 0; i < 7; ++i) {
+        const double place = 24 + (7.3 * i);
+        lines.push_back({{8, place}, {88, place + 8}});
+        lines.push_back({{place + 8, 8}, {place, 88}});
+    }
+    const std::vector<Polyline> strokes = strokes_of(centerline(drawn_by_pen(lines, 2.2)));
+    EXPECT_EQ(strokes.size(), lines.size());
+    EXPECT_LT(worst_gap(strokes, lines), 0.75);
+}
+
 TEST(Centerline, ARingIsTwoArcsAndClosed) {
     const Drawing drawing = centerline(draw(64, 64, [](double x, double y) {
         return std::abs(gap({x, y}, Point{31.2, 32.7}) - 21) < 2 ? blue : clear;

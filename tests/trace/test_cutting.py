@@ -118,6 +118,12 @@ def test_transparency_is_the_only_background_of_a_picture_that_has_it():
     assert colors(wr.trace(badge, remove_background=True)) == {"#ffffff"}
 
 
+@pytest.mark.parametrize("turns", range(4))
+def test_of_two_colours_that_share_the_edge_one_stays(turns):
+    halves = np.rot90(np.kron([[0, 255]], np.ones((40, 20))).astype("u1"), turns)
+    assert opacity(wr.trace(halves, remove_background=True)).mean() == 0.5
+
+
 def test_a_picture_with_no_background_says_so():
     quarters = [("rectangle", (0, 0, 160, 120), "teal")] + [
         ("polygon", (80, 60, *a, *b), color)
@@ -185,6 +191,7 @@ def test_cut_out_colours_are_named_layers(windrow, tmp_path, sign_file):
     ("dpi", "flags", "size"),
     [
         (None, [], ("160", "120")),
+        ((1, 1), [], ("160", "120")),
         ((96, 96), [], ("160", "120")),
         ((200, 200), [], ("20.32mm", "15.24mm")),
         ((200, 100), [], ("20.32mm", "30.48mm")),
@@ -232,9 +239,11 @@ def test_a_page_looks_like_the_svg_and_has_no_pixels(windrow, tmp_path, extensio
     assert np.abs(pixels(png) - wanted).mean() < 1
 
 
-def test_a_pdf_is_always_the_same_bytes_and_names_an_assumed_size(windrow, tmp_path, sign_file):
+def test_a_page_has_no_date_and_names_an_assumed_size(windrow, tmp_path, sign_file):
     assert "96 pixels" in traced(windrow, sign_file, "-o", "a.pdf")["notes"][0]
     assert "Date" not in run("pdfinfo", tmp_path / "a.pdf").decode()
+    traced(windrow, sign_file, "-o", "a.eps")
+    assert "Date" not in (tmp_path / "a.eps").read_text()
 
 
 def read_dxf(text):
@@ -283,6 +292,13 @@ def test_cubics_and_arcs_keep_their_course_in_a_dxf(height_mm):
     arc = (70, 90) + 20 * np.hstack([np.cos(1.5 * np.pi * t), np.sin(1.5 * np.pi * t)])
     wanted = (np.vstack([cubic, arc]) - (0, 100)) * (1, -height_mm / 100)
     assert max(np.hypot(*(wanted - p).T).min() for p in points_of(line)) < 0.04
+
+
+def test_a_gradient_is_cut_as_one_shape(windrow, tmp_path):
+    shaded().save(tmp_path / "in.png")
+    assert "no gradients" in traced(windrow, "in.png", "-o", "a.dxf", "--dpi", 100)["notes"][0]
+    # The frame, and both sides of three borders.
+    assert len(read_dxf((tmp_path / "a.dxf").read_text()).modelspace()) == 7
 
 
 def test_stacked_shapes_are_not_for_cutting():
