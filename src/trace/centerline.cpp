@@ -3,6 +3,7 @@
 #include <bit>
 #include <map>
 
+#include "core/disjoint_sets.hpp"
 #include "cpu/parallel.hpp"
 #include "trace/contours.hpp"
 #include "trace/strokes.hpp"
@@ -18,22 +19,33 @@ constexpr double radii_in_picture = 128;
 /// Plotting software drops a stroke of no length.
 constexpr double dot_length = 0.02;
 
-Labels visible_faces(const PlanarMap& map) {
-    Labels faces = map.faces.map;
-    for (std::uint32_t& face : faces.values) {
-        face = map.fills[map.faces.labels[face]].color.a > 0 ? face : none;
-    }
-    return faces;
-}
+/// Visible faces, with those of one fill that touch at a corner as one. Each is named by a face.
+struct Shapes {
+    Labels map;
+    std::vector<std::vector<Side>> sides;
+};
 
-std::vector<std::vector<Side>> sides_of_faces(const PlanarMap& map) {
-    std::vector<std::vector<Side>> sides(map.faces.labels.size());
+Shapes find_shapes(const PlanarMap& map) {
+    const Faces& faces = map.faces;
+    DisjointSets touching(faces.labels.size());
+    faces.map.for_each_run([&](Cell first, int /*end*/) {
+        for (const Cell way : {Cell{-1, -1}, Cell{-1, 1}}) {
+            const std::uint32_t other = faces.map.value_or(first + way, none);
+            if (other != none && faces.labels[other] == faces.labels[faces.map[first]]) {
+                touching.unite(other, faces.map[first]);
+            }
+        }
+    });
+    Shapes shapes{faces.map, std::vector<std::vector<Side>>(faces.labels.size())};
+    for (std::uint32_t& face : shapes.map.values) {
+        face = map.fills[faces.labels[face]].color.a > 0 ? touching.find(face) : none;
+    }
     for (Side side = 0; side < 2 * map.borders.chains.size(); ++side) {
         if (const std::uint32_t face = map.borders.owner(side); face != none) {
-            sides[face].push_back(side);
+            shapes.sides[touching.find(face)].push_back(side);
         }
     }
-    return sides;
+    return shapes;
 }
 
 /// Strokes of nearly one width share a path. The longest, which are measured best, set the widths.
@@ -86,8 +98,8 @@ void keep_solids(const Field<std::uint8_t>& marks, Painting& painting, Coloring&
 std::vector<Path> centerline_paths(const Scene& scene, Painting painting, Coloring coloring,
                                    const Outline& outline, std::vector<std::string>& notes) {
     const PlanarMap map = outline(painting, coloring);
-    const std::vector<std::vector<Side>> sides = sides_of_faces(map);
-    std::vector<Skeleton> skeletons = find_skeletons(thin(visible_faces(map)));
+    const Shapes shapes = find_shapes(map);
+    std::vector<Skeleton> skeletons = find_skeletons(thin(shapes.map));
     double pen_radius = usual_radius(skeletons);
     if (pen_radius == 0) {
         pen_radius = std::max(scene.pixels.width, scene.pixels.height) / radii_in_picture;
@@ -98,7 +110,7 @@ std::vector<Path> centerline_paths(const Scene& scene, Painting painting, Colori
     cpu::parallel_for(
         scene.device, std::ssize(skeletons), 1, [&](std::int64_t i, std::int64_t end) {
             for (; i < end; ++i) {
-                const Calipers calipers(map.curves, sides[skeletons[i].shape]);
+                const Calipers calipers(map.curves, shapes.sides[skeletons[i].shape]);
                 Swellings swellings = take_swellings(skeletons[i], calipers, pen_radius);
                 strokes[i] = find_strokes(skeletons[i], calipers,
                                           stroke_tolerance * scene.coarseness * scene.softness);
@@ -115,7 +127,7 @@ std::vector<Path> centerline_paths(const Scene& scene, Painting painting, Colori
         std::ranges::move(
             strokes[i], std::back_inserter(strokes_of_fill[map.faces.labels[skeletons[i].shape]]));
         if (!solids[i].empty()) {
-            mark_solids(skeletons[i], solids[i], map.faces.map, marks);
+            mark_solids(skeletons[i], solids[i], shapes.map, marks);
         }
     }
     std::vector<Path> paths;

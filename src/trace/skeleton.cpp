@@ -133,7 +133,7 @@ double overlap_along(const Skeleton& skeleton, std::span<const Arm> arms, Arm ar
     constexpr double least_sine = 0.12;
     const double sine = std::max(distance(prongs[0], prongs[1]) / 2, least_sine);
     // Thinning may leave the node as far out as where the lines part.
-    return ((1.2 * std::max(node.radius - (0.65 * radius), 0.0)) + 0.6) / sine;
+    return ((1.2 * std::max(node.radius - (0.65 * radius), 0.0)) + 1.1) / sine;
 }
 
 /// Drops the branches that were emptied, and joins those that are then alone at a node.

@@ -54,6 +54,13 @@ bool clear_smudges(const Coloring& coloring, std::span<const double> areas, Colo
     return cleared;
 }
 
+/// Whether each of its colours was meant, and is no effect of light, blur or a pen's pressure.
+bool is_flat_art(const Scene& scene, std::span<const double> areas) {
+    constexpr int most_colors = 8;
+    return scene.noise == 0 && scene.softness < 1.2F &&
+           std::ranges::count_if(areas, [](double area) { return area > 0; }) <= most_colors;
+}
+
 /// A pen leaves paler paints where it was light or thin. Each takes the colour of the pen's main
 /// paint, so that its line stays in one piece.
 void unite_pens(std::span<const double> areas, Color ground, Painting& subject) {
@@ -130,7 +137,8 @@ Coloring color_subject(const Scene& scene, const Painting& painting, const Trace
     } else if (found && !anything_left) {
         notes.emplace_back("the picture is all background, so the drawing is empty");
     }
-    if (options.centerline && options.colors == 0 && options.palette.empty()) {
+    if (options.centerline && options.colors == 0 && options.palette.empty() &&
+        !is_flat_art(scene, areas)) {
         unite_pens(areas, backdrop.color, subject);
     }
     if (!found) {

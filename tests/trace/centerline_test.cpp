@@ -125,6 +125,16 @@ TEST(Centerline, CrossHatchingStaysWholeLines) {
     EXPECT_LT(worst_gap(strokes, lines), 0.75);
 }
 
+TEST(Centerline, LinesOfSinglePixelsCrossWhole) {
+    const std::vector<Polyline> lines{{{5.5, 10.5}, {85.5, 35.5}}, {{5.5, 35.5}, {85.5, 10.5}}};
+    const auto pixel = [&](double x, double y) {
+        return gap({x, y}, lines) < 0.478 ? black : white;
+    };
+    const Drawing drawing = centerline(draw(140, 48, pixel, 1));
+    EXPECT_EQ(strokes_of(drawing).size(), 2) << to_svg(drawing);
+    EXPECT_LT(worst_gap(strokes_of(drawing), lines), 0.75);
+}
+
 TEST(Centerline, ARingIsTwoArcsAndClosed) {
     const Drawing drawing = centerline(draw(64, 64, [](double x, double y) {
         return std::abs(gap({x, y}, Point{31.2, 32.7}) - 21) < 2 ? blue : clear;
@@ -170,7 +180,8 @@ TEST(Centerline, EachPenHasItsPath) {
             const auto on = [&](double row, double width) {
                 return gap({x, y}, {{{10, row}, {86, row + 3}}}) < width / 2;
             };
-            return on(10, 3) || on(25, 3) || on(42, 9) ? blue : (on(62, 3) ? red : white);
+            return on(10, 3) || on(25, 3) || on(42, 9) ? black
+                                                       : (on(62, 3) ? Rgba{110, 110, 110} : white);
         },
         5));
     ASSERT_EQ(drawing.paths.size(), 3) << to_svg(drawing);
