@@ -6,7 +6,7 @@ project(windrow VERSION 0.1.0 DESCRIPTION "Fast image compute on any GPU" LANGUA
 
 option(WINDROW_IO "Image files, through libvips" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})
-option(WINDROW_ONNX "Models, through ONNX Runtime" ${PROJECT_IS_TOP_LEVEL})
+option(WINDROW_ONNX "ONNX Runtime, for models on the CPU" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_CLI "The windrow command, which needs WINDROW_IO" ${WINDROW_IO})
 option(WINDROW_PYTHON "The Python package" OFF)
 option(WINDROW_INSTALL "Install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -34,9 +34,7 @@ if(WINDROW_VIDEO)
   add_subdirectory(src/io/video)
 endif()
 
-if(WINDROW_ONNX)
-  add_subdirectory(src/infer)
-endif()
+add_subdirectory(src/infer/onnx_runtime)
 
 if(WINDROW_CLI)
   add_subdirectory(cli)

@@ -1,5 +1,6 @@
 #include "device_chooser.hpp"
 
+#include <cmath>
 #include <thread>
 #include <utility>
 
@@ -51,7 +52,7 @@ RunReport DeviceChooser::choose(const Workload& one) {
 }
 
 RunReport DeviceChooser::choose_without_waiting(const Workload& one) {
-    if (options_.mode == Mode::automatic && *starting_) {
+    if (options_.mode == Mode::automatic && *starting_ && !std::isinf(one.cpu_seconds)) {
         return {Device::cpu(options_.cpu), "no GPU was ready yet"};
     }
     return choose(one);

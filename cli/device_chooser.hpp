@@ -26,7 +26,7 @@ public:
 
     /// For one of them. Waits for a GPU that is opening. One that is lost is not opened again.
     [[nodiscard]] RunReport choose(const Workload& one);
-    /// The same, but Mode::automatic takes the CPU until the GPU is ready.
+    /// The same, but Mode::automatic takes the CPU until the GPU is ready, if the work is finite.
     [[nodiscard]] RunReport choose_without_waiting(const Workload& one);
 
     /// Throws if the mode needs a GPU and there is none, or it has been lost.

@@ -36,7 +36,7 @@ foreach(component_and_header io:io video:video onnx:model)
   if(TARGET windrow_${component})
     windrow_install_component(${component} windrow_${component} ${component})
     list(APPEND components ${component})
-  else()
+  elseif(NOT component STREQUAL "onnx")  # Without it, the core runs models on a GPU.
     list(APPEND unbuilt_headers PATTERN ${header}.hpp EXCLUDE)
   endif()
 endforeach()

@@ -1,14 +1,55 @@
 #include <windrow/model.hpp>
 
 #include "console.hpp"
-#include "core/fail.hpp"
-#include "infer/session.hpp"
+#include "flag_values.hpp"
 #include "infer/upscale.hpp"
 #include "media.hpp"
+#include "saves.hpp"
 #include "tile_flags.hpp"
 
 namespace windrow::cli {
 namespace {
+
+/// Keeps an item's notes and facts up to date, over one picture or all the frames of a video.
+class ItemUpscaler {
+public:
+    ItemUpscaler(Item& item, Model model, UpscaleOptions options)
+        : item_(item), model_(std::move(model)), options_(std::move(options)) {}
+
+    Image operator()(const Image& frame) {
+        UpscaleReport report;
+        options_.report = &report;
+        const Stopwatch clock;
+        Image result = upscale(frame, model_, options_);
+        seconds_ += clock.seconds();
+        model_seconds_ += report.model_seconds;
+
+        set("tiles", report.tiles);
+        set("tile", detail::concat(report.tile_width, "x", report.tile_height));
+        set("model_runtime", report.runtime == ModelRuntime::windrow ? "windrow" : "onnxruntime");
+        set("precision", report.precision == Precision::f16 ? "f16" : "f32");
+        set("upscale_seconds", seconds_);
+        set("model_seconds", model_seconds_);
+        for (const std::string& note : report.notes) {
+            add_note(item_, note);
+        }
+        return result;
+    }
+
+private:
+    using Fact = decltype(Item::facts)::value_type;
+
+    void set(const std::string& name, Fact::second_type value) {
+        std::erase_if(item_.facts, [&](const Fact& fact) { return fact.first == name; });
+        item_.facts.emplace_back(name, std::move(value));
+    }
+
+    Item& item_;
+    Model model_;
+    UpscaleOptions options_;
+    double seconds_ = 0;
+    double model_seconds_ = 0;
+};
 
 class UpscaleJob final : public Job {
 public:
@@ -16,19 +57,99 @@ public:
         return {.outputs = {{"--output", Content::picture,
                              "The result: .png, .jpg, .tif, .webp, .bmp, .gif, .npy or a video"}},
                 .takes_video = true,
-                .serial = true,  // The model has all the cores already.
+                .serial = true,  // One picture fills a GPU, or all the cores.
                 .animates = true};
     }
 
     void add_flags(Flags& flags) override {
         flags.add("--model", "FILE", path_, "An ONNX model from image to image");
         flags.require("--model");
-        add_grid_flags(flags, grid_);
+        flags.add_custom(
+            "--scale", "S",
+            [this](const std::string& text) {
+                options_.scale = parse_number<double>("--scale", text);
+            },
+            "Resize the model's result to this many times the input");
+        flags.add_choice(
+            "--precision", model_options_.precision,
+            {{"auto", Precision::automatic}, {"f32", Precision::f32}, {"f16", Precision::f16}},
+            "What a GPU computes in");
+        add_tile_flags(flags);
+        add_model_flags(flags);
+    }
+
+    void prepare(const Flags& flags, const Settings& settings) override {
+        settings_ = settings;
+        model_options_.threads = settings.run.cpu.threads;
+        if (flags.given("--range")) {
+            model_options_.range = range_;
+        }
+        model_ = std::make_unique<Model>(path_, model_options_);
+        detail::upscaled_extent(1, 1, *model_, options_);
+        options_.max_pixels = settings.read.max_pixels;
+    }
+
+    [[nodiscard]] std::vector<std::filesystem::path> other_inputs(
+        const Item& /*item*/) const override {
+        return {path_};
+    }
+
+    void check(const Item& item, std::int64_t width, std::int64_t height) const override {
+        const detail::Extent result = detail::upscaled_extent(width, height, *model_, options_);
+        Job::check(item, result.width, result.height);
+    }
+
+    [[nodiscard]] Workload workload(std::int64_t /*pixels*/) const override {
+        return detail::upscale_workload(*model_);
+    }
+
+    [[nodiscard]] std::vector<Builtin> builtins() const override { return {Builtin::tiles}; }
+
+    [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
+                                            const Device& device) const override {
+        UpscaleOptions options = options_;
+        options.progress = item.progress;
+        const Image result = ItemUpscaler(item, *model_, options)(file.image.to(device));
+        return {save_image(item.output(), result.to(file.image.device()), file, settings_)};
+    }
+
+    [[nodiscard]] FrameFilter frame_filter(Item& item) const override {
+        return [this,
+                upscaler = ItemUpscaler(item, *model_, options_)](const Image& frame) mutable {
+            naming_max_pixels([&] {
+                return detail::upscaled_extent(frame.width(), frame.height(), *model_, options_);
+            });
+            return std::vector{upscaler(frame)};
+        };
+    }
+
+private:
+    void add_tile_flags(Flags& flags) {
+        flags.add_custom(
+            "--tile", "PX",
+            [this](const std::string& text) {
+                options_.tile =
+                    text == "auto" ? automatic_tile : parse_number<std::int64_t>("--tile", text);
+                detail::require(text == "auto" || options_.tile > 0,
+                                "--tile must be at least 1, got ", text);
+            },
+            "The whole side of a tile, or auto, the default");
+        flags.add_custom(
+            "--overlap", "PX",
+            [this](const std::string& text) {
+                options_.overlap = parse_number<std::int64_t>("--overlap", text);
+            },
+            "The context on each side, within a tile; usually 16");
+        flags.add("--multiple", "N", model_options_.multiple,
+                  "Pad a tile's sides to a multiple of this");
         flags.add_choice("--blend", options_.blend,
                          {{"trim", Blend::trim}, {"gaussian", Blend::gaussian}},
                          "How overlapping tiles are joined");
         add_padding_flag(flags, options_.padding);
         flags.add("--batch-size", "N", options_.batch_size, "Tiles in one run of the model");
+    }
+
+    void add_model_flags(Flags& flags) {
         add_range_flag(flags, range_, "The model's value of white; 255 if it takes bytes");
         flags.add("--mean", "M,...", model_options_.mean,
                   "Subtracted for the model: one value, or one for each channel");
@@ -39,76 +160,15 @@ public:
             providers += " " + name;
         }
         flags.add("--provider", "NAME", model_options_.provider,
-                  "What runs the model:" + providers);
+                  "Run the model on ONNX Runtime, with one of:" + providers);
         flags.add("--provider-options", "KEY=VALUE,...", model_options_.provider_options,
                   "Passed on to the provider");
     }
 
-    void prepare(const Flags& flags, const Settings& settings) override {
-        settings_ = settings;
-        model_options_.threads = settings.run.cpu.threads;
-        model_options_.multiple = grid_.multiple;
-        if (flags.given("--range")) {
-            model_options_.range = range_;
-        }
-        if (flags.given("--tile")) {
-            options_.tile = grid_.tile;
-        }
-        if (flags.given("--overlap")) {
-            options_.overlap = grid_.overlap;
-        }
-        model_ = std::make_unique<Model>(path_, model_options_);
-        detail::plan_upscale(1, 1, model_->info(), options_);
-    }
-
-    [[nodiscard]] std::vector<std::filesystem::path> other_inputs(
-        const Item& /*item*/) const override {
-        return {path_};
-    }
-
-    void check(const Item& item, std::int64_t width, std::int64_t height) const override {
-        const int scale = model_->info().scale;
-        Job::check(item, width * scale, height * scale);
-    }
-
-    /// The model takes host memory, so a GPU would only add transfers.
-    [[nodiscard]] Workload workload(std::int64_t /*pixels*/) const override { return {}; }
-
-    [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
-                                            const Device& device) const override {
-        const ModelInfo info = model_->info();
-        const GridOptions grid =
-            detail::plan_upscale(file.image.width(), file.image.height(), info, options_);
-        if (options_.tile && ((info.width > 0 && info.width != *options_.tile) ||
-                              (info.height > 0 && info.height != *options_.tile))) {
-            item.notes.push_back(detail::concat("the model fixes its input, so tiles are ",
-                                                grid.tile, "x", grid.tile_height));
-        }
-
-        UpscaleOptions options = options_;
-        options.progress = item.progress;
-        const Stopwatch clock;
-        const double in_model_before = detail::Session::of(*model_).run_seconds();
-        const Image result =
-            upscale(file.image.to(device), *model_, options).to(file.image.device());
-        item.facts = {
-            {"tiles", TileGrid(file.image.width(), file.image.height(), grid).count()},
-            {"upscale_seconds", clock.seconds()},
-            {"model_seconds", detail::Session::of(*model_).run_seconds() - in_model_before}};
-        return {save_image(item.output(), result, file, settings_)};
-    }
-
-    [[nodiscard]] FrameFilter frame_filter(Item& /*item*/) const override {
-        return
-            [this](const Image& frame) { return std::vector{upscale(frame, *model_, options_)}; };
-    }
-
-private:
     std::string path_;
-    GridOptions grid_;
     double range_ = 1;
-    ModelOptions model_options_;
-    UpscaleOptions options_;
+    ModelOptions model_options_{.precision = Precision::automatic};
+    UpscaleOptions options_{.tile = automatic_tile};
     Settings settings_;
     std::unique_ptr<Model> model_;
 };

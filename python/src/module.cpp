@@ -28,6 +28,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     bind_superpixels(module);
     bind_regions(module);
     bind_tiles(module);
+    bind_model(module);
     bind_trace(module);
     bind_extras(module);
 }

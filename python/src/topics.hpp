@@ -13,6 +13,7 @@ void bind_resize(nanobind::module_& module);
 void bind_superpixels(nanobind::module_& module);
 void bind_regions(nanobind::module_& module);
 void bind_tiles(nanobind::module_& module);
+void bind_model(nanobind::module_& module);
 void bind_trace(nanobind::module_& module);
 void bind_extras(nanobind::module_& module);
 

@@ -76,6 +76,7 @@ from windrow._kernel import (
     workgroups,
 )
 from windrow._levels import Levels, to_levels, unusual_range
+from windrow._model import Model, ModelInfo, Precision, model_providers, upscale
 from windrow._primitives import (
     Reduction,
     Scan,
@@ -179,10 +180,13 @@ __all__ = [
     "Layout",
     "Levels",
     "Mode",
+    "Model",
+    "ModelInfo",
     "Padding",
     "Path",
     "Point",
     "PowerPreference",
+    "Precision",
     "Readback",
     "Rect",
     "Reduction",
@@ -244,6 +248,7 @@ __all__ = [
     "median",
     "merge_regions",
     "minimum",
+    "model_providers",
     "multiply",
     "negative",
     "not_equal",
@@ -282,6 +287,7 @@ __all__ = [
     "unusual_range",
     "upload",
     "upload_yuv",
+    "upscale",
     "value_range",
     "workgroups",
     "wrap",

@@ -64,6 +64,10 @@ class Superpixels:
 
 class SlicSteps: ...
 
+class Model:
+    def info(self) -> tuple[str, str, int, int, int, int, int, int]: ...
+    def unsupported(self) -> str: ...
+
 class TileGrid:
     def width(self) -> int: ...
     def height(self) -> int: ...
@@ -119,6 +123,7 @@ compile_builtins: Callable[..., None]
 dispatch: Callable[..., None]
 register_operator: Callable[..., None]
 tile_grid: Callable[..., TileGrid]
+model: Callable[..., Model]
 drawing: Callable[..., Drawing]
 denoise_reach: Callable[..., int]
 

@@ -1,62 +1,78 @@
+// Visible pixels grow ring by ring. A pixel takes the mean of its neighbours in earlier rings.
 #include "infer/transparency.hpp"
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <vector>
 
-#include "core/images.hpp"
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/rasters.hpp"
+#include "resample/resize.hpp"
 
 namespace windrow::detail {
 namespace {
 
-/// In pixels: about as far as a super-resolution model lets one colour affect another.
-constexpr std::uint8_t extension = 8;
-constexpr std::uint8_t unreached = 255;
+constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t cubic_reach = 2;
 
-/// Grows the visible pixels ring by ring. A pixel takes the mean of its neighbours in earlier
-/// rings.
-template <class Sample>
+struct ExtendParams {
+    std::uint32_t width;
+    std::uint32_t height;
+    std::uint32_t tile_count;
+    std::uint32_t colours;
+    std::uint32_t ring;
+};
+
+void extend_gpu(gpu::Recorder& recorder, const Array& tiles, const TensorSize& size) {
+    const Kernel kernel = gpu::builtin(recorder.device(), "infer/transparency.wgsl", "extend",
+                                       {{"THREADS", workgroup_threads}});
+    const std::int64_t pixels = size.count * size.height * size.width;
+    const Array rings = Array::empty(recorder.device(), DType::u32, {pixels});
+    recorder.clear(rings);
+    for (std::uint32_t ring = 1; ring <= colour_extension; ++ring) {
+        recorder.dispatch(kernel, {tiles, rings}, ceil_div(pixels, workgroup_threads),
+                          ExtendParams{as_u32(size.width), as_u32(size.height), as_u32(size.count),
+                                       as_u32(size.channels - 1), ring});
+    }
+}
+
+/// One tile, on the CPU.
 class Extender {
 public:
-    explicit Extender(const ImageView& pixels)
-        : pixels_(pixels), rings_(pixels.width * pixels.height) {}
+    Extender(float* tile, const TensorSize& size)
+        : tile_(tile), size_(size), colours_(size.channels - 1), rings_(size.width * size.height) {}
 
     void run() {
-        for (std::int64_t y = 0; y < pixels_.height; ++y) {
-            for (std::int64_t x = 0; x < pixels_.width; ++x) {
-                ring_of(x, y) = pixel(x, y)[pixels_.channels - 1] > 0 ? 0 : unreached;
-            }
-        }
         bool grew = true;
-        for (std::uint8_t ring = 1; ring <= extension && grew; ++ring) {
+        for (std::uint8_t ring = 1; ring <= colour_extension && grew; ++ring) {
             grew = false;
-            for (std::int64_t y = 0; y < pixels_.height; ++y) {
-                for (std::int64_t x = 0; x < pixels_.width; ++x) {
-                    grew |= ring_of(x, y) == unreached && fill(x, y, ring);
-                }
+            for (std::int64_t pixel = 0; pixel < std::ssize(rings_); ++pixel) {
+                grew |= !has_colour(pixel, ring) && extend(pixel, ring);
             }
         }
     }
 
 private:
-    [[nodiscard]] Sample* pixel(std::int64_t x, std::int64_t y) const {
-        return row<Sample>(pixels_, y) + (x * pixels_.channels);
-    }
-    std::uint8_t& ring_of(std::int64_t x, std::int64_t y) {
-        return rings_[(y * pixels_.width) + x];
+    [[nodiscard]] float& element(std::int64_t channel, std::int64_t pixel) const {
+        return tile_[(channel * std::ssize(rings_)) + pixel];
     }
 
-    bool fill(std::int64_t x, std::int64_t y, std::uint8_t ring) {
-        const int colours = pixels_.channels - 1;
-        std::array<double, 3> sum{};
-        int count = 0;
-        for (auto v = std::max<std::int64_t>(y - 1, 0); v < std::min(y + 2, pixels_.height); ++v) {
-            for (auto u = std::max<std::int64_t>(x - 1, 0); u < std::min(x + 2, pixels_.width);
-                 ++u) {
-                if (ring_of(u, v) < ring) {
-                    std::transform(sum.begin(), sum.begin() + colours, pixel(u, v), sum.begin(),
-                                   std::plus<>());
+    [[nodiscard]] bool has_colour(std::int64_t pixel, std::uint8_t ring) const {
+        return element(colours_, pixel) > 0 || (rings_[pixel] != 0 && rings_[pixel] < ring);
+    }
+
+    bool extend(std::int64_t pixel, std::uint8_t ring) {
+        const std::int64_t x = pixel % size_.width;
+        const std::int64_t y = pixel / size_.width;
+        std::array<float, 3> sum{};
+        float count = 0;
+        for (auto v = std::max<std::int64_t>(y - 1, 0); v < std::min(y + 2, size_.height); ++v) {
+            for (auto u = std::max<std::int64_t>(x - 1, 0); u < std::min(x + 2, size_.width); ++u) {
+                if (has_colour((v * size_.width) + u, ring)) {
+                    for (std::int64_t c = 0; c < colours_; ++c) {
+                        sum[c] += element(c, (v * size_.width) + u);
+                    }
                     ++count;
                 }
             }
@@ -64,72 +80,47 @@ private:
         if (count == 0) {
             return false;
         }
-        for (int c = 0; c < colours; ++c) {
-            const double mean = sum[c] / count;
-            pixel(x, y)[c] =
-                static_cast<Sample>(std::is_integral_v<Sample> ? std::round(mean) : mean);
+        for (std::int64_t c = 0; c < colours_; ++c) {
+            element(c, pixel) = sum[c] / count;
         }
-        ring_of(x, y) = ring;
+        rings_[pixel] = ring;
         return true;
     }
 
-    ImageView pixels_;
-    std::vector<std::uint8_t> rings_;
+    float* tile_;
+    TensorSize size_;
+    std::int64_t colours_;
+    std::vector<std::uint8_t> rings_;  ///< The ring that filled each pixel, or 0.
 };
-
-/// The four input pixels around an output pixel, and their weights.
-struct Taps {
-    std::array<std::int64_t, 4> index;
-    std::array<float, 4> weight;
-
-    /// By differences from one of them, so that equal values stay exactly as they are.
-    [[nodiscard]] float apply(const float* values, std::int64_t stride) const {
-        const float base = values[index[1] * stride];
-        float change = 0;
-        for (const int i : {0, 2, 3}) {
-            change += weight[i] * (values[index[i] * stride] - base);
-        }
-        return base + change;
-    }
-};
-
-std::vector<Taps> taps_along(std::int64_t size, int scale) {
-    std::vector<Taps> all(size * scale);
-    for (std::int64_t i = 0; i < size * scale; ++i) {
-        const double position = ((static_cast<double>(i) + 0.5) / scale) - 0.5;
-        const auto before = static_cast<std::int64_t>(std::floor(position));
-        const auto t = static_cast<float>(position - std::floor(position));
-        const float s = 1 - t;
-        all[i].weight = {-0.5F * t * s * s, 1 + (t * t * ((1.5F * t) - 2.5F)),
-                         1 + (s * s * ((1.5F * s) - 2.5F)), -0.5F * s * t * t};
-        for (int tap = 0; tap < 4; ++tap) {
-            all[i].index[tap] = std::clamp<std::int64_t>(before - 1 + tap, 0, size - 1);
-        }
-    }
-    return all;
-}
 
 }  // namespace
 
-Image extend_visible_colours(const Image& image) {
-    Image copy = upload(image.device(), host_view(image));
-    const ImageView pixels = host_view(copy);
-    with_sample_type(image.dtype(), [&](auto sample) { Extender<decltype(sample)>(pixels).run(); });
-    return copy;
+void extend_visible_colours(gpu::Recorder& recorder, const Array& tiles) {
+    const TensorSize size = TensorSize::of(tiles.shape(), Layout::nchw);
+    if (recorder.device().is_gpu()) {
+        extend_gpu(recorder, tiles, size);
+        return;
+    }
+    for (std::int64_t tile = 0; tile < size.count; ++tile) {
+        Extender(host_data<float>(tiles) + (tile * size.tile_elements()), size).run();
+    }
 }
 
-void enlarge_alpha(const float* alpha, std::int64_t width, std::int64_t height, int scale,
-                   float* out) {
-    const std::vector<Taps> across = taps_along(width, scale);
-    std::vector<float> between(width);
-    for (const Taps& down : taps_along(height, scale)) {
-        for (std::int64_t x = 0; x < width; ++x) {
-            between[x] = down.apply(alpha + x, width);
-        }
-        for (const Taps& taps : across) {
-            *out++ = std::clamp(taps.apply(between.data(), 1), 0.0F, 1.0F);
-        }
-    }
+// The tiles are resized as one tall picture, with enough of a border that none sees the next.
+void enlarge_alpha(gpu::Recorder& recorder, const TileView& source, const TensorSize& size,
+                   int scale, const TileView& target) {
+    const TensorSize small{size.count, 1, size.height + (2 * cubic_reach),
+                           size.width + (2 * cubic_reach)};
+    const TensorSize large{size.count, 1, small.height * scale, small.width * scale};
+    const Raster stack = empty_raster(recorder.device(),
+                                      {{small.width, small.count * small.height}, {1}, DType::f32});
+    mix_channels(recorder, source.from(0, -cubic_reach), {}, TileView::of(stack.samples, small),
+                 small);
+    const Raster resized = resize_raster(recorder, stack, large.width, large.count * large.height,
+                                         ResizeMethod::cubic);
+    mix_channels(recorder, TileView::of(resized.samples, large).from(0, cubic_reach * scale),
+                 {.clamps = true}, target,
+                 {size.count, 1, size.height * scale, size.width * scale});
 }
 
 }  // namespace windrow::detail

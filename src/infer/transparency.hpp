@@ -1,17 +1,25 @@
 #pragma once
 
 #include <cstdint>
-#include <windrow/image.hpp>
+#include <windrow/array.hpp>
 
-// Models know nothing of alpha. These two carry it round them.
+#include "infer/mix.hpp"
+
+// Models know nothing of alpha. These two carry it round them, on the device that holds the tiles.
 namespace windrow::detail {
 
-/// A CPU image in which fully transparent pixels near visible ones have taken their colour.
-/// Whatever was hidden there would otherwise show as a fringe, once the edge has been enlarged.
-Image extend_visible_colours(const Image& image);
+/// In pixels: about as far as a super-resolution model lets one colour affect another. Tiles with
+/// alpha are cut this much larger on each side.
+inline constexpr std::int64_t colour_extension = 8;
 
-/// Enlarges a plane of alpha by Catmull-Rom interpolation, clamped to 0..1.
-void enlarge_alpha(const float* alpha, std::int64_t width, std::int64_t height, int scale,
-                   float* out);
+/// Gives fully transparent pixels near visible ones their colour. Whatever was hidden there would
+/// otherwise show as a fringe, once the edge has been enlarged. `tiles` is f32 NCHW, with alpha
+/// last.
+void extend_visible_colours(gpu::Recorder& recorder, const Array& tiles);
+
+/// Enlarges `size` of one channel by cubic interpolation, clamped to 0..1. It reads a little
+/// beyond.
+void enlarge_alpha(gpu::Recorder& recorder, const TileView& source, const TensorSize& size,
+                   int scale, const TileView& target);
 
 }  // namespace windrow::detail

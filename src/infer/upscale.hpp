@@ -2,11 +2,16 @@
 
 #include <cstdint>
 #include <windrow/model.hpp>
+#include <windrow/run.hpp>
 
+// What the command and Python need to know before they call upscale().
 namespace windrow::detail {
 
-/// Checks the options, and gives the tiles that upscale() cuts from an image of this size.
-GridOptions plan_upscale(std::int64_t width, std::int64_t height, const ModelInfo& model,
-                         const UpscaleOptions& options);
+/// Of upscale()'s result for an image of this size. It checks the options and limits as that does.
+Extent upscaled_extent(std::int64_t width, std::int64_t height, const Model& model,
+                       const UpscaleOptions& options);
+
+/// For Mode::automatic: any hardware GPU if Windrow can run the model there, and otherwise the CPU.
+Workload upscale_workload(const Model& model);
 
 }  // namespace windrow::detail

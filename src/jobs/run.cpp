@@ -1,6 +1,7 @@
 #include "jobs/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <windrow/run.hpp>
 
 #include "core/access.hpp"
@@ -38,6 +39,9 @@ RunReport fallback(const RunOptions& options, const Error& error) {
 bool detail::gpu_would_finish_sooner(const RunOptions& options, const Series& series) {
     const int threads = cpu::thread_count(Device::cpu(options.cpu));
     const Workload& work = options.workload;
+    if (std::isinf(work.cpu_seconds)) {
+        return true;
+    }
     const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
     const double on_gpu = gpu_call_seconds + (work.cpu_seconds / gpu_speedup_over_one_thread) +
                           (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);

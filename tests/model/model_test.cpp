@@ -19,10 +19,10 @@ std::string text(int field, const std::string& bytes) {
            bytes;
 }
 
-/// y = Identity(x), for floats of any shape.
+/// y = Relu(x), for floats of any shape, which leaves a picture as it is.
 Model identity_model() {
     const std::string floats = text(2, text(1, number(1, 1)));
-    const std::string graph = text(1, text(1, "x") + text(2, "y") + text(4, "Identity")) +
+    const std::string graph = text(1, text(1, "x") + text(2, "y") + text(4, "Relu")) +
                               text(2, "tiny") + text(11, text(1, "x") + floats) +
                               text(12, text(1, "y") + floats);
     const std::filesystem::path path = std::filesystem::temp_directory_path() /
@@ -65,13 +65,74 @@ TEST(Upscale, ReportsProgressAndStopsWhenThatThrows) {
 }
 
 TEST(Upscale, FailsCleanlyWhereverMemoryRunsOut) {
-    const Model model = identity_model();
     const NoiseFrame noise(40, 20, 2, DType::u16);
     for (const Device& device : {Device::cpu(), gpu()}) {
         expect_identity_or_clean_failure(device, noise, [&](const Image& image) {
-            return upscale(image, model, {.tile = 32, .overlap = 2});
+            return upscale(image, identity_model(), {.tile = 32, .overlap = 2});
         });
     }
+}
+
+TEST(Upscale, KeepsTheTilesAndPrecisionOfEarlierReleases) {
+    const NoiseFrame noise(330, 170, 3, DType::u8);
+    UpscaleReport report;
+    upscale(noise.on(gpu()), identity_model(), {.report = &report});
+    EXPECT_EQ(report.runtime, ModelRuntime::windrow);
+    EXPECT_EQ(report.precision, Precision::f32);
+    EXPECT_EQ(report.tile_width, 192);
+    EXPECT_EQ(report.tiles, 6);
+}
+
+TEST(Upscale, AutomaticTilesFitTheDeviceAndWasteLittle) {
+    const Model model = identity_model();
+    const NoiseFrame noise(500, 300, 3, DType::u8);
+    UpscaleReport report;
+    const UpscaleOptions options{.tile = automatic_tile, .report = &report};
+    upscale(noise.on(gpu()), model, options);
+    EXPECT_EQ(report.tiles, 1);
+    EXPECT_EQ(report.tile_width, 532);
+
+    EXPECT_EQ(largest_difference(upscale(noise.on(restricted_gpu()), model, options),
+                                 noise.on(Device::cpu())),
+              0);
+    EXPECT_EQ(report.runtime, ModelRuntime::windrow);
+    EXPECT_GT(report.tiles, 1);
+    EXPECT_LT(report.tiles * report.tile_width * report.tile_height, 500 * 300 * 2);
+    EXPECT_TRUE(report.notes.empty());
+}
+
+TEST(Upscale, TriesSmallerTilesWhereverMemoryRunsOut) {
+    const NoiseFrame noise(120, 100, 3, DType::u8);
+    for (const Device& device : {Device::cpu(), gpu()}) {
+        const Image image = noise.on(device);
+        int recovered = 0;
+        // The first request is for the result, which no tile makes smaller.
+        for (int skip = 1;; ++skip, ++recovered) {
+            const Model model = identity_model();
+            UpscaleReport report;
+            detail::gpu::inject_allocation_failure(device, skip);
+            const Image result = upscale(image, model, {.tile = automatic_tile, .report = &report});
+            detail::gpu::inject_allocation_failure(device, -1);
+            EXPECT_EQ(largest_difference(result, image), 0);
+            if (report.tiles == 1) {
+                break;
+            }
+            ASSERT_EQ(report.notes.size(), 1);
+            EXPECT_TRUE(report.notes[0].starts_with("memory ran out"));
+        }
+        EXPECT_GT(recovered, 3);
+    }
+}
+
+TEST(Upscale, TheNextFrameAllocatesAndCompilesNothing) {
+    const Model model = identity_model();
+    const Device device = gpu();
+    const Image image = NoiseFrame(70, 50, 4, DType::u8).on(device);
+    upscale(image, model, {.tile = 48});
+    const DeviceCounters before = device.counters();
+    upscale(image, model, {.tile = 48});
+    EXPECT_EQ(device.counters().allocations, before.allocations);
+    EXPECT_EQ(device.counters().compiles, before.compiles);
 }
 
 TEST(Upscale, ReportsADeviceLostAtAnyStep) {
@@ -95,7 +156,7 @@ TEST(Upscale, ReportsADeviceLostAtAnyStep) {
             }
             detail::Access::state(device)->lost = false;
         }
-        EXPECT_GT(step, 3);
+        EXPECT_GT(step, 1);
     }
 }
 

@@ -6,15 +6,12 @@ import tifffile
 from PIL import Image, ImageCms
 from scipy import ndimage
 from skimage import data, metrics
-from tiny_models import doubler, resize, step, write_model
+from tiny_models import doubler, foreign, needs_multiple, noise, repeated, resize, step, write_model
 
 
-def noise(*shape, dtype=np.uint8):
-    return np.random.default_rng(1).integers(0, np.iinfo(dtype).max + 1, shape, dtype=dtype)
-
-
-def repeated(picture, scale=2):
-    return picture.repeat(scale, axis=0).repeat(scale, axis=1)
+def grey_video(width, height, frames):
+    frame = b"FRAME\n" + bytes([128]) * (width * height * 3 // 2)
+    return f"YUV4MPEG2 W{width} H{height} F25:1 C420\n".encode() + frame * frames
 
 
 @pytest.fixture
@@ -74,13 +71,11 @@ def test_range_mean_and_channel_order_reach_the_model(upscale, tmp_path):
     assert np.array_equal(upscale(picture, model, *options), [180, 200, 235] - picture)
 
 
-def test_pads_to_the_multiple_that_a_model_needs(windrow, upscale, tmp_path):
-    steps = [step("SpaceToDepth", blocksize=8), step("DepthToSpace", blocksize=8)]
-    model = write_model(tmp_path / "m.onnx", steps)
+@pytest.mark.parametrize("flags", [[], ["--multiple", 8], ["--multiple", 3]])
+def test_pads_to_the_multiple_that_a_model_needs(upscale, tmp_path, flags):
+    model = write_model(tmp_path / "m.onnx", needs_multiple(8))
     picture = noise(50, 50, 3)
-    options = ["--tile", 43, "--overlap", 2]
-    assert np.array_equal(upscale(picture, model, *options, "--multiple", 8), picture)
-    assert "43, 43" in windrow.error("upscale", "in.tif", "-o", "x.png", "--model", model, *options)
+    assert np.array_equal(upscale(picture, model, "--tile", 43, "--overlap", 2, *flags), picture)
 
 
 @pytest.mark.parametrize("picture", [noise(1, 1), noise(20, 9, dtype=np.uint16)])
@@ -114,13 +109,67 @@ def test_keeps_the_colour_profile(windrow, tmp_path):
         assert result.info["icc_profile"] == profile
 
 
-def test_auto_cuts_on_the_cpu_and_reports_the_time_in_the_model(windrow, tmp_path):
-    Image.fromarray(noise(200, 170, 3)).save(tmp_path / "in.png")
-    report = windrow.report("upscale", "in.png", "-o", "out.png", "--model", doubler(tmp_path))
-    (result,) = report["files"]
-    assert result["device"]["kind"] == "cpu"
-    assert result["tiles"] == 4
+@pytest.mark.parametrize(
+    ("steps", "flags", "runtime", "notes"),
+    [
+        ([], ["--mode", "cpu"], "onnxruntime", ""),
+        ([], ["--mode", "gpu"], "windrow", ""),
+        ([], ["--mode", "gpu", "--provider", "cpu"], "onnxruntime", ""),
+        ([foreign()], ["--mode", "gpu"], "onnxruntime", "Shrink"),
+        ([foreign()], [], "onnxruntime", "Shrink"),
+        ([], ["--mode", "cpu", "--precision", "f16"], "onnxruntime", "did not run in f16"),
+    ],
+)
+def test_reports_what_ran_the_model(windrow, tmp_path, steps, flags, runtime, notes):
+    picture = noise(50, 70, 3)
+    Image.fromarray(picture).save(tmp_path / "in.png")
+    model = write_model(tmp_path / "m.onnx", [*steps, resize(1, 1, 2, 2)])
+    flags = [*flags, "--model", model, "--tile", 48, "--overlap", 4]
+    (result,) = windrow.report("upscale", "in.png", "-o", "out.png", *flags)["files"]
+    assert np.array_equal(Image.open(tmp_path / "out.png"), repeated(picture))
+    assert (result["model_runtime"], result["tiles"], result["tile"]) == (runtime, 4, "48x48")
     assert 0 < result["model_seconds"] < result["upscale_seconds"]
+    assert [notes in note for note in result.get("notes", [])] == [True] * bool(notes)
+
+
+def test_a_video_reports_its_runtime_and_each_note_once(windrow, tmp_path):
+    (tmp_path / "in.y4m").write_bytes(grey_video(32, 16, frames=3))
+    model = write_model(tmp_path / "m.onnx", [foreign(), resize(1, 1, 2, 2)])
+    report = windrow.report("upscale", "in.y4m", "-o", "out.mkv", "--model", model)
+    (result,) = report["files"]
+    assert (result["model_runtime"], result["frames"]) == ("onnxruntime", 3)
+    assert sum("Shrink" in note for note in result["notes"]) == 1
+
+
+@pytest.mark.parametrize(("scale", "size"), [(1.5, (50, 32)), (0.01, (1, 1)), (3, (99, 63))])
+def test_scale_gives_any_size_and_keeps_the_printed_size(windrow, tmp_path, scale, size):
+    picture = Image.fromarray(noise(21, 33, 3) // 2 + 64)
+    picture.save(tmp_path / "in.tif", dpi=(330, 210))
+    windrow("upscale", "in.tif", "-o", "out.tif", "--model", doubler(tmp_path), "--scale", scale)
+    expected = Image.fromarray(repeated(np.asarray(picture))).resize(size, Image.Resampling.LANCZOS)
+    with Image.open(tmp_path / "out.tif") as result:
+        assert result.size == size
+        assert np.abs(np.int16(result) - expected).max() <= 1
+        assert np.allclose(np.float64(result.info["dpi"]), np.multiply(size, 10))
+
+
+@pytest.mark.parametrize(
+    ("source", "flags", "words"),
+    [
+        ("in.png", [], "the result would be 81920x46080"),
+        ("in.png", ["--scale", 1], "before it is resized"),
+        ("in.png", ["--scale", 1000, "--max-pixels", 10**10], "past the limit of 10000000000"),
+        ("in.y4m", [], "the result would be 81920x46080"),
+    ],
+)
+def test_holds_the_output_to_the_pixel_limit(windrow, tmp_path, source, flags, words):
+    Image.new("L", (1280, 720)).save(tmp_path / "in.png")
+    (tmp_path / "in.y4m").write_bytes(grey_video(1280, 720, frames=1))
+    model = write_model(tmp_path / "m.onnx", [resize(1, 1, 64, 64)])
+    output = "out.png" if source == "in.png" else "out.mkv"
+    line = windrow.error("upscale", source, "-o", output, "--model", model, *flags)
+    assert words in line
+    assert line.count("--max-pixels") == 1
 
 
 @pytest.mark.parametrize(
@@ -132,7 +181,9 @@ def test_auto_cuts_on_the_cpu_and_reports_the_time_in_the_model(windrow, tmp_pat
         ([step("Flatten")], None, "not an image-to-image model"),
         ([resize(1, 1, 1.5, 1.5)], None, "whole scale"),
         ([resize(1, 1, 2, 3)], None, "whole scale"),
-        # These two pass the probe, and fail on the picture.
+        ([resize(1, 1, 0.5, 0.5)], None, "whole scale"),
+        ([resize(1, 1, 0.5, 0.5)], (1, 3, 64, 64), "whole scale"),
+        ([resize(1, 1, 1.5, 1.5)], (1, 3, 64, 64), "whole scale"),
         ([step("Pad", np.int64([0, 0, 32, 32] * 2))], None, "must have the shape"),
         ([step("Sub", np.float32(0.1)), step("Sqrt")], None, "NaN"),
     ],
@@ -154,6 +205,9 @@ def test_refuses_an_unusable_model_and_keeps_the_old_output(windrow, tmp_path, s
         (["--model", "double.onnx", "--provider", "abacus"], 2, "cpu"),
         (["--model", "double.onnx", "--provider-options", "a=b"], 2, "takes no options"),
         (["--model", "double.onnx", "--batch-size", 0], 2, "at least 1"),
+        (["--model", "double.onnx", "--tile", 0], 2, "at least 1"),
+        (["--model", "double.onnx", "--scale", 0], 2, "above 0"),
+        (["--model", "double.onnx", "--precision", "f8"], 2, "f16"),
         ([], 2, "--model"),
     ],
 )

@@ -4,11 +4,14 @@ import concurrent.futures
 import inspect
 import math
 import re
+import tempfile
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
+from tiny_models import doubler
 
 import windrow as wr
 import windrow.dask as wd
@@ -36,6 +39,11 @@ def square(x, radius, offset, red):
     curve = wr.Curve("arc", wr.Point(x, 0), radius=radius)
     path = wr.Path(wr.Fill("linear", color, stops=stops), (wr.Contour(wr.Point(), (curve,)),))
     return wr.to_svg(wr.Drawing(1, 1, [path]))
+
+
+def model(**options):
+    with tempfile.TemporaryDirectory() as folder:
+        return wr.Model(doubler(Path(folder)), **options)
 
 
 def run_with_workload(cpu_seconds, transfer_bytes):
@@ -86,6 +94,11 @@ CALLS = [
     (
         wr.map_tiles,
         {"frame": RGB, "function": abs, "channels": 0, "pad_value": 0, **SIZES, **FORMAT},
+    ),
+    (model, {"threads": 1, "multiple": 1, **FORMAT}),
+    (
+        wr.upscale,
+        {"image": RGB, "model": model(), "scale": 2, "tile": 40, "overlap": 1, "device": "cpu"},
     ),
     (wr.trace, {"image": RGB, "palette": [(0, 0, 0)]}),
     (wr.Drawing, {"width": 1, "height": 1, "paths": []}),

@@ -23,9 +23,10 @@ def public_declarations(*headers):
 
 
 FUNCTION = r"(?m)^(?:\[\[nodiscard\]\] |constexpr )?[A-Za-z][\w:<>]* (\w+)\("
-OTHER_NAME = r"(?m)^(?:struct|class|enum class|using|concept|inline constexpr \w+) (\w+)"
+OTHER_NAME = r"(?m)^(?:struct|class|enum class|using|concept|inline constexpr [\w:]+) (\w+)"
 HEADERS = public_declarations(
-    *re.findall(r"#include <(.+)>", (INCLUDE / "windrow/windrow.hpp").read_text())
+    *re.findall(r"#include <(.+)>", (INCLUDE / "windrow/windrow.hpp").read_text()),
+    "windrow/model.hpp",
 )
 ENUMS = dict(re.findall(r"(?m)^enum class (\w+) \{([^}]*)\}", HEADERS))
 TYPES = dict(re.findall(r"(?ms)^(?:struct|class) (\w+)[^;{]*\{(.*?)^\};", HEADERS))
@@ -33,6 +34,8 @@ FUNCTIONS = set(re.findall(FUNCTION, HEADERS))
 
 # Python has these already: NumPy's arrays, dtypes and buffers, and its own numbers.
 NOT_IN_PYTHON = {"Half", "ImageView", "Operand", "Params", "YuvPlane", "name_of", "size_of"}
+# Its notes are warnings there.
+NOT_IN_PYTHON |= {"UpscaleReport", "ModelRuntime"}
 
 OPTIONS = {
     "BilateralOptions": [wr.bilateral],
@@ -50,6 +53,7 @@ OPTIONS = {
     "MapOptions": [wr.map_tiles],
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
+    "ModelOptions": [wr.Model],
     "OperatorOptions": [wr.register_operator],
     "ResizeOptions": [wr.resize],
     "RunOptions": [wr.run],
@@ -60,8 +64,11 @@ OPTIONS = {
     "SuperpixelsOptions": [wr.superpixels],
     "TensorFormat": [wr.cut_tiles],
     "TraceOptions": [wr.trace],
+    "UpscaleOptions": [wr.upscale],
     "YuvView": [wr.upload_yuv],
 }
+# Python has the command's defaults for these, where C++ keeps those of its first release.
+OWN_DEFAULTS = {("ModelOptions", "precision"), ("UpscaleOptions", "max_pixels")}
 
 
 def members(struct):
@@ -92,7 +99,7 @@ def test_every_name_is_there():
     assert {name for name in vars(wr) if name[0] != "_"} == {*wr.__all__, "dask", "skimage"}
 
 
-@pytest.mark.parametrize("name", ENUMS)
+@pytest.mark.parametrize("name", sorted(ENUMS.keys() - NOT_IN_PYTHON))
 def test_enums_have_the_same_members(name):
     kind = getattr(wr, name)
     ours = [n for n in vars(kind) if n[0] != "_"] if kind is wr.DType else list(kind)
@@ -116,6 +123,8 @@ def test_options_are_keywords_with_the_same_defaults(struct):
         parameters = inspect.signature(function).parameters
         for kind, name, default in members(struct):
             if kind in OPTIONS or (struct == "YuvView" and name in ("width", "height")):
+                continue
+            if (struct, name) in OWN_DEFAULTS or kind.rstrip("*") in NOT_IN_PYTHON - {"YuvPlane"}:
                 continue
             ours = parameters[name].default
             assert parameters[name].kind is inspect.Parameter.KEYWORD_ONLY or kind == "YuvPlane", (

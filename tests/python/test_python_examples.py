@@ -9,6 +9,7 @@ import onnxruntime
 import pytest
 from numpy.testing import assert_allclose
 from PIL import Image
+from tiny_models import doubler
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "examples/python"
@@ -46,6 +47,7 @@ PAGES = [CHECKOUT / "README.md", *sorted(CHECKOUT.glob("docs/*.md"))]
 )
 def test_the_manuals_code_runs(python, photo, tmp_path, page):
     (tmp_path / "photos").mkdir()
+    doubler(tmp_path).rename(tmp_path / "x2.onnx")
     Image.fromarray(photo).save(tmp_path / "photos/coffee.jpg")
     da.from_array(photo, 100).to_zarr(tmp_path / "slide.zarr")
     blocks = re.findall(r"(?s)```python\n(.*?)```", page.read_text())
