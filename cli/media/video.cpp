@@ -1,6 +1,7 @@
 // The reader decodes ahead and each writer encodes behind, on threads of their own, so this plain
 // loop overlaps all three.
 #include <algorithm>
+#include <future>
 #include <windrow/video.hpp>
 
 #include "jobs/run.hpp"
@@ -30,6 +31,8 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
     RunReport report = hooks.choose_device(info);
     const Device host = Device::cpu(settings.run.cpu);
     const FrameFilter filter = job.frame_filter(item);
+    // A writer copies what it is given, and a GPU should not stand idle for that.
+    std::future<void> writing = std::async(std::launch::deferred, [] {});
     std::int64_t done = 0;
     hooks.progress(done, info.expected_frames);
     while (const std::optional<VideoFrame> frame =
@@ -42,12 +45,16 @@ RunReport process_video(const Job& job, Item& item, const Settings& settings,
                 picture = picture.to(host);
             }
         });
-        for (std::size_t i = 0; i < writers.size(); ++i) {
-            writers[i].write(pictures[i], frame->timestamp(), frame->duration());
-        }
+        writing.get();
+        writing = std::async(std::launch::async, [&writers, pictures, frame = *frame] {
+            for (std::size_t i = 0; i < writers.size(); ++i) {
+                writers[i].write(pictures[i], frame.timestamp(), frame.duration());
+            }
+        });
         ++done;
         hooks.progress(done, done <= info.expected_frames ? info.expected_frames : 0);
     }
+    writing.get();
     std::ranges::copy(reader.notes(), std::back_inserter(item.notes));
     for (VideoWriter& writer : writers) {
         writer.finish();

@@ -157,10 +157,12 @@ Image Converter::to_image(AVFrame& frame, const Device& cpu, std::int64_t width,
 
 Frame Converter::to_frame(const Image& image, const AVCodecContext& encoder) {
     const ImageView pixels = host_view(image);
-    const Frame rgb = new_frame(pixels.width, pixels.height,
-                                interleaved_format(channels_of(image), pixels.dtype));
+    if (!rgb_) {
+        rgb_ = new_frame(pixels.width, pixels.height,
+                         interleaved_format(channels_of(image), pixels.dtype));
+    }
     for (std::int64_t y = 0; y < pixels.height; ++y) {
-        std::memcpy(rgb->data[0] + (y * rgb->linesize[0]), row<const std::byte>(pixels, y),
+        std::memcpy(rgb_->data[0] + (y * rgb_->linesize[0]), row<const std::byte>(pixels, y),
                     row_bytes(image));
     }
     Frame frame = new_frame(pixels.width, pixels.height, encoder.pix_fmt);
@@ -171,7 +173,7 @@ Frame Converter::to_frame(const Image& image, const AVCodecContext& encoder) {
     // interpolation of readers and players: a round trip is 7 dB closer than with the default.
     scaler_->scaler_params[0] = -1;
     scaler_->scaler_params[1] = 0.75;
-    check(sws_scale_frame(scaler_.get(), frame.get(), rgb.get()), context_);
+    check(sws_scale_frame(scaler_.get(), frame.get(), rgb_.get()), context_);
     frame->colorspace = encoder.colorspace;
     frame->color_primaries = encoder.color_primaries;
     frame->color_trc = encoder.color_trc;

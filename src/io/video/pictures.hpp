@@ -34,10 +34,12 @@ public:
 
     /// Takes some tags off the frame.
     Image to_image(AVFrame& frame, const Device& cpu, std::int64_t width, std::int64_t height);
+    /// Each image must be like the first.
     Frame to_frame(const Image& image, const AVCodecContext& encoder);
 
 private:
     Scaler scaler_;
+    Frame rgb_;  ///< Kept, since fresh pages cost more than filling them.
     std::string context_;
 };
 

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <thread>
 #include <windrow/video.hpp>
 
@@ -91,16 +92,23 @@ private:
         std::int64_t duration;
     };
 
+    /// Converts each frame while the one before is encoded, which can take as long.
     void work() {
         try {
+            std::future<void> encoding = std::async(std::launch::deferred, [] {});
             while (const std::optional<Picture> picture = pictures_.pop()) {
                 if (!last_encoded_) {
                     start();
                 }
                 if (const std::optional<std::int64_t> time = time_for(*picture)) {
-                    encode_frame(prepare(*picture, *time).get());
+                    Frame frame = prepare(*picture, *time);
+                    encoding.get();
+                    encoding = std::async(std::launch::async, [this, frame = std::move(frame)] {
+                        encode_frame(frame.get());
+                    });
                 }
             }
+            encoding.get();
         } catch (...) {
             pictures_.close(std::current_exception());
         }
