@@ -20,11 +20,12 @@ std::string as_utf8(std::string_view text) {
     std::string result;
     while (!text.empty()) {
         const auto lead = static_cast<unsigned char>(text.front());
+        const std::string character(text.substr(0, g_utf8_skip[lead]));
         const bool is_character =
-            g_unichar_validate(g_utf8_get_char_validated(text.data(), std::ssize(text))) != 0;
+            g_utf8_validate_len(character.c_str(), character.size(), nullptr) != 0;
         if (lead < 0x80 || (is_character && !looks_escaped(text))) {
-            result += text.substr(0, g_utf8_skip[lead]);
-            text.remove_prefix(g_utf8_skip[lead]);
+            result += character;
+            text.remove_prefix(character.size());
         } else {
             result.append(mark).append({digits[lead / 16], digits[lead % 16]});
             text.remove_prefix(1);

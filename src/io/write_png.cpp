@@ -60,15 +60,21 @@ private:
     png_infop info_;
 };
 
-void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
+/// An exception must not pass through libpng.
+bool try_to_write(ByteSink& sink, std::string_view bytes) {
     try {
-        (*static_cast<ByteSink*>(png_get_io_ptr(png)))(
-            {reinterpret_cast<const char*>(bytes), count});
-        return;
-    } catch (
-        const std::exception&) {  // NOLINT(bugprone-empty-catch): it must not pass through libpng.
+        sink(bytes);
+        return true;
+    } catch (const std::exception&) {
+        return false;
     }
-    png_error(png, "the file takes no more");
+}
+
+void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
+    if (!try_to_write(*static_cast<ByteSink*>(png_get_io_ptr(png)),
+                      {reinterpret_cast<const char*>(bytes), count})) {
+        png_error(png, "the file takes no more");
+    }
 }
 
 /// libpng insists that a profile is as long as it says, in whole words. Other formats do not.
