@@ -29,16 +29,37 @@ std::vector<Array> measure(const Regions& regions, const Image& photo) {
     return {regions.labels(), stats.area, stats.mean, region_adjacency(regions).edges};
 }
 
+template <MergeMethod method>
 std::vector<Array> merge(const Regions& regions, const Image& photo) {
-    return {regions.labels(),
-            merge_regions(regions, photo, {.count = regions.count() / 10}).labels()};
+    return {
+        regions.labels(),
+        merge_regions(regions, photo, {.count = regions.count() / 10, .method = method}).labels()};
+}
+
+std::vector<Array> build_tree(const Regions& regions, const Image& photo) {
+    return {regions.labels(), MergeTree(regions, photo).cut(regions.count() / 10).labels()};
+}
+
+void add_cut() {
+    const Setup setup = [](const Device& device) {
+        const Image photo = upload(device, picture());
+        const Regions regions = slic(photo, {.size = 32});
+        return [regions, tree = MergeTree(regions, photo)] {
+            return std::vector{regions.labels(), tree.cut(regions.count() / 10).labels()};
+        };
+    };
+    add_gpu("MergeTree.cut", setup, picture().width * picture().height * 8);
+    add_cpu("MergeTree.cut", setup);
 }
 
 const Cases cases([] {
     add_case("region stats and adjacency", 3840, 2160, measure);
     add_case("region stats and adjacency, a tenth", 1214, 683, measure);
-    add_case("merge_regions", 3840, 2160, merge);
-    add_case("merge_regions, a tenth", 1214, 683, merge);
+    add_case("merge_regions", 3840, 2160, merge<MergeMethod::variance>);
+    add_case("merge_regions, a tenth", 1214, 683, merge<MergeMethod::variance>);
+    add_case("merge_regions, by colour", 3840, 2160, merge<MergeMethod::color>);
+    add_case("MergeTree", 3840, 2160, build_tree);
+    add_cut();
 });
 
 }  // namespace

@@ -17,6 +17,9 @@ constexpr std::int64_t photo_height = 321;
 using Method = Superpixels (*)(const Image&);
 
 Superpixels adaptive(const Image& image) { return superpixels(image, {.size = cell_size}); }
+Superpixels oversampled(const Image& image) {
+    return superpixels(image, {.count = 8100, .oversample = 6});
+}
 Superpixels classic(const Image& image) { return slic(image, {.size = cell_size}); }
 Superpixels every_row(const Image& image) {
     return slic(image, {.size = cell_size, .row_step = 1});
@@ -83,6 +86,7 @@ std::vector<std::uint8_t> small_photos() {
 void add_cases() {
     add_method("superpixels", adaptive);
     add_first_call("superpixels", from_host(adaptive));
+    add_method("superpixels, oversampled", oversampled);
     add_method("slic", classic);
     add_first_call("slic", from_host(classic));
     add_method("slic, every row", every_row);

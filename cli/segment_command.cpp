@@ -52,6 +52,8 @@ public:
         flags.add("--count", "N", adaptive_.count, "About how many superpixels to make");
         flags.add("--size", "PX", adaptive_.size, "Or the side of one, in pixels");
         flags.exclude("--count", "--size");
+        flags.add("--oversample", "N", adaptive_.oversample,
+                  "Make N times as many and merge them down: 6 is more accurate, and slower");
         flags.add("--compactness", "M", compactness_,
                   detail::concat("Higher gives squarer shapes [", adaptive_.compactness, ", or ",
                                  slic_.compactness, " for slic]"));
@@ -67,6 +69,9 @@ public:
         flags.add("--merge", "TOLERANCE", merge_tolerance_,
                   "Merge neighbours whose colours are this close, in 8-bit levels");
         flags.add("--merge-count", "N", merge_.count, "Merge down to this many regions");
+        flags.add_choice("--merge-method", merge_method_,
+                         {{"variance", MergeMethod::variance}, {"color", MergeMethod::color}},
+                         "variance follows objects; --merge implies color");
         flags.add_custom(
             "--boundary-color", "HEX",
             [this](const std::string& text) {
@@ -112,7 +117,8 @@ public:
 
     [[nodiscard]] Workload workload(std::int64_t pixels) const override {
         const detail::Cost first = denoises_ ? detail::denoise_cost(denoise_) : detail::Cost{};
-        return detail::workload_of(detail::chained(first, detail::superpixels_cost), pixels);
+        const detail::Cost second = detail::oversampled_cost(adaptive_.oversample);
+        return detail::workload_of(detail::chained(first, second), pixels);
     }
 
     [[nodiscard]] std::vector<Builtin> builtins() const override {
@@ -120,7 +126,7 @@ public:
         if (denoises_) {
             needed.push_back(Builtin::denoise);
         }
-        if (merges_ || describes_regions_) {
+        if (merges_ || describes_regions_ || adaptive_.oversample > 1) {
             needed.push_back(Builtin::regions);
         }
         return needed;
@@ -191,7 +197,7 @@ public:
                 options.previous = {};
             }
             options.previous = find_superpixels(measured, options);
-            const Regions regions = merge(options.previous, measured);
+            const Regions regions = merge(options.previous, measured, true);
             std::vector<Image> pictures;
             pictures.reserve(outputs.size());
             for (const Output& output : outputs) {
@@ -215,6 +221,8 @@ private:
         }
         require(method_ == Method::slic || slic_.color_space == ColorSpace::lab,
                 "--color-space rgb needs --method slic");
+        require(method_ == Method::adaptive || adaptive_.oversample == 1,
+                "--oversample needs --method adaptive; with slic, use --merge-count");
     }
 
     void read_region_flags(const Flags& flags) {
@@ -225,6 +233,10 @@ private:
                 "--merge-count must be at least 1, got ", merge_.count);
         if (flags.given("--merge")) {
             merge_.tolerance = merge_tolerance_;
+        }
+        if (flags.given("--merge-method")) {
+            require(merges_, "--merge-method needs --merge-count or --merge");
+            merge_.method = merge_method_;
         }
     }
 
@@ -250,8 +262,13 @@ private:
         return slic(image, on(device, slic_));
     }
 
-    Regions merge(const Regions& parts, const Image& image) const {
-        return merges_ ? merge_regions(parts, image, merge_) : parts;
+    /// A stated range has been applied to the image, and a frame's own says little about its clip.
+    Regions merge(const Regions& parts, const Image& image, bool is_frame = false) const {
+        MergeOptions options = merge_;
+        if (range_ || is_frame) {
+            options.range = whole_range(image.dtype());
+        }
+        return merges_ ? merge_regions(parts, image, options) : parts;
     }
 
     [[nodiscard]] Image draw(const std::string& flag, const Regions& regions,
@@ -265,6 +282,7 @@ private:
     double compactness_ = 0;
     int iterations_ = 0;
     double merge_tolerance_ = 0;
+    MergeMethod merge_method_ = MergeMethod::variance;
 
     Settings settings_;
     Method method_ = Method::adaptive;

@@ -54,4 +54,7 @@ def cases(picture: Picture) -> dict[str, Case]:
         "region stats and adjacency, a tenth": Case(partial(check_measures, tenth), (peer,)),
         "merge_regions": Case(partial(check_merged, picture)),
         "merge_regions, a tenth": Case(partial(check_merged, tenth)),
+        "merge_regions, by colour": Case(partial(check_merged, picture)),
+        "MergeTree": Case(partial(check_merged, picture)),
+        "MergeTree.cut": Case(partial(check_merged, picture)),
     }

@@ -81,6 +81,7 @@ def superpixel_cases(picture: Picture) -> dict[str, Case]:
     batch = Case(check_batch, (fast_slic(photos, BATCH_COUNT),), (len(photos), "photos"))
     return {
         "superpixels": whole,
+        "superpixels, oversampled": whole,
         "slic": whole,
         "slic, every row": whole,
         "superpixels, 64 photos": batch,

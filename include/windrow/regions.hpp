@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <windrow/components.hpp>
 #include <windrow/image.hpp>
@@ -12,6 +13,10 @@
 // label's pixels need not be connected. 0 is no region, and row i of every table is label i + 1.
 // Sums are exact, so every result here is the same bytes on every device and run.
 namespace windrow {
+
+namespace detail {
+struct MergeOrder;
+}  // namespace detail
 
 /// Labels, with the number of rows that their tables have. Whatever takes regions thus takes bare
 /// labels, superpixels and components too. Convert once for several calls, to wait once.
@@ -55,6 +60,15 @@ struct Adjacency {
 /// Waits, to learn how many edges there are.
 Adjacency region_adjacency(const Regions& regions);
 
+enum class MergeMethod {
+    /// Weighs size, variance and shared border, so that regions follow objects. It merges many
+    /// pairs
+    /// a round, on the labels' device. Colour is measured as by superpixels().
+    variance,
+    /// Merges the two neighbours whose mean colours are most alike, and repeats, on the host.
+    color,
+};
+
 struct MergeOptions {
     /// Stop when no neighbours are this alike: the Euclidean distance between mean colours, in
     /// 8-bit levels whatever the image's type. Alpha counts as a channel, and scales the others.
@@ -62,14 +76,41 @@ struct MergeOptions {
     /// Stop at this many regions. At least one of the two must be given.
     std::int64_t count = 0;
     /// The samples that stand for black and white, such as 0 and 4095 for 12 bits. By default they
-    /// are those of the image's type.
+    /// are those of the image's type for `color`, and the value_range() of the regions for
+    /// `variance`.
     std::optional<ValueRange> range;
+    /// By default `color` with a tolerance, which only it takes, and otherwise `variance`.
+    std::optional<MergeMethod> method;
 };
 
-/// Merges the two most alike neighbours, updates their mean, and repeats. The new labels run from 1
-/// without gaps, and are connected if the old ones were. The merging is done on the host, so this
-/// waits.
+/// Merges neighbours. The new labels run from 1 without gaps, and are connected if the old ones
+/// were. Waits.
 Regions merge_regions(const Regions& regions, const Image& image, const MergeOptions& options);
+
+struct MergeTreeOptions {
+    std::optional<ValueRange> range;  ///< As in MergeOptions.
+};
+
+/// All the merges of MergeMethod::variance, in their order, for trying many counts. It keeps the
+/// labels, and 16 bytes a region.
+class MergeTree {
+public:
+    /// Waits.
+    MergeTree(const Regions& regions, const Image& image, const MergeTreeOptions& options = {});
+
+    /// The groups of regions that do not touch each other.
+    [[nodiscard]] std::int64_t min_count() const;
+    /// The regions that have a pixel.
+    [[nodiscard]] std::int64_t max_count() const;
+
+    /// What merge_regions() gives for this count, without a wait. Each region of a cut lies within
+    /// one region of any cut at a lower count.
+    [[nodiscard]] Regions cut(std::int64_t count) const;
+
+private:
+    Array labels_;
+    std::shared_ptr<const detail::MergeOrder> merged_;
+};
 
 /// Each region's mean of `features`, which has shape (height, width, ...) and type u8, u16 or f32.
 /// The result is f32 (n, ...). Floats are summed as in region_stats().

@@ -10,8 +10,9 @@
 // Superpixels: small connected regions that follow an image's edges. Labels are the same bytes on
 // every device, and for the same picture as u8, u16 or f32.
 //
-// On a GPU these calls queue their work and return, with two exceptions. They wait for a float
-// image, to check it for NaN, and where `count` applies to a mask or alpha, to measure its area.
+// On a GPU these calls queue their work and return, with three exceptions. They wait for a float
+// image, to check it for NaN; where `count` applies to a mask or alpha, to measure its area; and to
+// merge, with `oversample`.
 namespace windrow {
 
 namespace detail {
@@ -51,6 +52,9 @@ struct SuperpixelsOptions {
     /// The result for the frame before, of the same size and method, whose grid is kept.
     /// Superpixels then hold still where the picture does.
     Superpixels previous;
+    /// From 1 to 100. Above 1, makes this many times as many, and merges them by variance down to
+    /// exactly `count`, which follows edges better and takes longer. 6 is a good choice.
+    int oversample = 1;
 };
 
 /// The adaptive method: the more accurate of the two, and the one to use by default.
@@ -106,7 +110,8 @@ public:
     /// u32 (height, width): for each pixel, 1 + the index of the nearest centre of the 3x3 cells
     /// around it, or 0 if it is masked.
     [[nodiscard]] Array assign(const Array& centers) const;
-    /// Each centre moved to the mean of its pixels. One that has none stays where it is.
+    /// Each centre moved to the mean of its pixels. One that has none stays where it is, and takes
+    /// the colour of the pixel there.
     [[nodiscard]] Array update(const Array& assignment, const Array& centers) const;
     /// Joins each small fragment to the neighbour nearest in colour, and numbers what is left.
     [[nodiscard]] Superpixels connect(const Array& assignment, const Array& centers) const;

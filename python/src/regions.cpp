@@ -14,6 +14,35 @@ Regions regions_of(const Arguments& a) {
     return {labels};
 }
 
+nb::tuple to_tuple(const Regions& regions) {
+    return nb::make_tuple(regions.labels(), regions.count());
+}
+
+void bind_merging(nb::module_& module) {
+    define(module, "merge_regions", [](Arguments a) {
+        MergeOptions options{
+            .tolerance = a["tolerance"], .count = a["count"], .range = a["range"].range()};
+        if (!a["method"].is_none()) {
+            options.method = a["method"].as<MergeMethod>();
+        }
+        return to_tuple(unlocked(merge_regions, regions_of(a), a["image"], options));
+    });
+    const nb::class_<MergeTree> trees(module, "MergeTree");
+    define(module, "merge_tree", [](Arguments a) {
+        const auto make =
+            +[](const Regions& regions, const Image& image, const MergeTreeOptions& options) {
+                return MergeTree(regions, image, options);
+            };
+        const MergeTree tree =
+            unlocked(make, regions_of(a), a["image"], {.range = a["range"].range()});
+        return nb::make_tuple(tree, tree.min_count(), tree.max_count());
+    });
+    define(module, "cut", [](Arguments a) {
+        const auto cut = +[](const MergeTree& tree, std::int64_t count) { return tree.cut(count); };
+        return to_tuple(unlocked(cut, a["tree"], a["count"]));
+    });
+}
+
 }  // namespace
 
 void bind_regions(nb::module_& module) {
@@ -28,12 +57,7 @@ void bind_regions(nb::module_& module) {
         const Adjacency graph = unlocked(region_adjacency, regions_of(a));
         return nb::make_tuple(graph.edges, graph.lengths);
     });
-    define(module, "merge_regions", [](Arguments a) {
-        const Regions merged = unlocked(
-            merge_regions, regions_of(a), a["image"],
-            {.tolerance = a["tolerance"], .count = a["count"], .range = a["range"].range()});
-        return nb::make_tuple(merged.labels(), merged.count());
-    });
+    bind_merging(module);
     define(module, "region_mean",
            [](Arguments a) { return unlocked(region_mean, regions_of(a), a["features"]); });
     define(module, "paint_regions",

@@ -24,6 +24,14 @@ Options common_options(const Arguments& a) {
             .previous = a["previous"]};
 }
 
+SuperpixelsOptions adaptive_options(const Arguments& a) {
+    auto options = common_options<SuperpixelsOptions>(a);
+    options.oversample = a["oversample"];
+    return options;
+}
+
+detail::Cost adaptive_cost(const Arguments& a) { return detail::oversampled_cost(a["oversample"]); }
+
 SlicOptions slic_options(const Arguments& a) {
     auto options = common_options<SlicOptions>(a);
     options.color_space = a["color_space"];
@@ -56,6 +64,8 @@ nb::dict warm_start_state(const Superpixels& result) {
     state["colors"] = read(start.colors);
     state["seeds"] = read(start.seeds);
     state["centers"] = read(start.centers);
+    state["oversample"] = start.oversample;
+    state["merged_count"] = start.merged_count;
     return state;
 }
 
@@ -70,7 +80,9 @@ Superpixels restore_warm_start(const Arguments& a) {
                       .ranges = a["ranges"],
                       .colors = a["colors"],
                       .seeds = a["seeds"],
-                      .centers = a["centers"]}));
+                      .centers = a["centers"],
+                      .oversample = a["oversample"],
+                      .merged_count = a["merged_count"]}));
 }
 
 /// Calls a step of the SlicSteps in `a` with the named arrays.
@@ -112,17 +124,15 @@ void bind_superpixels(nb::module_& module) {
     define(
         module, "superpixels",
         [](Arguments a) {
-            return to_tuple(
-                unlocked(superpixels, a["image"], common_options<SuperpixelsOptions>(a)));
+            return to_tuple(unlocked(superpixels, a["image"], adaptive_options(a)));
         },
-        superpixels_cost);
+        adaptive_cost);
     define(
         module, "superpixels_batch",
         [](Arguments a) {
-            return to_tuple(
-                unlocked(superpixels_batch, a["images"], common_options<SuperpixelsOptions>(a)));
+            return to_tuple(unlocked(superpixels_batch, a["images"], adaptive_options(a)));
         },
-        superpixels_cost);
+        adaptive_cost);
     define(
         module, "slic",
         [](Arguments a) { return to_tuple(unlocked(slic, a["image"], slic_options(a))); },

@@ -95,6 +95,8 @@ from windrow._primitives import (
 )
 from windrow._regions import (
     Adjacency,
+    MergeMethod,
+    MergeTree,
     Regions,
     RegionStats,
     draw_boundaries,
@@ -179,6 +181,8 @@ __all__ = [
     "Kernel",
     "Layout",
     "Levels",
+    "MergeMethod",
+    "MergeTree",
     "Mode",
     "Model",
     "ModelInfo",

@@ -1,11 +1,13 @@
 """Tables, graphs and pictures from labels. 0 is no region, and row i of a table is label i + 1."""
 
+import enum
 import math
 from dataclasses import dataclass
 from typing import Annotated, Any, SupportsInt, overload
 
-from windrow._array import Array, Image
+from windrow._array import Array, Image, Resident
 from windrow._call import call, gives, run_native
+from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import out_of_range
 from windrow._host import HostArray
@@ -108,6 +110,13 @@ def region_adjacency(regions: Labelled, *, device: Where = None) -> Any:
     return Adjacency(*call(region_adjacency, locals()))
 
 
+class MergeMethod(Choice):
+    """What decides which neighbours merge."""
+
+    variance = enum.auto()
+    color = enum.auto()
+
+
 @gives(Regions[Array], Regions[HostArray])
 def merge_regions(
     regions: Labelled,
@@ -116,15 +125,63 @@ def merge_regions(
     tolerance: float = math.inf,
     count: int = 0,
     range: tuple[float, float] | None = None,
+    method: MergeMethod | str | None = None,
     device: Where = None,
 ) -> Any:
-    """Merges the two most alike neighbours, again and again. Waits.
+    """Merges neighbours, down to a count or up to a tolerance. Waits.
 
-    It stops when no mean colours are within `tolerance`, in 8-bit levels, or at `count` regions.
-    Give at least one of the two. The new labels run from 1 without gaps. `range` gives the
-    samples that stand for black and white, which by default are those of the image's type.
+    The new labels run from 1 without gaps.
+
+    Args:
+        regions: What to merge.
+        image: The picture that they lie over.
+        tolerance: Stop when no neighbours' mean colours are this close, in 8-bit levels.
+        count: Stop at this many regions. Give at least one of the two.
+        range: The samples that stand for black and white. By default those of the image's type for
+            "color", and the value_range() of the regions for "variance".
+        method: "variance" weighs size, variance and shared border, so that regions follow objects.
+            "color" merges the most alike mean colours. By default "color" with a tolerance, which
+            only it takes, and otherwise "variance".
+        device: Where host data is processed. By default, the CPU.
     """
     return Regions(*call(merge_regions, locals()))
+
+
+class MergeTree:
+    """All the merges of merge_regions() by variance, in their order, for trying many counts.
+
+    Making one waits. Its cuts are NumPy arrays if the labels are, and it keeps the labels.
+    """
+
+    def __init__(
+        self,
+        regions: Labelled,
+        image: Pixels,
+        *,
+        range: tuple[float, float] | None = None,
+        device: Where = None,
+    ) -> None:
+        self._handle, least, most = call(MergeTree.__init__, locals(), native="merge_tree")
+        self._counts: tuple[int, int] = least, most
+        self._gives_numpy = not isinstance(_labels(regions), Resident)
+
+    @property
+    def min_count(self) -> int:
+        """The groups of regions that do not touch each other."""
+        return self._counts[0]
+
+    @property
+    def max_count(self) -> int:
+        """The regions that have a pixel."""
+        return self._counts[1]
+
+    def cut(self, count: int) -> Regions[Any]:
+        """What merge_regions() gives for this count. Cuts at lower counts are unions of these."""
+        labels, found = call(MergeTree.cut, locals(), tree=self._handle)
+        return Regions(labels.read() if self._gives_numpy else labels, found)
+
+    def __repr__(self) -> str:
+        return f"<windrow.MergeTree, of {self.min_count} to {self.max_count} regions>"
 
 
 @gives(Array, HostArray)

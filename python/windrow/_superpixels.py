@@ -109,6 +109,7 @@ def superpixels(
     mask: Flags | None = None,
     range: tuple[float, float] | None = None,
     previous: Previous | None = None,
+    oversample: int = 1,
     device: Where = None,
 ) -> Any:
     """Small connected regions that follow edges, by the adaptive method: the more accurate one.
@@ -123,6 +124,8 @@ def superpixels(
         range: The samples that stand for black and white. By default value_range().
         previous: The result for the frame before. Superpixels then hold still where the picture
             does.
+        oversample: Above 1, makes this many times as many, and merges them down to exactly
+            `count`, which follows edges better and takes longer. 6 is a good choice.
         device: Where host data is processed. By default, wherever is faster.
     """
     return _single(*call(superpixels, locals()))
@@ -138,6 +141,7 @@ def superpixels_batch(
     iterations: int = 6,
     mask: Flags | None = None,
     range: tuple[float, float] | None = None,
+    oversample: int = 1,
     device: Where = None,
 ) -> Any:
     """superpixels() of each image of a stack of shape (images, height, width[, channels]).
@@ -234,7 +238,10 @@ class SlicSteps:
         return self._step(SlicSteps.assign, locals())
 
     def update(self, assignment: Labels, centers: Measurements) -> Any:
-        """Each centre moved to the mean of its pixels. One that has none stays where it is."""
+        """Each centre moved to the mean of its pixels.
+
+        One that has none stays where it is, and takes the colour of the pixel there.
+        """
         return self._step(SlicSteps.update, locals())
 
     def connect(self, assignment: Labels, centers: Measurements) -> Superpixels[Any, Any]:

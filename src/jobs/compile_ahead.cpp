@@ -39,7 +39,8 @@ void rehearse(const Device& device, Builtin operation, const CompileAheadOptions
             std::vector<std::uint32_t> two(rehearsal_side * rehearsal_side, 1);
             two.back() = 2;
             const Array labels = upload(device, two, {rehearsal_side, rehearsal_side});
-            mean_colors(merge_regions(labels, image, {.count = 1}), image);
+            mean_colors(merge_regions(labels, image, {.tolerance = 1}), image);
+            merge_regions(labels, image, {.count = 1});
             draw_boundaries(labels, image);
             break;
         }

@@ -22,6 +22,11 @@ inline constexpr Cost trace_cost{10, 8};
 inline constexpr Cost sort_cost{12};
 inline constexpr Cost sort_by_key_cost{2 * sort_cost.ns};
 
+/// Smaller cells cost more a pixel, and so does merging them.
+constexpr Cost oversampled_cost(int oversample) {
+    return {superpixels_cost.ns * (oversample > 1 ? 3.5 : 1), superpixels_cost.result_bytes};
+}
+
 constexpr Cost denoise_cost(const DenoiseOptions& options) {
     constexpr double median_tap_ns = 0.05;
     constexpr double bilateral_tap_ns = 0.25;

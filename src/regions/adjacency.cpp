@@ -13,9 +13,9 @@ using namespace detail;
 
 namespace {
 
-// Connected regions have fewer than three borders each, being a planar graph, so that a table of
-// this size stays under half full. Only labels in several pieces make it grow.
-constexpr std::int64_t slots_per_region = 6;
+// Connected regions have fewer than three borders each, being a planar graph. Only labels in
+// several pieces make the table grow.
+constexpr std::int64_t borders_per_region = 3;
 constexpr std::int64_t growth = 4;
 
 /// The rows that `indices` names, from `column` on, as an array of this shape.
@@ -41,23 +41,11 @@ Adjacency sorted_borders(const BorderTable& table, std::int64_t regions) {
 
 }  // namespace
 
-BorderTable detail::empty_border_table(const Device& device, std::int64_t slots) {
-    // One allocation is one clear. Sizes are multiples of any binding's alignment.
-    const Array words = Array::zeros(device, DType::u32, {(3 * slots) + 1});
-    return {words.slice(0, 2 * slots).reshape({slots, 2}), words.slice(2 * slots, 3 * slots),
-            words.slice(3 * slots, (3 * slots) + 1)};
-}
-
-std::int64_t detail::border_slots(std::int64_t regions) {
-    return static_cast<std::int64_t>(
-        std::bit_ceil<std::uint64_t>(64 + (regions * slots_per_region)));
-}
-
 BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& regions) {
     const Device& device = recorder.device();
-    for (std::int64_t slots = border_slots(std::min(regions.count(), regions.labels().size()));;
-         slots *= growth) {
-        BorderTable table = empty_border_table(device, slots);
+    const std::int64_t occupied = std::min(regions.count(), regions.labels().size());
+    for (std::int64_t slots = slots_for_borders(borders_per_region * occupied);; slots *= growth) {
+        BorderTable table = empty_border_table(device, slots, regions.count());
         if (device.is_gpu()) {
             count_borders_gpu(recorder, regions, table);
         } else {

@@ -1,4 +1,4 @@
-// Fills the table that adjacency.hpp describes.
+// Fills the table that border_table.hpp describes.
 #import "gpu/dispatch.wgsl"
 #define MAY_FILL 1
 #import "regions/border_table.wgsl"
@@ -7,6 +7,7 @@ struct AdjacencyParams {
     width: u32,
     pixels: u32,
     regions: u32,
+    spacing: u32,
 }
 
 // A block of rows, and the row below it if there is one.
@@ -20,7 +21,9 @@ fn count_side(a: u32, b: u32) {
     let low = min(a, b);
     let high = max(a, b);
     if low != high && low != 0u && high <= params.regions {
-        add_border(low, high, 1u);
+        if add_border(low, high, 1u) {
+            atomicAdd(&used, 1u);
+        }
     }
 }
 

@@ -22,10 +22,9 @@ struct Border {
 class BorderCounter {
 public:
     BorderCounter(const BorderTable& table, std::int64_t regions)
-        : pairs_(host_data<std::uint32_t>(table.pairs)),
-          lengths_(host_data<std::uint32_t>(table.lengths)),
+        : writer_(table),
           used_(*host_data<std::uint32_t>(table.used)),
-          slots_(table.lengths.capacity()),
+          slots_(table.slots()),
           regions_(regions) {}
 
     void count_side(std::uint32_t a, std::uint32_t b) {
@@ -48,29 +47,14 @@ public:
     }
 
 private:
-    bool claim(std::int64_t word, std::uint32_t label) {
-        const std::atomic_ref cell(pairs_[word]);
-        std::uint32_t held = cell.load();
-        if (held == 0 && cell.compare_exchange_strong(held, label)) {
-            used_ += word % 2;
-            return true;
-        }
-        return held == label;
-    }
-
     void insert(const Border& border) {
-        for (std::int64_t slot = pair_hash(border.low, border.high);
-             border.length > 0 && used_ <= slots_ / 2; ++slot) {
-            slot &= slots_ - 1;
-            if (claim(2 * slot, border.low) && claim((2 * slot) + 1, border.high)) {
-                std::atomic_ref(lengths_[slot]) += border.length;
-                return;
-            }
+        if (border.length > 0 && used_ <= slots_ / 2 &&
+            writer_.add(border.low, border.high, border.length)) {
+            ++used_;
         }
     }
 
-    std::uint32_t* pairs_;
-    std::uint32_t* lengths_;
+    BorderWriter writer_;
     std::atomic_ref<std::uint32_t> used_;
     std::int64_t slots_;
     std::int64_t regions_;

@@ -13,30 +13,23 @@ struct AdjacencyParams {
     std::uint32_t width;
     std::uint32_t pixels;
     std::uint32_t regions;
+    std::uint32_t spacing;
 };
 
 }  // namespace
-
-gpu::Defines with_pair_hash(gpu::Defines defines) {
-    defines.insert(
-        defines.end(),
-        {{"HASH_FIRST", hash_first}, {"HASH_SECOND", hash_second}, {"HASH_SHIFT", hash_shift}});
-    return defines;
-}
 
 void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const BorderTable& table) {
     const Array labels = regions.labels();
     const auto [height, width] = label_extent(recorder.operation(), labels);
     recorder.require_fits_binding(capacity_bytes(table.pairs));
     const Kernel kernel = gpu::builtin(recorder.device(), "regions/adjacency.wgsl", "main",
-                                       with_pair_hash({{"THREADS", threads}}));
+                                       with_border_table({{"THREADS", threads}}));
     for (const Block& block : gpu::blocks(recorder, height, {4 * width, {.after = 1}})) {
         const std::int64_t pixels = block.size() * width;
         recorder.dispatch(
             kernel, {block.with_halo(labels), table.pairs, table.lengths, table.used},
             ceil_div(pixels, threads),
-            AdjacencyParams{static_cast<std::uint32_t>(width), static_cast<std::uint32_t>(pixels),
-                            static_cast<std::uint32_t>(regions.count())});
+            AdjacencyParams{as_u32(width), as_u32(pixels), as_u32(regions.count()), table.spacing});
     }
 }
 

@@ -21,8 +21,9 @@ std::int64_t differences(const std::uint32_t* a, const std::uint32_t* b, std::in
     for (std::int64_t i = 0; i < count; i += lanes) {
         const auto differ =
             hn::Ne(load_up_to(d, a + i, count - i), load_up_to(d, b + i, count - i));
-        found += static_cast<std::int64_t>(
-            hn::CompressStore(hn::Iota(d, i), differ, d, positions + found));
+        // Not CompressStore(), which AMD's AVX-512 takes many times as long over.
+        hn::StoreU(hn::Compress(hn::Iota(d, i), differ), d, positions + found);
+        found += static_cast<std::int64_t>(hn::CountTrue(d, differ));
     }
     return found;
 }

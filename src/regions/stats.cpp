@@ -10,19 +10,17 @@ using namespace detail;
 
 namespace {
 
-RegionStats measure(const Regions& regions, const Array& samples) {
-    const Device device = regions.labels().device();
-    const std::int64_t count = regions.count();
-    StatsJob job{regions, samples, samples ? samples.shape()[2] : 0};
+RegionStats measure(gpu::Recorder& recorder, StatsJob job) {
+    const Device& device = recorder.device();
+    const std::int64_t count = job.regions.count();
     job.stats = {.area = Array::empty(device, DType::u32, {count}),
                  .centroid = Array::empty(device, DType::f32, {count, 2}),
                  .bounds = Array::empty(device, DType::u32, {count, 4})};
-    if (samples) {
+    if (job.samples) {
         job.stats.mean = Array::empty(device, DType::f32, {count, job.channels});
         job.stats.variance = Array::empty(device, DType::f32, {count, job.channels});
     }
     if (count > 0 && device.is_gpu()) {
-        gpu::Recorder recorder(device, "region_stats");
         stats_gpu(recorder, job);
     } else if (count > 0) {
         stats_cpu(job);
@@ -30,7 +28,17 @@ RegionStats measure(const Regions& regions, const Array& samples) {
     return job.stats;
 }
 
+RegionStats measure(const Regions& regions, const Array& samples) {
+    gpu::Recorder recorder(regions.labels().device(), "region_stats");
+    return measure(recorder, {regions, samples, samples ? samples.shape()[2] : 0});
+}
+
 }  // namespace
+
+RegionStats detail::measure_bit_fields(gpu::Recorder& recorder, const Regions& regions,
+                                       const Array& words, const BitFields& fields) {
+    return measure(recorder, {regions, words, std::ssize(fields.masks), fields});
+}
 
 RegionStats region_stats(const Regions& regions, const Image& image) {
     if (!image) {

@@ -99,6 +99,41 @@ void add_moments(const T* samples, std::int64_t count, std::int64_t stride,
     std::ranges::transform(sums, std::span(moments, sums.size()), moments, std::plus());
 }
 
+void add_bit_fields(const std::uint32_t* words, std::int64_t count, const BitFields& fields,
+                    Word* moments) {
+    std::array<Word, 3> sums{};
+    std::array<Word, 3> squares{};
+    for (const std::uint32_t word : std::span(words, count)) {
+        for (std::size_t c = 0; c < 3; ++c) {
+            const Word value = (word >> fields.shifts[c]) & fields.masks[c];
+            sums[c] += value;
+            squares[c] += value * value;
+        }
+    }
+    for (std::size_t c = 0; c < 3; ++c) {
+        moments[moment_words * c] += sums[c];
+        moments[(moment_words * c) + 1] += squares[c];
+    }
+}
+
+/// Adds the samples of `count` pixels from the one at `pixel`. u32 stands for bit fields.
+template <class T>
+void add_run(const T* samples, std::int64_t pixel, std::int64_t count, const StatsJob& job,
+             const std::uint32_t* exponents, Word* moments) {
+    if constexpr (std::is_same_v<T, std::uint32_t>) {
+        add_bit_fields(samples + pixel, count, job.fields.value_or(BitFields{}), moments);
+    } else {
+        for (std::int64_t c = 0; c < job.channels;) {
+            const bool three = job.channels - c >= 3;
+            (three ? add_moments<3, T>
+                   : add_moments<1, T>)(samples + (pixel * job.channels) + c, count, job.channels,
+                                        exponents + (std::is_floating_point_v<T> ? c : 0),
+                                        moments + (moment_words * c));
+            c += three ? 3 : 1;
+        }
+    }
+}
+
 template <class T>
 void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals, std::int64_t first,
               std::int64_t last) {
@@ -138,17 +173,9 @@ void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals,
             record[area] += count;
             record[sum_x] += (begin + end - 1) * count / 2;
             record[sum_y] += y * count;
-            for (std::int64_t c = 0; c < channels;) {
-                const bool three = channels - c >= 3;
-                (three ? add_moments<3, T>
-                       : add_moments<1, T>)(samples + (((y * width) + begin) * channels) + c, count,
-                                            channels,
-                                            exponents + (std::is_floating_point_v<T>
-                                                             ? ((label - 1) * channels) + c
-                                                             : 0),
-                                            record + first_moment + (moment_words * c));
-                c += three ? 3 : 1;
-            }
+            add_run(samples, (y * width) + begin, count, job,
+                    exponents + (std::is_floating_point_v<T> ? (label - 1) * channels : 0),
+                    record + first_moment);
         });
     for (std::size_t slot = 0; slot < slots; ++slot) {
         flush(slot);
@@ -239,7 +266,8 @@ void stats_cpu(const StatsJob& job) {
             find_exponents(job, exponents, first, last);
         });
     }
-    const auto sum = with_sample_type(dtype, []<class T>(T) { return &sum_rows<T>; });
+    const auto sum = job.fields ? &sum_rows<std::uint32_t>
+                                : with_sample_type(dtype, []<class T>(T) { return &sum_rows<T>; });
     cpu::parallel_for(device, height, rows_per_task(width),
                       [&](auto first, auto last) { sum(job, exponents, totals, first, last); });
     cpu::parallel_for(device, count, 1024, [&](auto first, auto last) {

@@ -2,13 +2,14 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
+#include "core/fail.hpp"
 #include "gpu/blocks.hpp"
 #include "regions/stats.hpp"
 
 namespace windrow::detail {
 namespace {
 
-// A tile meets about nine superpixels of 32 px, and its 8-bit squares still sum within one word.
+// A tile meets about nine superpixels of 32 px, and its 10-bit squares still sum within one word.
 constexpr std::int64_t tile = 64;
 constexpr std::int64_t channels_per_dispatch = 4;
 constexpr std::int64_t finish_threads = 64;
@@ -38,13 +39,22 @@ void add_sweep(gpu::Recorder& recorder, const StatsJob& job, std::string_view en
                const std::vector<Array>& tables, RegionStatsParams params) {
     const Array labels = job.regions.labels();
     const std::int64_t sample_bytes = job.channels > 0 ? size_of(job.samples.dtype()) : 1;
-    const Kernel kernel = gpu::builtin(
-        recorder.device(), "regions/stats_sum.wgsl", entry_point,
+    gpu::Defines defines =
         with_record_layout({{"CHANNELS", std::min(job.channels, channels_per_dispatch)},
                             {"SAMPLE_BYTES", sample_bytes},
-                            {"TILE", tile}}));
+                            {"BIT_FIELDS", job.fields.has_value()},
+                            {"TILE", tile}});
+    if (job.fields) {
+        const auto as_text = [](const std::array<std::uint32_t, 3>& numbers) {
+            return concat(numbers[0], ", ", numbers[1], ", ", numbers[2]);
+        };
+        defines.insert(defines.end(), {{"FIELD_SHIFTS", as_text(job.fields->shifts)},
+                                       {"FIELD_MASKS", as_text(job.fields->masks)}});
+    }
+    const Kernel kernel =
+        gpu::builtin(recorder.device(), "regions/stats_sum.wgsl", entry_point, defines);
     const std::int64_t row_bytes =
-        params.width * std::max<std::int64_t>(4, job.channels * sample_bytes);
+        params.width * std::max<std::int64_t>(4, job.fields ? 0 : job.channels * sample_bytes);
     for (const Block& block : gpu::blocks(recorder, labels.capacity(), {row_bytes})) {
         std::vector<Array> arrays{block.of(labels),
                                   block.of(job.channels > 0 ? job.samples : labels)};

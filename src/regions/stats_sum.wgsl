@@ -5,6 +5,8 @@
 #import "gpu/samples.wgsl"
 
 #define COUNTERS FIRST_MOMENT + 2 * CHANNELS
+// Whether a tile's sum of squares fits one word.
+#define NARROW SAMPLE_BYTES == 1 || BIT_FIELDS
 #define SLOTS 64
 #define SLOT_WORDS 5 + 2 * COUNTERS
 
@@ -51,14 +53,16 @@ fn exponent_of(bits: u32) -> u32 {
 }
 
 fn whole_sample(pixel: u32, label: u32, offset: u32) -> u32 {
+#if BIT_FIELDS
+    return ((vec3u(samples[pixel]) >> vec3u(${FIELD_SHIFTS})) & vec3u(${FIELD_MASKS}))[offset];
+#elif SAMPLE_BYTES == 4
     let sample = load_sample(pixel * params.channels + channel(offset));
-#if SAMPLE_BYTES == 4
     let largest = atomicLoad(&exponents[(label - 1u) * params.channels + channel(offset)]);
     let significand = (sample & 0x7fffffu) | select(0u, 0x800000u, (sample & 0x7f800000u) != 0u);
     let magnitude = (((significand << 1u) >> min(largest - exponent_of(sample), 31u)) + 1u) >> 1u;
     return select(${FLOAT_BIAS}u + magnitude, ${FLOAT_BIAS}u - magnitude, sample >= 0x80000000u);
 #else
-    return sample;
+    return load_sample(pixel * params.channels + channel(offset));
 #endif
 }
 
@@ -104,7 +108,7 @@ fn add_to_table(label: u32, tally: Tally) {
 #for counter in 0..COUNTERS
     {
         let value = tally.counters[${counter}];
-#if counter == 0 || (counter >= FIRST_MOMENT && SAMPLE_BYTES == 1)
+#if counter == 0 || (counter >= FIRST_MOMENT && NARROW)
         atomicAdd(&table[slot + ${5 + 2 * counter}u], value.x);
 #else
         let high = value.y + u32(atomicAdd(&table[slot + ${5 + 2 * counter}u], value.x) > ~value.x);
@@ -137,7 +141,7 @@ fn sum(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec
             {
                 let value = whole_sample(row * params.width + column.x, max(label, 1u), ${c}u);
                 tally.counters[${FIRST_MOMENT + 2 * c}].x += value;
-#if SAMPLE_BYTES == 1
+#if NARROW
                 tally.counters[${FIRST_MOMENT + 2 * c + 1}].x += value * value;
 #else
                 tally.counters[${FIRST_MOMENT + 2 * c + 1}] =

@@ -192,8 +192,9 @@ private:
             const IntVector saved =
                 hn::Mul(hn::LoadU(d, gains_.data() + i), hn::Set(d, params_.edge_cost));
             const auto cheaper = hn::Lt(hn::Sub(cost(belows_, i), cost(aboves_, i)), saved);
-            moves += hn::CompressStore(hn::Iota(d, i), hn::And(cheaper, hn::FirstN(d, count - i)),
-                                       d, xs_.data() + moves);
+            const auto moving = hn::And(cheaper, hn::FirstN(d, count - i));
+            hn::StoreU(hn::Compress(hn::Iota(d, i), moving), d, xs_.data() + moves);
+            moves += hn::CountTrue(d, moving);
         }
         for (std::size_t i = 0; i < moves; ++i) {
             const std::int64_t x = free_xs_[xs_[i]];

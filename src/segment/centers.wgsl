@@ -11,10 +11,13 @@
 @group(0) @binding(6) var<storage, read_write> next_seeds: array<Center>;
 @group(0) @binding(7) var<storage, read> given_floats: array<u32>;
 @group(0) @binding(8) var<storage, read_write> floats: array<f32>;
+@group(0) @binding(9) var<storage, read> colors: array<u32>;
+@group(0) @binding(10) var<storage, read> centroids: array<vec2f>;
+@group(0) @binding(11) var<storage, read> means: array<f32>;
+@group(0) @binding(12) var<storage, read> variances: array<f32>;
 
 const GROUP = ${GROUP_CENTERS}u;
 const CHROMA_STEPS = ${CHROMA_STEPS}.0;
-const VARIANCE_FLOOR = ${VARIANCE_FLOOR}u;
 const ADAPTIVE_WEIGHT = ${ADAPTIVE_WEIGHT}u;
 const BIAS_PER_OCTAVE = ${BIAS_PER_OCTAVE}u;
 const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};
@@ -24,12 +27,27 @@ fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
     return wide_quotient(wide_sum(wide_shifted_left(sum, shift), vec2u(count / 2u, 0u)), count);
 }
 
-fn spread_of(variance: u32) -> u32 {
+fn spread_of(own_variance: u32) -> u32 {
+    if params.variance_floor == 0u {
+        return PLAIN_WEIGHT;
+    }
+    let variance = own_variance + params.variance_floor;
     let octave = 31u - countLeadingZeros(variance);
     let fraction = ((variance << 8u) >> octave) & 255u;
     let logarithm = octave * 256u + fraction + ((fraction * (256u - fraction) * 11u) >> 13u);
     let weight = max((ADAPTIVE_WEIGHT + variance / 2u) / variance, 1u);
     return weight | (((logarithm * BIAS_PER_OCTAVE) >> 8u) << WEIGHT_BITS);
+}
+
+// An unused centre stays so, and one over a masked pixel stays as it is.
+fn revived(center: Center, frame: u32) -> Center {
+    let place = min(vec2u(vec2i(center.x, center.y) + 8) / 16u,
+                    vec2u(params.width, params.height) - 1u);
+    let color = colors[(frame * params.height + place.y) * params.width + place.x];
+    if center.spread == 0u || color == MASKED_PIXEL {
+        return center;
+    }
+    return Center(color, center.x, center.y, spread_of(0u));
 }
 
 @compute @workgroup_size(GROUP)
@@ -47,17 +65,34 @@ fn move_centers(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
     sums[index * SUMS + ${i}u] = vec2u(0u);
 #endfor
     let count = sum0.x;
-    if count != 0u && (center.color & FROZEN_CENTER) == 0u {
+    let is_free = (center.color & FROZEN_CENTER) == 0u;
+    if is_free && count < params.least_pixels {
+        center = revived(center, index / params.labels);
+    } else if is_free && count != 0u {
         let color =
             pack_color(vec3u(mean(sum1, 0u, count), mean(sum2, 0u, count), mean(sum3, 0u, count)));
-        var spread = PLAIN_WEIGHT;
-        if params.adaptive != 0u {
-            let variance = i32(mean(sum6, 0u, count)) - color_distance(color, center.color);
-            spread = spread_of(u32(max(variance, 0)) + VARIANCE_FLOOR);
-        }
+        let variance = i32(mean(sum6, 0u, count)) - color_distance(color, center.color);
+        let spread = spread_of(u32(max(variance, 0)));
         center = Center(color, i32(mean(sum4, 4u, count)), i32(mean(sum5, 4u, count)), spread);
     }
     centers[index] = center;
+}
+
+@compute @workgroup_size(GROUP)
+fn centers_of_stats(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+                    @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(id, groups) * GROUP + thread;
+    if index >= params.labels {
+        return;
+    }
+    var color = vec3u(0u);
+    var variance = 0u;
+#for i in 0..3
+    color[${i}] = (u32(2.0 * means[3u * index + ${i}u]) + 1u) / 2u;
+    variance += u32(variances[3u * index + ${i}u]);
+#endfor
+    let place = vec2i(16.0 * centroids[index]);
+    centers[index] = Center(pack_color(color), place.x, place.y, spread_of(variance));
 }
 
 fn has_changed(index: u32) -> bool {

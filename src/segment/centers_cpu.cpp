@@ -18,7 +18,11 @@ std::int32_t mean(std::uint64_t sum, std::uint64_t count) {
     return static_cast<std::int32_t>((sum + (count / 2)) / count);
 }
 
-std::uint32_t spread_of(std::uint32_t variance) {
+std::uint32_t spread_of(std::uint32_t own_variance, const ClusterParams& params) {
+    if (params.variance_floor == 0) {
+        return plain_weight;
+    }
+    const std::uint32_t variance = own_variance + params.variance_floor;
     // log2 in 1/256, with a parabola between the octaves.
     const std::uint32_t octave = std::bit_width(variance) - 1;
     const std::uint32_t fraction = ((variance << 8) >> octave) & 255;
@@ -28,18 +32,31 @@ std::uint32_t spread_of(std::uint32_t variance) {
     return weight | (((logarithm * bias_per_octave) >> 8) << weight_bits);
 }
 
-Center moved_center(const Center& center, const Sums& sums, bool adaptive) {
+/// An unused centre stays so, and one over a masked pixel stays as it is.
+Center revived(const Center& center, const ClusterParams& params, const std::uint32_t* colors) {
+    const std::int64_t x = std::min<std::int64_t>((center.x + 8) / 16, params.width - 1);
+    const std::int64_t y = std::min<std::int64_t>((center.y + 8) / 16, params.height - 1);
+    const std::uint32_t color = colors[(y * params.width) + x];
+    if (center.spread == 0 || color == masked_pixel) {
+        return center;
+    }
+    return {color, center.x, center.y, spread_of(0, params)};
+}
+
+Center moved_center(const Center& center, const Sums& sums, const ClusterParams& params,
+                    const std::uint32_t* colors) {
     const std::uint64_t count = sums[0];
-    if (count == 0 || (center.color & frozen_center) != 0) {
+    const bool is_free = (center.color & frozen_center) == 0;
+    if (is_free && count < params.least_pixels) {
+        return revived(center, params, colors);
+    }
+    if (!is_free || count == 0) {
         return center;
     }
     const std::uint32_t color =
         pack_color({mean(sums[1], count), mean(sums[2], count), mean(sums[3], count)});
-    std::uint32_t spread = plain_weight;
-    if (adaptive) {
-        const std::int32_t variance = mean(sums[6], count) - color_distance(color, center.color);
-        spread = spread_of(std::max(variance, 0) + variance_floor);
-    }
+    const std::int32_t variance = mean(sums[6], count) - color_distance(color, center.color);
+    const std::uint32_t spread = spread_of(std::max(variance, 0), params);
     return {color, mean(sums[4] * 16, count), mean(sums[5] * 16, count), spread};
 }
 
@@ -61,17 +78,36 @@ Color color_offsets(const ClusterParams& params) {
 
 }  // namespace
 
-void move_centers_cpu(const ClusterParams& params, const Array& sums, const Array& centers,
-                      const Array& moved) {
+void move_centers_cpu(const ClusterParams& params, const PixelMap& colors, const Array& sums,
+                      const Array& centers, const Array& moved) {
     Sums* const totals = host_data<Sums>(sums);
     const Center* const from = host_data<Center>(centers);
     auto* const to = host_data<Center>(moved);
+    const auto* const pixels = host_data<const std::uint32_t>(colors.words);
     cpu::parallel_for(
         sums.device(), params.labels, centers_per_task, [&](std::int64_t begin, std::int64_t end) {
             for (std::int64_t i = begin; i < end; ++i) {
-                to[i] = moved_center(from[i], std::exchange(totals[i], {}), params.adaptive != 0);
+                to[i] = moved_center(from[i], std::exchange(totals[i], {}), params, pixels);
             }
         });
+}
+
+void centers_of_stats_cpu(const ClusterParams& params, const RegionStats& stats,
+                          const Array& centers) {
+    const float* centroid = host_data<float>(stats.centroid);
+    const float* means = host_data<float>(stats.mean);
+    const float* variances = host_data<float>(stats.variance);
+    for (Center& center : std::span(host_data<Center>(centers), stats.area.capacity())) {
+        Color color{};
+        std::uint32_t variance = 0;
+        for (std::int32_t& channel : color) {
+            channel = (static_cast<std::int32_t>(2 * *means++) + 1) / 2;
+            variance += static_cast<std::uint32_t>(*variances++);
+        }
+        center = {pack_color(color), static_cast<std::int32_t>(16 * centroid[0]),
+                  static_cast<std::int32_t>(16 * centroid[1]), spread_of(variance, params)};
+        centroid += 2;
+    }
 }
 
 void resume_cpu(const ClusterParams& params, const Array& earlier_centers,

@@ -12,9 +12,10 @@ struct ClusterParams {
     slabs: u32,
     gain: i32,
     cell_side: i32,
-    adaptive: u32,
+    variance_floor: u32,
     rgb: u32,
-    padding: vec2u,
+    least_pixels: u32,
+    padding: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: ClusterParams;

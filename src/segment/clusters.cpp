@@ -77,9 +77,10 @@ Clusters Clusters::seed(gpu::Recorder& recorder, const PixelMap& colors,
     // With no centre in use, each pixel goes to its own cell.
     Clusters clusters(recorder, colors, params,
                       zero_words(recorder, std::int64_t{4} * params.labels * params.frames));
-    clusters.params_.adaptive = 0;
+    clusters.params_.variance_floor = 0;
+    clusters.params_.least_pixels = 0;
     clusters.step();
-    clusters.params_.adaptive = params.adaptive;
+    clusters.params_ = params;
     return clusters;
 }
 
@@ -91,7 +92,7 @@ void Clusters::run(std::string_view entry_point, std::vector<Array> arrays,
                                                      {"CHROMA_STEPS", slic_chroma_steps},
                                                      {"A_OFFSET", a_offset},
                                                      {"B_OFFSET", b_offset},
-                                                     {"VARIANCE_FLOOR", variance_floor},
+
                                                      {"ADAPTIVE_WEIGHT", adaptive_weight},
                                                      {"BIAS_PER_OCTAVE", bias_per_octave},
                                                      {"STILL_MEAN_DISTANCE", still_mean_distance}});
@@ -107,6 +108,23 @@ Clusters Clusters::from_floats(gpu::Recorder& recorder, const PixelMap& colors,
         clusters.run("import_centers", {clusters.centers_, floats}, params.labels);
     } else {
         import_centers_cpu(params, floats, clusters.centers_);
+    }
+    return clusters;
+}
+
+Clusters Clusters::from_stats(gpu::Recorder& recorder, const PixelMap& colors,
+                              const RegionStats& stats) {
+    const ClusterParams params{.frames = 1,
+                               .labels = as_u32(stats.area.capacity()),
+                               .variance_floor = boundary_variance_floor};
+    Clusters clusters(recorder, colors, params,
+                      new_words(recorder, std::int64_t{4} * params.labels));
+    if (on_gpu(recorder)) {
+        clusters.run("centers_of_stats",
+                     {clusters.centers_, stats.centroid, stats.mean, stats.variance},
+                     params.labels);
+    } else {
+        centers_of_stats_cpu(params, stats, clusters.centers_);
     }
     return clusters;
 }
@@ -137,7 +155,7 @@ void Clusters::assign(const PixelMap& labels) const {
     const ClusterParams params = with_row_step(params_, 1);
     if (on_gpu(recorder_)) {
         dispatch_on_slabs(recorder_, "assign", {colors_.words, centers_, labels.words}, params,
-                          std::int64_t{params.rows} * params.slabs, params.adaptive != 0);
+                          std::int64_t{params.rows} * params.slabs, params.variance_floor != 0);
     } else {
         assign_cpu(params, colors_, centers_, labels);
     }
@@ -167,10 +185,10 @@ void Clusters::move_centers() {
     // Each step writes a new table, since a warm start keeps the seeds.
     const Array moved = new_words(recorder_, capacity_elements(centers_));
     if (on_gpu(recorder_)) {
-        run("move_centers", {moved, centers_, sums_},
+        run("move_centers", {moved, centers_, sums_, colors_.words},
             std::int64_t{params_.labels} * params_.frames);
     } else {
-        move_centers_cpu(params_, sums_, centers_, moved);
+        move_centers_cpu(params_, colors_, sums_, centers_, moved);
     }
     centers_ = moved;
 }

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdint>
-#include <windrow/superpixels.hpp>
+#include <windrow/regions.hpp>
 
 #include "segment/grid.hpp"
 #include "segment/pixel_map.hpp"
@@ -27,9 +27,14 @@ struct ClusterParams {
     std::uint32_t slabs;  ///< In the height of a cell. A slab is up to slab_rows rows that count.
     std::int32_t gain;    ///< See gain_shift.
     std::int32_t cell_side;  ///< The longer one, in sixteenths of a pixel.
-    std::uint32_t adaptive;  ///< Whether a centre's weight and bias follow its variance.
-    std::uint32_t rgb;       ///< Whether public centres are in RGB.
-    std::array<std::uint32_t, 2> padding;
+    /// If not 0, a centre's weight and bias follow its variance plus this: the adaptive method.
+    std::uint32_t variance_floor;
+    std::uint32_t rgb;  ///< Whether public centres are in RGB.
+    /// A centre with fewer pixels than this stays where it is, and takes the colour of the pixel
+    /// there. A cell across a hard edge has a mean colour that no pixel has, so its centre would
+    /// starve.
+    std::uint32_t least_pixels;
+    std::uint32_t padding;
 };
 
 ClusterParams cluster_params(const PixelMap& colors, const Grid& grid, double compactness,
@@ -61,6 +66,9 @@ public:
     static Clusters from_floats(gpu::Recorder& recorder, const PixelMap& colors,
                                 const ClusterParams& params, const Array& floats);
     [[nodiscard]] Array to_floats() const;
+    /// The adaptive method's centres for regions of `colors` that have been measured.
+    static Clusters from_stats(gpu::Recorder& recorder, const PixelMap& colors,
+                               const RegionStats& stats);
 
     [[nodiscard]] const Array& centers() const { return centers_; }
 
@@ -96,8 +104,10 @@ void sum_labels_cpu(const ClusterParams& params, const PixelMap& colors, const P
                     const Array& centers, const Array& sums);
 
 // These take one centre at a time, and are in centers_cpu.cpp.
-void move_centers_cpu(const ClusterParams& params, const Array& sums, const Array& centers,
-                      const Array& moved);
+void move_centers_cpu(const ClusterParams& params, const PixelMap& colors, const Array& sums,
+                      const Array& centers, const Array& moved);
+void centers_of_stats_cpu(const ClusterParams& params, const RegionStats& stats,
+                          const Array& centers);
 void resume_cpu(const ClusterParams& params, const Array& earlier_centers,
                 const Array& earlier_seeds, const Array& seeds, const Array& centers,
                 const Array& next_seeds);

@@ -288,7 +288,7 @@ void assign(const ClusterParams& params, const PixelMap& colors, const Array& ce
         .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
             LabelWriter writer{host_data<std::int32_t>(labels.words), params.width,
                                static_cast<std::int32_t>(params.columns)};
-            if (params.adaptive != 0) {
+            if (params.variance_floor != 0) {
                 visit_slabs<true>(params, pixels, host_data<Center>(centers), first, end, writer);
             } else {
                 visit_slabs<false>(params, pixels, host_data<Center>(centers), first, end, writer);
@@ -445,35 +445,94 @@ void assign_and_sum(const ClusterParams& params, const PixelMap& colors, const A
         });
 }
 
+/// Sums a row a stretch at a time. Running totals make a run of one label cost one subtraction.
+class RunSums {
+public:
+    /// So that a channel's total fits 16 bits, and the ends of runs one word.
+    static constexpr std::int64_t stretch = 64;
+
+    RunSums(const ClusterParams& params, const Array& centers, const Array& sums)
+        : cache_(params, sums), centers_(host_data<Center>(centers)), labels_(params.labels) {}
+
+    HWY_INLINE void add(const std::int32_t* pixels, const std::int32_t* labels, std::int64_t x,
+                        std::int64_t y, std::int64_t count) {
+        const Ints d;
+        const hn::RebindToUnsigned<Ints> words;
+        for (std::int64_t i = 0; i < count; i += hn::Lanes(d)) {
+            const IntVector colors = load_up_to(d, pixels + i, count - i);
+            const IntVector owners =
+                hn::AndNot(hn::BroadcastSignBit(colors), load_up_to(d, labels + i, count - i));
+            hn::StoreU(hn::BitCast(words, owners), words, owners_.data() + i);
+            hn::StoreInterleaved4(
+                hn::BitCast(words, first_channel(colors)),
+                hn::BitCast(words, pair(second_channel(colors), third_channel(colors))),
+                hn::BitCast(words, color_distances(colors, hn::Zero(d))), hn::Zero(words), words,
+                totals_[i + 1].data());
+        }
+        const hn::Full128<std::uint32_t> quad;
+        auto total = hn::Zero(quad);
+        for (std::int64_t i = 1; i <= count; ++i) {
+            total = hn::Add(total, hn::LoadU(quad, totals_[i].data()));
+            hn::StoreU(total, quad, totals_[i].data());
+        }
+        owners_[count] = ~owners_[count - 1];
+        std::int64_t begin = 0;
+        for (std::uint64_t ends = differing_bits(owners_.data(), owners_.data() + 1, count);
+             ends != 0; ends &= ends - 1) {
+            const std::int64_t end = std::countr_zero(ends) + 1;
+            if (owners_[begin] != 0) {
+                add_run(begin, end, x, y);
+            }
+            begin = end;
+        }
+    }
+
+    void flush() { cache_.flush(); }
+
+private:
+    HWY_INLINE void add_run(std::int64_t begin, std::int64_t end, std::int64_t x, std::int64_t y) {
+        const std::uint32_t index = std::min(owners_[begin], labels_) - 1;
+        const std::int64_t count = end - begin;
+        const std::int64_t first = totals_[end][0] - totals_[begin][0];
+        const std::uint32_t chroma = totals_[end][1] - totals_[begin][1];
+        const std::int64_t second = chroma & 0xffff;
+        const std::int64_t third = chroma >> 16;
+        const auto [a, b, c] = unpack_color(centers_[index].color);
+        Sums& sums = cache_[index];
+        sums[0] += count;
+        sums[1] += first;
+        sums[2] += second;
+        sums[3] += third;
+        sums[4] += count * ((2 * x) + begin + end - 1) / 2;
+        sums[5] += count * y;
+        sums[6] += (totals_[end][2] - totals_[begin][2]) + (a * ((count * a) - (2 * first))) +
+                   (b * ((count * b) - (2 * second))) + (c * ((count * c) - (2 * third)));
+    }
+
+    SumCache cache_;
+    const Center* centers_;
+    std::uint32_t labels_;
+    std::array<std::uint32_t, stretch + 1> owners_{};
+    /// Before each pixel: of the first channel, the other two, and the squares of all three.
+    std::array<std::array<std::uint32_t, 4>, stretch + 1> totals_{};
+};
+
 void sum_labels(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
                 const Array& centers, const Array& sums) {
-    const Center* const table = host_data<Center>(centers);
     const std::int64_t width = params.width;
     const cpu::RowShares shares(sums.device(), params.height,
                                 colors.frame_pixels() / params.row_step);
     shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
-        SumCache cache(params, sums);
+        RunSums summer(params, centers, sums);
         for (std::int64_t y = first_counted_row(top, params.row_step); y < end;
              y += params.row_step) {
-            const auto* const pixels = host_data<std::uint32_t>(colors.words) + (y * width);
-            const auto* const owners = host_data<std::uint32_t>(labels.words) + (y * width);
-            for (std::int64_t x = 0; x < width; ++x) {
-                if (owners[x] == 0 || pixels[x] == masked_pixel) {
-                    continue;
-                }
-                const std::uint32_t index = std::min(owners[x], params.labels) - 1;
-                const Color color = unpack_color(pixels[x]);
-                Sums& total = cache[index];
-                total[0] += 1;
-                total[1] += color[0];
-                total[2] += color[1];
-                total[3] += color[2];
-                total[4] += x;
-                total[5] += y;
-                total[6] += color_distance(pixels[x], table[index].color);
+            const auto* const pixels = host_data<std::int32_t>(colors.words) + (y * width);
+            const auto* const owners = host_data<std::int32_t>(labels.words) + (y * width);
+            for (std::int64_t x = 0; x < width; x += RunSums::stretch) {
+                summer.add(pixels + x, owners + x, x, y, std::min(RunSums::stretch, width - x));
             }
         }
-        cache.flush();
+        summer.flush();
     });
 }
 

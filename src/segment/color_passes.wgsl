@@ -1,4 +1,4 @@
-// The passes over a map of colours in which a thread takes several pixels: see colors.hpp.
+// The passes over a map of colours: see colors.hpp.
 #import "segment/pixel_map.wgsl"
 #import "segment/color_params.wgsl"
 
@@ -24,6 +24,34 @@ fn shrink(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
     let sum = unpack_color(quad.x) + unpack_color(quad.y) + unpack_color(quad.z) +
               unpack_color(quad.w);
     result[index] = pack_color(vec3u(sum + 2) / 4u) | (least & MASKED_PIXEL);
+}
+
+// The colour that a pixel takes from the edge along one axis, and the strength of that edge, or 0.
+// It is at `place` of `size` on that axis, where neighbours are `step` apart.
+fn snap(pixel: u32, place: u32, size: u32, step: u32) -> vec2u {
+    let own = colors[pixel];
+    let before = colors[pixel - min(place, 1u) * step];
+    let after = colors[pixel + min(size - 1u - place, 1u) * step];
+    let flatness = min(color_distance(before, colors[pixel - min(place, 2u) * step]),
+                       color_distance(after, colors[pixel + min(size - 1u - place, 2u) * step]));
+    let across = color_distance(before, after);
+    let to = vec2i(color_distance(own, before), color_distance(own, after));
+    let is_blend = ((own | before | after) & MASKED_PIXEL) == 0u && across > max(to.x, to.y) &&
+                   flatness <= min(${FLAT_DISTANCE}, across >> ${FLAT_SHIFT}u);
+    return select(vec2u(own, 0u), vec2u(select(after, before, to.x < to.y), u32(across)), is_blend);
+}
+
+@compute @workgroup_size(GROUP)
+fn sharpen(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+           @builtin(local_invocation_index) thread: u32) {
+    let pixel = flat_workgroup(id, groups) * GROUP + thread;
+    let place = locate_tile(pixel, params.width, params.height);
+    if place.z >= params.frames {
+        return;
+    }
+    let sideways = snap(pixel, place.x, params.width, 1u);
+    let upright = snap(pixel, place.y, params.height, params.width);
+    result[pixel] = select(sideways.x, upright.x, upright.y > sideways.y);
 }
 
 const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};

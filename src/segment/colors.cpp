@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
+#include "gpu/blocks.hpp"
 
 namespace windrow::detail::segment {
 namespace {
@@ -66,30 +67,42 @@ gpu::Defines sample_defines(const Source& source) {
     return defines;
 }
 
+/// Binds the samples, the mask, `tables` and then the `colors` if there are any.
 void dispatch_on_samples(gpu::Recorder& recorder, const Source& source,
-                         std::string_view entry_point, const std::vector<Array>& others,
-                         std::int64_t group_pixels, bool lab) {
-    std::vector<Array> arrays{padded(source.samples)};
-    if (source.mask) {
-        arrays.push_back(padded(source.mask));
-    }
-    for (const Array& array : arrays) {
-        require_room(recorder, capacity_elements(array));
-    }
-    arrays.insert(arrays.end(), others.begin(), others.end());
+                         std::string_view entry_point, const std::vector<Array>& tables,
+                         const Array& colors, std::int64_t group_pixels, bool lab) {
     const ImageView& view = source.view;
-    dispatch_shader(
-        recorder, "segment/colors.wgsl", entry_point, std::move(arrays),
-        ceil_div(view.width * view.height, group_pixels) * source.frames,
-        ColorParams{static_cast<std::uint32_t>(view.width), static_cast<std::uint32_t>(view.height),
-                    source.frames, lab ? 1U : 0U},
-        sample_defines(source));
+    const std::int64_t rows = view.height * source.frames;
+    const std::int64_t pixel_bytes = std::max<std::int64_t>(4, view.channels * size_of(view.dtype));
+    // The frames of a batch go together only if they fit one block.
+    const gpu::Demand demand{.item_bytes = view.width * pixel_bytes,
+                             .multiple = source.frames > 1 ? rows : 1};
+    for (const Block& block : gpu::blocks(recorder, rows, demand)) {
+        const auto part_of = [&](const Array& array) {
+            const std::int64_t row_bytes = capacity_bytes(array) / rows;
+            return byte_range(array, block.begin * row_bytes, block.size() * row_bytes);
+        };
+        std::vector<Array> arrays{part_of(source.samples)};
+        if (source.mask) {
+            arrays.push_back(part_of(source.mask));
+        }
+        arrays.insert(arrays.end(), tables.begin(), tables.end());
+        if (colors) {
+            arrays.push_back(part_of(colors));
+        }
+        const std::int64_t height = block.size() / source.frames;
+        dispatch_shader(
+            recorder, "segment/colors.wgsl", entry_point, std::move(arrays),
+            ceil_div(view.width * height, group_pixels) * source.frames,
+            ColorParams{as_u32(view.width), as_u32(height), source.frames, lab ? 1U : 0U},
+            sample_defines(source));
+    }
 }
 
 Array survey(gpu::Recorder& recorder, const Source& source) {
     Array ranges = zero_words(recorder, std::int64_t{4} * source.frames);
     if (on_gpu(recorder)) {
-        dispatch_on_samples(recorder, source, "survey", {ranges}, group_threads * survey_pixels,
+        dispatch_on_samples(recorder, source, "survey", {ranges}, {}, group_threads * survey_pixels,
                             false);
     } else {
         *host_data<Range>(ranges) = survey_cpu(recorder.device(), source);
@@ -104,6 +117,8 @@ Array upload_ranges(const Device& device, const std::vector<Range>& ranges) {
 void dispatch_on_colors(gpu::Recorder& recorder, std::string_view entry_point,
                         const PixelMap& colors, std::vector<Array> arrays, std::int64_t threads) {
     static const gpu::Defines defines = with_layout({{"GROUP_THREADS", group_threads},
+                                                     {"FLAT_DISTANCE", flat_distance},
+                                                     {"FLAT_SHIFT", flat_shift},
                                                      {"STILL_MEAN_DISTANCE", still_mean_distance},
                                                      {"STILL_MEAN_SQUARE", still_mean_square},
                                                      {"STILL_PATCH_SIDE", still_patch_side}});
@@ -176,7 +191,6 @@ LabTables::LabTables(int chroma_steps) {
 
 PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ranges,
                  const LabTables* lab) {
-    require_room(recorder, source.view.width * source.view.height * source.frames);
     PixelMap colors =
         PixelMap::empty(recorder.device(), source.view.width, source.view.height, source.frames);
     if (on_gpu(recorder)) {
@@ -185,7 +199,7 @@ PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ran
             lab != nullptr
                 ? upload(recorder.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
                 : new_words(recorder, shape[0]);
-        dispatch_on_samples(recorder, source, "convert", {ranges, tables, colors.words},
+        dispatch_on_samples(recorder, source, "convert", {ranges, tables}, colors.words,
                             group_threads * convert_pixels, lab != nullptr);
     } else {
         convert_cpu(source, *host_data<Range>(ranges), lab, colors);
@@ -203,6 +217,17 @@ PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors) {
         shrink_cpu(colors, coarse);
     }
     return coarse;
+}
+
+PixelMap sharpen(gpu::Recorder& recorder, const PixelMap& colors) {
+    PixelMap sharp = colors.empty_like();
+    if (on_gpu(recorder)) {
+        dispatch_on_colors(recorder, "sharpen", colors, {colors.words, sharp.words},
+                           capacity_elements(sharp.words));
+    } else {
+        sharpen_cpu(colors, sharp);
+    }
+    return sharp;
 }
 
 void hold_still(gpu::Recorder& recorder, const PixelMap& earlier, const PixelMap& colors) {

@@ -71,6 +71,11 @@ PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ran
 /// The mean of each quad of 2x2 pixels. A quad is masked only if all of it is.
 PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors);
 
+/// Undoes the blends that halving and antialiasing leave along hard edges. A pixel whose colour
+/// lies between those on two opposite sides of it, one of them flat, takes the nearer of the two.
+/// Where both axes have such an edge, the stronger counts.
+PixelMap sharpen(gpu::Recorder& recorder, const PixelMap& colors);
+
 /// Takes sensor noise out of a video: each patch of 8x8 pixels that has only changed as noise does
 /// gets its `earlier` colours back. Slow drift adds up until it counts as a change.
 void hold_still(gpu::Recorder& recorder, const PixelMap& earlier, const PixelMap& colors);
@@ -92,6 +97,7 @@ Range survey_cpu(const Device& device, const Source& source);
 void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
                  const PixelMap& colors);
 void hold_still_cpu(const PixelMap& earlier, const PixelMap& colors);
+void sharpen_cpu(const PixelMap& colors, const PixelMap& sharp);
 void shrink_cpu(const PixelMap& fine, const PixelMap& coarse);
 
 }  // namespace windrow::detail::segment

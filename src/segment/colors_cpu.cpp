@@ -1,5 +1,6 @@
 
 #include <bit>
+#include <cstring>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -76,6 +77,42 @@ void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int
     }
 }
 
+/// Five neighbours in a line, with the pixels themselves in the middle.
+using Line = std::array<const std::int32_t*, 5>;
+
+/// The colour that pixels take from the edge along a line, and the strength of that edge, or 0.
+HWY_INLINE IntVector snap(const Line& line, std::int64_t x, IntVector& strength) {
+    const Ints d;
+    const IntVector before = hn::LoadU(d, line[1] + x);
+    const IntVector own = hn::LoadU(d, line[2] + x);
+    const IntVector after = hn::LoadU(d, line[3] + x);
+    const IntVector flatness = hn::Min(color_distances(before, hn::LoadU(d, line[0] + x)),
+                                       color_distances(after, hn::LoadU(d, line[4] + x)));
+    const IntVector across = color_distances(before, after);
+    const IntVector to_before = color_distances(own, before);
+    const IntVector to_after = color_distances(own, after);
+    const auto is_flat =
+        hn::Le(flatness, hn::Min(hn::Set(d, flat_distance), hn::ShiftRight<flat_shift>(across)));
+    const auto is_blend =
+        hn::AndNot(hn::IsNegative(hn::Or3(own, before, after)),
+                   hn::And(hn::Gt(across, hn::Max(to_before, to_after)), is_flat));
+    strength = hn::IfThenElseZero(is_blend, across);
+    return hn::IfThenElse(is_blend, hn::IfThenElse(hn::Lt(to_before, to_after), before, after),
+                          own);
+}
+
+void sharpen_row(const Line& along_row, const Line& along_column, std::int64_t width,
+                 std::int32_t* result) {
+    const Ints d;
+    for (std::int64_t x = 0; x < width; x += hn::Lanes(d)) {
+        IntVector sideways_strength, upright_strength;
+        const IntVector sideways = snap(along_row, x, sideways_strength);
+        const IntVector upright = snap(along_column, x, upright_strength);
+        store_up_to(hn::IfThenElse(hn::Gt(upright_strength, sideways_strength), upright, sideways),
+                    d, result + x, width - x);
+    }
+}
+
 /// Holds one row of patches.
 void hold_patches(const std::int32_t* earlier, std::int32_t* colors, std::int64_t width,
                   std::int64_t rows) {
@@ -124,6 +161,7 @@ namespace windrow::detail::segment {
 
 HWY_EXPORT(byte_extremes);
 HWY_EXPORT(hold_patches);
+HWY_EXPORT(sharpen_row);
 HWY_EXPORT(shrink_row);
 
 namespace {
@@ -153,8 +191,11 @@ float half_of(std::uint32_t key) {
 
 bool is_finite(std::uint32_t bits) { return (bits & 0x7fffffff) < 0x7f800000; }
 
-/// For each pixel of a row, whether it is in the mask.
-void read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask) {
+/// For each pixel of a row, whether it is in the mask. Returns whether any pixel may be hidden.
+bool read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask) {
+    if (!source.may_hide_pixels()) {
+        return false;
+    }
     const std::int64_t width = source.view.width;
     in_mask.assign(width, 1);
     if (source.mask) {
@@ -163,6 +204,7 @@ void read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& 
             std::transform(mask, mask + width, in_mask.begin(), [](T value) { return value != 0; });
         });
     }
+    return channels_of(source.view).has_alpha() || std::memchr(in_mask.data(), 0, width) != nullptr;
 }
 
 template <class T>
@@ -181,8 +223,7 @@ void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>&
         range.high = std::max(range.high, key_of(sample));
         range.not_finite |= is_finite(sample) ? 0 : 1;
     };
-    if (source.may_hide_pixels()) {
-        read_mask(source, y, in_mask);
+    if (read_mask(source, y, in_mask)) {
         for (std::int64_t x = 0; x < source.view.width; ++x, pixel += channels.count) {
             if (in_mask[x] != 0) {
                 range.not_finite |= is_finite(pixel[channels.count - 1]) ? 0 : 1;
@@ -314,8 +355,7 @@ void convert_cpu(const Source& source, const Range& range, const LabTables* lab,
             with_word_type(view.dtype, [&]<class T>(T) {
                 const T* const pixels = row<const T>(view, y);
                 converter.convert_row(pixels, channels_of(view), view.width, result);
-                if (source.may_hide_pixels()) {
-                    read_mask(source, y, in_mask);
+                if (read_mask(source, y, in_mask)) {
                     for (std::int64_t x = 0; x < view.width; ++x) {
                         const bool covered =
                             has_coverage(pixels + (x * view.channels), channels_of(view));
@@ -337,6 +377,30 @@ void hold_still_cpu(const PixelMap& earlier, const PixelMap& colors) {
                 host_data<std::int32_t>(earlier.words) + (y * colors.width),
                 host_data<std::int32_t>(colors.words) + (y * colors.width), colors.width,
                 std::min(still_patch_side, colors.height - y));
+        }
+    });
+}
+
+void sharpen_cpu(const PixelMap& colors, const PixelMap& sharp) {
+    const std::int64_t width = colors.width;
+    const auto* const from = host_data<std::int32_t>(colors.words);
+    const cpu::RowShares shares(colors.words.device(), colors.height, colors.frame_pixels());
+    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) {
+        // A row whose ends repeat twice, with room for a last vector.
+        std::vector<std::int32_t> padded(width + 4 + (allocation_padding / 4));
+        for (std::int64_t y = top; y < end; ++y) {
+            const std::int32_t* const row = from + (y * width);
+            std::fill_n(padded.begin(), 2, row[0]);
+            std::fill_n(std::copy_n(row, width, padded.begin() + 2), 2, row[width - 1]);
+            std::array<const std::int32_t*, 5> along_row{};
+            std::array<const std::int32_t*, 5> along_column{};
+            for (std::int64_t i = 0; i < 5; ++i) {
+                along_row[i] = padded.data() + i;
+                along_column[i] =
+                    from + (std::clamp<std::int64_t>(y + i - 2, 0, colors.height - 1) * width);
+            }
+            HWY_DYNAMIC_DISPATCH(sharpen_row)(along_row, along_column, width,
+                                              host_data<std::int32_t>(sharp.words) + (y * width));
         }
     });
 }

@@ -38,8 +38,7 @@ void find_components_gpu(gpu::Recorder& recorder, const ComponentParams& params,
     const Array& parents = labeling.labels.words;
     const Array states = new_words(recorder, capacity_elements(parents));
     const Array roots = new_words(recorder, frame_words * params.frames);
-    const Array largest =
-        zero_words(recorder, std::max<std::int64_t>(params.clusters, 1) * params.frames);
+    const Array largest = zero_words(recorder, (std::int64_t{params.clusters} + 1) * params.frames);
     const Array kept = new_words(recorder, pages * group_threads * 2);
     const Array page_starts = new_words(recorder, pages);
 
@@ -109,15 +108,17 @@ Labeling label_components(gpu::Recorder& recorder, const PixelMap& values, bool 
 }
 
 Labeling connect(gpu::Recorder& recorder, const PixelMap& assignment, const Array& centers,
-                 std::uint32_t min_size, std::uint32_t max_label) {
+                 const ConnectOptions& options) {
     ComponentParams params = params_of(assignment);
     params.clusters = capacity_elements(centers) / 4 / assignment.frames;
-    params.min_size = min_size;
+    params.min_size = options.min_size;
+    params.most_extras = options.most_extras;
     Labeling labeling{on_gpu(recorder) ? assignment.empty_like() : assignment,
                       new_words(recorder, assignment.frames)};
-    if (max_label != 0) {
-        params.max_label = max_label;
-        labeling.centers = zero_words(recorder, std::int64_t{4} * max_label * assignment.frames);
+    if (options.max_label != 0) {
+        params.max_label = options.max_label;
+        labeling.centers =
+            zero_words(recorder, std::int64_t{4} * options.max_label * assignment.frames);
     }
     if (on_gpu(recorder)) {
         find_components_gpu(recorder, params, assignment.words, centers, labeling);

@@ -15,6 +15,9 @@ namespace windrow::detail::segment {
 /// nearest fragment with an earlier root, so that no chain of fragments closes on itself. One with
 /// no such neighbour is kept too.
 ///
+/// An extra is a component that is kept for its size alone. Where there would be more than
+/// `most_extras`, it takes twice that size.
+///
 /// The largest components are numbered first, in the order of their clusters, so that a video's
 /// labels keep their numbers. The other kept components follow in the order of their roots.
 struct ComponentParams {
@@ -25,7 +28,7 @@ struct ComponentParams {
     std::uint32_t min_size;
     std::uint32_t diagonal;   ///< Whether pixels that share a corner are connected.
     std::uint32_t max_label;  ///< Later components share this label.
-    std::uint32_t padding;
+    std::uint32_t most_extras;
 };
 
 /// More than any distance between colours, so that any kept neighbour is nearer than any fragment.
@@ -40,10 +43,16 @@ struct Labeling {
 /// Labels the components of u8, u16 or 32-bit values.
 Labeling label_components(gpu::Recorder& recorder, const PixelMap& values, bool diagonal);
 
-/// Makes an assignment to `centers` connected. A CPU overwrites the assignment. With `max_label`,
-/// labels stop there, and the result has that many centres for each frame.
+struct ConnectOptions {
+    std::uint32_t min_size = 0;
+    std::uint32_t most_extras = max_pixels;
+    /// If not 0, labels stop here, and the result has this many centres for each frame.
+    std::uint32_t max_label = 0;
+};
+
+/// Makes an assignment to `centers` connected. A CPU overwrites the assignment.
 Labeling connect(gpu::Recorder& recorder, const PixelMap& assignment, const Array& centers,
-                 std::uint32_t min_size, std::uint32_t max_label = 0);
+                 const ConnectOptions& options);
 
 /// Fills `labeling`, whose labels may be the same memory as the u32 `values`.
 void find_components_cpu(const ComponentParams& params, const Array& values, const Array& centers,

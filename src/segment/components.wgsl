@@ -11,7 +11,7 @@ struct ComponentParams {
     min_size: u32,
     diagonal: u32,
     max_label: u32,
-    padding: u32,
+    most_extras: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: ComponentParams;
@@ -22,7 +22,7 @@ struct ComponentParams {
 @group(0) @binding(3) var<storage, read_write> states: array<atomic<u32>>;
 // A bit for each root within a tile, in a word for each row of a tile.
 @group(0) @binding(4) var<storage, read_write> roots: array<u32>;
-// For each cluster, 1 + the root of its largest component.
+// For each cluster, 1 + the root of its largest component. Then each frame's number of extras.
 @group(0) @binding(5) var<storage, read_write> largest: array<atomic<u32>>;
 // A bit for each cluster and then for each pixel, set for kept components, and the count of earlier set
 // bits in the same page of words.

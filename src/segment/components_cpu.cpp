@@ -271,6 +271,10 @@ private:
                 while (held < claim &&
                        !holder.compare_exchange_weak(held, claim, std::memory_order_relaxed)) {
                 }
+                // Whichever of the two has lost, this meets each extra once.
+                if (((std::min(held, claim) >> 32) & number_bits) >= params_.min_size) {
+                    ++extras_;
+                }
             }
         });
     }
@@ -294,10 +298,11 @@ private:
     }
 
     void classify(std::uint32_t begin, std::uint32_t end) const {
+        const std::uint32_t min_size = params_.min_size * (extras_ > params_.most_extras ? 2 : 1);
         each_root(begin, end, [&](std::uint32_t root) {
             std::uint32_t& link = runs_[root].link;
             if (link < kept_flags) {
-                link = (link & number_bits) >= params_.min_size ? unnumbered : undecided;
+                link = (link & number_bits) >= min_size ? unnumbered : undecided;
             }
         });
     }
@@ -429,6 +434,7 @@ private:
     std::vector<std::uint32_t> first_runs_;  ///< Of each row.
     std::vector<std::uint64_t> largest_;     ///< Of each cluster: the size, and the root inverted.
     std::vector<std::uint32_t> roots_to_keep_;  ///< In each share.
+    std::atomic<std::uint32_t> extras_ = 0;
 };
 
 }  // namespace

@@ -47,6 +47,10 @@ fn cluster_of(pixel: u32, frame: u32) -> u32 {
     return frame * params.clusters + min(samples[pixel], params.clusters) - 1u;
 }
 
+fn extras_of(frame: u32) -> u32 {
+    return params.frames * params.clusters + frame;
+}
+
 @compute @workgroup_size(GROUP)
 fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                 @builtin(local_invocation_index) thread: u32) {
@@ -59,9 +63,10 @@ fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
         let size = atomicLoad(&states[root]);
         let cluster = cluster_of(root, word.frame);
         var holder = atomicLoad(&largest[cluster]);
+        var held = 0u;
         loop {
             if holder != 0u {
-                let held = atomicLoad(&states[holder - 1u]);
+                held = atomicLoad(&states[holder - 1u]);
                 if held > size || (held == size && holder <= root) {
                     break;
                 }
@@ -71,6 +76,10 @@ fn find_largest(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
                 break;
             }
             holder = swap.old_value;
+        }
+        // Whichever of the two has lost, this meets each extra once.
+        if min(size, held) >= params.min_size {
+            atomicAdd(&largest[extras_of(word.frame)], 1u);
         }
     }
 }
@@ -84,7 +93,9 @@ fn classify(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: v
         // A later part of a component takes its label from the root, just as a fragment does.
         var state = atomicLoad(&parents[part]);
         if state == part {
-            state = select(UNDECIDED, LARGE, atomicLoad(&states[part]) >= params.min_size);
+            let is_crowded = atomicLoad(&largest[extras_of(word.frame)]) > params.most_extras;
+            let min_size = params.min_size * select(1u, 2u, is_crowded);
+            state = select(UNDECIDED, LARGE, atomicLoad(&states[part]) >= min_size);
             if params.clusters != 0u &&
                 atomicLoad(&largest[cluster_of(part, word.frame)]) == part + 1u {
                 state = LARGEST;

@@ -8,13 +8,19 @@
 #include "segment/colors.hpp"
 #include "segment/components.hpp"
 
-// SLIC and the adaptive method, put together from the stages. Both take their settings as
-// SlicOptions, which has all the members of SuperpixelsOptions.
+// SLIC and the adaptive method, put together from the stages.
 namespace windrow::detail {
 
 namespace segment {
+
 enum class Method { slic, adaptive };
-}
+
+/// The options of both methods.
+struct MethodOptions : SlicOptions {
+    int oversample = 1;
+};
+
+}  // namespace segment
 
 /// What one frame of a video leaves for the next.
 struct WarmStart {
@@ -26,6 +32,8 @@ struct WarmStart {
     Array colors;
     Array seeds;
     Array centers;
+    int oversample = 1;
+    std::int64_t merged_count = 0;  ///< What the superpixels are merged down to, if oversampled.
 
     /// Null for a result that cannot be `previous`.
     static const std::shared_ptr<const WarmStart>& of(const Superpixels& result) {
@@ -41,6 +49,8 @@ struct WarmStart {
 };
 
 namespace segment {
+
+const LabTables& lab_tables(Method method);
 
 void require_no_previous(std::string_view operation, const SlicOptions& options);
 
@@ -62,12 +72,12 @@ Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
 
 ClusterParams slic_params(const PixelMap& colors, const Grid& grid, const SlicOptions& options);
 
-/// Components of this many pixels become labels even if they are not their cluster's largest.
-std::uint32_t min_component_size(const PixelMap& map, const Grid& grid);
+/// Which components of an assignment to a grid's centres become labels of their own.
+ConnectOptions connect_options(const PixelMap& map, const Grid& grid);
 
-/// The labels have shape (frames, height, width).
+/// The labels have shape (frames, height, width). To be oversampled, the source must be one frame.
 Superpixels run_method(std::string_view operation, const Device& device, Method method,
-                       const Source& source, const SlicOptions& options);
+                       const Source& source, const MethodOptions& options);
 
 }  // namespace segment
 }  // namespace windrow::detail

@@ -95,7 +95,7 @@ Superpixels SlicSteps::connect(const Array& assignment, const Array& centers) co
     }
     const Labeling labeling =
         segment::connect(recorder, map, state_->clusters_of(recorder, centers).centers(),
-                         min_component_size(map, state_->grid_of(recorder.operation(), centers)));
+                         connect_options(map, state_->grid_of(recorder.operation(), centers)));
     return WarmStart::result(labeling.labels.words.reshape(state_->shape()), labeling.count,
                              nullptr);
 }

@@ -16,6 +16,8 @@ namespace {
 
 /// Far more than any picture needs, and few enough that a GPU's commands for them fit in memory.
 constexpr int max_iterations = 1000;
+/// Accuracy stops growing long before.
+constexpr int max_oversample = 100;
 
 void check_options(std::string_view name, const SlicOptions& options) {
     require(options.count >= 1, name, ": count must be at least 1, got ", options.count);
@@ -51,7 +53,7 @@ void check_input(std::string_view name, const Device& device, const ImageView& v
 }
 
 void check_previous(std::string_view name, Method method, const ImageView& view,
-                    const SlicOptions& options) {
+                    const MethodOptions& options) {
     const WarmStart* const earlier = WarmStart::of(options.previous).get();
     if (earlier == nullptr && !options.previous.labels) {
         return;
@@ -63,20 +65,26 @@ void check_previous(std::string_view name, Method method, const ImageView& view,
     require(then.width == view.width && then.height == view.height && then.dtype == view.dtype,
             name, ": previous must be of a frame like this one, ", view.width, "x", view.height,
             " ", view.dtype, ", got ", then.width, "x", then.height, " ", then.dtype);
+    require(options.oversample == 1 || options.oversample == earlier->oversample, name,
+            ": previous was oversampled ", earlier->oversample, " times, so oversample cannot be ",
+            options.oversample);
 }
 
-SlicOptions as_slic_options(const SuperpixelsOptions& options) {
-    return {.count = options.count,
-            .size = options.size,
-            .compactness = options.compactness,
-            .iterations = options.iterations,
-            .mask = options.mask,
-            .range = options.range,
-            .previous = options.previous};
+MethodOptions adaptive_options(std::string_view name, const SuperpixelsOptions& options) {
+    require(options.oversample >= 1 && options.oversample <= max_oversample, name,
+            ": oversample must be from 1 to ", max_oversample, ", got ", options.oversample);
+    return {{.count = options.count,
+             .size = options.size,
+             .compactness = options.compactness,
+             .iterations = options.iterations,
+             .mask = options.mask,
+             .range = options.range,
+             .previous = options.previous},
+            options.oversample};
 }
 
 Superpixels run_single(std::string_view name, Method method, const Image& image,
-                       const SlicOptions& options) {
+                       const MethodOptions& options) {
     const Source source = checked_source(name, image, options);
     check_previous(name, method, source.view, options);
     Superpixels result = run_method(name, image.device(), method, source, options);
@@ -86,9 +94,10 @@ Superpixels run_single(std::string_view name, Method method, const Image& image,
 
 /// How many images of a batch go through the stages together.
 std::int64_t frames_at_once(const Device& device, const Source& source,
-                            const SlicOptions& options) {
-    // A mask gives each image a grid of its own.
-    if (!device.is_gpu() || (source.may_hide_pixels() && options.size == 0)) {
+                            const MethodOptions& options) {
+    // A mask gives each image a grid of its own, and each is merged by itself.
+    if (!device.is_gpu() || options.oversample > 1 ||
+        (source.may_hide_pixels() && options.size == 0)) {
         return 1;
     }
     const ImageView& view = source.view;
@@ -114,7 +123,7 @@ void copy_into(const Array& from, const Array& to) {
 }
 
 Superpixels run_batch(std::string_view name, Method method, const Array& images,
-                      const SlicOptions& options) {
+                      const MethodOptions& options) {
     require(static_cast<bool>(images), name, ": images must be an array, got none");
     require_no_previous(name, options);
     const Shape shape = images.shape();
@@ -194,20 +203,21 @@ ValueRange value_range(const Image& image, const Array& mask) {
 
 Superpixels superpixels(const Image& image, const SuperpixelsOptions& options) {
     return detail::segment::run_single("superpixels", Method::adaptive, image,
-                                       detail::segment::as_slic_options(options));
+                                       detail::segment::adaptive_options("superpixels", options));
 }
 
 Superpixels slic(const Image& image, const SlicOptions& options) {
-    return detail::segment::run_single("slic", Method::slic, image, options);
+    return detail::segment::run_single("slic", Method::slic, image, {options});
 }
 
 Superpixels superpixels_batch(const Array& images, const SuperpixelsOptions& options) {
-    return detail::segment::run_batch("superpixels_batch", Method::adaptive, images,
-                                      detail::segment::as_slic_options(options));
+    return detail::segment::run_batch(
+        "superpixels_batch", Method::adaptive, images,
+        detail::segment::adaptive_options("superpixels_batch", options));
 }
 
 Superpixels slic_batch(const Array& images, const SlicOptions& options) {
-    return detail::segment::run_batch("slic_batch", Method::slic, images, options);
+    return detail::segment::run_batch("slic_batch", Method::slic, images, {options});
 }
 
 }  // namespace windrow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 // The numbers that were chosen rather than derived, each with its reason. Shaders get the ones that
@@ -19,8 +20,10 @@ inline constexpr int adaptive_chroma_steps = 5;
 /// The weight of every centre in SLIC: a squared step of lightness is 4 in color_distance().
 inline constexpr std::uint32_t plain_weight = 256;
 /// In the adaptive method, the cost of a colour is 100 ΔLab² / V + 160 ln V, where V is the
-/// cluster's variance plus 32. A textured cluster tolerates more, and pays for it.
-inline constexpr std::uint32_t variance_floor = 32 * 4;
+/// cluster's variance plus a floor. A textured cluster tolerates more, and pays for it. The higher
+/// floor smooths boundaries in plain areas, and leaves them free to follow edges.
+inline constexpr std::uint32_t clustering_variance_floor = 32 * 4;
+inline constexpr std::uint32_t boundary_variance_floor = 64 * 4;
 inline constexpr std::uint32_t adaptive_weight = 100 * 1024;
 inline constexpr std::uint32_t bias_per_octave = 7098;  ///< 160 ln 2 * 1024 / 16.
 /// Costs fit 31 bits up to here, where shapes are all but square anyway.
@@ -34,21 +37,44 @@ inline constexpr std::uint32_t max_default_row_step = 4;
 /// A cell's area over that of the least component that becomes a label of its own. More follows
 /// edges slightly better, but overshoots the count on textures.
 inline constexpr std::int64_t cell_to_component_ratio = 2;
+/// Where those add more than one label to this many clusters, as on a checkerboard, it takes twice
+/// the area. A few are always allowed.
+inline constexpr std::uint32_t clusters_per_extra = 12;
+inline constexpr std::uint32_t extras_always_allowed = 3;
+
+/// A cell's area over the least that a cluster of the adaptive method needs to keep its mean
+/// colour. A smaller one has mostly settled on the blend along an edge.
+inline constexpr std::int64_t cell_to_starved_ratio = 4;
 
 // The adaptive method's pyramid.
 
 /// The image is halved while the sides of its cells are at least this long.
 inline constexpr double shrinkable_side = 7.5;
+/// Beside a blend, one side is flat if its next pixel is within this color_distance(), and within
+/// that across the edge shifted right by so many bits. Texture then stays as it is.
+inline constexpr std::int32_t flat_distance = 64;
+inline constexpr int flat_shift = 6;
 /// Clustering needs more compactness than boundary passes, where the edge cost smooths too.
-inline constexpr double clustering_compactness = 1.5;
+inline constexpr double clustering_compactness = 1.2;
 /// Only the coarsest map updates its centres, before each pass; doing so on finer ones gains next
 /// to nothing. Finer maps only have to smooth the staircase that the one before leaves.
 inline constexpr int coarsest_passes = 4;
 inline constexpr int finer_passes = 2;
 /// Of each differing neighbour at full size, in squared steps of lightness, and its share on each
 /// coarser map, whose pixels carry more evidence.
-inline constexpr double edge_cost = 70;
+inline constexpr double edge_cost = 55;
 inline constexpr double edge_cost_decay = 0.7;
+
+// Merging.
+
+/// Lightness counts as much as both axes of chroma together.
+inline constexpr std::uint32_t merge_lightness_weight = 2;
+/// Superpixels that will be merged can start from smaller cells, and are merged at half size. They
+/// lose little accuracy by it, since the merged boundaries move again.
+inline constexpr double oversampled_shrinkable_side = 6;
+inline constexpr std::size_t merging_level = 1;
+/// Merged regions are less round than clusters, which smoother boundaries make up for.
+inline constexpr double merged_edge_cost = 90;
 
 // Video.
 

@@ -58,6 +58,12 @@ def test_every_output_is_the_same_bytes_in_every_mode(windrow, photo_file, metho
     assert len(results_in_every_mode(windrow, arguments, outputs.values())) == 1
 
 
+def test_merging_by_variance_is_the_same_bytes_in_every_mode(windrow, photo_file, tmp_path):
+    arguments = ["segment", photo_file, "--count", 60, "--oversample", 4, "--merge-count", 11]
+    assert len(results_in_every_mode(windrow, [*arguments, "-o", "a.npy"], ["a.npy"])) == 1
+    assert np.load(tmp_path / "a.npy").max() == 11
+
+
 def test_denoising_is_the_same_bytes_in_every_mode(windrow, photo_file):
     arguments = ("denoise", photo_file, "-o", "a.png")
     assert len(results_in_every_mode(windrow, arguments, ["a.png"])) == 1
@@ -85,7 +91,8 @@ def test_each_option_changes_the_labels(segment, photo_file):
     slic = ("--method", "slic")
     variants = [(), ("--denoise",), ("--range", "0,100"), ("--merge", 20), slic]
     variants += [(*m, *o) for m in ((), slic) for o in (("--iterations", 1), ("--compactness", 40))]
-    variants += [(*slic, "--color-space", "rgb")]
+    variants += [(*slic, "--color-space", "rgb"), ("--oversample", 3)]
+    variants += [("--merge-count", 9), ("--merge-count", 9, "--merge-method", "color")]
     results = [segment(photo_file, "--size", 12, *flags) for flags in variants]
     for labels in results:
         assert_dense_and_connected(labels)
@@ -97,7 +104,7 @@ def test_a_leading_zero_is_not_octal(segment, photo_file):
     assert segment(photo_file, "--count", "0100", "--merge-count", "010").max() == 10
 
 
-@pytest.mark.parametrize("flags", [(), ("--denoise", "--merge", 12)])
+@pytest.mark.parametrize("flags", [(), ("--denoise", "--merge", 12), ("--merge-count", 9)])
 def test_depth_and_range_do_not_change_the_labels(segment, photo, tmp_path, flags):
     assert (photo.min(), photo.max()) == (0, 255)
     pictures = {
@@ -283,8 +290,12 @@ def test_tiny_pictures_work(segment, tmp_path, size):
         (("--method", "slic", "--count", 400), 410, 0.9540, 0.25),
         (("--count", 400), 410, 0.9610, 0.35),
         (("--count", 1000), 1025, 0.9715, 0.40),
+        (("--oversample", 6, "--count", 400), 400, 0.9650, 0.33),
+        (("--oversample", 6, "--count", 1000), 1000, 0.9732, 0.38),
+        (("--count", 2500, "--merge-count", 100), 100, 0.9450, 0.26),
+        (("--count", 2500, "--merge-count", 25), 25, 0.8920, 0.23),
     ],
-    ids=["slic-400", "adaptive-400", "adaptive-1000"],
+    ids=["slic-400", "adaptive-400", "adaptive-1000", "over-400", "over-1000", "to-100", "to-25"],
 )
 def test_accuracy_on_bsds(windrow, shared_data, tmp_path, flags, most, asa, compactness):
     photos = sorted((shared_data / "bsds").glob("*.jpg"))
@@ -296,3 +307,12 @@ def test_accuracy_on_bsds(windrow, shared_data, tmp_path, flags, most, asa, comp
     assert scores["disconnected"] == 0
     if "slic" not in flags:
         assert all(entry["regions"] == pytest.approx(flags[-1], 0.1) for entry in report["files"])
+
+
+@pytest.mark.parametrize("folder", ["art", "signs"])
+def test_few_labels_of_flat_graphics_are_slivers(windrow, shared_data, tmp_path, folder):
+    pictures = [p for p in (shared_data / folder).glob("*.png") if "photo" not in p.name]
+    windrow("segment", *pictures, "-o", "labels", "--count", 400)
+    areas = [np.bincount(np.load(path).ravel())[1:] for path in (tmp_path / "labels").iterdir()]
+    assert len(areas) == len(pictures)
+    assert np.mean([np.mean(area < area.sum() / 400 / 4) for area in areas]) < 0.10

@@ -55,6 +55,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     try {
         walk({upload(cpu, labels, {height, width}), data[3]}, image,
              {.tolerance = static_cast<double>(data[4]), .count = data[3] % 8});
+        const MergeTree tree({upload(cpu, labels, {height, width}), data[3]}, image);
+        const Regions cut = tree.cut(1 + data[4]);
+        expect(std::ranges::max(cut.labels().read<std::uint32_t>()) == cut.count());
+        expect(tree.cut(1).count() == tree.min_count());
     } catch (const Error& error) {
         expect(dtype == DType::f32 && error.code() == ErrorCode::invalid_argument);
     }

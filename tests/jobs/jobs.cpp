@@ -18,6 +18,11 @@ std::string segment_job(const Device& device, const ImageView& pixels) {
            bytes_of(to_array(draw_boundaries(merged.labels(), photo)));
 }
 
+std::string oversample_job(const Device& device, const ImageView& pixels) {
+    return bytes_of(
+        superpixels(upload(device, pixels), {.count = 3, .iterations = 1, .oversample = 2}).labels);
+}
+
 std::string slic_job(const Device& device, const ImageView& pixels) {
     return bytes_of(slic(upload(device, pixels), {.count = 6, .iterations = 3}).labels);
 }
@@ -48,9 +53,9 @@ std::string primitives_job(const Device& device, const ImageView& pixels) {
 }  // namespace
 
 std::vector<Job> jobs() {
-    return {{"denoise", denoise_job},      {"segment", segment_job}, {"slic", slic_job},
-            {"hybrid", hybrid_job},        {"tiles", tiles_job},     {"trace", trace_job},
-            {"primitives", primitives_job}};
+    return {{"denoise", denoise_job},       {"segment", segment_job},      {"slic", slic_job},
+            {"hybrid", hybrid_job},         {"tiles", tiles_job},          {"trace", trace_job},
+            {"oversample", oversample_job}, {"primitives", primitives_job}};
 }
 
 std::string bytes_of(const Array& array) {

@@ -86,6 +86,7 @@ CALLS = [
     (wr.connected_components, {"values": LABELS}),
     (wr.Regions, {"labels": LABELS, "count": 4}),
     (wr.merge_regions, {"regions": LABELS, "image": RGB, "tolerance": 9, **SEGMENT}),
+    (wr.MergeTree, {"regions": LABELS, "image": RGB, **SEGMENT}),
     (wr.draw_boundaries, {"labels": LABELS, "image": RGB}),
     (wr.TileGrid, {"width": 9, "height": 9}),
     (wr.TileGrid.rect, {"self": GRID, "index": 0}),

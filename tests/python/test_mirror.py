@@ -53,6 +53,7 @@ OPTIONS = {
     "MapOptions": [wr.map_tiles],
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
+    "MergeTreeOptions": [wr.MergeTree],
     "ModelOptions": [wr.Model],
     "OperatorOptions": [wr.register_operator],
     "ResizeOptions": [wr.resize],

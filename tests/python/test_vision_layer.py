@@ -126,6 +126,30 @@ def test_components_and_regions_agree_with_scikit_image(photo):
     assert wr.region_stats(pieces.labels).mean is None
 
 
+def test_a_merge_tree_cuts_as_merging_would_and_answers_in_kind(photo, gpu):
+    parts = wr.superpixels(photo, count=200)
+    merged = wr.merge_regions(parts, photo, count=12)
+    tree = wr.MergeTree(parts, photo)
+    assert (tree.min_count, tree.max_count, tree.cut(12).count) == (1, parts.count, 12)
+    assert_array_equal(tree.cut(12).labels, merged.labels, strict=True)
+    resident = wr.MergeTree(wr.Regions(wr.upload(gpu, parts.labels)), wr.upload(gpu, photo))
+    assert_array_equal(resident.cut(12).labels.read(), merged.labels)
+
+    by_color = wr.merge_regions(parts, photo, count=12, method="color")
+    assert_array_equal(
+        by_color.labels, wr.merge_regions(parts, photo, count=12, tolerance=999).labels
+    )
+    assert (by_color.labels != merged.labels).any()
+
+
+def test_oversampling_gives_the_count_and_survives_a_pickle(photo):
+    first = wr.superpixels(photo, count=37, oversample=5)
+    again = wr.superpixels(photo, previous=pickle.loads(pickle.dumps(first)))
+    assert first.count == again.count == 37
+    assert_array_equal(again.labels, first.labels)
+    assert wr.superpixels_batch([photo, photo], count=37, oversample=5).count.tolist() == [37, 37]
+
+
 def test_regions_merge_and_paint():
     labels = np.array([[1, 2, 3], [1, 2, 0]])
     grey = np.uint8([[10, 12, 90], [10, 12, 50]])

@@ -281,8 +281,9 @@ Words plain_merge(Labels labels, const Floats& grey, const MergeOptions& options
 TEST(MergeRegions, TakesTheMostAlikePairEachTime) {
     const Labels labels = ragged(40, 30, 3);
     const Floats grey = random_values<float>(1200, 5);
-    for (const MergeOptions& options : {MergeOptions{.tolerance = 20}, MergeOptions{.count = 12},
-                                        MergeOptions{.tolerance = 5, .count = 12}}) {
+    for (const MergeOptions& options :
+         {MergeOptions{.tolerance = 20}, MergeOptions{.count = 12, .method = MergeMethod::color},
+          MergeOptions{.tolerance = 5, .count = 12}}) {
         const Words expected = plain_merge(labels, grey, options);
         for (const Device& device : all_devices()) {
             const Regions merged =

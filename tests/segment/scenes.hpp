@@ -1,6 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+#include <functional>
+#include <map>
 #include <random>
 #include <ranges>
 #include <set>
@@ -48,6 +53,39 @@ inline Scene<> patches(int width, int height, unsigned seed = 1, int grain = 40)
         const int color = ((patch_at(x, y) + 1) * (53 + (channel * 38))) % 200;
         return color + static_cast<int>(random() % grain);
     });
+}
+
+/// x, y and three channels.
+using Point = std::array<double, 5>;
+
+inline Point lab_point(const Scene<>& scene, int pixel) {
+    std::array<double, 3> rgb{};
+    for (int i = 0; i < 3; ++i) {
+        const double v = scene.samples[(pixel * 3) + i] / 255.;
+        rgb[i] = v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4);
+    }
+    const auto f = [&](double r, double g, double b) {
+        const double t = ((r * rgb[0]) + (g * rgb[1]) + (b * rgb[2])) / (r + g + b);
+        return t > 0.008856 ? std::cbrt(t) : (7.787 * t) + (16. / 116);
+    };
+    const double y = f(0.2126, 0.7152, 0.0722);
+    const std::div_t place = std::div(pixel, scene.width);
+    return {1. * place.rem, 1. * place.quot, (116 * y) - 16, 500 * (f(0.4124, 0.3576, 0.1805) - y),
+            200 * (y - f(0.0193, 0.1192, 0.9505))};
+}
+
+/// The share of pixels that lie in their label's commonest region.
+inline double accuracy(const Labels& labels, int width,
+                       const std::function<int(int, int)>& region) {
+    std::map<std::uint32_t, std::map<int, int>> overlaps;
+    for (int i = 0; i < std::ssize(labels); ++i) {
+        ++overlaps[labels[i]][region(i % width, i / width)];
+    }
+    double right = 0;
+    for (const auto& [label, regions] : overlaps) {
+        right += std::ranges::max(regions | std::views::values);
+    }
+    return right / static_cast<double>(labels.size());
 }
 
 inline Labels labels_of(const Superpixels& result) { return result.labels.read<std::uint32_t>(); }

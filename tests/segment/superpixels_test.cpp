@@ -1,7 +1,6 @@
 // What SLIC and the adaptive method both promise.
 #include <cmath>
 #include <functional>
-#include <map>
 #include <numeric>
 
 #include "gpu/testing.hpp"
@@ -63,19 +62,6 @@ INSTANTIATE_TEST_SUITE_P(, BothMethods, testing::Values(Method::slic, Method::ad
                              return test.param == Method::slic ? "Slic" : "Adaptive";
                          });
 
-/// The share of pixels that lie in their label's commonest region.
-double accuracy(const Labels& labels, int width, const std::function<int(int, int)>& region) {
-    std::map<std::uint32_t, std::map<int, int>> overlaps;
-    for (int i = 0; i < std::ssize(labels); ++i) {
-        ++overlaps[labels[i]][region(i % width, i / width)];
-    }
-    double right = 0;
-    for (const auto& [label, regions] : overlaps) {
-        right += std::ranges::max(regions | std::views::values);
-    }
-    return right / static_cast<double>(labels.size());
-}
-
 TEST_P(BothMethods, FollowEdgesAndComeCloseToTheCount) {
     const Labels labels = everywhere(patches(331, 257, 1, 16), {.count = 300});
     // Some patches are thinner than a cell, and a few clusters that start on an edge end up empty.
@@ -133,6 +119,15 @@ TEST_P(BothMethods, KeepTheirCountOnPureNoise) {
     auto random = seeded(3);
     const auto noise = draw(300, 200, 3, [&](int, int, int) { return random(); });
     EXPECT_NEAR(std::ranges::max(everywhere(noise, {.count = 150})), 150, 15);
+}
+
+TEST_P(BothMethods, KeepTheirCountOnACheckerboard) {
+    // Squares smaller than a cell, a little smaller, and larger.
+    for (const int side : {3, 10, 12, 20, 32}) {
+        const auto board = draw(
+            192, 192, 1, [&](int x, int y, int) { return ((x / side) + (y / side)) % 2 * 255; });
+        EXPECT_NEAR(std::ranges::max(everywhere(board, {.count = 196})), 196, 19) << side;
+    }
 }
 
 TEST_P(BothMethods, GiveOnePictureTheSameLabelsInEveryTypeAndRange) {
@@ -363,6 +358,26 @@ TEST(Superpixels, GetSquarerWithCompactnessAndNeverOverflow) {
                        [&] { return superpixels(extremes.on(gpu()), {.compactness = -1}); }));
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "iterations",
                        [&] { return superpixels(extremes.on(gpu()), {.iterations = 0}); }));
+}
+
+TEST(Superpixels, SpendFewLabelsOnSliversOfFlatGraphics) {
+    // Rings of two colours, with antialiased edges.
+    const auto rings = draw(256, 256, 3, [](int x, int y, int channel) {
+        const double wave = std::cos(std::hypot(x - 120, y - 133) / 12);
+        const double cover = std::clamp(0.5 + (12 * wave), 0., 1.);
+        return std::lerp(std::array{240, 150, 30}[channel], std::array{20, 60, 160}[channel],
+                         cover);
+    });
+    const Labels labels = labels_of(superpixels(rings.on(gpu()), {.size = 16}));
+    for_each_instruction_set([&] {
+        EXPECT_TRUE(labels_of(superpixels(rings.on(Device::cpu()), {.size = 16})) == labels);
+    });
+    std::vector<int> areas(std::ranges::max(labels));
+    for (const std::uint32_t label : labels) {
+        ++areas[label - 1];
+    }
+    EXPECT_NEAR(static_cast<double>(areas.size()), 256, 12);
+    EXPECT_LT(std::ranges::count_if(areas, [](int area) { return area < 64; }), 12);
 }
 
 TEST(ValueRange, SpansTheVisibleSamples) {

@@ -2,6 +2,8 @@
 // not every edge: whichever end of an edge changed last has looked at it since, so the queue's top
 // is the most alike pair of all once it proves to be up to date.
 
+#include "regions/merge_by_color.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <queue>
@@ -12,13 +14,8 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "core/interrupt.hpp"
-#include "primitives/value_range.hpp"
-#include "regions/labels.hpp"
 
-namespace windrow {
-
-using namespace detail;
-
+namespace windrow::detail {
 namespace {
 
 // Looking at all neighbours after each merge is quadratic for a background with many islands. So a
@@ -191,16 +188,8 @@ std::vector<Region> region_graph(const Regions& regions, const Image& image,
 
 }  // namespace
 
-Regions merge_regions(const Regions& regions, const Image& image, const MergeOptions& options) {
-    require_over_labels("merge_regions", regions.labels(), image);
-    require(options.tolerance >= 0, "merge_regions: tolerance must be at least 0, got ",
-            options.tolerance);
-    require(options.count >= 0, "merge_regions: count cannot be negative, got ", options.count);
-    require(options.count > 0 || std::isfinite(options.tolerance),
-            "merge_regions: give a tolerance or a count");
+Regions merge_by_color(const Regions& regions, const Image& image, const MergeOptions& options) {
     const ValueRange range = options.range.value_or(ValueRange{0, white_of(image.dtype())});
-    check_range("merge_regions", range);
-
     const RegionStats stats = region_stats(regions, image);
     const auto areas = stats.area.read<std::uint32_t>();
     Merger merger(region_graph(regions, image, range, areas, stats.mean));
@@ -221,4 +210,4 @@ Regions merge_regions(const Regions& regions, const Image& image, const MergeOpt
     return {paint_regions(regions.labels(), upload(image.device(), new_labels)), count};
 }
 
-}  // namespace windrow
+}  // namespace windrow::detail
