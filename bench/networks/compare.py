@@ -81,7 +81,7 @@ def time_ncnn(
 
 
 def show(row: Row) -> None:
-    line = f"{row['model']:26} {row['runtime']:8} {row['mode']:18}"
+    line = f"{row['model']:26} {row['runtime']:8} {row['mode']:4}"
     if "ms" not in row:
         print(line, "crashed", flush=True)
         return
@@ -114,17 +114,18 @@ def main() -> None:
         print("ncnn or pnnx is absent")
     rows = []
     with TemporaryDirectory() as name, ThreadPoolExecutor() as threads:
-        folder, models = Path(name), args.models
+        folder, sizes = Path(name), dict.fromkeys(args.models, args.size)
         if args.rrdb:
             from rrdb import write_rrdb
 
-            models.append(write_rrdb(folder / f"rrdb_{args.rrdb}_blocks_x4.onnx", args.rrdb))
-        converted = list(
-            threads.map(
-                lambda model: ncnn_peer.convert(model, folder) if has_peer else None, models
-            )
-        )
-        for model, theirs in zip(models, converted, strict=True):
+            # Its conversion holds for any size, and would take long at the real one.
+            sizes[write_rrdb(folder / f"rrdb_{args.rrdb}_blocks_x4.onnx", args.rrdb)] = (32, 32)
+
+        def convert(model: Path) -> ncnn_peer.Converted | None:
+            return ncnn_peer.convert(model, folder, *sizes[model]) if has_peer else None
+
+        converted = list(threads.map(convert, sizes))
+        for model, theirs in zip(sizes, converted, strict=True):
             its_rows, expected = time_windrow(model, tensor, args)
             if theirs:
                 its_rows += [

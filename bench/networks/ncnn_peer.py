@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from runner import Tensor
 
-# ncnn uses a GPU's matrix units in f16, unless it is kept from using subgroups.
-MODES = ("f32", "f16", "f16, no subgroups")
+# In f16, ncnn uses a GPU's matrix units. Its Python package cannot turn them off.
+MODES = ("f32", "f16")
 
 
 @dataclass
@@ -20,15 +20,19 @@ class Converted:
     weights: Path
 
 
-def convert(model: Path, folder: Path) -> Converted:
-    """With pnnx. Two shapes tell it that the sides are free."""
+def convert(model: Path, folder: Path, width: int, height: int) -> Converted:
+    """With pnnx, which runs the model at this size. With free sides it would drop crops."""
     package = find_spec("pnnx")
     if package is None or package.origin is None:
         raise ImportError("pnnx")
     copy = folder / f"peer_{model.name}"
     copy.write_bytes(model.read_bytes())
-    shapes = ["inputshape=[1,3,64,64]", "inputshape2=[1,3,80,96]"]
-    command = [str(Path(package.origin).with_name("pnnx")), copy.name, *shapes, "fp16=0"]
+    command = [
+        str(Path(package.origin).with_name("pnnx")),
+        copy.name,
+        f"inputshape=[1,3,{height},{width}]",
+        "fp16=0",
+    ]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
     return Converted(copy.with_suffix(".ncnn.param"), copy.with_suffix(".ncnn.bin"))
 
@@ -44,21 +48,20 @@ def run(converted: Converted, tensor: Tensor, mode: str, seconds: float) -> tupl
     """The result, and the median time in milliseconds."""
     import ncnn
 
-    picture = np.ascontiguousarray(tensor[0])
+    picture = ncnn.Mat(tensor[0]).clone()
 
     def load(layers: str) -> ncnn.Net:
         net = ncnn.Net()
         net.opt.use_vulkan_compute = True
         net.opt.use_fp16_packed = net.opt.use_fp16_storage = mode != "f32"
         net.opt.use_fp16_arithmetic = mode != "f32"
-        net.opt.use_subgroup_ops = mode != "f16, no subgroups"
         net.load_param_mem(layers)
         net.load_model(str(converted.weights))
         return net
 
     def extract(net: ncnn.Net, name: str) -> Tensor:
         with net.create_extractor() as extractor:
-            extractor.input("in0", ncnn.Mat(picture))
+            extractor.input("in0", picture)
             return np.array(extractor.extract(name)[1])
 
     def median_ms(net: ncnn.Net, duration: float) -> float:

@@ -31,7 +31,7 @@ Tuning tuning_of(const Json& request, const Device& device, Precision precision)
     Tuning tuning = tuning_for(device, precision);
     if (request.contains("winograd")) {
         const Json& n = request["winograd"];
-        tuning.winograd = {{n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5), n.at(6)}};
+        tuning.winograd = {{n.at(0), n.at(1), n.at(2), n.at(3), n.at(4), n.at(5)}};
     }
     if (request.contains("direct")) {
         const Json& n = request["direct"];

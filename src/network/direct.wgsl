@@ -1,4 +1,4 @@
-// Any convolution, by its definition and in f32. It needs no workgroup memory.
+// Any convolution, by its definition and in f32.
 //
 // A thread makes PLANES planes at each of ROWS positions in a column. Taps are unrolled in patches
 // of PATCH_Y by PATCH_X. A patch of several rows has no dilation, and a stride of ROW_STEP, so that
@@ -8,19 +8,24 @@
 #import "network/finish.wgsl"
 
 #define LINES (ROWS - 1) * ROW_STEP + PATCH_Y
+#define COLUMNS 4 * PATCH_X * PATCH_Y * PLANES
 
-// A column for each input channel.
-@group(0) @binding(4) var<storage, read> weights: array<mat4x4f>;
+// Matrices from four channels to four, with a column for each input.
+@group(0) @binding(4) var<storage, read> weights: array<vec4f>;
+// Those of a patch, for DEPTH planes of the source.
+var<workgroup> staged: array<array<vec4f, ${COLUMNS}>, ${DEPTH}>;
+
+fn stage(thread: vec3u, first: u32, count: u32) {
+    workgroupBarrier();
+    for (var at = thread.y * ${THREADS_X} + thread.x; at < count; at += ${THREADS_X * THREADS_Y}) {
+        staged[at / ${COLUMNS}][at % ${COLUMNS}] = weights[first + at];
+    }
+    workgroupBarrier();
+}
 
 fn add_product(sum: vec4f, matrix: mat4x4f, four: vec4f) -> vec4f {
     let two = fma(matrix[1], four.yyyy, fma(matrix[0], four.xxxx, sum));
     return fma(matrix[3], four.wwww, fma(matrix[2], four.zzzz, two));
-}
-
-fn source_at(offset: i32, plane_offset: i32) -> vec4f {
-    var four = Four();
-    if offset >= 0 { four = load_0(offset + plane_offset); }
-    return vec4f(four);
 }
 
 fn finish_column(image: i32, made_plane: i32, position: vec2i, sums: array<vec4f, ${ROWS}>) {
@@ -53,7 +58,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let tile = tile_of(workgroup);
     let position = vec2i(tile.x * ${THREADS_X} + i32(thread.x),
                          (tile.y * ${THREADS_Y} + i32(thread.y)) * ${ROWS});
-    let first_plane = constants[params.core_table + tile.plane].x;
+    let first_plane = u32(constants[params.core_table + tile.plane].x);
     let patches = params.taps / vec2i(${PATCH_X}, ${PATCH_Y});
 #if PATCH_Y == 1
     let line_step = params.stride.y;
@@ -66,7 +71,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     var sum_${plane}_${row} = vec4f(0);
 #endfor
 #endfor
-    var weight = tile.plane * params.taps.x * params.taps.y * params.source_planes * ${PLANES};
+    var weight = u32(tile.plane * patches.x * patches.y) * params.source_planes * ${COLUMNS};
     for (var number = 0; number < patches.x * patches.y; number++) {
         let tap = vec2i(number % patches.x, number / patches.x);
         let corner = position * params.stride - params.pad + tap * params.dilation;
@@ -76,27 +81,33 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
                                                 corner.x + ${x} * params.dilation.x);
 #endfor
 #endfor
-        for (var plane = first_plane; plane < first_plane + params.source_planes; plane++) {
-            let plane_offset = plane * params.origins[0].w;
+        for (var done = 0u; done < params.source_planes; done += ${DEPTH}) {
+            let planes = min(params.source_planes - done, ${DEPTH});
+            stage(thread, weight, planes * ${COLUMNS});
+            weight += planes * ${COLUMNS};
+            for (var depth = 0u; depth < planes; depth++) {
+                let plane = first_plane + done + depth;
 #for x in 0..PATCH_X
 #for line in 0..LINES
-            let four_${line}_${x} = source_at(offset_${line}_${x}, plane_offset);
+                let four_${line}_${x} = vec4f(load_source(offset_${line}_${x}, plane));
 #endfor
 #endfor
 #for x in 0..PATCH_X
 #for y in 0..PATCH_Y
 #for plane in 0..PLANES
-            {
-                let matrix = weights[weight + ${(x * PATCH_Y + y) * PLANES + plane}];
+#define FIRST 4 * ((x * PATCH_Y + y) * PLANES + plane)
+                {
+                    let matrix = mat4x4f(staged[depth][${FIRST}], staged[depth][${FIRST + 1}],
+                                         staged[depth][${FIRST + 2}], staged[depth][${FIRST + 3}]);
 #for row in 0..ROWS
-                sum_${plane}_${row} =
-                    add_product(sum_${plane}_${row}, matrix, four_${row * ROW_STEP + y}_${x});
+                    sum_${plane}_${row} =
+                        add_product(sum_${plane}_${row}, matrix, four_${row * ROW_STEP + y}_${x});
+#endfor
+                }
+#endfor
+#endfor
 #endfor
             }
-#endfor
-#endfor
-#endfor
-            weight += ${PATCH_X * PATCH_Y * PLANES};
         }
     }
 
@@ -113,4 +124,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 #endfor
 #endfor
     }
+    report_overflow();
 }

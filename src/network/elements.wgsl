@@ -40,4 +40,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     let core = vec4f(0);
 #endif
     store(spot, finish(spot, per_channel_of(spot.plane), core));
+    report_overflow();
 }

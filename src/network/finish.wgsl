@@ -21,7 +21,7 @@ fn per_channel_of(plane: i32) -> PerChannel {
     return numbers;
 }
 
-// Channels past the last are made zero, since convolutions multiply them by a weight of zero.
+// Channels past the last are made zero: convolutions multiply them by zero, which keeps a NaN.
 fn finish(spot: Spot, per_channel: PerChannel, term_0: vec4f) -> vec4f {
 #define TENSOR FIRST_TENSOR
 #for i in 0..OPERANDS
@@ -35,14 +35,28 @@ fn finish(spot: Spot, per_channel: PerChannel, term_0: vec4f) -> vec4f {
 #for i in 0..INSTRUCTIONS
     let term_${1 + OPERANDS + i} = do_${OPERATION_${i}}(term_${FIRST_${i}}, term_${SECOND_${i}});
 #endfor
+#if FILLS_PLANES
+    let exists = vec4(true);
+#elif FEW_CHANNELS
+    // As a constant, this spares the work of the others.
+    let exists = vec4i(0, 1, 2, 3) < vec4i(${FEW_CHANNELS});
+#else
     let exists = 4 * spot.plane + vec4i(0, 1, 2, 3) < vec4i(params.channels);
+#endif
     return select(vec4f(0), term_${OUTCOME}, exists);
 }
 
+var<private> has_overflowed = false;
+
 // By the bits, since a compiler may assume that every float is finite.
-fn note_unless_finite(four: vec4f) {
-    const EXPONENT = vec4u(0x7f800000);
-    if any((bitcast<vec4u>(four) & EXPONENT) == EXPONENT) { atomicStore(&overflowed, 1u); }
+fn note_unless_finite(number: f32) {
+    const EXPONENT = 0x7f800000u;
+    has_overflowed |= (bitcast<u32>(number) & EXPONENT) == EXPONENT;
+}
+
+// A kernel's last call.
+fn report_overflow() {
+    if has_overflowed { atomicStore(&overflowed, 1u); }
 }
 
 fn store(spot: Spot, four: vec4f) {
@@ -50,8 +64,8 @@ fn store(spot: Spot, four: vec4f) {
     let pixel = params.result_start + spot.image * params.result_image_step +
                 spot.y * params.size.x + spot.x;
 #if FLAT_RESULT
-    note_unless_finite(four);
 #for lane in 0..4
+    note_unless_finite(four[${lane}]);
     if 4 * spot.plane + ${lane} < params.channels {
         result[pixel + (4 * spot.plane + ${lane}) * area] = four[${lane}];
     }
@@ -59,7 +73,7 @@ fn store(spot: Spot, four: vec4f) {
 #else
 #if HALF
     let larger = max(abs(four.xy), abs(four.zw));
-    if max(larger.x, larger.y) > 65504 { atomicStore(&overflowed, 1u); }
+    has_overflowed |= max(larger.x, larger.y) > 65504;
 #endif
     result[pixel + spot.plane * area] = Four(four);
 #endif

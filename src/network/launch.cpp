@@ -161,10 +161,10 @@ void add_winograd(Launch& launch, const Convolution& core, const WinogradShape& 
                                                  {"BANDS", shape.bands},
                                                  {"GROUPS", shape.groups},
                                                  {"DEPTH", shape.depth},
-                                                 {"PADDING", shape.padding},
+
                                                  {"WEIGHT_ROWS", shape.weight_rows()},
                                                  {"STAGED_ROWS", shape.staged_rows()}});
-    launch.params.source_planes = as_i32(planes_of(core.inputs));
+    launch.params.source_planes = as_u32(planes_of(core.inputs));
     add_tiles(launch, core, shape.across * shape.run, shape.bands * 4,
               ceil_div(launch.params.planes, shape.block_planes()));
 }
@@ -175,12 +175,13 @@ void add_direct(Launch& launch, const Convolution& core, const DirectLayout& lay
                           {{"THREADS_X", direct_threads_x},
                            {"THREADS_Y", direct_threads_y},
                            {"ROWS", layout.rows},
+                           {"DEPTH", layout.depth},
                            {"PLANES", layout.planes},
                            {"PATCH_Y", layout.patch_y},
                            {"PATCH_X", layout.patch_x},
                            {"ROW_STEP", layout.patch_y > 1 ? core.y.stride : 1},
                            {"SPREADS", core.y.spread * core.x.spread > 1}});
-    launch.params.source_planes = as_i32(layout.source_planes);
+    launch.params.source_planes = as_u32(layout.source_planes);
     for (const std::int64_t first : layout.first_planes) {
         launch.constants.push_back({as_i32(first)});
     }
@@ -214,9 +215,12 @@ Launch make_launch(const Program& program, const Step& step, const Memory& memor
                    const Tuning& tuning, Precision precision) {
     const Shape& shape = program.values[step.result].shape;
     const Addresses result(program, step.result);
-    Launch launch{
-        .defines = {{"HALF", precision == Precision::f16}, {"FLAT_RESULT", result.is_flat()}},
-        .result_buffer = memory.buffer_of[step.result]};
+    Launch launch{.defines = {{"HALF", precision == Precision::f16},
+                              {"CONVOLVES", std::holds_alternative<Convolution>(step.core)},
+                              {"FLAT_RESULT", result.is_flat()},
+                              {"FEW_CHANNELS", shape[1] < 4 ? shape[1] : 0},
+                              {"FILLS_PLANES", shape[1] % 4 == 0}},
+                  .result_buffer = memory.buffer_of[step.result]};
     StepParams& params = launch.params;
     params.images = as_i32(shape[0]);
     params.channels = as_i32(shape[1]);
@@ -230,6 +234,8 @@ Launch make_launch(const Program& program, const Step& step, const Memory& memor
     params.core_table = as_i32(std::ssize(launch.constants));
     double rate = resampling_rate;
     if (const auto* convolution = std::get_if<Convolution>(&step.core)) {
+        const Memory::Buffer& source = memory.buffers[memory.buffer_of[step.source.value]];
+        params.zeros = as_u32((source.bytes - Memory::zero_bytes) / element_bytes(precision));
         rate = add_convolution(launch, *convolution, step.source, tuning);
     } else {
         add_elements(launch, std::get_if<Resampling>(&step.core));

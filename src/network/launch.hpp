@@ -31,7 +31,8 @@ struct StepParams {
     std::int32_t images;
     std::int32_t channels;
     std::int32_t planes;
-    std::int32_t source_planes;
+    std::uint32_t source_planes;
+    std::uint32_t zeros;
     std::int32_t result_start;
     std::int32_t result_image_step;
     std::int32_t core_table;

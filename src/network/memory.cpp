@@ -33,6 +33,9 @@ int take_buffer(Memory& memory, FreeBuffers& free, const Value& home, std::int64
         memory.buffers[buffer].bytes = bytes;
         return buffer;
     }
+    if (home.kind != Value::Kind::constant) {
+        bytes = round_up(bytes, Memory::zero_bytes) + Memory::zero_bytes;
+    }
     if (home.kind == Value::Kind::constant || free.empty()) {
         memory.buffers.push_back({bytes, home.numbers});
         return static_cast<int>(memory.buffers.size()) - 1;

@@ -12,6 +12,8 @@ struct Memory {
     /// The caller's arrays.
     static constexpr int input = 0;
     static constexpr int output = 1;
+    /// The zeros that end each buffer of the plan's own, but for constants. Nothing writes there.
+    static constexpr std::int64_t zero_bytes = 16;
 
     struct Buffer {
         std::int64_t bytes = 0;

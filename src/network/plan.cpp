@@ -108,7 +108,7 @@ Array upload_bytes(const Device& device, std::span<const std::byte> bytes) {
 
 Array make_buffer(const Device& device, const Memory::Buffer& buffer) {
     if (!buffer.constant) {
-        return Array::empty(device, DType::u8, {buffer.bytes});
+        return Array::zeros(device, DType::u8, {buffer.bytes});
     }
     std::vector<float> reals(buffer.constant->size());
     for (std::size_t index = 0; index < reals.size(); ++index) {

@@ -8,6 +8,9 @@
 //   IN_RESULT     it shares the result's buffer, which WebGPU cannot also bind for reading
 // LISTED        four bits for each view: the axes whose moves are listed in `constants`
 // FLAT_RESULT   whether the result is row-major f32, as the network's output is
+// CONVOLVES     whether the step is a convolution
+// FILLS_PLANES  whether its channels are a multiple of four
+// FEW_CHANNELS  their number if that is less than four, and else 0
 #if HALF
 enable f16;
 alias Real = f16;
@@ -35,7 +38,8 @@ struct StepParams {
     images: i32,
     channels: i32,
     planes: i32,
-    source_planes: i32,
+    source_planes: u32,
+    zeros: u32,
     result_start: i32,
     result_image_step: i32,
     core_table: i32,
@@ -133,9 +137,16 @@ fn read_${t}(spot: Spot) -> vec4f {
 #endif
 #endfor
 
-// The offset of a pixel in the first plane of a convolution's source, or -1 where that is zero.
-fn source_offset(image: i32, y: i32, x: i32) -> i32 {
+#if CONVOLVES
+// The offset of a pixel in the first plane of the source. In padding it is past the buffer's end.
+fn source_offset(image: i32, y: i32, x: i32) -> u32 {
     let within = clamp(vec2i(x, y), vec2i(0), params.source_size - 1);
     let place = place_0(image, within.y, within.x);
-    return select(-1, place.x, all(within == vec2i(x, y)) && place.z == 0);
+    return select(params.zeros, u32(place.x), all(within == vec2i(x, y)) && place.z == 0);
 }
+
+// Each buffer ends with an element of zeros, so padding needs no branch.
+fn load_source(offset: u32, plane: u32) -> Four {
+    return load_0(i32(min(offset + plane * u32(params.origins[0].w), params.zeros)));
+}
+#endif

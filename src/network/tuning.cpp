@@ -7,20 +7,23 @@ namespace windrow::detail::network {
 
 bool WinogradShape::fits(const DeviceLimits& limits, Precision precision) const {
     return threads() <= std::min(limits.max_workgroup_threads, limits.max_workgroup_size[0]) &&
-           depth * staged_rows() * (run + padding) * element_bytes(precision) <=
+           depth * 6 * staged_rows() * (run + 1) * element_bytes(precision) <=
                limits.max_workgroup_memory_bytes;
 }
 
 Tuning tuning_for(DeviceClass kind, Precision precision) {
     const bool half = precision == Precision::f16;
-    // Run, planes, across, bands, groups, depth, padding and cost.
+    // Run, planes, across, bands, groups, depth and cost. The GPUs' were chosen on an H100.
+    if (kind == DeviceClass::large_registers && half) {
+        return {{{12, 1, 4, 1, 8, 2, 1}, {12, 1, 4, 2, 4, 1, 1.12}}, {4, 4, 9}};
+    }
     if (kind == DeviceClass::large_registers) {
-        return {{{8, 2, 4, 2, 4, half ? 2 : 1, 1, 1}, {8, 2, 4, 4, 2, 1, 1, 1.1}}, {4, 4, 9}};
+        return {{{6, 2, 8, 2, 4, 2, 1}, {6, 2, 4, 2, 2, 1, 1.16}}, {4, 4, 9}};
     }
     if (kind == DeviceClass::any_gpu) {
-        return {{{8, 2, 4, 2, 2, 1, 1, 1}}, {4, 2, 9}};
+        return {{{6, 2, 4, 2, 2, 1, 1}}, {4, 2, 9}};
     }
-    return {{{4, 2, 4, 1, 2, 1, 1, 1}}, {2, 2, 3}};
+    return {{{4, 1, 4, 2, 2, 1, 1}}, {2, 2, 3}};
 }
 
 Tuning tuning_for(const Device& device, Precision precision) {

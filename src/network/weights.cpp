@@ -11,7 +11,9 @@ namespace {
 
 // With fewer channels, staging and transforming cost more than the multiplications that they save.
 constexpr std::int64_t least_winograd_channels = 9;
-// The most loads that a thread of the direct kernel keeps offsets for.
+// The direct kernel has this many in workgroup memory at a time.
+constexpr std::int64_t staged_matrices = 64;
+// With a longer stride, the positions in a column have no loads to share.
 constexpr std::int64_t most_shared_stride = 2;
 
 std::int64_t phases_of(const Convolution& convolution) {
@@ -79,9 +81,10 @@ std::int64_t staged_planes(const Convolution& convolution, const WinogradShape& 
     return round_up(planes_of(convolution.inputs), shape.depth);
 }
 
-/// A thread's weights for one plane of the source go by tap, plane, and then four elements: one for
-/// each input in f32, and one for each output in f16. They are cut into rows of a run. Rows go by
-/// block of planes, plane of the source, their number, point and group.
+/// A thread's weights for one plane of the source go by tap, plane, and then four elements. In f32
+/// there is one for each input. In f16 there is one for each output, of the inputs 2, 3, 0 and 1.
+/// They are cut into rows of a run. Rows go by block of planes, plane of the source, point, their
+/// number, and group.
 void pack_winograd(const Convolution& convolution, const WinogradShape& shape, Precision precision,
                    std::vector<std::byte>& bytes) {
     const bool half = precision == Precision::f16;
@@ -98,13 +101,13 @@ void pack_winograd(const Convolution& convolution, const WinogradShape& shape, P
                 const std::int64_t element =
                     (((tap * shape.planes) + plane) * 4) + ((half ? output : input) % 4);
                 const std::int64_t row =
-                    (((sheet * shape.weight_rows()) + (element / shape.run)) * 6 * shape.groups) +
+                    (((sheet * 6 * shape.weight_rows()) + (element / shape.run)) * shape.groups) +
                     group;
                 std::int64_t index = (((row * shape.run) + (element % shape.run)) * 4) +
-                                     ((half ? input : output) % 4);
+                                     ((half ? input + 2 : output) % 4);
                 for (const double point : to_points(weight(0), weight(1), weight(2))) {
                     put(bytes, index, static_cast<float>(point), precision);
-                    index += shape.groups * shape.run * 4;
+                    index += shape.weight_rows() * shape.groups * shape.run * 4;
                 }
             }
         }
@@ -153,6 +156,7 @@ DirectLayout::DirectLayout(const Convolution& convolution, const DirectShape& mo
         patch_y = y.taps;
     }
     patch_x = patch_y * convolution.x.taps <= most.unrolled_taps ? convolution.x.taps : 1;
+    depth = std::max<std::int64_t>(staged_matrices / (patch_y * patch_x * planes), 1);
 
     for (std::int64_t made = 0; made < planes_of(convolution.outputs) * phases; made += planes) {
         const std::int64_t first = made / phases * 4;

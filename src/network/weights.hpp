@@ -19,6 +19,7 @@ struct DirectLayout {
     std::int64_t planes = 0;
     std::int64_t patch_y = 1;
     std::int64_t patch_x = 1;
+    std::int64_t depth = 0;
     std::int64_t source_planes = 0;          ///< That each block of planes reads,
     std::vector<std::int64_t> first_planes;  ///< and the first of them.
 };

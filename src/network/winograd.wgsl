@@ -16,8 +16,10 @@
 // A column is six rows of one plane, which one thread fetches and transforms.
 #define COLUMNS (WIDTH + 2) * BANDS * DEPTH
 #define COLUMNS_EACH (COLUMNS + THREADS - 1) / THREADS
-#define POINT_ROWS (ACROSS + 1) * BANDS
-#define WEIGHTS 6 * GROUPS * WEIGHT_ROWS * RUN
+#define PIXEL_ROWS (ACROSS + 1) * BANDS
+// The weights of a turn come in columns too, with one element for each point.
+#define SHEET_WEIGHTS GROUPS * WEIGHT_ROWS * RUN
+#define WEIGHTS SHEET_WEIGHTS * DEPTH
 #define WEIGHTS_EACH (WEIGHTS + THREADS - 1) / THREADS
 
 // The points are 0, A, -A, B, -B and infinity. These round better than 1 and 2.
@@ -27,9 +29,11 @@ const B = 1.5;
 // In the order in which they are staged. pack_winograd() in weights.cpp describes it.
 @group(0) @binding(4) var<storage, read> weights: array<Four>;
 
-// Rows of runs, and then of weights. wgpu clamps each index that is not constant, so the loads of a
-// row differ only in constants. The padding puts neighbouring rows in different banks.
-var<workgroup> staged: array<array<array<Four, ${RUN + PADDING}>, ${STAGED_ROWS}>, ${DEPTH}>;
+// For each plane and point, rows of runs and then of weights. wgpu clamps each index that is not
+// constant, so what a thread takes at once differs only in constants. A spare element
+// puts neighbouring rows in different banks.
+alias Rows = array<array<Four, ${RUN + 1}>, ${STAGED_ROWS}>;
+var<workgroup> staged: array<array<Rows, 6>, ${DEPTH}>;
 
 alias Column = array<Four, 6>;
 
@@ -60,8 +64,10 @@ alias Block = array<Four, 4>;
 // Even and odd inputs are summed apart. That suits paired arithmetic, and loses 3 dB less.
 struct Sum { x: vec2h, y: vec2h, z: vec2h, w: vec2h }
 
-fn add_pairs(sum: vec2h, block: Four, four: Four) -> vec2h {
-    return fma(block.zw, four.zw, fma(block.xy, four.xy, sum));
+// The weights have their pairs swapped. The factors are then in registers of different banks,
+// which NVIDIA's GPUs read at once.
+fn add_pairs(sum: vec2h, swapped: Four, four: Four) -> vec2h {
+    return fma(swapped.xy, four.zw, fma(swapped.zw, four.xy, sum));
 }
 
 fn add_product(sum: Sum, block: Block, four: Four) -> Sum {
@@ -83,6 +89,93 @@ fn add_product(sum: Sum, block: Block, four: Four) -> Sum {
 fn total(sum: Sum) -> Four { return sum; }
 #endif
 
+// Where a column goes in `staged`.
+struct Slot { depth: u32, row: u32, x: u32 }
+
+// What a thread fetches and stages in each turn. One that has less to do than the others fetches
+// the last column too, so that there is no branch to wait in.
+struct Share {
+    offsets: array<array<u32, 6>, ${COLUMNS_EACH}>,
+    pixel_slots: array<Slot, ${COLUMNS_EACH}>,
+    weight_offsets: array<u32, ${WEIGHTS_EACH}>,
+    weight_slots: array<Slot, ${WEIGHTS_EACH}>,
+}
+
+struct Fetched {
+    pixels: array<Column, ${COLUMNS_EACH}>,
+    weights: array<Column, ${WEIGHTS_EACH}>,
+}
+
+fn share_of(thread: u32, tile: Spot, turns: u32) -> Share {
+    var share = Share();
+#for c in 0..COLUMNS_EACH
+    {
+        let column = min(thread + ${c * THREADS}, ${COLUMNS - 1});
+        let x = column % ${WIDTH + 2};
+        let band = column / ${WIDTH + 2} % ${BANDS};
+        let corner =
+            vec2i(tile.x * ${WIDTH} + i32(x), (tile.y * ${BANDS} + i32(band)) * 4) - params.pad;
+#for row in 0..6
+        share.offsets[${c}][${row}] = source_offset(tile.image, corner.y + ${row}, corner.x);
+#endfor
+        share.pixel_slots[${c}] = Slot(column / ${(WIDTH + 2) * BANDS},
+                                       x / ${RUN} * ${BANDS} + band, x % ${RUN});
+    }
+#endfor
+#for w in 0..WEIGHTS_EACH
+    {
+        // From the last thread, which has the fewest pixels.
+        let column = min(${(w + 1) * THREADS - 1} - thread, ${WEIGHTS - 1});
+        let depth = column / ${SHEET_WEIGHTS};
+        let index = column % ${SHEET_WEIGHTS};
+        share.weight_offsets[${w}] =
+            (u32(tile.plane) * turns * ${DEPTH} + depth) * ${6 * SHEET_WEIGHTS} + index;
+        share.weight_slots[${w}] = Slot(depth, ${PIXEL_ROWS} + index / ${RUN}, index % ${RUN});
+    }
+#endfor
+    return share;
+}
+
+fn fetch(share: Share, turn: u32) -> Fetched {
+    var fetched = Fetched();
+#for c in 0..COLUMNS_EACH
+    // A plane past the last has weights of zero.
+    let plane_${c} = min(turn * ${DEPTH} + share.pixel_slots[${c}].depth, params.source_planes - 1);
+    fetched.pixels[${c}] = Column(
+#for row in 0..6
+        load_source(share.offsets[${c}][${row}], plane_${c}),
+#endfor
+    );
+#endfor
+#for w in 0..WEIGHTS_EACH
+    fetched.weights[${w}] = Column(
+#for point in 0..6
+        weights[share.weight_offsets[${w}] + turn * ${6 * WEIGHTS} + ${point * SHEET_WEIGHTS}],
+#endfor
+    );
+#endfor
+    return fetched;
+}
+
+fn put(slot: Slot, column: Column) {
+#for point in 0..6
+    staged[slot.depth][${point}][slot.row][slot.x] = column[${point}];
+#endfor
+}
+
+fn stage(fetched: Fetched, share: Share, thread: u32) {
+#for c in 0..COLUMNS_EACH
+    if ${(c + 1) * THREADS} <= ${COLUMNS} || thread + ${c * THREADS} < ${COLUMNS} {
+        put(share.pixel_slots[${c}], to_points(fetched.pixels[${c}]));
+    }
+#endfor
+#for w in 0..WEIGHTS_EACH
+    if ${(w + 1) * THREADS} <= ${WEIGHTS} || ${(w + 1) * THREADS - 1} - thread < ${WEIGHTS} {
+        put(share.weight_slots[${w}], fetched.weights[${w}]);
+    }
+#endfor
+}
+
 // Makes the four rows of one pixel of a run, from the points that the threads have staged.
 fn finish_column(tile: Spot, plane_in_group: i32, pixel: u32) {
     let run = pixel / ${RUN};
@@ -92,12 +185,12 @@ fn finish_column(tile: Spot, plane_in_group: i32, pixel: u32) {
     if x >= params.size.x || y >= params.size.y || plane >= params.planes { return; }
     let rows = from_points(Column(
 #for point in 0..6
-        staged[${point % DEPTH}][${point / DEPTH * LANES} + run][pixel % ${RUN}],
+        staged[run % ${DEPTH}][${point}][run / ${DEPTH}][pixel % ${RUN}],
 #endfor
     ));
 #if HALF
     // These two hold all six points. An activation could hide that one has overflowed.
-    note_unless_finite(rows[0] + rows[3]);
+    note_unless_finite(dot(rows[0] + rows[3], vec4f(1)));
 #endif
     let per_channel = per_channel_of(plane);
 #for row in 0..4
@@ -116,104 +209,64 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     if workgroup >= params.end_workgroup { return; }
     let tile = tile_of(workgroup);
     let turns = (params.source_planes + ${DEPTH - 1}) / ${DEPTH};
+    let share = share_of(thread, tile, turns);
 
-    // Each thread shares its pixels with one neighbour and its weights with another, which lets
-    // NVIDIA's GPUs serve twice as many loads at once.
+    // Each thread shares its pixels with one neighbour and its weights with another, so that
+    // workgroup memory serves more loads at once.
 #define PAIR 2 - GROUPS % 2
     let point = thread / ${LANES};
     let run = thread / ${PAIR} % ${RUNS};
     let group = thread % ${LANES} / ${PAIR * RUNS} * ${PAIR} + thread % ${PAIR};
-    let run_row = point * ${POINT_ROWS} + run;
-    let weight_row = ${6 * POINT_ROWS} + point * ${GROUPS} + group;
 
-#for c in 0..COLUMNS_EACH
-    let has_column_${c} = thread + ${c * THREADS} < ${COLUMNS};
-    let x_${c} = (thread + ${c * THREADS}) % ${WIDTH + 2};
-    let band_${c} = (thread + ${c * THREADS}) / ${WIDTH + 2} % ${BANDS};
-    let depth_${c} = (thread + ${c * THREADS}) / ${(WIDTH + 2) * BANDS};
-    let corner_${c} = vec2i(tile.x * ${WIDTH} + i32(x_${c}),
-                            (tile.y * ${BANDS} + i32(band_${c})) * 4) - params.pad;
-#for row in 0..6
-    let offset_${c}_${row} =
-        select(-1, source_offset(tile.image, corner_${c}.y + ${row}, corner_${c}.x), has_column_${c});
-#endfor
-    // Rows in the padding are never fetched, and stay zero.
-    var column_${c} = Column();
-#endfor
-#for depth in 0..DEPTH
-#for w in 0..WEIGHTS_EACH
-    var weight_${depth}_${w} = Four();
-#endfor
-#endfor
 #for plane in 0..PLANES
 #for x in 0..RUN
     var sum_${plane}_${x} = Sum();
 #endfor
 #endfor
-
-    for (var turn = 0; ; turn++) {
-        if turn < turns {
-#for c in 0..COLUMNS_EACH
-            // A plane past the last has weights of zero.
-            let plane_${c} = min(turn * ${DEPTH} + i32(depth_${c}), params.source_planes - 1);
-#for row in 0..6
-            if offset_${c}_${row} >= 0 {
-                column_${c}[${row}] = load_0(offset_${c}_${row} + plane_${c} * params.origins[0].w);
-            }
-#endfor
-#endfor
-            let first = u32(tile.plane * turns + turn) * ${DEPTH * WEIGHTS};
+    // Both orders fetch the next turn during this one. NVIDIA's compiler takes f16 vectors apart
+    // if they pass from turn to turn, and is short of registers in f32 if they do not.
+#if HALF
+    stage(fetch(share, 0), share, thread);
+#else
+    var next = fetch(share, 0);
+#endif
+    for (var turn = 0u; turn < turns; turn++) {
+#if HALF
+        let next = fetch(share, min(turn + 1, turns - 1));
+#else
+        workgroupBarrier();
+        stage(next, share, thread);
+        if turn + 1 < turns { next = fetch(share, turn + 1); }
+#endif
+        workgroupBarrier();
 #for depth in 0..DEPTH
-#for w in 0..WEIGHTS_EACH
-            if ${(w + 1) * THREADS} <= ${WEIGHTS} || thread + ${w * THREADS} < ${WEIGHTS} {
-                weight_${depth}_${w} = weights[first + thread + ${depth * WEIGHTS + w * THREADS}];
-            }
-#endfor
-#endfor
-        }
-
-        if turn > 0 {
-#for depth in 0..DEPTH
+        {
 #for x in 0..RUN + 2
-            let four_${depth}_${x} = staged[${depth}][run_row + ${x / RUN * BANDS}][${x % RUN}];
+            let four_${x} = staged[${depth}][point][run + ${x / RUN * BANDS}][${x % RUN}];
 #endfor
 #for tap in 0..3
 #for plane in 0..PLANES
-            {
-                let block = Block(
+            let block_${tap}_${plane} = Block(
 #for w in (tap * PLANES + plane) * 4..(tap * PLANES + plane + 1) * 4
-                    staged[${depth}][weight_row + ${w / RUN * 6 * GROUPS}][${w % RUN}],
+                staged[${depth}][point][group + ${PIXEL_ROWS + w / RUN * GROUPS}][${w % RUN}],
 #endfor
-                );
-#for x in 0..RUN
-                sum_${plane}_${x} = add_product(sum_${plane}_${x}, block, four_${depth}_${x + tap});
+            );
 #endfor
-            }
+#endfor
+#for x in 0..RUN + 2
+#for to in max(x - 2, 0)..min(x + 1, RUN)
+#for plane in 0..PLANES
+            sum_${plane}_${to} =
+                add_product(sum_${plane}_${to}, block_${x - to}_${plane}, four_${x});
 #endfor
 #endfor
 #endfor
         }
-        if turn == turns { break; }
-
+#endfor
+#if HALF
         workgroupBarrier();
-#for c in 0..COLUMNS_EACH
-        if has_column_${c} {
-            let points = to_points(column_${c});
-            let row = x_${c} / ${RUN} * ${BANDS} + band_${c};
-#for point in 0..6
-            staged[depth_${c}][row + ${point * POINT_ROWS}][x_${c} % ${RUN}] = points[${point}];
-#endfor
-        }
-#endfor
-#for w in 0..WEIGHTS_EACH
-        if ${(w + 1) * THREADS} <= ${WEIGHTS} || thread + ${w * THREADS} < ${WEIGHTS} {
-            let index = thread + ${w * THREADS};
-#for depth in 0..DEPTH
-            staged[${depth}][${6 * POINT_ROWS} + index / ${RUN}][index % ${RUN}] = weight_${depth}_${w};
-#endfor
-        }
-#endfor
-        workgroupBarrier();
+        stage(next, share, thread);
+#endif
     }
 
 #for plane in 0..PLANES
@@ -221,13 +274,12 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     var total_${plane}_${x} = total(sum_${plane}_${x});
 #endfor
 #endfor
-    let row = point / ${DEPTH} * ${LANES} + (group * ${BANDS} + run % ${BANDS}) * ${ACROSS} +
-              run / ${BANDS};
+    let row = (group * ${BANDS} + run % ${BANDS}) * ${ACROSS} + run / ${BANDS};
     // Real loops, so that the arithmetic of finish() is compiled once for all planes.
     for (var plane = 0; plane < ${PLANES}; plane++) {
         workgroupBarrier();
 #for x in 0..RUN
-        staged[point % ${DEPTH}][row][${x}] = total_0_${x};
+        staged[row % ${DEPTH}][point][row / ${DEPTH}][${x}] = total_0_${x};
 #for plane in 1..PLANES
         total_${plane - 1}_${x} = total_${plane}_${x};
 #endfor
@@ -237,4 +289,5 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
             finish_column(tile, plane, pixel);
         }
     }
+    report_overflow();
 }

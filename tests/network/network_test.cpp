@@ -109,10 +109,11 @@ TEST(Kernels, TheShapesForAnyGpuFitTheDefaultLimits) {
     }
 }
 
-TEST(Kernels, FoldMoreWorkgroupsThanOneAxisHolds) {
+TEST(Kernels, ComeInPartsWhereOneDispatchCannotHoldThem) {
     const Tuning tuning = tuning_for(DeviceClass::software, Precision::f32);
-    expect_definition(restricted_gpu(), {9, 9}, {1, 9, 90, 70}, Precision::f32, tuning);
-    expect_definition(restricted_gpu(), {1, 1}, {1, 1, 1100, 3}, Precision::f32, tuning);
+    const std::int64_t images = (restricted_workgroups * restricted_workgroups) + 70;
+    expect_definition(restricted_gpu(), {9, 9}, {images / 2, 9, 1, 2}, Precision::f32, tuning);
+    expect_definition(restricted_gpu(), {1, 1}, {images, 1, 2, 1}, Precision::f32, tuning);
 }
 
 Network chain(int layers) {
@@ -182,7 +183,7 @@ TEST(Plan, NotesAnOverflowThatAnActivationHides) {
     EXPECT_TRUE(overflows(copy, std::numeric_limits<float>::quiet_NaN()));
 }
 
-TEST(Fuse, ADenseLayerWithItsActivationAndResidualIsOneStep) {
+TEST(Fuse, ActivationsResidualsAndConcatenationsTakeNoStepOfTheirOwn) {
     const std::string graph = Layer{3, 8}.nodes("x", "a") + Layer{8, 4}.nodes("a", "b") +
                               node("Sigmoid", {"b"}, "c") + node("Mul", {"b", "c"}, "d") +
                               node("Concat", {"a", "d"}, "e") + Layer{12, 8}.nodes("e", "f") +
@@ -192,7 +193,7 @@ TEST(Fuse, ADenseLayerWithItsActivationAndResidualIsOneStep) {
     EXPECT_EQ(program.steps.size(), 4);  // The input becomes planes, and then three layers.
 }
 
-TEST(Reader, EveryTruncationIsAnErrorOrAModel) {
+TEST(Reader, EveryTruncationIsAnError) {
     const std::string bytes = model(Layer{1, 1}.nodes("x", "y"));
     // Without its last field it only lacks an opset.
     for (std::size_t size = 0; size + 4 < bytes.size(); ++size) {
