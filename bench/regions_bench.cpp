@@ -48,7 +48,7 @@ void add_cut() {
             return std::vector{regions.labels(), tree.cut(regions.count() / 10).labels()};
         };
     };
-    add_gpu("MergeTree.cut", setup, picture().width * picture().height * 8);
+    add_gpu("MergeTree.cut", setup, std::int64_t{3840} * 2160 * 8);
     add_cpu("MergeTree.cut", setup);
 }
 
