@@ -228,8 +228,10 @@ TEST(ReleasedStructs, OfTilesAndModels) {
                    Member{&MapOptions::cut, CutOptions()}, Member{&MapOptions::blend, Blend::trim},
                    Member{&MapOptions::batch_size, Int{8}},
                    Member{&MapOptions::check_finite, true});
+    // The provider's default was "cpu". Naming one now asks for ONNX Runtime on a GPU too, so the
+    // default names none, and wherever ONNX Runtime runs a model it still takes "cpu".
     expect_members(
-        ModelOptions(), Member{&ModelOptions::provider, Text("cpu")},
+        ModelOptions(), Member{&ModelOptions::provider, Text()},
         Member{&ModelOptions::provider_options, Texts()}, Member{&ModelOptions::threads, 0},
         Member{&ModelOptions::range, std::optional<double>()},
         Member{&ModelOptions::mean, Doubles()}, Member{&ModelOptions::deviation, Doubles()},
