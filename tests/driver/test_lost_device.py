@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from tiny_models import doubler
 
 DRIVER = Path(__file__).resolve().parents[2] / "build/strict_driver.json"
 FFMPEG = [Path(sys.executable).with_name("ffmpeg"), "-v", "error"]
@@ -72,6 +73,13 @@ def test_mode_auto_finishes_a_picture_on_the_cpu(windrow, photo, tmp_path):
     assert "panicked" not in result.stderr
     windrow(*line, "-o", "cpu.tif", "--mode", "cpu")
     assert (tmp_path / "auto.tif").read_bytes() == (tmp_path / "cpu.tif").read_bytes()
+
+
+def test_mode_auto_runs_a_model_again_on_the_cpu(windrow, photo, photo_file, tmp_path):
+    line = ("upscale", photo_file, "-o", "out.png", "--model", doubler(tmp_path))
+    (file,) = windrow.report(*line, env=driver("submit 2"))["files"]
+    assert (file["fell_back"], file["model_runtime"]) == (True, "onnxruntime")
+    assert np.array_equal(Image.open(tmp_path / "out.png"), photo.repeat(2, 0).repeat(2, 1))
 
 
 def test_mode_auto_finishes_a_video_on_the_cpu(windrow, tmp_path):
