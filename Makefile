@@ -5,7 +5,7 @@ CXX_FILES = $(shell find include src cli python tests bench examples \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
 .PHONY: demo build test sanitize fuzz build-sanitized lint format bench chart environment configure
-.PHONY: test-strict package conda-package test-install
+.PHONY: bench-networks test-strict package conda-package test-install
 
 demo: configure
 	$(BIN)/cmake --build --preset release --target windrow_cli windrow_python
@@ -64,6 +64,10 @@ bench: configure build/peers
 	-if command -v nvcc && command -v nvidia-smi; then \
 		$(BIN)/cmake -S bench/cub -B build/cub && $(BIN)/cmake --build build/cub; fi
 	PYTHONPATH=build/python:build/peers $(BIN)/python bench/run.py --json build/bench.json $(BENCH_FLAGS)
+
+bench-networks: configure build/peers
+	$(BIN)/cmake --build --preset release --target run-network
+	PYTHONPATH=build/peers $(BIN)/python bench/networks/compare.py --rrdb 23 --json build/networks.json $(MODELS)
 
 chart: build/plotting
 	PYTHONPATH=$< $(BIN)/python bench/chart.py build/bench.json docs/images/speed.svg

@@ -100,7 +100,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--size", type=int, nargs=2, default=(960, 540), metavar=("WIDTH", "HEIGHT")
     )
-    parser.add_argument("--seconds", type=float, default=2, help="for each timing")
+    parser.add_argument("--seconds", type=float, default=1.5, help="for each timing")
     parser.add_argument("--program", type=Path, default=PROGRAM, help="run-network")
     parser.add_argument("--json", type=Path, help="also write the rows, with each step's time")
     return parser.parse_args()

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-from onnx import TensorProto, helper, numpy_helper, save
+from onnx import NodeProto, TensorProto, helper, numpy_helper, save
 
 FEATURES = 64
 GROWTH = 32
@@ -11,7 +11,8 @@ GROWTH = 32
 
 def write_rrdb(path: Path, blocks: int = 23) -> Path:
     random = np.random.default_rng(1)
-    nodes, constants = [], []
+    nodes: list[NodeProto] = []
+    constants: list[TensorProto] = []
 
     def node(operator: str, *inputs: str, **attributes: object) -> str:
         name = f"v{len(nodes)}"

@@ -30,8 +30,8 @@ const B = 1.5;
 @group(0) @binding(4) var<storage, read> weights: array<Four>;
 
 // For each plane and point, rows of runs and then of weights. wgpu clamps each index that is not
-// constant, so what a thread takes at once differs only in constants. A spare element
-// puts neighbouring rows in different banks.
+// constant, so what a thread takes at once differs only in constants. A spare element puts
+// neighbouring rows in different banks.
 alias Rows = array<array<Four, ${RUN + 1}>, ${STAGED_ROWS}>;
 var<workgroup> staged: array<array<Rows, 6>, ${DEPTH}>;
 

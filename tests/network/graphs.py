@@ -1,23 +1,14 @@
 """Builds ONNX graphs of any form: `g.Conv(x, weights, pads=[1] * 4)` adds a node."""
 
 import numpy as np
-from tiny_models import constant, declaration, field, fields, varint
-
-
-def floats(number, values):
-    return b"".join(varint(number << 3 | 5) + np.float32(value).tobytes() for value in values)
+import tiny_models
+from tiny_models import constant, declaration, field, fields
 
 
 def attribute(name, value):
     if isinstance(value, np.ndarray):
-        body, kind = field(5, constant("", value)), 4
-    elif isinstance(value, list):
-        body, kind = fields(8, value), 7
-    elif isinstance(value, float):
-        body, kind = floats(2, [value]), 1
-    else:
-        body, kind = (field(3, value), 2) if isinstance(value, int) else (field(4, value), 3)
-    return field(1, name) + body + field(20, kind)
+        return field(1, name) + field(5, constant("", value)) + field(20, 4)
+    return tiny_models.attribute(name, value)
 
 
 class Graph:

@@ -311,3 +311,26 @@ def test_moves_of_any_kind_compose(agrees, seed):
         return x
 
     agrees(build, (2, 4, 3, 6))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_convolutions_of_any_form(agrees, seed):
+    random = np.random.default_rng(seed)
+
+    def some(low, high, count):
+        return random.integers(low, high, count, endpoint=True).tolist()
+
+    group = int(random.choice([1, 1, 2, 3, 5]))
+    inputs, outputs = (group * count for count in some(1, 24 // group, 2))
+    kernel = some(1, 5, 2) if seed % 4 else [3, 3]
+    options = {"group": group, "pads": some(0, 2, 4)}
+    if seed % 4:
+        options |= {"strides": some(1, 3, 2), "dilations": some(1, 2, 2)}
+
+    def build(g, x):
+        if random.integers(2):
+            return g.conv(x, inputs, outputs, kernel, **options)
+        weights = g.normal(inputs, outputs // group, *kernel)
+        return g.ConvTranspose(x, weights, g.normal(outputs), **options)
+
+    agrees(build, (*some(1, 2, 1), inputs, *some(9, 40, 2)))
