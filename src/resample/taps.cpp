@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace windrow::detail {
 namespace {
@@ -60,6 +61,9 @@ Taps::Taps(std::int64_t source_size, std::int64_t size, ResizeMethod method) {
     stride_ = header + std::min(static_cast<std::int64_t>(2 * radius) + 1, source_size);
     table_.resize(size * stride_);
 
+    // Away from the border the weights repeat, and their sines take longer than a GPU's passes.
+    const std::int64_t period = size / std::gcd(size, source_size);
+    const std::int64_t source_period = source_size / std::gcd(size, source_size);
     std::vector<double> running(most());
     for (std::int64_t pixel = 0; pixel < size; ++pixel) {
         const double centre = ((static_cast<double>(pixel) + 0.5) * ratio) - 0.5;
@@ -67,15 +71,21 @@ Taps::Taps(std::int64_t source_size, std::int64_t size, ResizeMethod method) {
         const auto end =
             std::min<std::int64_t>(std::llround(std::ceil(centre + radius)), source_size);
         const std::int64_t count = std::min(end - first, most());
+        std::int32_t* const entry = &table_[pixel * stride_];
+        entry[0] = static_cast<std::int32_t>(first);
+        entry[1] = static_cast<std::int32_t>(count);
+        if (const std::int64_t earlier = pixel - period;
+            earlier >= 0 && this->first(earlier) + source_period == first &&
+            this->count(earlier) == count) {
+            std::copy_n(weights(earlier), count, entry + header);
+            continue;
+        }
+
         double total = 0;
         for (std::int64_t tap = 0; tap < count; ++tap) {
             total += filter.weight(std::abs(static_cast<double>(first + tap) - centre));
             running[tap] = total;
         }
-
-        std::int32_t* const entry = &table_[pixel * stride_];
-        entry[0] = static_cast<std::int32_t>(first);
-        entry[1] = static_cast<std::int32_t>(count);
         // Rounding the running sum, and not each weight, keeps the total exact: flat stays flat.
         std::int32_t given = 0;
         for (std::int64_t tap = 0; tap < count; ++tap) {
