@@ -42,9 +42,13 @@ def reference(model: Path, tensor: Tensor) -> Tensor:
 def time_windrow(model: Path, tensor: Tensor, args: argparse.Namespace) -> tuple[list[Row], Tensor]:
     """Also returns the result to hold others to."""
 
+    shape = {"winograd": args.winograd} if args.winograd else {}
+
     def timed(precision: str) -> tuple[Tensor, Row]:
         with started(args.program, os.environ | NO_SHADER_CACHE) as runner:
-            result, row = runner.run(model, tensor, precision=precision, seconds=args.seconds)
+            result, row = runner.run(
+                model, tensor, precision=precision, seconds=args.seconds, **shape
+            )
         return result, row | {
             "runtime": "Windrow",
             "mode": precision,
@@ -101,6 +105,9 @@ def parse_arguments() -> argparse.Namespace:
         "--size", type=int, nargs=2, default=(960, 540), metavar=("WIDTH", "HEIGHT")
     )
     parser.add_argument("--seconds", type=float, default=1.5, help="for each timing")
+    parser.add_argument(
+        "--winograd", type=int, nargs=6, metavar="N", help="a shape of the 3x3 kernel"
+    )
     parser.add_argument("--program", type=Path, default=PROGRAM, help="run-network")
     parser.add_argument("--json", type=Path, help="also write the rows, with each step's time")
     return parser.parse_args()

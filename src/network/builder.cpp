@@ -161,7 +161,8 @@ Builder::Builder(std::int64_t constant_elements)
     : bytes_left_(free_bytes + (constant_elements * bytes_per_constant_element)) {}
 
 void Builder::charge(std::int64_t bytes) {
-    if ((bytes_left_ -= bytes) < 0) {
+    bytes_left_ -= bytes;
+    if (bytes_left_ < 0) {
         fail(ErrorCode::model, "its constants would take an absurd amount of memory");
     }
 }

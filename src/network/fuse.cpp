@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <optional>
+#include <ranges>
 
 #include "network/program.hpp"
 
@@ -58,11 +59,11 @@ public:
 
     /// From the last step back, so that both arms of a fork are in before its stem is looked at.
     void run() {
-        for (auto step = program_.steps.rbegin(); step != program_.steps.rend(); ++step) {
-            if (step->result >= 0 && !is_kept(step->result) && reads_[step->result] == 0) {
-                remove(*step);
+        for (Step& step : std::views::reverse(program_.steps)) {
+            if (step.result >= 0 && !is_kept(step.result) && reads_[step.result] == 0) {
+                remove(step);
             }
-            while (step->result >= 0 && take_in_a_maker(*step)) {
+            while (step.result >= 0 && take_in_a_maker(step)) {
             }
         }
         std::erase_if(program_.steps, [](const Step& step) { return step.result < 0; });

@@ -279,7 +279,8 @@ private:
         });
         std::int64_t count = 1;
         for (const std::int64_t side : shape) {
-            if ((count *= side) > max_side) {
+            count *= side;
+            if (count > max_side) {
                 fail(ErrorCode::model, "the tensor \"", name, "\" has the absurd shape ", shape);
             }
         }
@@ -323,14 +324,16 @@ private:
             if (key == "location") {
                 location = value;
             } else if (key == "offset") {
-                const char* const end = value.data() + value.size();
-                if (const auto [stop, error] = std::from_chars(value.data(), end, offset);
+                const char* const end = std::to_address(value.end());
+                if (const auto [stop, error] =
+                        std::from_chars(std::to_address(value.begin()), end, offset);
                     error != std::errc() || stop != end) {
                     fail(ErrorCode::model, "its external data has the offset ", printable(value));
                 }
             }
         });
-        if ((external_bytes_ += length) > max_file_bytes) {
+        external_bytes_ += length;
+        if (external_bytes_ > max_file_bytes) {
             fail(ErrorCode::model, "it has more than ", max_file_bytes, " bytes of external data");
         }
         try {
