@@ -210,8 +210,10 @@ Backdrop find_backdrop(const Scene& scene, const Painting& painting) {
         backdrop.color = painting.paints[paint].color;
     }
     if (std::ranges::count(backdrop.paints, true) == 0) {
-        backdrop.paints.clear();
+        return {backdrop.color, {}};
     }
+    const auto is_backdrop = [&](Cell at) -> bool { return backdrop.paints[painting.labels[at]]; };
+    backdrop.share_of_edge = 1.0 * std::ranges::count_if(edge, is_backdrop) / std::ssize(edge);
     return backdrop;
 }
 

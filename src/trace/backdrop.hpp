@@ -8,6 +8,7 @@ namespace windrow::detail::tracing {
 struct Backdrop {
     Color color;               ///< Its commonest along the picture's edge.
     std::vector<bool> paints;  ///< Whether each paint is part of it, wherever that paint is.
+    double share_of_edge = 0;
 };
 
 /// Follows one colour, or shading that is as smooth as a quadratic, from the picture's edge

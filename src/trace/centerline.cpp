@@ -16,6 +16,8 @@ namespace {
 constexpr double stroke_tolerance = 0.12;
 /// With no line to tell a pen's radius, a picture is this many of them long.
 constexpr double radii_in_picture = 128;
+/// What is thinner is a sliver beside an edge, which shows in no picture but a pen would draw.
+constexpr double thinnest = 0.15;
 /// Plotting software drops a stroke of no length.
 constexpr double dot_length = 0.02;
 
@@ -66,8 +68,7 @@ void add_pens(const Fill& fill, std::vector<Stroke>& strokes, std::vector<Path>&
         const bool fits = nearest != pens.end() && miss(*nearest) <= (0.12 * stroke->width) + 0.2;
         pen_of[stroke - strokes.data()] = fits ? nearest - pens.begin() : std::ssize(pens);
         if (!fits) {
-            constexpr double thinnest = 0.1;
-            pens.push_back({fill, {}, std::max(stroke->width, thinnest)});
+            pens.push_back({fill, {}, stroke->width});
         }
     }
     for (std::size_t i = 0; i < strokes.size(); ++i) {
@@ -114,6 +115,8 @@ std::vector<Path> centerline_paths(const Scene& scene, Painting painting, Colori
                 Swellings swellings = take_swellings(skeletons[i], calipers, pen_radius);
                 strokes[i] = find_strokes(skeletons[i], calipers,
                                           stroke_tolerance * scene.coarseness * scene.softness);
+                std::erase_if(strokes[i],
+                              [](const Stroke& stroke) { return stroke.width < thinnest; });
                 for (const Disc& dot : swellings.dots) {
                     strokes[i].push_back({{dot.at, {line_to(dot.at)}}, 2 * dot.radius});
                 }

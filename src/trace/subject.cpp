@@ -12,6 +12,8 @@ namespace {
 constexpr float palette_reach = 64;
 /// Of the contrast that is usual for a fill. What has less is a smudge on the background.
 constexpr double faintest_ink = 0.3;
+/// A background that has less of the edge may have been mistaken, as in a photo.
+constexpr double plain_share_of_edge = 0.7;
 
 bool is_clear(Rgba color) { return color.a == 0; }
 
@@ -118,6 +120,9 @@ Coloring color_subject(const Scene& scene, const Painting& painting, const Trace
     if (!found && backdrop.color.a > 0) {
         notes.emplace_back(
             "no background was removed: no one colour runs along the picture's edge");
+    } else if (asked && found && backdrop.share_of_edge < plain_share_of_edge) {
+        notes.push_back("the background was taken to be " + hex_of(to_rgba(backdrop.color)) +
+                        ", but much of the picture's edge has other colours, which stay");
     }
 
     const std::vector<double> areas = areas_of(painting);

@@ -121,7 +121,9 @@ def test_transparency_is_the_only_background_of_a_picture_that_has_it():
 @pytest.mark.parametrize("turns", range(4))
 def test_of_two_colours_that_share_the_edge_one_stays(turns):
     halves = np.rot90(np.kron([[0, 255]], np.ones((40, 20))).astype("u1"), turns)
-    assert opacity(wr.trace(halves, remove_background=True)).mean() == 0.5
+    drawing = wr.trace(halves, remove_background=True)
+    assert opacity(drawing).mean() == 0.5
+    assert "other colours" in drawing.notes[0]
 
 
 def test_a_picture_with_no_background_says_so():
@@ -319,7 +321,9 @@ def test_python_and_the_command_agree(windrow, tmp_path):
 
 
 def test_centre_lines_of_a_photographed_signature_cover_its_ink():
-    drawing = wr.trace(photographed(scribble()), centerline=True)
+    jpeg = io.BytesIO()
+    Image.fromarray(photographed(scribble())).save(jpeg, "JPEG", quality=85)
+    drawing = wr.trace(Image.open(jpeg), centerline=True)
     assert sum(len(path.contours) for path in drawing.paths) == 2
     assert overlap(opacity(drawing) > 0.5, ink_of(scribble())) > 0.8
 
