@@ -142,10 +142,14 @@ Shape as_rank_4(const Shape& shape) {
     }
 }
 
-View must_reshape(const View& view, const Shape& shape) {
+void require_elements(const Shape& shape) {
     if (element_count(shape) == 0) {
         fail(ErrorCode::model, "it would make an empty tensor, of shape ", shape);
     }
+}
+
+View must_reshape(const View& view, const Shape& shape) {
+    require_elements(shape);
     std::optional<View> result = reshaped(view, shape);
     if (!result) {
         fail(ErrorCode::unsupported, "a change of shape from ", view.shape(), " to ", shape);
@@ -170,8 +174,8 @@ void Builder::charge(std::int64_t bytes) {
 int Builder::add_value(Value value) {
     charge(sizeof(Value) + sizeof(Step));
     const auto index = static_cast<int>(program_.values.size());
-    if (element_count(value.shape) == 0 && value.kind != Value::Kind::constant) {
-        fail(ErrorCode::model, "it would make an empty tensor, of shape ", value.shape);
+    if (value.kind != Value::Kind::constant) {
+        require_elements(value.shape);
     }
     value.home = index;
     value.planes_at_home = planes_of(value.shape[1]);
@@ -240,6 +244,7 @@ SharedNumbers Builder::numbers(const View& view) {
 }
 
 Operand Builder::operand(const View& view) {
+    require_elements(view.shape());
     const auto& axes = view.axes;
     if (!is_constant(view) ||
         !(axes[0].stands_still() && axes[2].stands_still() && axes[3].stands_still())) {

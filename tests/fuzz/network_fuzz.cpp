@@ -103,12 +103,12 @@ std::string any_model(Choices choose) {
 }
 
 /// Everything that a plan does on the host.
-void prepare(std::string_view bytes) {
+void prepare(std::string_view bytes, const Shape& input = {1, 4, 6, 8}) {
     constexpr std::int64_t most_bytes = 1 << 20;
     try {
         Graph graph = read_onnx(bytes, {});
         graph.unsupported = first_unsupported(graph);
-        Program program = lower(graph, {1, 4, 6, 8});
+        Program program = lower(graph, input);
         fuse(program);
         const Memory memory = plan_memory(program, Precision::f16);
         if (std::ranges::max(memory.buffers, {}, &Memory::Buffer::bytes).bytes > most_bytes) {
@@ -133,7 +133,8 @@ void prepare(std::string_view bytes) {
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     const std::string_view bytes(reinterpret_cast<const char*>(data), size);
-    prepare(bytes);
+    // A shape that real models take, so that small ones can seed the corpus.
+    prepare(bytes, {1, 3, 24, 32});
     std::string model = any_model({bytes});
     prepare(model);
     // The same with one byte damaged, which takes the reader further than noise does.

@@ -226,6 +226,12 @@ TEST(Reader, NamesWhatTheExecutorLacks) {
     EXPECT_EQ(inferred.why, "the operator Conv with an argument that depends on the picture");
 }
 
+TEST(Reader, AnEmptyOutputIsAnError) {
+    const std::string graph = floats("none", {0, 4}, {}) + node("Identity", {"none"}, "y");
+    const Inferred inferred = parsed(model(graph)).infer({1, 3, 8, 8});
+    EXPECT_NE(inferred.why.find("an empty tensor"), std::string::npos) << inferred.why;
+}
+
 TEST(Reader, ASmallFileCannotAskForMuchMemory) {
     const std::string graph = integers("sides", {1 << 15, 1 << 15}) +
                               node("ConstantOfShape", {"sides"}, "zeros") +
