@@ -158,6 +158,16 @@ Borders find_borders(const Labels& labels, const Faces& faces) {
     return BorderWalker(labels, faces).walk_all();
 }
 
+std::vector<std::size_t> Borders::perimeters(std::size_t faces) const {
+    std::vector<std::size_t> sums(faces);
+    for (Side side = 0; side < 2 * chains.size(); ++side) {
+        if (owner(side) != none) {
+            sums[owner(side)] += chains[side / 2].step_count;
+        }
+    }
+    return sums;
+}
+
 std::vector<Loop> Borders::loops(std::span<const std::uint32_t> group_of_face) const {
     const auto group = [&](std::uint32_t face) {
         return face == none ? none : group_of_face[face];

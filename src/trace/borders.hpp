@@ -53,6 +53,9 @@ struct Borders {
     }
     [[nodiscard]] std::uint32_t neighbour(Side side) const { return owner(side ^ 1); }
 
+    /// Of each face, in steps.
+    [[nodiscard]] std::vector<std::size_t> perimeters(std::size_t faces) const;
+
     /// The loops around groups of faces. Those of the group `none` are left out.
     [[nodiscard]] std::vector<Loop> loops(std::span<const std::uint32_t> group_of_face) const;
 };

@@ -27,7 +27,12 @@ inline float dot(Color p, Color q) { return (p.r * q.r) + (p.g * q.g) + (p.b * q
 inline float squared_distance(Color p, Color q) { return dot(p - q, p - q); }
 inline float distance(Color p, Color q) { return std::sqrt(squared_distance(p, q)); }
 inline float luma(Color c) { return (0.299F * c.r) + (0.587F * c.g) + (0.114F * c.b); }
+inline float chroma_of(Color c) {
+    return std::sqrt(((c.r - luma(c)) * (c.r - luma(c))) + ((c.b - luma(c)) * (c.b - luma(c))));
+}
 inline Color blend(Color p, Color q, float share) { return p + ((q - p) * share); }
+
+inline Color times(Color p, Color q) { return {p.r * q.r, p.g * q.g, p.b * q.b, p.a * q.a}; }
 
 /// From an 8-bit RGBA pixel, red lowest, that is not premultiplied.
 inline Color unpack(std::uint32_t pixel) {

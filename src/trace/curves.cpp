@@ -129,7 +129,9 @@ private:
     /// How far the leg's tangent at its end may be from that of a smooth curve that it stands
     /// for.
     [[nodiscard]] double play(const Leg& leg) const {
-        return (leg.straight() ? 14 : 28) * tolerance(leg) / (extent(leg) + 1e-6);
+        constexpr double none_to_speak_of = 1e-4;
+        return leg.exact ? none_to_speak_of
+                         : (leg.straight() ? 14 : 28) * tolerance(leg) / (extent(leg) + 1e-6);
     }
 
     [[nodiscard]] Point gap_between(const Leg& before, const Leg& after) const {
@@ -151,7 +153,9 @@ private:
         constexpr double parallel = 0.06;
         const double reach =
             opening < parallel ? 0 : std::min({blur / opening, 3.0, extent(before), extent(after)});
-        const bool cap = before.first == before.last || after.first == after.last;
+        // These legs end short of their corners.
+        const bool cap =
+            before.first == before.last || after.first == after.last || before.exact || after.exact;
         if (distance(at, gap) > std::max(reach, cap ? 2 : 0.6 + (1.2 * square(opening))) ||
             distance(before.nearest(at), after.nearest(at)) > 0.05) {
             return {};
@@ -169,9 +173,9 @@ private:
             const bool between =
                 ring_ ? kept.size() + legs_.size() - i > 3 : i > 0 && i + 1 < legs_.size();
             const double size = extent(leg);
-            const bool blurred = between && size < 1.6 + (4 * std::min(tolerance(leg), 0.3)) &&
-                                 size < std::min(extent(before), extent(after)) &&
-                                 tip(before, after);
+            const bool blurred =
+                between && !leg.exact && size < 1.6 + (4 * std::min(tolerance(leg), 0.3)) &&
+                size < std::min(extent(before), extent(after)) && tip(before, after);
             if (!blurred) {
                 kept.push_back(leg);
             }
@@ -217,7 +221,18 @@ private:
 
     /// Adds the knots between `before` and the leg of this index, the likelier first.
     void add_knots(const Leg& before, int leg) {
+        const std::size_t first = nodes_.size();
+        offer_knots(before, leg);
+        nodes_[first].required |= before.exact || legs_[leg].exact;
+    }
+
+    void offer_knots(const Leg& before, int leg) {
         const Leg& after = legs_[leg];
+        if (before.exact && after.exact && dot(before.direction, after.direction) == 0) {
+            nodes_.push_back(
+                {{before.nearest(after.origin), before.direction, after.direction}, leg});
+            return;
+        }
         if (const auto touch = tangent_point(before, after); touch && touch->exact) {
             nodes_.push_back({touch->knot, leg});
             return;
@@ -227,8 +242,8 @@ private:
         const double doubt = play(before) + play(after);
         const bool lines = before.straight() && after.straight();
         // Next to a true corner, the flanks fit the samples better than one smooth curve does.
-        const bool rounded =
-            kink < certain_corner && kink > least_corner && looks_rounded(before, after);
+        const bool rounded = kink < certain_corner && kink > least_corner && !before.exact &&
+                             !after.exact && looks_rounded(before, after);
         const bool corner =
             !rounded && kink > std::clamp(doubt, lines ? 0 : least_corner, likely_corner);
         const bool certain =
@@ -418,7 +433,8 @@ private:
                 if (span == 1) {
                     offer(plain_curve(start, end));
                 }
-                if (span > 0 && best[from].price + end.price + cubic_price < best[to].price) {
+                if (span > 0 && !legs_[start.leg].exact &&
+                    best[from].price + end.price + cubic_price < best[to].price) {
                     const CubicFit fit =
                         fit_cubic(start.knot, end.knot, samples_between(start, end));
                     if (span == 1 || fit.within_reach) {

@@ -103,7 +103,7 @@ void fit_fillets(std::span<const Sample> samples, bool ring, std::vector<Leg>& l
         Leg& before = legs[(i + count - 1) % count];
         Leg& after = legs[(i + 1) % count];
         const auto size = [](const Leg& leg) { return leg.last - leg.first; };
-        if (!before.straight() || !after.straight() || size(legs[i]) == 0 ||
+        if (legs[i].exact || !before.straight() || !after.straight() || size(legs[i]) == 0 ||
             std::min(size(before), size(after)) < std::max(6, size(legs[i]))) {
             continue;
         }

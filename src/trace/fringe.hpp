@@ -17,6 +17,7 @@ struct FringePixel {
     std::uint8_t count = 0;
     /// How many inks have spread from it to its neighbours.
     std::uint8_t spreads = 0;
+    std::uint32_t ink = none;  ///< The last of them.
     /// Its best explanation. `parts` index the candidates.
     std::array<std::uint8_t, 3> parts{};
     Mixture mixture;

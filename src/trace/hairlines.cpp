@@ -72,12 +72,7 @@ bool is_wide_edge(const Scene& scene, Cell at, Color first, Color second) {
 void mend_hairlines(const Scene& scene, Painting& painting) {
     const Faces faces = find_faces(painting.labels);
     const Borders borders = find_borders(painting.labels, faces);
-    std::vector<std::size_t> perimeters(faces.areas.size());
-    for (Side side = 0; side < 2 * borders.chains.size(); ++side) {
-        if (borders.owner(side) != none) {
-            perimeters[borders.owner(side)] += borders.chains[side / 2].step_count;
-        }
-    }
+    const std::vector<std::size_t> perimeters = borders.perimeters(faces.areas.size());
     const auto broad = [&](std::uint32_t face) { return faces.areas[face] > perimeters[face]; };
     std::vector<Cell> line;
     for (Side side = 0; side < 2 * borders.chains.size(); side += 2) {

@@ -27,7 +27,9 @@ struct Tint {
     Color shift;
 
     [[nodiscard]] bool matches(Color ink) const {
-        constexpr float least_cosine = 0.975F;
+        // Beside a coloured ground, rounding turns the shift towards grey. Beside grey it adds no
+        // hue.
+        const float least_cosine = chroma_of(ground) < 8 ? 0.992F : 0.975F;
         return dot(ink - ground, shift) >=
                least_cosine * distance(ink, ground) * distance(shift, {});
     }
@@ -118,6 +120,7 @@ public:
                     if (near->spreads < most_spreads && near->share_of(paint) > least_share &&
                         (gain > least_gain || is_wide_edge(scene_, near->at, first, second))) {
                         ++near->spreads;
+                        near->ink = paint;
                         inked.push_back(near);
                     }
                 }
@@ -197,9 +200,26 @@ private:
         return Tint{ground.mean(), shift};
     }
 
+    /// One that has spread to within two pixels.
+    [[nodiscard]] std::uint32_t ink_near(Cell at) const {
+        for (int i = 0; i < 25; ++i) {
+            const FringePixel* pixel = fringe_.find(at + Cell{(i % 5) - 2, (i / 5) - 2});
+            if (pixel != nullptr && pixel->ink != none) {
+                return pixel->ink;
+            }
+        }
+        return none;
+    }
+
     std::uint32_t choose_ink(const Stroke& stroke) {
         const FringePixel* peak = *std::ranges::max_element(
             stroke, {}, [](const FringePixel* pixel) { return pixel->mixture.residual; });
+        // JPEG leaves a few pixels of a stroke too dark or too grey, and scatters others beside it.
+        constexpr std::size_t largest_flaw = 8;
+        if (scene_.chroma_weight < 1 && stroke.size() <= largest_flaw &&
+            ink_near(peak->at) != none) {
+            return ink_near(peak->at);
+        }
         Stroke voters;
         for (std::size_t i = 0; i < stroke.size(); i += (stroke.size() / most_voters) + 1) {
             voters.push_back(stroke[i]);

@@ -181,6 +181,23 @@ int sharpest_turn(std::span<const Sample> ring) {
     return sharpest;
 }
 
+/// A ring that has next to no area lies on huge circles too.
+bool surrounds(std::span<const Sample> ring, const Leg& circle) {
+    double perimeter = 0;
+    for (std::size_t i = 1; i < ring.size(); ++i) {
+        perimeter += distance(ring[i - 1].at, ring[i].at);
+    }
+    return 4 * std::abs(circle.radius) < perimeter;
+}
+
+Fit circle_through(std::span<const Sample> samples) {
+    Moments moments(samples[0].at);
+    for (const Sample& sample : samples) {
+        moments.add(sample);
+    }
+    return moments.circle();
+}
+
 void start_ring_at(std::vector<Sample>& samples, int start) {
     std::ranges::rotate(samples, samples.begin() + start);
     samples.push_back(samples.front());
@@ -249,15 +266,17 @@ std::vector<Leg> fit_legs(std::span<const Sample> samples) {
     return legs;
 }
 
+bool fits_one_circle(std::span<const Sample> ring) {
+    const Fit circle = circle_through(ring);
+    return misfit(circle.weighted_squares, static_cast<double>(ring.size())) < arc_price &&
+           surrounds(ring, circle.leg);
+}
+
 std::vector<Leg> fit_ring_legs(std::vector<Sample>& samples) {
-    Moments moments(samples[0].at);
-    for (const Sample& sample : samples) {
-        moments.add(sample);
-    }
+    const bool round = fits_one_circle(samples);
+    Fit circle = circle_through(samples);
     start_ring_at(samples, sharpest_turn(samples));
-    Fit circle = moments.circle();
     circle.leg.last = static_cast<int>(samples.size()) - 1;
-    const bool round = misfit(circle.weighted_squares, circle.leg.last) < arc_price;
     if (round && follows(circle.leg, samples, polygon_vertices(samples))) {
         return {circle.leg};
     }
@@ -285,6 +304,10 @@ std::vector<Leg> fit_ring_legs(std::vector<Sample>& samples) {
             }
             return fit_ring_legs(samples);
         }
+    }
+    if (legs.size() == 1 && !surrounds(samples, legs[0])) {
+        constexpr double speck_radius = 0.1;
+        legs[0] = {0, legs[0].last, start, {}, speck_radius};
     }
     return legs;
 }

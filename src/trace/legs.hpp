@@ -35,9 +35,10 @@ inline double misfit(double weighted_squares, double count) {
 struct Leg {
     int first = 0;
     int last = 0;
-    Point origin;       ///< A point on the line, or the centre.
-    Point direction;    ///< Of the line.
-    double radius = 0;  ///< 0 for a line, and negative for a circle that turns anticlockwise.
+    Point origin;        ///< A point on the line, or the centre.
+    Point direction;     ///< Of the line.
+    double radius = 0;   ///< 0 for a line, and negative for a circle that turns anticlockwise.
+    bool exact = false;  ///< Whether it is level or upright, and no curve may take its place.
 
     [[nodiscard]] bool straight() const { return radius == 0; }
     [[nodiscard]] Point nearest(Point to) const {
@@ -52,8 +53,11 @@ struct Leg {
 /// The cheapest run of lines and circles through at least two samples. Neighbours share a sample.
 std::vector<Leg> fit_legs(std::span<const Sample> samples);
 
-/// The same for a ring. It rotates the samples to start where two legs meet, and repeats the
-/// first at the end. A single leg is a whole circle.
+/// Whether one whole circle is as good as any run of legs.
+bool fits_one_circle(std::span<const Sample> ring);
+
+/// The same as fit_legs() for a ring. It rotates the samples to start where two legs meet, and
+/// repeats the first at the end. A single leg is a whole circle.
 std::vector<Leg> fit_ring_legs(std::vector<Sample>& samples);
 
 }  // namespace windrow::detail::tracing

@@ -1,68 +1,11 @@
 #include "trace/line_art.hpp"
 
 #include "trace/fringe.hpp"
+#include "trace/lighting.hpp"
 #include "trace/palette.hpp"
-#include "trace/survey.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
-
-/// The paper's lightness in each square of a grid: that of nearly its lightest pixel.
-Field<float> measure_paper(const Pixels& pixels, int side) {
-    auto paper =
-        Field<float>::filled(((pixels.width - 1) / side) + 1, ((pixels.height - 1) / side) + 1, 0);
-    std::vector<float> levels;
-    paper.for_each_cell([&](Cell square) {
-        levels.clear();
-        const int step = (side / 16) + 1;
-        for (int y = 0; y < side; y += step) {
-            for (int x = 0; x < side; x += step) {
-                levels.push_back(luma(unpack(pixels.clamped((square * side) + Cell{x, y}))));
-            }
-        }
-        const auto light = levels.end() - (std::ssize(levels) / 8) - 1;
-        std::ranges::nth_element(levels, light);
-        paper[square] = *light;
-    });
-    return paper;
-}
-
-/// Brightens shaded paper to match the lightest, for dark ink on light paper.
-void even_out_light(Pixels& pixels) {
-    constexpr int squares_across = 24;
-    constexpr int least_side = 16;
-    // Anything darker than this share of the lightest paper is solid ink, not shade.
-    constexpr float deepest_shade = 0.28F;
-    const int side = std::max(least_side, std::max(pixels.width, pixels.height) / squares_across);
-    Field<float> gains = measure_paper(pixels, side);
-    const float lightest = std::ranges::max(gains.values);
-    const auto is_paper = [&](float level) { return level > deepest_shade * lightest; };
-    if (2 * std::ranges::count_if(gains.values, is_paper) <= std::ssize(gains.values)) {
-        return;
-    }
-    for (float& level : gains.values) {
-        level = is_paper(level) ? lightest / level : 1;
-    }
-    pixels.for_each_cell([&](Cell at) {
-        const Point place = (centre_of(at) * (1.0 / side)) - Point{0.5, 0.5};
-        // Past the outer squares' centres, the trend goes on.
-        const Cell square{std::max(0, std::min(static_cast<int>(place.x), gains.width - 2)),
-                          std::max(0, std::min(static_cast<int>(place.y), gains.height - 2))};
-        const auto along_row = [&](int down) {
-            return std::lerp(gains.clamped(square + Cell{0, down}),
-                             gains.clamped(square + Cell{1, down}), place.x - square.x);
-        };
-        const double gain =
-            std::max(1.0, std::lerp(along_row(0), along_row(1), place.y - square.y));
-        std::uint32_t lit = pixels[at] & 0xff000000;
-        for (const int shift : {0, 8, 16}) {
-            lit |=
-                static_cast<std::uint32_t>(std::min(255.0, ((pixels[at] >> shift) & 0xff) * gain))
-                << shift;
-        }
-        pixels[at] = lit;
-    });
-}
 
 /// The paper and the ink, with the pixels that are plainly one of them labelled.
 Painting paint_two_tones(const Scene& scene) {
@@ -113,9 +56,6 @@ bool has_two_tones(const Painting& painting) {
 }
 
 bool is_scan(const Scene& scene, const Painting& painting) {
-    if (scene.noise == 0 || !has_grain(scene.pixels)) {
-        return false;
-    }
     const std::vector<Paint> tones = paint_two_tones(scene).paints;
     const float near = 0.2F * distance(tones[0].color, tones[1].color);
     const auto strays = std::ranges::count_if(painting.labels.values, [&](std::uint32_t label) {
@@ -127,7 +67,9 @@ bool is_scan(const Scene& scene, const Painting& painting) {
 }
 
 Painting paint_scan(Scene& scene) {
-    even_out_light(scene.pixels);
+    const Lighting lighting(scene.pixels);
+    scene.pixels.for_each_cell(
+        [&](Cell at) { scene.pixels[at] = pack(lighting.evened(scene.pixels, at)); });
     Painting painting = paint_two_tones(scene);
     Fringe fringe(scene, painting);
     for (FringePixel& pixel : fringe.pixels()) {

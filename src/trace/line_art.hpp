@@ -8,8 +8,8 @@ namespace windrow::detail::tracing {
 /// Whether a painting uses exactly two paints, both flat.
 bool has_two_tones(const Painting& painting);
 
-/// Whether a painting of art is in truth grainy paper and ink, which noise and uneven light have
-/// turned into more paints.
+/// Whether a painting of a grainy picture is in truth paper and ink, which noise and uneven light
+/// have turned into more paints.
 bool is_scan(const Scene& scene, const Painting& painting);
 
 /// Evens out the light in the scene's pixels, and gives each of them the paper or the ink.

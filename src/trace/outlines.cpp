@@ -1,8 +1,11 @@
 #include "trace/outlines.hpp"
 
 #include "cpu/parallel.hpp"
+#include "trace/alignment.hpp"
 #include "trace/contours.hpp"
 #include "trace/curves.hpp"
+#include "trace/modules.hpp"
+#include "trace/stems.hpp"
 #include "trace/subpixel.hpp"
 
 namespace windrow::detail::tracing {
@@ -61,9 +64,21 @@ std::vector<Contour> fit_chains(const Scene& scene, const Painting& painting,
         if (!chain.on_frame()) {
             auto& [samples, legs] = sketches[i];
             samples = sample_edge(scene, painting, chain, borders.steps_of(chain), tolerance);
-            legs = chain.ring() ? fit_ring_legs(samples) : fit_legs(samples);
+            legs = fit_legs_around_stems(samples, chain.ring());
         }
     });
+
+    {
+        align_legs(sketches);
+    }
+
+    std::vector<std::span<const Sample>> rings(sketches.size());
+    for (std::size_t i = 0; i < rings.size(); ++i) {
+        if (borders.chains[i].ring()) {
+            rings[i] = sketches[i].samples;
+        }
+    }
+    const std::vector<std::optional<Contour>> modules = fit_modules(rings, scene.rounding);
 
     std::vector<Point> places(borders.junctions.size());
     for_each(places.size(), [&](std::int64_t i) {
@@ -76,6 +91,8 @@ std::vector<Contour> fit_chains(const Scene& scene, const Painting& painting,
         const Sketch sketch = std::move(sketches[i]);
         if (chain.on_frame()) {
             contours[i] = {places[chain.from], {line_to(places[chain.to])}};
+        } else if (modules[i]) {
+            contours[i] = *modules[i];
         } else if (chain.ring()) {
             contours[i] = join_ring_legs(sketch);
         } else {

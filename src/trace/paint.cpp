@@ -53,6 +53,11 @@ Rgba to_rgba(Color color) {
     return {level(color.r * scale), level(color.g * scale), level(color.b * scale), level(color.a)};
 }
 
+std::uint32_t pack(Color color) {
+    const Rgba levels = to_rgba(color);
+    return levels.r | (levels.g << 8U) | (levels.b << 16U) | (std::uint32_t{levels.a} << 24U);
+}
+
 Fill to_fill(const Paint& paint) {
     Fill fill{paint.kind, to_rgba(paint.color), paint.start, paint.end, {}};
     for (const Paint::Stop& stop : paint.stops) {

@@ -37,6 +37,8 @@ void settle_opacity(Paint& paint);
 
 Color premultiply(Rgba color);
 Rgba to_rgba(Color color);
+/// As a pixel of 8-bit RGBA.
+std::uint32_t pack(Color color);
 Fill to_fill(const Paint& paint);
 
 }  // namespace windrow::detail::tracing

@@ -23,6 +23,10 @@ Field<std::uint32_t> read_words(const Array& words) {
     return result;
 }
 
+Image upload_pixels(const Device& device, const Field<std::uint32_t>& rgba) {
+    return upload(device, ImageView{rgba.values.data(), rgba.width, rgba.height, 4});
+}
+
 Array calm_mask(const Image& rgba, Calmness calmness) {
     Array mask = Array::empty(rgba.device(), DType::u32, {rgba.height(), rgba.width()});
     if (rgba.device().is_gpu()) {

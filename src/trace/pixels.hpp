@@ -14,6 +14,8 @@ Image to_rgba8(const Image& image);
 /// An array of one word a pixel, such as labels or an image of to_rgba8(), on the host. Waits.
 Field<std::uint32_t> read_words(const Array& words);
 
+Image upload_pixels(const Device& device, const Field<std::uint32_t>& rgba);
+
 /// In levels of any premultiplied channel.
 struct Calmness {
     std::uint32_t most_step = 0;  ///< From a pixel to each of its eight neighbours.

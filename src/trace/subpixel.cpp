@@ -63,7 +63,7 @@ private:
         }
         // A hairline whose colour cannot tell its two sides apart lies towards the side that it
         // spills into. That is partly a guess.
-        constexpr float least_spill = 0.04F;
+        const float least_spill = scene_.noise > 0 ? 0.04F : 0.008F;
         constexpr float doubt = 0.3F;
         const float near = unmix(pixel(from), other, own).shares[1] + least_spill;
         const float far = unmix(pixel(beyond), third, own).shares[1] + least_spill;
@@ -106,15 +106,12 @@ struct Neighbourhood {
 
 }  // namespace
 
-std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, const Chain& chain,
-                                std::span<const std::uint8_t> steps, double tolerance) {
+EdgeReadings read_edge(const Scene& scene, const Painting& painting, const Chain& chain,
+                       std::span<const std::uint8_t> steps) {
     const EdgeReader reader(scene, painting);
     const Neighbourhood around{steps, chain.ring()};
-    std::vector<Sample> samples;
-    samples.reserve(steps.size() + 2);
-    if (!chain.ring()) {
-        samples.push_back({to_point(chain.start), junction_tolerance});
-    }
+    EdgeReadings edge;
+    edge.points.reserve(steps.size());
     Cell corner = chain.start;
     std::size_t antialiased = 0;
     bool stairs = false;
@@ -123,23 +120,50 @@ std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, co
         if (around.riser_of_shallow_stair(i)) {
             continue;
         }
-        const auto [shift, contrast, residual] =
-            reader.read(corner + right_pixel[steps[i]], corner + right_pixel[(steps[i] + 3) % 4]);
+        const Cell right = corner + right_pixel[steps[i]];
+        const Cell left = corner + right_pixel[(steps[i] + 3) % 4];
+        const auto [shift, contrast, residual] = reader.read(right, left);
         antialiased += std::abs(shift) * contrast > 2 + (2 * scene.noise) ? 1 : 0;
-        const double faintness = std::clamp(strong_contrast / (contrast + 1), 1.0, most_faintness);
-        const double doubt = (0.5 + (2 * scene.noise) + (residual / 2)) / (contrast + 1);
-        const double slack = std::sqrt((square(tolerance) * faintness) + square(doubt));
         const Point along = to_point(four_ways[steps[i]]);
-        samples.push_back({to_point(corner) + (along * 0.5) - (right_of(along) * shift),
-                           std::min(slack, std::max(staircase_tolerance, 1.5 * tolerance))});
+        const Crack crack =
+            (2 * std::min(scene.pixels.index(right), scene.pixels.index(left))) + (steps[i] % 2);
+        EdgePoint point{to_point(corner) + (along * 0.5) - (right_of(along) * shift), crack,
+                        contrast, residual};
+        if (const auto known = painting.edge_points.find(crack);
+            known != painting.edge_points.end()) {
+            point.at = known->second;
+            point.residual *= 0.3;  // The fit has explained most of it.
+        }
+        edge.points.push_back(point);
+    }
+    edge.jagged =
+        stairs && !scene.restored && antialiased * 16 < edge.points.size() + (chain.ring() ? 0 : 2);
+    return edge;
+}
+
+std::vector<Sample> sample_edge(const Scene& scene, const Painting& painting, const Chain& chain,
+                                std::span<const std::uint8_t> steps, double tolerance) {
+    const EdgeReadings edge = read_edge(scene, painting, chain, steps);
+    std::vector<Sample> samples;
+    samples.reserve(edge.points.size() + 2);
+    if (!chain.ring()) {
+        samples.push_back({to_point(chain.start), junction_tolerance});
+    }
+    for (const EdgePoint& point : edge.points) {
+        const double faintness =
+            std::clamp(strong_contrast / (point.contrast + 1), 1.0, most_faintness);
+        const double doubt =
+            (0.5 + (2 * scene.noise) + (point.residual / 2)) / (point.contrast + 1);
+        const double slack = std::sqrt((square(tolerance) * faintness) + square(doubt));
+        samples.push_back({point.at, std::clamp(slack, edge.jagged ? staircase_tolerance : 0,
+                                                std::max(staircase_tolerance, 1.5 * tolerance))});
     }
     if (!chain.ring()) {
-        samples.push_back({to_point(corner), junction_tolerance});
-    }
-    if (stairs && antialiased * 16 < samples.size()) {
-        for (Sample& sample : samples) {
-            sample.tolerance = std::max(sample.tolerance, staircase_tolerance);
+        Cell end = chain.start;
+        for (const std::uint8_t way : steps) {
+            end = end + four_ways[way];
         }
+        samples.push_back({to_point(end), junction_tolerance});
     }
     return samples;
 }

@@ -2,25 +2,15 @@
 
 #include <unordered_set>
 
+#include "trace/sampling.hpp"
+
 namespace windrow::detail::tracing {
 namespace {
 
-/// About this many pixels are looked at, in whole rows.
-constexpr std::size_t sample_size = 1 << 17;
 /// A larger difference between neighbours is an edge.
 constexpr float edge_step = 32;
 /// What rounding alone does to a second difference.
 constexpr float rounding = 2;
-/// Where single pixels will do, every so many of a row.
-constexpr int column_step = 4;
-
-int row_step(const Pixels& pixels) {
-    return static_cast<int>(pixels.values.size() / sample_size) | 1;
-}
-
-float largest_channel(Color c) {
-    return std::max(std::max(std::abs(c.r), std::abs(c.g)), std::max(std::abs(c.b), std::abs(c.a)));
-}
 
 float step_between(std::uint32_t p, std::uint32_t q) {
     return p == q ? 0 : largest_channel(unpack(p) - unpack(q));
@@ -95,16 +85,6 @@ bool is_sprite(const Pixels& pixels) {
     });
     constexpr int edges_per_blend = 10;
     return blends * edges_per_blend <= edges;
-}
-
-float quantile(std::vector<float>& values, double share) {
-    if (values.empty()) {
-        return 0;
-    }
-    const auto middle =
-        values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size()));
-    std::ranges::nth_element(values, middle);
-    return *middle;
 }
 
 /// How the colour runs across an edge, along a row.
@@ -191,11 +171,7 @@ void survey_edges(Scene& scene) {
 
 bool has_grain(const Pixels& pixels) {
     std::vector<float> bends;
-    for (int y = 0; y < pixels.height; y += row_step(pixels)) {
-        for (int x = y % column_step; x < pixels.width; x += column_step) {
-            bends.push_back(bend_at(pixels, {x, y}, {2, 0}));
-        }
-    }
+    for_each_sampled_pixel(pixels, [&](Cell at) { bends.push_back(bend_at(pixels, at, {2, 0})); });
     return quantile(bends, 0.5) > rounding;
 }
 
@@ -207,6 +183,45 @@ bool is_pixel_art(const Pixels& pixels) {
                : is_sprite(pixels) && has_few_colors(pixels, most_sprite_colors);
 }
 
+bool has_main_colors(const Pixels& pixels) {
+    constexpr int most_colors = 10;
+    constexpr float near = 7;
+    constexpr std::size_t most_samples = 2048;
+    std::vector<Cell> cells;
+    for_each_sampled_pixel(pixels, [&](Cell at) { cells.push_back(at); });
+    std::vector<Color> left;
+    for (std::size_t i = 0; i < cells.size(); i += (cells.size() / most_samples) | 1) {
+        std::array<Color, 4> sides;
+        std::ranges::transform(four_ways, sides.begin(), [&](Cell way) {
+            const Cell side{way.y, way.x};
+            const auto at = [&](Cell step) { return unpack(pixels.clamped(cells[i] + step)); };
+            return (at(way) + at(way * 2) + at(way + side) + at(way - side)) * 0.25F;
+        });
+        if (std::max(largest_channel(sides[0] - sides[2]), largest_channel(sides[1] - sides[3])) <
+            edge_step) {
+            left.push_back((sides[0] + sides[1] + sides[2] + sides[3]) * 0.25F);
+        }
+    }
+    std::size_t subject = 0;
+    for (int round = 0; round < most_colors && !left.empty(); ++round) {
+        const auto near_to = [&](Color centre) {
+            return [=](Color color) { return largest_channel(color - centre) <= near; };
+        };
+        Color commonest;
+        std::ptrdiff_t most = 0;
+        for (std::size_t i = 0; i < left.size(); i += (left.size() / 24) + 1) {
+            if (const auto count = std::ranges::count_if(left, near_to(left[i])); count > most) {
+                most = count;
+                commonest = left[i];
+            }
+        }
+        std::erase_if(left, near_to(commonest));
+        // The first may be a backdrop.
+        subject = round == 0 ? left.size() + static_cast<std::size_t>(most / 10) : subject;
+    }
+    return 5 * left.size() <= subject;
+}
+
 bool is_photo(const Pixels& pixels) {
     constexpr std::size_t dominant_count = 3;
     constexpr float near_dominant = 6;
@@ -214,14 +229,12 @@ bool is_photo(const Pixels& pixels) {
 
     std::vector<Cell> sample;
     double looked_at = 0;
-    for (int y = 0; y < pixels.height; y += row_step(pixels)) {
-        for (int x = y % column_step; x < pixels.width; x += column_step) {
-            looked_at += 1;
-            if (pixels[{x, y}] != 0) {
-                sample.push_back({x, y});
-            }
+    for_each_sampled_pixel(pixels, [&](Cell at) {
+        looked_at += 1;
+        if (pixels[at] != 0) {
+            sample.push_back(at);
         }
-    }
+    });
 
     std::vector<ColorMean> bins(1 << 12);
     for (const Cell at : sample) {

@@ -14,6 +14,9 @@ bool has_grain(const Pixels& pixels);
 /// Whether it is made of hard squares: enlarged by any factor, or a small sprite in few colours.
 bool is_pixel_art(const Pixels& pixels);
 
+/// Whether a few colours, however noisy, make up most of the areas that are not edges.
+bool has_main_colors(const Pixels& pixels);
+
 /// Whether much of it is texture or uneven shading, which neither flat colours nor gradients
 /// explain.
 bool is_photo(const Pixels& pixels);

@@ -1,14 +1,10 @@
-#include <windrow/components.hpp>
-#include <windrow/filters.hpp>
 #include <windrow/superpixels.hpp>
 #include <windrow/trace.hpp>
 
 #include "core/fail.hpp"
+#include "trace/art.hpp"
 #include "trace/centerline.hpp"
-#include "trace/hairlines.hpp"
-#include "trace/inks.hpp"
-#include "trace/interiors.hpp"
-#include "trace/line_art.hpp"
+#include "trace/enlargement.hpp"
 #include "trace/min_area.hpp"
 #include "trace/outlines.hpp"
 #include "trace/palette.hpp"
@@ -29,11 +25,9 @@ constexpr int most_colors = 256;
 /// Chains and their sides are numbered in 32 bits, and there can be four sides a pixel.
 constexpr std::int64_t most_pixels = std::int64_t{1} << 29;
 
-// At the default detail. Prices are in squared levels, summed over pixels and channels.
+// At the default detail.
 constexpr double art_tolerance = 0.075;
-constexpr double art_speck_price = 1500;
 constexpr double photo_tolerance = 0.3;
-constexpr double photo_region_price = 7000;
 constexpr double photo_cell_size = 3;
 constexpr double small_photo_pixels = 300000;
 
@@ -64,49 +58,6 @@ void check(const Image& image, const TraceOptions& options) {
         fail(ErrorCode::limit_exceeded, "trace: an image must have at most ", most_pixels,
              " pixels, got ", image.width(), "x", image.height());
     }
-}
-
-double speck_price(const Scene& scene) {
-    return (art_speck_price + (150 * square(scene.noise))) * square(scene.coarseness);
-}
-
-Painting paint_art(const Image& rgba, const Scene& original) {
-    // Clean art may be steeply graded but never bends. Ringing bends, so there only the step
-    // counts.
-    Calmness calmness{24, 1};
-    Image clean = rgba;
-    Scene denoised{original.device,   {}, original.noise, original.softness, original.coarseness,
-                   original.gradients};
-    if (original.noise > 0) {
-        clean = bilateral(rgba, {.radius = 2, .sigma_color = 6 + (3.0 * original.noise)});
-        denoised.pixels = read_words(to_array(clean));
-        calmness = {static_cast<std::uint32_t>(3 + original.noise), 255};
-    }
-    const Scene& scene = original.noise > 0 ? denoised : original;
-
-    const Components areas = connected_components(calm_mask(clean, calmness));
-    Painting painting =
-        paint_interiors(scene, read_words(areas.labels), areas.count.read<std::uint32_t>()[0]);
-    Fringe fringe(scene, painting);
-    shade_areas(scene, find_inks(scene, fringe, painting),
-                photo_region_price * square(scene.coarseness), painting);
-    fringe.label_pixels();
-    std::ranges::for_each(painting.paints, settle_opacity);
-    // Slivers and hairlines lie between two other paints.
-    const bool three_paints = painting.paints.size() > 2;
-    if (three_paints) {
-        remove_slivers(scene, painting);
-    }
-    // A speck that has gone may have hidden a gap, or left crumbs.
-    for (int round = 0; round < 2; ++round) {
-        if (three_paints) {
-            mend_hairlines(scene, painting);
-        }
-        if (!remove_specks(scene, speck_price(scene), painting)) {
-            break;
-        }
-    }
-    return painting;
 }
 
 Painting paint_photo(const Image& rgba, const Scene& scene) {
@@ -146,21 +97,20 @@ Painting paint(const Image& rgba, Scene& scene, const TraceOptions& options, Tra
         preset = TracePreset::pixel;
         return paint_exactly(scene.pixels);
     }
-    if (preset == TracePreset::photo || (automatic && is_photo(scene.pixels))) {
-        preset = TracePreset::photo;
-        return paint_photo(rgba, scene);
+    if (preset != TracePreset::photo) {
+        if (auto painting = paint_drawing(rgba, scene, preset)) {
+            return std::move(*painting);
+        }
     }
-    survey_edges(scene);
-    Painting painting = paint_art(rgba, scene);
-    if (automatic) {
-        preset = has_two_tones(painting) || is_scan(scene, painting) ? TracePreset::line
-                                                                     : TracePreset::art;
-    }
-    if (preset == TracePreset::line && has_grain(scene.pixels)) {
-        painting = paint_scan(scene);
-        remove_specks(scene, speck_price(scene), painting);
-    }
-    return painting;
+    preset = TracePreset::photo;
+    return paint_photo(rgba, scene);
+}
+
+/// A small picture is traced to be enlarged, which shows every error.
+double art_tolerance_for(const Scene& scene) {
+    const int side = std::max(scene.pixels.width, scene.pixels.height);
+    return art_tolerance * std::clamp(std::sqrt(side / 500.0), 0.65, 1.0) * scene.coarseness *
+           scene.softness;
 }
 
 /// Line art has two tones, one of which may be transparency.
@@ -184,7 +134,7 @@ PlanarMap outline(const Scene& scene, const Painting& painting, Coloring colorin
     map.borders = find_borders(labels, map.faces);
     const double tolerance = preset == TracePreset::photo
                                  ? photo_tolerance * std::sqrt(scene.coarseness)
-                                 : art_tolerance * scene.coarseness * scene.softness;
+                                 : art_tolerance_for(scene);
     map.curves = map.square ? square_chains(map.borders)
                             : fit_chains(scene, painting, map.borders, tolerance);
     return map;
@@ -207,13 +157,14 @@ Drawing trace(const Image& image, const TraceOptions& options) {
     scene.coarseness = static_cast<float>(std::exp2(2 - (4 * options.detail)));
     scene.gradients = options.gradients && options.colors == 0 && options.palette.empty() &&
                       options.preset != TracePreset::line && !options.centerline;
+    scene.centerline = options.centerline;
 
     Painting painting = paint(rgba, scene, options, drawing.preset);
     const auto choose = [&](const Painting& subject, const TraceOptions& inks) {
         return choose_fills(subject, with_tones_of(drawing.preset, subject, inks));
     };
     Coloring coloring = color_subject(scene, painting, options, choose, drawing.notes);
-    enforce_min_area(coloring, options.min_area, painting);
+    enforce_min_area(coloring, options.min_area / square(scene.scale()), painting);
     const auto map_of = [&](const Painting& shapes, Coloring fills) {
         return outline(scene, shapes, std::move(fills), drawing.preset);
     };
@@ -223,6 +174,9 @@ Drawing trace(const Image& image, const TraceOptions& options) {
     } else {
         const PlanarMap map = map_of(painting, std::move(coloring));
         drawing.paths = options.cutout ? cutout_paths(map) : stacked_paths(scene.device, map);
+    }
+    if (scene.enlargement) {
+        enlarge_paths(*scene.enlargement, drawing);
     }
     return drawing;
 }
