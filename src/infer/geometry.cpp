@@ -55,7 +55,7 @@ public:
             "border, got ",
             first_shape_, " from ", start_.shape(found_.layout));
         if (!find_output_layout() || !(find_step() || take_as_fixed()) || !find_crop()) {
-            fail(ErrorCode::model, fault);
+            fail(ErrorCode::model, fault, second_example());
         }
         find_least();
         return found_;
@@ -64,6 +64,15 @@ public:
 private:
     [[nodiscard]] bool is_all_fixed() const {
         return found_.fixed.width > 0 && found_.fixed.height > 0;
+    }
+
+    /// The first may look right, as for a model with one output size whatever its input.
+    [[nodiscard]] std::string second_example() const {
+        const TensorSize input = grown(side_);
+        const std::optional<TensorSize> output = is_all_fixed() ? std::nullopt : output_for(input);
+        return output ? concat(", and ", output->shape(found_.output_layout), " from ",
+                               input.shape(found_.layout))
+                      : "";
     }
 
     [[nodiscard]] TensorSize with_side(std::int64_t side) const {
@@ -319,7 +328,8 @@ ModelGeometry find_geometry(const Shape& declared, std::int64_t multiple, const 
     }
     if (first_fault.empty()) {
         fail(ErrorCode::model,
-             "its input must be NCHW or NHWC with 1 or 3 channels, got the shape ", declared);
+             "its input must be NCHW or NHWC with 1 or 3 channels, got the shape ", declared,
+             std::ranges::count(declared, 0) > 0 ? ", where 0 is a free side" : "");
     }
     fail(ErrorCode::model, first_fault);
 }

@@ -167,8 +167,17 @@ Builder::Builder(std::int64_t constant_elements)
 void Builder::charge(std::int64_t bytes) {
     bytes_left_ -= bytes;
     if (bytes_left_ < 0) {
-        fail(ErrorCode::model, "its constants would take an absurd amount of memory");
+        // A limit, since tables grow with the input, and smaller tiles may fit.
+        fail(ErrorCode::limit_exceeded, "its constants would take an absurd amount of memory");
     }
+}
+
+bool Builder::affords(std::int64_t sums, std::int64_t terms) {
+    if (terms == 0 || sums > multiply_adds_left_ / terms) {
+        return false;
+    }
+    multiply_adds_left_ -= sums * terms;
+    return true;
 }
 
 int Builder::add_value(Value value) {

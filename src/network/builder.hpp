@@ -45,6 +45,8 @@ public:
 
     /// Counts host memory, so that a small file cannot ask for gigabytes of it.
     void charge(std::int64_t bytes);
+    /// Counts host time likewise, if there is enough left for so many sums of products.
+    bool affords(std::int64_t sums, std::int64_t terms);
 
 private:
     int add_value(Value value);
@@ -59,6 +61,7 @@ private:
     Program program_;
     std::multimap<int, std::pair<View, View>> sources_;  ///< Views that were stored for a core.
     std::int64_t bytes_left_;
+    std::int64_t multiply_adds_left_ = std::int64_t{1} << 27;
 };
 
 }  // namespace windrow::detail::network

@@ -53,7 +53,7 @@ struct Node {
 struct Graph {
     std::string name;
     std::int64_t opset = 0;
-    std::vector<Node> nodes;  ///< Those that the outputs need, in an order that works.
+    std::vector<Node> nodes;  ///< Those that the first output needs, in an order that works.
     std::map<std::string, Tensor> constants;
     std::int64_t constant_elements = 0;
     std::vector<Declared> inputs;

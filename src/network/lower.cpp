@@ -128,8 +128,8 @@ std::string first_unsupported(const Graph& graph) {
     if (!graph.unsupported.empty()) {
         return graph.unsupported;
     }
-    if (graph.inputs.size() != 1 || graph.outputs.size() != 1) {
-        return concat(graph.inputs.size(), " inputs and ", graph.outputs.size(), " outputs");
+    if (graph.inputs.size() != 1) {
+        return concat(graph.inputs.size(), " inputs");
     }
     return graph.opset < first_opset || graph.opset > last_opset ? concat("opset ", graph.opset)
                                                                  : "";

@@ -151,12 +151,34 @@ Declared read_declared(std::string_view message) {
     return declared;
 }
 
+/// What people mistake for ONNX. Protocol Buffers have no signature, and could only call it
+/// damaged.
+void refuse_other_formats(std::string_view file) {
+    const auto refuse_if = [](bool matches, std::string_view what) {
+        if (matches) {
+            fail(ErrorCode::model, "it looks like ", what);
+        }
+    };
+    refuse_if(file.starts_with("PK\3\4") || file.starts_with("\x80\x02\x8a"),
+              "a PyTorch file or another archive; export it to ONNX first");
+    refuse_if(file.size() > 10 && file.substr(4, 6) == std::string_view("\0\0\0\0{\"", 6),
+              "a safetensors file; export it to ONNX first");
+    refuse_if(file.starts_with("7767517"), "a model for ncnn");
+    refuse_if(file.starts_with("version https://git-lfs"),
+              "a pointer of Git LFS, and not the file that it points to");
+    refuse_if(file.starts_with("<!") || file.starts_with("<html"),
+              "a web page, and not the file that it offers");
+}
+
 class ModelReader {
 public:
     explicit ModelReader(std::optional<fs::path> folder) : folder_(std::move(folder)) {}
 
     Graph read(std::string_view model) {
+        refuse_other_formats(model);
+        bool names_an_opset = false;
         for_each_field(model, [&](const Field& field) {
+            names_an_opset |= field.number == 8;
             if (field.number == 7) {
                 read_graph(field.bytes());
             } else if (field.number == 8 && is_own_domain(member(field.bytes(), 1))) {
@@ -169,6 +191,9 @@ public:
                       [&](const Declared& input) { return graph_.constants.contains(input.name); });
         if (graph_.outputs.empty()) {
             fail(ErrorCode::model, "it has no graph with an output");
+        }
+        if (!names_an_opset) {
+            fail(ErrorCode::model, "it names no opset, so its end may be missing");
         }
         check_names();
         if (graph_.unsupported.empty()) {
@@ -354,7 +379,7 @@ private:
             fs::weakly_canonical(folder / std::u8string(location.begin(), location.end()));
         if (location.find('\0') != std::string_view::npos ||
             std::ranges::mismatch(folder, file).in1 != folder.end()) {
-            fail(ErrorCode::model, "that is outside the model's folder");
+            fail(ErrorCode::model, "that is outside the model's folder, or a link out of it");
         }
         return file;
     }
@@ -396,10 +421,7 @@ private:
     }
 
     void drop_unused_nodes() {
-        std::set<std::string> needed;
-        for (const Declared& output : graph_.outputs) {
-            needed.insert(output.name);
-        }
+        std::set<std::string> needed = {graph_.outputs.front().name};
         std::vector<Node> kept;
         for (Node& node : std::views::reverse(graph_.nodes)) {
             for (std::string& name : node.outputs) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
+#include <span>
 
 #include "network/operators.hpp"
 
@@ -15,6 +17,9 @@ constexpr std::int64_t max_reach = 1 << 14;
 constexpr std::int64_t max_taps_in_one_pass = 36;
 // A thread adds up this many, so that a reduction keeps the whole GPU busy.
 constexpr std::int64_t reduced_in_one_pass = 16;
+
+// A constant with longer sides is a mask or a grid rather than a kernel, and is the GPU's work.
+constexpr std::int64_t max_folded_side = 31;
 
 /// One axis of the attributes that convolutions and pools share.
 struct Window {
@@ -40,8 +45,37 @@ struct Window {
     }
 };
 
+/// Convolutions and pools in one dimension are done on a picture of one row.
+bool is_one_row(const Call& call) { return call[0].rank() == 3; }
+
+View image_of(const Call& call, std::size_t input) {
+    if (!is_one_row(call)) {
+        return call.image(input);
+    }
+    View view = call[input];
+    expect(view.rank() == 3 && element_count(view.shape()) > 0, "input ", input + 1,
+           " has the shape ", view.shape());
+    view.axes.insert(view.axes.begin() + 2, Axis{});
+    return view;
+}
+
+View in_rank_of_input(const Call& call, View image) {
+    if (is_one_row(call)) {
+        image.axes.erase(image.axes.begin() + 2);
+    }
+    return image;
+}
+
+/// Entries alternate between y and x.
 std::int64_t entry(const Call& call, std::string_view name, std::size_t count, std::size_t index,
                    std::int64_t least) {
+    if (is_one_row(call)) {
+        if (index % 2 == 0) {
+            return least;
+        }
+        count /= 2;
+        index /= 2;
+    }
     const Integers all = call.integers(name);
     expect(all.empty() || all.size() == count, name, " must have ", count, " entries");
     const std::int64_t value = all.empty() ? least : all[index];
@@ -55,9 +89,9 @@ bool pads_more_after(const Call& call) { return call.text("auto_pad", "") == "SA
 /// `axis` is 0 for y, and 1 for x.
 Window window_of(const Call& call, std::size_t axis, std::int64_t taps) {
     expect(taps <= max_reach, "its kernel has a side of ", taps);
-    Window window{call.image(0).axes[2 + axis].size,  taps,
-                  entry(call, "strides", 2, axis, 1), entry(call, "dilations", 2, axis, 1),
-                  entry(call, "pads", 4, axis, 0),    entry(call, "pads", 4, axis + 2, 0)};
+    Window window{image_of(call, 0).axes[2 + axis].size, taps,
+                  entry(call, "strides", 2, axis, 1),    entry(call, "dilations", 2, axis, 1),
+                  entry(call, "pads", 4, axis, 0),       entry(call, "pads", 4, axis + 2, 0)};
     if (pads_itself(call)) {
         const std::int64_t last = (window.size - 1) / window.stride * window.stride;
         window.share_out(std::max<std::int64_t>(last + window.extent() - window.size, 0),
@@ -76,8 +110,11 @@ std::pair<Sweep, std::int64_t> transposed_sweep_of(const Call& call, std::size_t
     const std::int64_t full =
         ((window.size - 1) * stride) + window.extent() + entry(call, "output_padding", 2, axis, 0);
     std::int64_t results = full - window.before - window.after;
-    if (const Integers wanted = call.integers("output_shape");
-        !wanted.empty() || pads_itself(call)) {
+    Integers wanted = call.integers("output_shape");
+    if (is_one_row(call) && !wanted.empty()) {
+        wanted = {1, wanted.back()};
+    }
+    if (!wanted.empty() || pads_itself(call)) {
         expect(wanted.size() != 1, "output_shape must have 2 entries");
         results = wanted.empty() ? std::min(window.size * stride, full)
                                  : wanted[wanted.size() - 2 + axis];
@@ -98,11 +135,67 @@ Tensor weights_of(Builder& build, const View& view) {
     return {view.shape(), build.numbers(build.cast(view, false))};
 }
 
+/// One channel's part in one result of a convolution.
+float window_sum(const Convolution& core, std::span<const float> kernel,
+                 std::span<const float> channel, std::int64_t width, std::int64_t y,
+                 std::int64_t x) {
+    float sum = 0;
+    for (std::int64_t down = 0; down < core.y.taps; ++down) {
+        const std::int64_t row = (y * core.y.stride) + (down * core.y.dilation) - core.y.pad;
+        for (std::int64_t across = 0; across < core.x.taps; ++across) {
+            const std::int64_t column =
+                (x * core.x.stride) + (across * core.x.dilation) - core.x.pad;
+            const std::int64_t at = (row * width) + column;
+            if (column >= 0 && column < width && at >= 0 && at < std::ssize(channel)) {
+                sum += kernel[(down * core.x.taps) + across] * channel[at];
+            }
+        }
+    }
+    return sum;
+}
+
+Tensor folded_convolution(const Convolution& core, const Tensor& input, const Shape& shape) {
+    const std::int64_t area = input.shape[2] * input.shape[3];
+    const std::int64_t taps = core.y.taps * core.x.taps;
+    const std::int64_t inputs = core.inputs / core.groups;
+    Numbers sums;
+    sums.reals.resize(element_count(shape));
+    for (std::int64_t at = 0; at < std::ssize(sums); ++at) {
+        const std::int64_t x = at % shape[3];
+        const std::int64_t y = at / shape[3] % shape[2];
+        const std::int64_t channel = at / (shape[2] * shape[3]);
+        const std::int64_t first_kernel = channel % core.outputs * inputs;
+        const std::int64_t first_input = channel / (core.outputs / core.groups) * inputs;
+        for (std::int64_t each = 0; each < inputs; ++each) {
+            sums.reals[at] += window_sum(
+                core,
+                std::span(core.weights.numbers->reals).subspan((first_kernel + each) * taps, taps),
+                std::span(input.numbers->reals).subspan((first_input + each) * area, area),
+                input.shape[3], y, x);
+        }
+    }
+    return {shape, std::make_shared<Numbers>(std::move(sums))};
+}
+
+/// Networks that were trained with branches merge their kernels by convolving them.
+View run_or_fold(Builder& build, Convolution core, const View& input, const Shape& shape) {
+    const std::int64_t results = element_count(shape);
+    const Shape& kernel = core.weights.shape;
+    if (build.is_constant(input) && !core.transposed && results > 0 &&
+        std::max(input.axes[2].size, input.axes[3].size) <= max_folded_side &&
+        build.affords(results, element_count({kernel[1], kernel[2], kernel[3]}))) {
+        build.charge(4 * results);
+        return build.constant(folded_convolution(core, weights_of(build, input), shape));
+    }
+    return build.run(std::move(core), input, shape);
+}
+
 View convolve(Call& call) {
     Builder& build = call.build;
-    const View& input = call.image(0);
-    const Shape sides = call.image(1).shape();
-    Convolution core{.weights = weights_of(build, call[1]),
+    const View input = image_of(call, 0);
+    const View weights = image_of(call, 1);
+    const Shape sides = weights.shape();
+    Convolution core{.weights = weights_of(build, weights),
                      .transposed = call.node.type == "ConvTranspose",
                      .inputs = input.axes[1].size,
                      .groups = call.integer("group", 1)};
@@ -122,9 +215,11 @@ View convolve(Call& call) {
                      ? 4 * element_count({sides[0], sides[1], core.y.taps * core.y.spread,
                                           core.x.taps * core.x.spread})
                      : 0);
-    const View sums = build.run(std::move(core), input, shape);
-    return call.has(2) ? build.apply(Operation::add, sums, build.reshape(call[2], {shape[1], 1, 1}))
-                       : sums;
+    View sums = run_or_fold(build, std::move(core), input, shape);
+    if (call.has(2)) {
+        sums = build.apply(Operation::add, sums, build.reshape(call[2], {shape[1], 1, 1}));
+    }
+    return in_rank_of_input(call, sums);
 }
 
 /// Rows times a constant matrix, as a 1x1 convolution. Channel attention is often written so.
@@ -142,8 +237,8 @@ View multiply_matrices(Call& call) {
         .weights = weights_of(build, build.reshape(matrix, {outputs, inputs, 1, 1})),
         .inputs = inputs,
         .outputs = outputs};
-    const View sums =
-        build.run(core, build.reshape(rows, {count, inputs, 1, 1}), {count, outputs, 1, 1});
+    const View sums = run_or_fold(build, core, build.reshape(rows, {count, inputs, 1, 1}),
+                                  {count, outputs, 1, 1});
     const View product = build.apply(Operation::multiply, build.reshape(sums, {count, outputs}),
                                      call.real("alpha", 1));
     return call.has(2)
@@ -207,13 +302,14 @@ Taps pool_taps(Builder& build, const Window& window, bool round_up, bool counts_
 }
 
 View pool(Call& call) {
+    const View input = image_of(call, 0);
     const auto taps = [&](std::size_t axis) {
-        (void)call.image(0);
         return pool_taps(call.build, window_of(call, axis, entry(call, "kernel_shape", 2, axis, 1)),
                          call.integer("ceil_mode", 0) != 0,
                          call.integer("count_include_pad", 0) != 0);
     };
-    return resample(call.build, call[0], {call.node.type == "MaxPool", taps(0), taps(1)});
+    return in_rank_of_input(
+        call, resample(call.build, input, {call.node.type == "MaxPool", taps(0), taps(1)}));
 }
 
 /// Shortens an axis by up to `factor`, and keeps its mean.
@@ -242,32 +338,99 @@ View reduce_pixels(Builder& build, View view, bool greatest, bool along_y, bool 
 
 template <bool greatest>
 View global_pool(Call& call) {
-    return reduce_pixels(call.build, call.image(0), greatest, true, true);
+    return in_rank_of_input(call,
+                            reduce_pixels(call.build, image_of(call, 0), greatest, true, true));
 }
 
-View reduce(Call& call) {
-    Builder& build = call.build;
-    Integers axes = call.axes(call.image(0).rank(), 1);
-    axes = axes.empty() && call.integer("noop_with_empty_axes", 0) == 0 ? counting(4) : axes;
+/// The mean or the greatest along some axes of a tensor of rank 4.
+View reduce_image(Builder& build, View view, bool greatest, const Integers& axes) {
     const auto reduces = [&](std::int64_t axis) { return std::ranges::count(axes, axis) > 0; };
-    const bool greatest = call.node.type == "ReduceMax";
-    View view = reduce_pixels(build, call[0], greatest, reduces(2), reduces(3));
+    view = reduce_pixels(build, view, greatest, reduces(2), reduces(3));
     for (const Integers& swap : {Integers{2, 1, 0, 3}, Integers{0, 2, 1, 3}}) {
         if (reduces(swap[2])) {
             view = transposed(reduce_pixels(build, transposed(view, swap), greatest, true, false),
                               swap);
         }
     }
-    if (call.node.type == "ReduceSum") {
-        const std::int64_t terms = element_count(call[0].shape()) / element_count(view.shape());
-        view = build.apply(Operation::multiply, view, static_cast<float>(terms));
+    return view;
+}
+
+/// The same for any rank. Each axis in turn becomes one of an image's.
+View reduce_tensor(Builder& build, View view, bool greatest, const Integers& axes) {
+    if (view.rank() == 4) {
+        return reduce_image(build, view, greatest, axes);
     }
-    for (std::int64_t axis = 3; axis >= 0 && call.integer("keepdims", 1) == 0; --axis) {
-        if (reduces(axis)) {
+    for (const std::int64_t axis : axes) {
+        Integers order = counting(view.rank());
+        const std::int64_t place = axis < 2 ? axis : view.rank() - 1;
+        std::swap(order[axis], order[place]);
+        view = transposed(view, order);
+        Shape shape = view.shape();
+        Shape sides = shape;
+        sides.resize(std::max<std::size_t>(sides.size(), 3), 1);
+        sides = {sides[0], sides[1], element_count({sides.begin() + 2, sides.end() - 1}),
+                 sides.back()};
+        view = reduce_image(build, build.reshape(view, sides), greatest, {axis < 2 ? axis : 3});
+        shape[place] = 1;
+        view = transposed(build.reshape(view, shape), order);
+    }
+    return view;
+}
+
+/// Joins the halves of each axis until one element is left. That folds, and keeps integers exact.
+View reduce_by_halves(Builder& build, View view, Operation operation, const Integers& axes) {
+    for (const std::int64_t axis : axes) {
+        std::vector<View> left_over;
+        for (std::int64_t size = view.axes[axis].size; size > 1; size /= 2) {
+            if (size % 2 != 0) {
+                left_over.push_back(sliced(view, axis, size - 1, 1));
+            }
+            view = build.apply(operation, sliced(view, axis, 0, size / 2),
+                               sliced(view, axis, size / 2, size / 2));
+        }
+        for (const View& part : left_over) {
+            view = build.apply(operation, view, part);
+        }
+    }
+    return view;
+}
+
+/// Along the axes that the node names.
+View reduce(const Call& call, const View& input, Operation operation, bool averages = false) {
+    Builder& build = call.build;
+    if (element_count(input.shape()) == 0) {
+        fail(ErrorCode::unsupported, "an empty input");
+    }
+    Integers axes = call.axes(input.rank(), 1);
+    if (axes.empty() && call.integer("noop_with_empty_axes", 0) == 0) {
+        axes = counting(input.rank());
+    }
+    const bool by_halves = build.is_constant(input) || operation == Operation::multiply;
+    View view = by_halves ? reduce_by_halves(build, input, operation, axes)
+                          : reduce_tensor(build, input, operation == Operation::greatest, axes);
+    const std::int64_t terms = element_count(input.shape()) / element_count(view.shape());
+    // The one gives sums, and the other means.
+    if (operation == Operation::add && averages == by_halves) {
+        view = build.apply(averages ? Operation::divide : Operation::multiply, view,
+                           static_cast<float>(terms));
+    }
+    if (call.integer("keepdims", 1) == 0) {
+        std::ranges::sort(axes, std::greater());
+        for (const std::int64_t axis : axes) {
             view.axes.erase(view.axes.begin() + axis);
         }
     }
     return view;
+}
+
+View reduce_to_least(Call& call) {
+    const View negated = call.build.apply(Operation::multiply, call[0], -1);
+    return call.build.apply(Operation::multiply, reduce(call, negated, Operation::greatest), -1);
+}
+
+View reduce_to_length(Call& call) {
+    const View squares = call.build.apply(Operation::multiply, call[0], call[0]);
+    return call.build.apply(Operation::sqrt, reduce(call, squares, Operation::add));
 }
 
 /// One axis of a Resize. The arithmetic is in f32, as ONNX Runtime's, so that ties fall alike.
@@ -468,9 +631,12 @@ Operators window_operators() {
         {"GlobalMaxPool", global_pool<true>},
         {"MatMul", multiply_matrices},
         {"MaxPool", pool},
-        {"ReduceMax", reduce},
-        {"ReduceMean", reduce},
-        {"ReduceSum", reduce},
+        {"ReduceL2", reduce_to_length},
+        {"ReduceMax", [](Call& c) { return reduce(c, c[0], Operation::greatest); }},
+        {"ReduceMean", [](Call& c) { return reduce(c, c[0], Operation::add, true); }},
+        {"ReduceMin", reduce_to_least},
+        {"ReduceProd", [](Call& c) { return reduce(c, c[0], Operation::multiply); }},
+        {"ReduceSum", [](Call& c) { return reduce(c, c[0], Operation::add); }},
         {"Resize", resize},
         {"Upsample", resize},
     };

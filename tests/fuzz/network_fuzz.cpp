@@ -123,7 +123,8 @@ void prepare(std::string_view bytes, const Shape& input = {1, 4, 6, 8}) {
             }
         }
     } catch (const Error& error) {
-        if (error.code() != ErrorCode::model && error.code() != ErrorCode::unsupported) {
+        if (error.code() != ErrorCode::model && error.code() != ErrorCode::unsupported &&
+            error.code() != ErrorCode::limit_exceeded) {
             std::abort();
         }
     }

@@ -181,6 +181,7 @@ def test_holds_the_output_to_the_pixel_limit(windrow, tmp_path, source, flags, w
         ([step("Flatten")], None, "not an image-to-image model"),
         ([resize(1, 1, 1.5, 1.5)], None, "whole scale"),
         ([resize(1, 1, 2, 3)], None, "whole scale"),
+        ([step("Resize", None, None, np.int64([1, 3, 192, 192]))], None, "and (1, 3, 192, 192)"),
         ([resize(1, 1, 0.5, 0.5)], None, "whole scale"),
         ([resize(1, 1, 0.5, 0.5)], (1, 3, 64, 64), "whole scale"),
         ([resize(1, 1, 1.5, 1.5)], (1, 3, 64, 64), "whole scale"),

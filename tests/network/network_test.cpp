@@ -195,8 +195,7 @@ TEST(Fuse, ActivationsResidualsAndConcatenationsTakeNoStepOfTheirOwn) {
 
 TEST(Reader, EveryTruncationIsAnError) {
     const std::string bytes = model(Layer{1, 1}.nodes("x", "y"));
-    // Without its last field it only lacks an opset.
-    for (std::size_t size = 0; size + 4 < bytes.size(); ++size) {
+    for (std::size_t size = 0; size < bytes.size(); ++size) {
         EXPECT_TRUE(throws(ErrorCode::model, "test.onnx is not a usable ONNX model",
                            [&] { return parsed(bytes.substr(0, size)); }));
     }
@@ -214,6 +213,25 @@ TEST(Reader, NamesWhatIsWrong) {
     EXPECT_TRUE(refuses(floats("w", {1}, {1}) + add + add, "made twice"));
     EXPECT_TRUE(
         throws(ErrorCode::io, "no such.onnx", [] { return Network::load("no such.onnx"); }));
+}
+
+TEST(Reader, NamesFilesThatAreMistakenForOnnx) {
+    const auto names = [](const std::string& bytes, const std::string& words) {
+        return throws(ErrorCode::model, words, [&] { return parsed(bytes); });
+    };
+    EXPECT_TRUE(names("PK\3\4", "PyTorch"));
+    EXPECT_TRUE(names("\x80\x02\x8a\x0a", "PyTorch"));
+    EXPECT_TRUE(names(raw(onnx::Integers{8}) + R"({"a":{}})", "safetensors"));
+    EXPECT_TRUE(names("7767517\n2 2\n", "ncnn"));
+    EXPECT_TRUE(names("version https://git-lfs.github.com/spec/v1\n", "Git LFS"));
+    EXPECT_TRUE(names("<!DOCTYPE html>", "web page"));
+}
+
+TEST(Reader, OnlyTheFirstOutputCounts) {
+    const std::string graph = node("Relu", {"x"}, "first") + field(12, field(1, "first"));
+    const Network network = parsed(model(graph + node("LSTM", {"x"}, "y")));
+    EXPECT_EQ(network.unsupported(), "");
+    EXPECT_EQ(network.infer({1, 3, 8, 9}).output, (Shape{1, 3, 8, 9}));
 }
 
 TEST(Reader, NamesWhatTheExecutorLacks) {
@@ -238,6 +256,10 @@ TEST(Reader, ASmallFileCannotAskForMuchMemory) {
                               node("Exp", {"zeros"}, "ones") + node("Add", {"x", "ones"}, "y");
     const Inferred inferred = parsed(model(graph)).infer({1, 1, 1, 1});
     EXPECT_NE(inferred.why.find("absurd amount of memory"), std::string::npos) << inferred.why;
+    // By this code, upscale() knows to try smaller tiles.
+    EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "absurd amount of memory", [&] {
+        return parsed(model(graph)).plan_bytes(gpu(), {1, 1, 1, 1}, Precision::f32);
+    }));
 }
 
 TEST(Reader, ExternalDataComesOnlyFromTheModelsFolder) {

@@ -235,6 +235,70 @@ def test_means(agrees, build):
     agrees(build, (2, 6, 37, 50))
 
 
+@pytest.mark.parametrize(
+    ("shape", "axes"),
+    [([2, 6, 143], [2]), ([12, 143], [0]), ([1716], [0]), ([2, 2, 3, 11, 13], [1, -2])],
+)
+def test_reductions_of_any_rank(agrees, shape, axes):
+    def reduced(g, x):
+        x = g.Reshape(x, shape)
+        kinds = [g.ReduceMean, g.ReduceMax, g.ReduceMin, g.ReduceL2, g.ReduceSum]
+        parts = [g.Flatten(kind(x, axes, keepdims=0), axis=0) for kind in kinds]
+        return g.Concat(*parts, axis=0)
+
+    agrees(reduced, SHAPE, Graph(opset=18))
+
+
+def test_products(agrees):
+    def build(g, x):
+        pixels = g.ReduceProd(g.Gather(g.Shape(x), [1, 2, 3]), keepdims=0)
+        return g.Reshape(g.ReduceProd(x, axes=[0]), g.Unsqueeze(pixels, [0]))
+
+    agrees(build, (3, 6, 11, 13))
+
+
+@cases(
+    "build",
+    {
+        "conv": lambda g, x: g.conv(x, 6, 4, (3,), 2, pads=[2, 1], strides=[2], dilations=[3]),
+        "transposed": lambda g, x: g.ConvTranspose(
+            x, g.normal(6, 2, 3), strides=[2], output_shape=[26]
+        ),
+        "pools": lambda g, x: g.Add(
+            g.MaxPool(x, kernel_shape=[3], pads=[1, 0], strides=[2]), g.GlobalAveragePool(x)
+        ),
+    },
+)
+def test_one_dimension(agrees, build):
+    agrees(build, (2, 6, 13))
+
+
+def normalized(g, weights):
+    mean = g.ReduceMean(weights, axes=[1, 2, 3])
+    return g.Div(g.Sub(weights, mean), g.ReduceL2(weights, axes=[1, 2, 3]))
+
+
+@cases(
+    "weights",
+    {
+        "normalized": lambda g: normalized(g, g.normal(4, 6, 3, 3)),
+        "convolved": lambda g: g.conv(
+            g.normal(4, 4, 4, 5),
+            4,
+            6,
+            (2, 3),
+            2,
+            pads=[1, 2, 0, 1],
+            strides=[1, 2],
+            dilations=[2, 1],
+        ),
+        "of low rank": lambda g: g.Reshape(g.MatMul(g.normal(4, 2), g.normal(2, 54)), [4, 6, 3, 3]),
+    },
+)
+def test_weights_that_the_graph_works_out(agrees, weights):
+    agrees(lambda g, x: g.Conv(x, weights(g)), SHAPE)
+
+
 @pytest.mark.parametrize("precision", [{}, F16], ids=["f32", "f16"])
 def test_dense_blocks_read_and_write_one_buffer(agrees, precision):
     def build(g, x):
