@@ -107,6 +107,8 @@ def test_streams_that_start_apart_or_pause_stay_in_step(
     ("name", "coding", "starts"),
     [
         ("in.mkv", "-c:v mpeg4 -bf 2 -c:a aac", (0, 0)),
+        ("in.flv", "-c:v libopenh264 -c:a aac", (0, 0, 0)),
+        ("in.flv", "-c:a mp3 -ar 44100", (0, 500)),
         ("in.ts", "-c:v libopenh264 -c:a aac", (0, 2.05, 7, 8.8)),  # Whole, a pause, an overlap.
     ],
 )
@@ -189,6 +191,26 @@ def test_sound_may_change_its_format_midway(windrow, tmp_path):
     join(tmp_path / "in.ts", ["-c:a ac3 -ac 2", "-c:a ac3 -ac 6 -ar 44100"])
     notes_of(windrow, "in.ts", "out.webm")
     assert_in_step(tmp_path / "out.webm", 2)
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv"])
+@pytest.mark.parametrize(
+    ("name", "later"),
+    [("in.ts", "-ac 6"), ("in.ts", "-ar 32000"), ("in.ts", "-ar 96000"), ("in.flv", "-ar 32000")],
+)
+def test_aac_that_changes_its_format_is_not_copied(windrow, tmp_path, name, later, suffix):
+    join(tmp_path / name, ["-c:a aac -ac 2", f"-c:a aac {later}"])
+    result = tmp_path / f"out{suffix}"
+    notes = notes_of(windrow, name, result)
+    assert "changes its format" in notes
+    assert "overlaps" not in notes
+    assert_in_step(result, 2)
+
+
+@pytest.mark.parametrize("codecs", [("aac", "mp2"), ("mp2", "ac3"), ("ac3", "aac")])
+def test_sound_that_changes_its_codec_is_not_lost_in_silence(windrow, tmp_path, codecs):
+    join(tmp_path / "in.ts", [f"-c:a {codec}" for codec in codecs])
+    assert "cannot be decoded" in notes_of(windrow, "in.ts", "out.mkv")
 
 
 def test_each_sound_keeps_its_language_and_a_flag_drops_them(windrow, tmp_path):

@@ -1,12 +1,17 @@
 #include "io/video/demuxer.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <iomanip>
 
 #include "core/fail.hpp"
 #include "core/interrupt.hpp"
 #include "io/video/file_checks.hpp"
+
+extern "C" {
+#include <libavutil/intreadwrite.h>
+}
 
 namespace windrow::detail::video {
 namespace {
@@ -63,6 +68,62 @@ private:
     int frames_since_ = 0;
     std::int64_t byte_ = 0;
     bool found_ = false;
+};
+
+/// FFmpeg takes the header of an FLV that was joined on for a tag of 5 MB, and stops in silence if
+/// fewer are left. Goes past the first such header after the tag at `byte`, if there is one.
+bool enter_joined_flv(AVIOContext& bytes, std::int64_t byte) {
+    constexpr int header_bytes = 13;
+    constexpr int bytes_around_data = 15;
+    while (byte + header_bytes < avio_size(&bytes) && avio_seek(&bytes, byte, SEEK_SET) >= 0) {
+        const unsigned type_and_size = avio_rb32(&bytes);
+        if (type_and_size == MKBETAG('F', 'L', 'V', 1)) {
+            return avio_seek(&bytes, byte + header_bytes, SEEK_SET) >= 0;
+        }
+        byte += bytes_around_data + (type_and_size & 0xffffff);
+    }
+    return false;
+}
+
+/// Finds sound whose codec is set up anew midway, as where a broadcast's AAC goes to surround.
+class SoundSetups {
+public:
+    /// Whether a packet has another setup than the first of its stream.
+    bool differs(const AVStream& stream, const AVPacket& packet) {
+        const AVCodecParameters& coded = *stream.codecpar;
+        if (coded.codec_type != AVMEDIA_TYPE_AUDIO) {
+            return false;
+        }
+        std::size_t size = 0;
+        if (const std::uint8_t* const setup =
+                av_packet_get_side_data(&packet, AV_PKT_DATA_NEW_EXTRADATA, &size)) {
+            return !std::ranges::equal(std::span(setup, size),
+                                       std::span(coded.extradata, coded.extradata_size));
+        }
+        constexpr std::array framed{AV_CODEC_ID_AAC, AV_CODEC_ID_AC3, AV_CODEC_ID_EAC3,
+                                    AV_CODEC_ID_MP2, AV_CODEC_ID_MP3};
+        const bool has_header = std::ranges::count(framed, coded.codec_id) > 0 && packet.size >= 4;
+        const std::uint32_t setup = has_header ? setup_in(AV_RB32(packet.data)) : 0;
+        return setup != 0 && first_.try_emplace(stream.index, setup).first->second != setup;
+    }
+
+private:
+    /// The bits of a frame's header that name the codec, and for AAC its profile, sample rate and
+    /// channels, since a copy drops its headers. 0 if it is no header.
+    static std::uint32_t setup_in(std::uint32_t header) {
+        constexpr std::uint32_t aac = 0xfff00000;
+        constexpr std::uint32_t mpeg = 0xffe00000;
+        constexpr std::uint32_t ac3 = 0x0b770000;
+        if ((header & 0xfff60000) == aac) {
+            return aac | (header & 0xfdc0);
+        }
+        if ((header & mpeg) == mpeg) {
+            return mpeg;
+        }
+        return (header & 0xffff0000) == ac3 ? ac3 : 0;
+    }
+
+    std::map<int, std::uint32_t> first_;
 };
 
 }  // namespace
@@ -166,6 +227,7 @@ void Demuxer::survey() {
                            : av_find_best_stream(&file(), AVMEDIA_TYPE_AUDIO, -1, -1, nullptr, 0);
     Timeline timeline(leader, is_broadcast());
     Breaks breaks(video_, context_);
+    SoundSetups setups;
     AVFormatContext& pass = *opened_.emplace_back(open());
     while (const Packet packet = read_stored(pass)) {
         poll_interrupt();
@@ -173,6 +235,9 @@ void Demuxer::survey() {
         if (!is_of_other_program(stream) && stream.codecpar->codec_type != AVMEDIA_TYPE_DATA) {
             timeline.add(stream, *packet);
             breaks.add(*packet);
+            if (setups.differs(stream, *packet)) {
+                changing_.insert(stream.index);
+            }
         }
     }
     has_breaks_ = breaks.finish();
@@ -207,6 +272,7 @@ void Demuxer::start(std::set<int> wanted) {
     reading_ = reading_ == nullptr ? &file() : opened_.emplace_back(open()).get();
     wanted_ = std::move(wanted);
     packets_read_.clear();
+    last_start_ = 0;
     if (!timeline_) {  // That counts packets, so they must come exactly as in the survey.
         for (AVStream* const stream : streams_of(*reading_)) {
             stream->discard = wanted_.contains(stream->index) ? AVDISCARD_DEFAULT : AVDISCARD_ALL;
@@ -216,7 +282,12 @@ void Demuxer::start(std::set<int> wanted) {
 
 Packet Demuxer::read_stored(AVFormatContext& file) {
     Packet packet(allocated(av_packet_alloc()));
-    const int status = av_read_frame(&file, packet.get());
+    int status = av_read_frame(&file, packet.get());
+    while (status == AVERROR_EOF && is_kind(file, "flv") && last_start_ > 0 &&
+           enter_joined_flv(*file.pb, last_start_)) {
+        last_start_ = avio_tell(file.pb);
+        status = av_read_frame(&file, packet.get());
+    }
     if (status == AVERROR_EOF) {
         check(file.pb->error, context_);
         // Y4M has nothing after its last frame, and FFmpeg drops part of one in silence.
@@ -227,6 +298,7 @@ Packet Demuxer::read_stored(AVFormatContext& file) {
     }
     check(status, context_ + ": it is damaged or truncated");
     read_to_ = packet->pos + packet->size;
+    last_start_ = std::max(last_start_, packet->pos);
     if (video_ != nullptr && packet->stream_index == video_->index) {
         check_parsed_size(*file.streams[video_->index]);
     }

@@ -33,6 +33,10 @@ public:
     [[nodiscard]] bool is_of_other_program(const AVStream& stream) const;
     /// A broadcast may announce a stream of which it has nothing.
     [[nodiscard]] bool is_empty(const AVStream& stream) const;
+    /// Whether a sound's codec is set up anew midway. The containers that we write hold one setup.
+    [[nodiscard]] bool changes_setup(const AVStream& stream) const {
+        return changing_.contains(stream.index);
+    }
     /// The time of the file's own clock that has become 0, in microseconds.
     [[nodiscard]] std::int64_t origin() const { return origin_; }
     /// What was done to the clock.
@@ -60,11 +64,13 @@ private:
     std::optional<Timeline> timeline_;
     std::int64_t origin_ = 0;
     bool has_breaks_ = false;
+    std::set<int> changing_;
 
     AVFormatContext* reading_ = nullptr;
     std::set<int> wanted_;
     std::map<int, std::int64_t> packets_read_;
     std::int64_t read_to_ = 0;
+    std::int64_t last_start_ = 0;  ///< The byte at which this pass's furthest packet starts.
 };
 
 }  // namespace windrow::detail::video

@@ -98,6 +98,7 @@ public:
           decoder_(std::move(decoder)),
           encoder_(std::move(encoder)),
           stream_(container.add_encoded(*encoder_, &source)),
+          stated_rate_(source.codecpar->sample_rate),
           frame_samples_(encoder_->frame_size > 0 ? encoder_->frame_size : usual_frame_samples),
           resampler_(allocated(swr_alloc())),
           waiting_(allocated(av_audio_fifo_alloc(encoder_->sample_fmt, channels(), frame_samples_)),
@@ -130,6 +131,11 @@ private:
         const Frame frame(allocated(av_frame_alloc()));
         int status = avcodec_send_packet(decoder_.get(), packet);
         while (status >= 0 && (status = avcodec_receive_frame(decoder_.get(), frame.get())) >= 0) {
+            // Packets that are stored together share one place and one time. FFmpeg works out the
+            // times of all but the first from the stream's sample rate, even once that has changed.
+            if (packet != nullptr && packet->pos < 0 && frame->sample_rate != stated_rate_) {
+                frame->best_effort_timestamp = AV_NOPTS_VALUE;
+            }
             place(*frame);
         }
         // A broadcast may start in the middle of a packet.
@@ -243,6 +249,7 @@ private:
     Codec decoder_;
     Codec encoder_;
     AVStream& stream_;
+    int stated_rate_;
     int frame_samples_;
     std::unique_ptr<SwrContext, Releaser<swr_free>> resampler_;
     std::unique_ptr<AVAudioFifo, decltype(&av_audio_fifo_free)> waiting_;

@@ -143,7 +143,8 @@ std::map<int, Drift> measure_drift(const Container& container, Demuxer& source,
 Tracks sound_tracks(Container& container, Demuxer& source, const std::vector<AVStream*>& streams) {
     std::set<int> held;
     for (const AVStream* const stream : streams) {
-        if (stream->codecpar->sample_rate > 0 && container.can_copy(*stream)) {
+        if (stream->codecpar->sample_rate > 0 && !source.changes_setup(*stream) &&
+            container.can_copy(*stream)) {
             held.insert(stream->index);
         }
     }
@@ -153,7 +154,11 @@ Tracks sound_tracks(Container& container, Demuxer& source, const std::vector<AVS
         const std::string codec = avcodec_get_name(stream->codecpar->codec_id);
         const auto drift = drifts.find(stream->index);
         std::unique_ptr<Track>& track = tracks[stream->index];
-        if (!held.contains(stream->index) || (container.is("avi") && !drift->second.is_counted())) {
+        if (source.changes_setup(*stream)) {
+            track = encoded_sound(container, *stream,
+                                  "cannot hold " + codec + " audio that changes its format");
+        } else if (!held.contains(stream->index) ||
+                   (container.is("avi") && !drift->second.is_counted())) {
             track = encoded_sound(container, *stream, "cannot hold this " + codec + " audio");
         } else if (drift != drifts.end() && !drift->second.is_small()) {
             track = encoded_sound(
