@@ -92,6 +92,33 @@ void check_heif(const InputFile& file, std::int64_t max_pixels) {
     }
 }
 
+void check_jpeg2000(const InputFile& file) {
+    if (!nested_box(file, {"jp2h", "pclr"}, 1).empty()) {
+        file.fail(ErrorCode::unsupported, "a JPEG 2000 with a palette is not supported");
+    }
+    // The stream starts with the picture's size, and then each channel's depth and two steps.
+    constexpr std::size_t channels_at = 42;
+    constexpr std::int64_t bytes = channels_at + 12;
+    const std::string start = file.read(0, bytes);
+    const std::string head =
+        start.starts_with("\xff\x4f") ? start : nested_box(file, {"jp2c"}, bytes);
+    const std::size_t channels = std::min(big_endian(head, channels_at - 2, 2), 4U);
+    for (std::size_t axis = 0; axis < 2; ++axis) {
+        const std::uint32_t side =
+            big_endian(head, 8 + (4 * axis), 4) - big_endian(head, 16 + (4 * axis), 4);
+        const auto step_of = [&](std::size_t channel) {
+            return std::max(1U, big_endian(head, channels_at + (3 * channel) + 1 + axis, 1));
+        };
+        for (std::size_t channel = 1; channel < channels; ++channel) {
+            if (step_of(0) == 1 && side % step_of(channel) != 0) {
+                file.fail(ErrorCode::unsupported, "a JPEG 2000 with subsampled colour must have a ",
+                          axis == 0 ? "width" : "height", " that is a multiple of ",
+                          step_of(channel), ", got ", side);
+            }
+        }
+    }
+}
+
 void check_gif(const InputFile& file, std::int64_t max_pixels) {
     // Some writers leave the canvas at 0 by 0.
     const std::string canvas = file.read(6, 4);

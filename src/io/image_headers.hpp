@@ -45,6 +45,9 @@ ColourCodes colour_codes(const InputFile& file, FileKind kind);
 /// Refuses a picture that is too large, before libheif does so by a limit of its own.
 void check_heif(const InputFile& file, std::int64_t max_pixels);
 
+/// Refuses the kinds that libvips would call damaged.
+void check_jpeg2000(const InputFile& file);
+
 /// Refuses a canvas that is too large, which libvips would shrink to the first frame.
 void check_gif(const InputFile& file, std::int64_t max_pixels);
 

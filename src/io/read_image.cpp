@@ -81,9 +81,7 @@ VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
             require_module(file, VipsModule::jxl);
             return load("jxlload_source", VIPS_FAIL_ON_ERROR, "memory");
         case FileKind::jpeg2000:
-            if (!nested_box(file, {"jp2h", "pclr"}, 1).empty()) {
-                file.fail(ErrorCode::unsupported, "a JPEG 2000 with a palette is not supported");
-            }
+            check_jpeg2000(file);
             return load("jp2kload_source", VIPS_FAIL_ON_ERROR);
         default:
             file.refuse();

@@ -333,6 +333,11 @@ std::vector<std::string> losses_in(const fs::path& path, const Image& image,
         !std::ranges::equal(milliseconds, milliseconds, {}, {}, gif_milliseconds)) {
         losses.emplace_back("counts hundredths of a second, so the frames' times were rounded");
     }
+    // libvips does this, as players would.
+    if (format.codec == Codec::webp &&
+        std::ranges::any_of(milliseconds, [](int time) { return time <= 10; })) {
+        losses.emplace_back("shows frames of 10 ms or less for 100 ms");
+    }
     if (format.codec == Codec::png && !milliseconds.empty()) {
         losses.emplace_back("is an animated PNG, of which some programs show only the first frame");
     }

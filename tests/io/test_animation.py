@@ -91,3 +91,11 @@ def test_an_animation_cut_in_its_last_frame_is_an_error(windrow, photo, tmp_path
     Image.fromarray(photo).save(path, save_all=True, append_images=[Image.fromarray(photo[::-1])])
     path.write_bytes(path.read_bytes()[:-500])
     assert "damaged" in windrow.error("denoise", path, "-o", "b.webp")
+
+
+@pytest.mark.parametrize(("shortest", "written"), [(10, 100), (11, 11)])
+def test_webp_names_the_frames_that_it_slows(windrow, tmp_path, shortest, written):
+    write_animation(tmp_path / "in.png", duration=[40, shortest, 70])
+    notes = windrow("denoise", "in.png", "-o", "out.webp", *UNFILTERED).stderr
+    assert list(read_animation(tmp_path / "out.webp")[1]) == [40, written, 70]
+    assert ("for 100 ms" in notes) == (written != shortest)

@@ -71,6 +71,21 @@ def test_jpeg_2000_of_another_writer(decode, photo, tmp_path):
         np.testing.assert_array_equal(decode(name), pixels)
 
 
+@pytest.mark.parametrize("name", ["a.jp2", "a.j2k"])
+def test_subsampled_jpeg_2000_needs_even_sides(windrow, decode, tmp_path, name):
+    def write(size):
+        source = f"-v error -y -f lavfi -i color=0x4080c0,scale={size} -frames 1 -pix_fmt yuv420p"
+        coding = ["-c:v", "jpeg2000", "-format", name[2:]]
+        command = [Path(sys.executable).parent / "ffmpeg", *source.split(), *coding, name]
+        subprocess.run(command, cwd=tmp_path, check=True)
+        return name
+
+    assert decode(write("48x32")).shape == (32, 48, 3)
+    for size, side, got in (("47x32", "width", 47), ("48x31", "height", 31)):
+        error = windrow.error("denoise", write(size), "-o", "b.png")
+        assert f"{side} that is a multiple of 2, got {got}" in error
+
+
 def bmp(words, bits, masks, header_bytes, top_down):
     height, width = words.shape
     rows = words.astype(f"<u{bits // 8}")[:: 1 if top_down else -1]
