@@ -48,7 +48,7 @@ bool can_deconvolve(const Pixels& pixels) {
            pixels.values.size() <= most_pixels;
 }
 
-DeconvolutionPlan plan_deconvolution(const Damage& damage) {
+DeconvolutionPlan plan_deconvolution(const Damage& damage, double patience) {
     Plan plan;
     for (const int kind : {0, 1}) {
         const std::vector<double> taps =
@@ -67,7 +67,8 @@ DeconvolutionPlan plan_deconvolution(const Damage& damage) {
     plan.smoothing = fixed(std::min(smoothing, 7.0), 4096);
     plan.edge = fixed(damage.blur > 0 ? std::max(8.0, 28 / (1 + (noise / 3))) : 11, 16);
 
-    const int rounds = std::min(72, (jpeg ? 24 : 14) + static_cast<int>(24 * square(damage.blur)));
+    const double needed = std::min(72.0, (jpeg ? 24 : 14) + (24 * square(damage.blur)));
+    const int rounds = std::max(14, static_cast<int>(needed * patience));
     for (int round = 0; round < rounds; ++round) {
         const double most = 1 - (4.0 / rounds);
         plan.momenta.push_back(fixed(std::min(round / (round + 3.0), most), 256));
@@ -76,12 +77,13 @@ DeconvolutionPlan plan_deconvolution(const Damage& damage) {
 }
 
 Image deconvolve(const Image& rgba, const Damage& damage) {
+    const Plan plan = plan_deconvolution(damage, patience_for(rgba.width() * rgba.height()));
     Image result = empty_like(rgba);
     if (rgba.device().is_gpu()) {
         gpu::Recorder recorder(rgba.device(), "trace");
-        deconvolve_gpu(recorder, rgba, plan_deconvolution(damage), result);
+        deconvolve_gpu(recorder, rgba, plan, result);
     } else {
-        deconvolve_cpu(rgba, plan_deconvolution(damage), result);
+        deconvolve_cpu(rgba, plan, result);
     }
     return result;
 }

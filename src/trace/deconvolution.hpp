@@ -43,7 +43,7 @@ struct DeconvolutionPlan {
     std::vector<std::int32_t> momenta;
 };
 
-DeconvolutionPlan plan_deconvolution(const Damage& damage);
+DeconvolutionPlan plan_deconvolution(const Damage& damage, double patience);
 
 void deconvolve_cpu(const Image& rgba, const DeconvolutionPlan& plan, const Image& result);
 void deconvolve_gpu(gpu::Recorder& recorder, const Image& rgba, const DeconvolutionPlan& plan,

@@ -79,6 +79,13 @@ inline bool may_contain(Color pixel, Color paint) {
     return pixel.a == 255 ? paint.a > 254.5F : pixel.a > 0 || paint.a < 128;
 }
 
+/// Scales the rounds of a fit. The last ones mend thin strokes and tight corners, which a small
+/// picture is full of.
+inline double patience_for(std::int64_t pixels) {
+    constexpr double small = 90000;
+    return std::clamp(std::sqrt(small / static_cast<double>(pixels)), 0.55, 1.0);
+}
+
 /// Names the line between two neighbouring pixels.
 using Crack = std::uint64_t;
 inline constexpr Crack no_crack = ~Crack{0};

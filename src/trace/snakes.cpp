@@ -581,7 +581,8 @@ void fit_edges(const Scene& scene, const Pixels& seen, const Damage& damage, Pai
     const std::vector<std::uint8_t> free_colors =
         damage.any() ? take_medians(seen, damage, painting)
                      : std::vector<std::uint8_t>(painting.paints.size());
-    const int rounds = static_cast<int>(12 + (12 * damage.chroma_blur));
+    const int rounds =
+        static_cast<int>((12 + (12 * damage.chroma_blur)) * patience_for(std::ssize(seen.values)));
     Snakes(scene, seen, damage, painting).fit(rounds, free_colors);
 }
 

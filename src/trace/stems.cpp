@@ -180,6 +180,9 @@ std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring) 
     }
     std::vector<Leg> legs;
     const auto fit_between = [&](int first, int last) {
+        if (first == last) {
+            return;
+        }
         for (Leg leg : fit_legs(std::span(samples).subspan(first, last - first + 1))) {
             leg.first += first;
             leg.last += first;
