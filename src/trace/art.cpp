@@ -118,6 +118,7 @@ std::optional<Painting> paint_drawing(const Image& rgba, Scene& scene, TracePres
         fit_edges(scene, recovery.seen, recovery.damage, painting);
     } else if (!recovery.damage.any() && !scene.centerline &&
                scene.pixels.values.size() <= most_refined_pixels) {
+        scene.exact_pixels = true;
         fit_edges(scene, scene.pixels, {}, painting);
     }
     return painting;

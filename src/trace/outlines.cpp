@@ -64,7 +64,7 @@ std::vector<Contour> fit_chains(const Scene& scene, const Painting& painting,
         if (!chain.on_frame()) {
             auto& [samples, legs] = sketches[i];
             samples = sample_edge(scene, painting, chain, borders.steps_of(chain), tolerance);
-            legs = fit_legs_around_stems(samples, chain.ring());
+            legs = fit_legs_around_stems(samples, chain.ring(), scene.restored ? 0.14 : 0.085);
         }
     });
 

@@ -55,6 +55,9 @@ struct Scene {
     float chroma_weight = 1;
     /// Whether the pixels have been through deconvolve().
     bool restored = false;
+    /// Whether they are taken for exact coverages, so that even a faint one tells where a line
+    /// lies.
+    bool exact_pixels = false;
     /// How far blur or noise may have cut a corner back, in pixels.
     float rounding = 0.15F;
 

@@ -12,13 +12,12 @@ constexpr double shortest_stem = 1.7;
 constexpr double longest_stem = 28;
 /// A narrower end shows no shape of its own.
 constexpr double widest_cap = 2.8;
-/// Edges that are less certain than this are faint, or staircases.
-constexpr double loosest_tolerance = 0.14;
 
 /// An open chain's samples, or a ring's over and over.
 struct Course {
     std::span<const Sample> samples;
     bool ring;
+    double loosest;
 
     [[nodiscard]] int size() const { return static_cast<int>(samples.size()); }
     [[nodiscard]] const Sample& operator[](int i) const {
@@ -41,7 +40,7 @@ Leg run_from(const Course& course, int first) {
         const Sample& next = course[last + 1];
         least = std::min(least, cross(direction, next.at));
         most = std::max(most, cross(direction, next.at));
-        if (next.tolerance >= loosest_tolerance || most - least > 0.12 + (1.5 * next.tolerance) ||
+        if (next.tolerance >= course.loosest || most - least > 0.12 + (1.5 * next.tolerance) ||
             dot(next.at - course[last].at, direction) <= 0) {
             break;
         }
@@ -161,8 +160,8 @@ std::optional<std::vector<Leg>> square_joint(std::span<const Sample> samples, co
 
 }  // namespace
 
-std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring) {
-    std::vector<Leg> stems = find_stems({samples, ring});
+std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring, double loosest) {
+    std::vector<Leg> stems = find_stems({samples, ring, loosest});
     // Between junctions that are close together, a few samples are flat by chance.
     constexpr std::size_t least_open_chain = 24;
     if (stems.empty() || (!ring && samples.size() < least_open_chain) ||

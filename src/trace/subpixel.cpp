@@ -63,7 +63,7 @@ private:
         }
         // A hairline whose colour cannot tell its two sides apart lies towards the side that it
         // spills into. That is partly a guess.
-        const float least_spill = scene_.noise > 0 ? 0.04F : 0.008F;
+        const float least_spill = scene_.exact_pixels ? 0.008F : 0.04F;
         constexpr float doubt = 0.3F;
         const float near = unmix(pixel(from), other, own).shares[1] + least_spill;
         const float far = unmix(pixel(beyond), third, own).shares[1] + least_spill;
