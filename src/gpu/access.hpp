@@ -30,7 +30,6 @@ struct GpuAccess {
 
     static const Device& device(const Batch& batch) { return batch.device_; }
     static const std::string& label(const Batch& batch) { return batch.label_; }
-    static std::vector<Command>& commands(Batch& batch) { return batch.commands_; }
     /// Takes a batch's commands, leaving it empty. Throws if one of them was bad.
     static std::vector<Command> take_commands(Batch& batch);
 };

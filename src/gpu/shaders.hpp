@@ -52,11 +52,6 @@ Kernel builtin(const Device& device, std::string_view file, std::string_view ent
 /// count.
 DispatchSize spread(const Device& device, std::int64_t count);
 
-// For operations that do not use a Recorder yet.
-void clear(Batch& batch, const Array& array);
-void copy(Batch& batch, const Array& source, const Array& destination);
-void submit_soon(Batch& batch);
-
 /// The device's limits, without the cost of Device::info().
 const DeviceLimits& limits(const Device& device);
 
