@@ -12,9 +12,10 @@ LAYERS: list[dict[str, str]] = [
     {"core": "array device dtype error image raster staging"},
     {"cpu": ""},
     {"gpu": "batch kernel webgpu"},
-    {"primitives": "elementwise primitives"},
+    {"primitives": "bands elementwise primitives"},
     {
         "filters": "filters levels",
+        "morphology": "morphology",
         "regions": "regions",
         "resample": "resize",
         "segment": "components superpixels",

@@ -8,7 +8,7 @@
 namespace windrow {
 
 /// The type of an array's elements or an image's samples. Later releases may add types.
-enum class DType { u8, u16, u32, i32, f16, f32 };
+enum class DType { u8, u16, u32, i32, f16, f32, i8, i16 };
 
 /// The length of each dimension, outermost first.
 using Shape = std::vector<std::int64_t>;
@@ -19,10 +19,10 @@ struct Half {
 };
 
 constexpr std::int64_t size_of(DType dtype) {
-    if (dtype == DType::u8) {
+    if (dtype == DType::u8 || dtype == DType::i8) {
         return 1;
     }
-    return dtype == DType::u16 || dtype == DType::f16 ? 2 : 4;
+    return dtype == DType::u16 || dtype == DType::i16 || dtype == DType::f16 ? 2 : 4;
 }
 
 /// "u8", "f32" and so on.
@@ -43,6 +43,10 @@ template <>
 struct DTypeOf<Half> : std::integral_constant<DType, DType::f16> {};
 template <>
 struct DTypeOf<float> : std::integral_constant<DType, DType::f32> {};
+template <>
+struct DTypeOf<std::int8_t> : std::integral_constant<DType, DType::i8> {};
+template <>
+struct DTypeOf<std::int16_t> : std::integral_constant<DType, DType::i16> {};
 
 /// Throws unless host memory of type `given` may stand for elements of type `held`.
 void check_host_type(DType held, DType given);

@@ -41,4 +41,13 @@ struct DenoiseOptions {
 /// median(), then bilateral().
 Image denoise(const Image& image, const DenoiseOptions& options = {});
 
+struct GaussianOptions {
+    double sigma = 1;  ///< In pixels, or in the unit of a volume's spacing. At most 1,000 pixels.
+};
+
+/// The mean of the pixels within 4 sigma along each axis, weighted by exp(-d²/2σ²). Edges repeat.
+/// Alpha is smoothed too, and weighs the colours. Integers are within one level of that definition,
+/// and those of 32 bits give f32.
+Image gaussian(const Image& image, const GaussianOptions& options = {});
+
 }  // namespace windrow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -22,7 +23,8 @@ struct ImageView {
 };
 
 /// A cheap shared handle to a picture of at least 1x1 on a device. Its layout there is private:
-/// kernels bind arrays, and to_array() and to_image() convert.
+/// kernels bind arrays, and to_array() and to_image() convert. It can also hold plain bands, a
+/// volume or a mask: see bands.hpp.
 class Image {
 public:
     /// No image: converts to false, and is an error to use.
@@ -36,6 +38,17 @@ public:
     [[nodiscard]] std::int64_t height() const { return raster_.extent.height; }
     [[nodiscard]] int channels() const { return raster_.channels.count; }
     [[nodiscard]] bool has_alpha() const { return raster_.channels.has_alpha(); }
+    /// Whether the channels are grey or RGB, with or without alpha, and not plain bands.
+    [[nodiscard]] bool is_picture() const {
+        return raster_.channels.meaning != detail::Meaning::bands;
+    }
+    [[nodiscard]] bool is_volume() const { return raster_.extent.axes == 3; }
+    /// The slices of a volume, and otherwise 1.
+    [[nodiscard]] std::int64_t depth() const { return raster_.extent.depth; }
+    /// Along depth, height and width.
+    [[nodiscard]] std::array<double, 3> spacing() const { return raster_.spacing; }
+    /// A u8 for each pixel, which is 0 where the pixel is left out. Null if there is no mask.
+    [[nodiscard]] Array mask() const { return raster_.mask; }
 
     /// This image if it is on `device`, and otherwise a copy there, which waits.
     [[nodiscard]] Image to(const Device& device) const;
@@ -60,8 +73,8 @@ Image upload(const Device& device, const ImageView& pixels);
 /// is kept alive for that long.
 Image wrap(const Device& device, const ImageView& pixels, std::shared_ptr<const void> owner = {});
 
-/// The samples with shape (height, width, channels). They may share the image's memory, so do not
-/// write to them while the image is in use.
+/// The samples with shape (height, width, channels), after the depth of a volume. They may share
+/// the image's memory, so do not write to them while the image is in use.
 Array to_array(const Image& image);
 
 /// An image from samples of shape (height, width) or (height, width, channels). It may share the

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 #include <windrow/array.hpp>
 
 // What an Image is made of. Nothing here is part of the interface.
@@ -57,6 +58,8 @@ struct RasterFormat {
     DType dtype = DType::u8;
     /// The distance between neighbours along depth, height and width, in any one unit.
     std::array<double, 3> spacing{1, 1, 1};
+    /// What was taken from each band of 64-bit data to keep its contrast in 32 bits, or nothing.
+    std::vector<double> origins{};
 
     [[nodiscard]] constexpr std::int64_t pixel_bytes() const {
         return channels.count * size_of(dtype);
@@ -69,6 +72,8 @@ struct Raster : RasterFormat {
     /// If rows are padded, as only borrowed ones can be, this stands for the first row alone.
     Array samples;
     std::int64_t row_stride = 0;
+    /// None, or a u8 for each pixel, in the extent's shape. Where it is 0 the pixel is left out.
+    Array mask{};
 
     [[nodiscard]] Device device() const { return samples.device(); }
 };

@@ -60,10 +60,19 @@ struct Adjacency {
 /// Waits, to learn how many edges there are.
 Adjacency region_adjacency(const Regions& regions);
 
+struct DropOptions {
+    std::int64_t min_area = 0;  ///< In pixels.
+    std::int64_t max_area = 0;  ///< 0 for no limit.
+    bool border = false;        ///< Whether to drop those that touch the border too.
+};
+
+/// Gives label 0 to the regions whose area is outside the limits, and numbers the rest from 1 in
+/// their order, without gaps. Waits.
+Regions drop_regions(const Regions& regions, const DropOptions& options);
+
 enum class MergeMethod {
     /// Weighs size, variance and shared border, so that regions follow objects. It merges many
-    /// pairs
-    /// a round, on the labels' device. Colour is measured as by superpixels().
+    /// pairs a round, on the labels' device. Colour is measured as by superpixels().
     variance,
     /// Merges the two neighbours whose mean colours are most alike, and repeats, on the host.
     color,

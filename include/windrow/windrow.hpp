@@ -3,6 +3,7 @@
 // The whole core library. Files, video, models and sharing a WebGPU device have their own headers.
 
 #include <windrow/array.hpp>
+#include <windrow/bands.hpp>
 #include <windrow/batch.hpp>
 #include <windrow/compile_ahead.hpp>
 #include <windrow/components.hpp>
@@ -14,6 +15,7 @@
 #include <windrow/image.hpp>
 #include <windrow/kernel.hpp>
 #include <windrow/levels.hpp>
+#include <windrow/morphology.hpp>
 #include <windrow/primitives.hpp>
 #include <windrow/regions.hpp>
 #include <windrow/resize.hpp>

@@ -24,6 +24,8 @@ constexpr std::array element_types{
     std::pair{DType::i32, nb::dtype<std::int32_t>()},
     std::pair{DType::f16, nb::dlpack::dtype{nb::dtype<float>().code, 16, 1}},
     std::pair{DType::f32, nb::dtype<float>()},
+    std::pair{DType::i8, nb::dtype<std::int8_t>()},
+    std::pair{DType::i16, nb::dtype<std::int16_t>()},
 };
 
 DType element_type(const HostArray& host) {

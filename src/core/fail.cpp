@@ -5,7 +5,8 @@
 namespace windrow {
 
 std::string_view name_of(DType dtype) {
-    constexpr std::array<std::string_view, 6> names{"u8", "u16", "u32", "i32", "f16", "f32"};
+    constexpr std::array<std::string_view, 8> names{"u8",  "u16", "u32", "i32",
+                                                    "f16", "f32", "i8",  "i16"};
     const auto index = static_cast<std::size_t>(dtype);
     return index < names.size() ? names[index] : "unknown";
 }

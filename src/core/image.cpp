@@ -19,7 +19,9 @@ RasterFormat format_of(const ImageView& view) {
 
 }  // namespace
 
-Image Image::to(const Device& device) const { return image_of(moved_to(device, raster_of(*this))); }
+Image Image::to(const Device& device) const {
+    return image_of(moved_to(device, any_raster_of(*this)));
+}
 
 Image upload(const Device& device, const ImageView& pixels) {
     return image_of(upload_raster(device, format_of(pixels), {pixels.data, pixels.row_stride}));
@@ -30,7 +32,7 @@ Image wrap(const Device& device, const ImageView& pixels, std::shared_ptr<const 
         wrap_raster(device, format_of(pixels), {pixels.data, pixels.row_stride}, std::move(owner)));
 }
 
-Array to_array(const Image& image) { return dense_samples(raster_of(image)); }
+Array to_array(const Image& image) { return dense_samples(any_raster_of(image)); }
 
 Image to_image(const Array& samples) {
     const Shape shape = samples.shape();
@@ -47,18 +49,21 @@ Image to_image(const Array& samples) {
 
 namespace detail {
 
-const Raster& raster_of(const Image& image) {
+const Raster& any_raster_of(const Image& image) {
     const Raster& raster = Access::raster(image);
     Access::state(raster.samples);
     return raster;
 }
 
-Image image_of(Raster raster) {
-    if (raster.extent.axes != 2 || raster.channels.meaning == Meaning::bands) {
-        fail(ErrorCode::internal, "a volume or plain bands cannot be an image");
-    }
-    return Access::image(std::move(raster));
+const Raster& raster_of(const Image& image) {
+    const Raster& raster = any_raster_of(image);
+    require(image.is_picture(), "this operation takes a picture, and the image is ",
+            image.is_volume() ? "a volume" : "plain bands");
+    require(!raster.mask, "this operation cannot leave pixels out, and the image has a mask");
+    return raster;
 }
+
+Image image_of(Raster raster) { return Access::image(std::move(raster)); }
 
 Image empty_image(const Device& device, std::int64_t width, std::int64_t height, int channels,
                   DType dtype) {

@@ -5,12 +5,13 @@
 
 #include "core/rasters.hpp"
 
-// What operations may know about images: the rasters of two axes whose channels are a picture's.
+// What operations may know about images.
 namespace windrow::detail {
 
-/// Throws for a null image.
+/// Throws for a null image. The caller must honour its bands, axes, spacing and mask.
+const Raster& any_raster_of(const Image& image);
+/// The same, but throws for anything but a picture without a mask.
 const Raster& raster_of(const Image& image);
-/// Throws unless the raster is a picture.
 Image image_of(Raster raster);
 
 inline Channels channels_of(const Image& image) { return raster_of(image).channels; }

@@ -74,6 +74,12 @@ Raster empty_raster(const Device& device, const RasterFormat& format) {
     return {format, Array::empty(device, format.dtype, shape_of(format)), format.row_bytes()};
 }
 
+Raster empty_like(const Raster& raster) {
+    Raster empty = empty_raster(raster.device(), raster);
+    empty.mask = raster.mask;
+    return empty;
+}
+
 Raster upload_raster(const Device& device, const RasterFormat& format, HostRows rows) {
     rows = checked_rows("upload", format, rows);
     const std::int64_t dense = format.row_bytes();
@@ -121,8 +127,11 @@ Raster moved_to(const Device& device, const Raster& raster) {
     if (device == raster.device()) {
         return raster;
     }
-    return raster.device().is_gpu() ? Raster{raster, raster.samples.to(device), raster.row_stride}
-                                    : upload_raster(device, raster, rows_of(raster));
+    Raster moved = raster.device().is_gpu()
+                       ? Raster{raster, raster.samples.to(device), raster.row_stride}
+                       : upload_raster(device, raster, rows_of(raster));
+    moved.mask = raster.mask ? raster.mask.to(device) : Array();
+    return moved;
 }
 
 RasterView host_view(const Raster& raster) {

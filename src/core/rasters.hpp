@@ -26,7 +26,8 @@ inline Channels channels_of(const RasterView& view) { return {view.channels, vie
 /// A raster whose contents are unspecified.
 Raster empty_raster(const Device& device, const RasterFormat& format);
 
-inline Raster empty_like(const Raster& raster) { return empty_raster(raster.device(), raster); }
+/// It has the same mask.
+Raster empty_like(const Raster& raster);
 
 /// Copies host memory to a new raster.
 Raster upload_raster(const Device& device, const RasterFormat& format, HostRows rows);

@@ -29,7 +29,8 @@ namespace {
 using Kind = ElementwiseInput::Kind;
 
 double greatest_integer(DType dtype) {
-    return std::ldexp(1.0, static_cast<int>(8 * size_of(dtype)) - (dtype == DType::i32 ? 1 : 0)) -
+    return std::ldexp(1.0,
+                      static_cast<int>(8 * size_of(dtype)) - (is_signed_integer(dtype) ? 1 : 0)) -
            1;
 }
 
@@ -40,7 +41,7 @@ std::uint32_t widened_bits(std::string_view operation, double number, DType dtyp
             dtype == DType::f16 ? hwy::F32FromF16(hwy::F16FromF32(single)) : single);
     }
     const double greatest = greatest_integer(dtype);
-    const double least = dtype == DType::i32 ? -greatest - 1 : 0;
+    const double least = is_signed_integer(dtype) ? -greatest - 1 : 0;
     require(number >= least && number <= greatest && number == std::trunc(number), operation,
             ": a number must be a value of the array's type ", dtype, ", got ", number);
     return static_cast<std::uint32_t>(static_cast<std::int64_t>(number));
@@ -156,8 +157,11 @@ Array cast(const Array& a, DType dtype) {
     if (is_float(dtype)) {
         return run("cast", to_float_operator(), {{a}}, from, dtype);
     }
-    if (dtype == DType::i32) {
-        return run("cast", to_signed_operator(), {{a}}, from, dtype);
+    if (is_signed_integer(dtype)) {
+        const Array wide = run("cast", to_signed_operator(), {{a}}, from, DType::i32);
+        const double greatest = greatest_integer(dtype);
+        return dtype == DType::i32 ? wide
+                                   : cast(maximum(minimum(wide, greatest), -greatest - 1), dtype);
     }
     return run("cast", to_unsigned_operator(), {{a, greatest_integer(dtype)}}, DType::f32, dtype);
 }

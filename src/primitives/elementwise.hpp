@@ -7,16 +7,20 @@
 #include "gpu/recorder.hpp"
 #include "primitives/operators.hpp"
 
-// Operators compute in 32 bits: u8 and u16 are widened to u32, and f16 to f32, and back.
+// Operators compute in 32 bits: narrower types are widened to u32, i32 or f32, and back.
 namespace windrow::detail {
 
 constexpr bool is_float(DType dtype) { return dtype == DType::f16 || dtype == DType::f32; }
+
+constexpr bool is_signed_integer(DType dtype) {
+    return dtype == DType::i8 || dtype == DType::i16 || dtype == DType::i32;
+}
 
 constexpr DType widened(DType dtype) {
     if (is_float(dtype)) {
         return DType::f32;
     }
-    return dtype == DType::i32 ? DType::i32 : DType::u32;
+    return is_signed_integer(dtype) ? DType::i32 : DType::u32;
 }
 
 struct ElementwiseInput {

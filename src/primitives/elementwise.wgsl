@@ -3,7 +3,7 @@
 //
 // KINDS and STORAGE have four bits for each operand. A kind is 0 for a number, 1 for an array's
 // first element and 2 for each element. Storage, like RESULT_STORAGE, is an element's bytes, or 3
-// for f16.
+// for f16, 5 for i8 and 6 for i16.
 
 #import "primitives/elements.wgsl"
 
@@ -22,14 +22,20 @@ alias Stored1 = u32;
 alias Stored2 = vec2u;
 alias Stored3 = vec2u;
 alias Stored4 = vec4u;
+alias Stored5 = u32;
+alias Stored6 = vec2u;
 
 fn widen1(four: Stored1) -> vec4u { return unpack4xU8(four); }
 fn widen2(four: Stored2) -> vec4u { return (four.xxyy >> vec4u(0, 16, 0, 16)) & vec4u(0xffffu); }
 fn widen4(four: Stored4) -> vec4u { return four; }
+fn widen5(four: Stored5) -> vec4u { return (widen1(four) ^ vec4u(0x80u)) - 0x80u; }
+fn widen6(four: Stored6) -> vec4u { return (widen2(four) ^ vec4u(0x8000u)) - 0x8000u; }
 
 fn narrow1(four: vec4u) -> Stored1 { return pack4xU8(four); }
 fn narrow2(four: vec4u) -> Stored2 { return (four.xz & vec2u(0xffffu)) | (four.yw << vec2u(16u)); }
 fn narrow4(four: vec4u) -> Stored4 { return four; }
+fn narrow5(four: vec4u) -> Stored5 { return narrow1(four); }
+fn narrow6(four: vec4u) -> Stored6 { return narrow2(four); }
 
 // WGSL's own f16 conversions may round either way, and may lose subnormals and infinities.
 fn widen3(four: Stored3) -> vec4u {

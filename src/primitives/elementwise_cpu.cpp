@@ -190,14 +190,16 @@ void widen(DType dtype, const void* in, std::uint32_t* out) {
     const Words d;
     const hn::Rebind<std::uint8_t, Words> d8;
     const hn::Rebind<std::uint16_t, Words> d16;
+    const auto sign = hn::Set(d, is_signed_integer(dtype) ? 1U << ((8 * size_of(dtype)) - 1) : 0);
+    const auto extended = [&](auto words) { return hn::Sub(hn::Xor(words, sign), sign); };
     for (std::size_t i = 0; i < block_size; i += hn::Lanes(d)) {
-        if (dtype == DType::u8) {
+        if (size_of(dtype) == 1) {
             const auto bytes = hn::LoadU(d8, static_cast<const std::uint8_t*>(in) + i);
-            hn::StoreU(hn::PromoteTo(d, bytes), d, out + i);
+            hn::StoreU(extended(hn::PromoteTo(d, bytes)), d, out + i);
             continue;
         }
         const auto halves = hn::LoadU(d16, static_cast<const std::uint16_t*>(in) + i);
-        auto words = hn::PromoteTo(d, halves);
+        auto words = extended(hn::PromoteTo(d, halves));
         if (dtype == DType::f16) {
             const auto floats =
                 hn::PromoteTo(Floats(), hn::BitCast(hn::Rebind<hwy::float16_t, Words>(), halves));
@@ -217,10 +219,10 @@ void narrow(DType dtype, const std::uint32_t* in, void* out) {
     const hn::Rebind<hwy::float16_t, Words> f16;
     for (std::size_t i = 0; i < block_size; i += hn::Lanes(d)) {
         const auto words = hn::LoadU(d, in + i);
-        if (dtype == DType::u8) {
+        if (size_of(dtype) == 1) {
             hn::StoreU(hn::TruncateTo(d8, words), d8, static_cast<std::uint8_t*>(out) + i);
         } else {
-            hn::StoreU(dtype == DType::u16
+            hn::StoreU(dtype != DType::f16
                            ? hn::TruncateTo(d16, words)
                            : hn::BitCast(d16, hn::DemoteTo(f16, hn::BitCast(Floats(), words))),
                        d16, static_cast<std::uint16_t*>(out) + i);

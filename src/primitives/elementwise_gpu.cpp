@@ -27,7 +27,12 @@ std::string_view result_type(const Operator& op) {
 }
 
 /// How the shader loads or stores a type: u32, i32 and f32 are all just words.
-std::int64_t storage_code(DType dtype) { return dtype == DType::f16 ? 3 : size_of(dtype); }
+std::int64_t storage_code(DType dtype) {
+    if (dtype == DType::i8 || dtype == DType::i16) {
+        return 4 + size_of(dtype);
+    }
+    return dtype == DType::f16 ? 3 : size_of(dtype);
+}
 
 Kernel kernel_for(const ElementwiseJob& job) {
     std::int64_t kinds = 0;

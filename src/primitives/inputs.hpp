@@ -14,7 +14,8 @@ inline constexpr std::int64_t stream_from_bytes = 32 << 20;
 /// Throws unless there is an array, of one of `types`, whose elements 32 bits can count.
 void require_input(std::string_view operation, std::string_view name, const Array& array,
                    std::initializer_list<DType> types = {DType::u8, DType::u16, DType::u32,
-                                                         DType::i32, DType::f16, DType::f32});
+                                                         DType::i32, DType::f16, DType::f32,
+                                                         DType::i8, DType::i16});
 
 /// Prepares arrays that must be as long as each other, so that their capacity shapes can be
 /// compared, and so that the first has a count on the device if any has. Waits only if the

@@ -8,6 +8,10 @@ fn ordered_key(bits: u32) -> u32 {
     return select(key, 0xffffffffu, magnitude > 0x7f800000u);
 #elif TYPE == i32
     return bits ^ 0x80000000u;
+#elif TYPE == i16
+    return bits ^ 0x8000u;
+#elif TYPE == i8
+    return bits ^ 0x80u;
 #else
     return bits;
 #endif

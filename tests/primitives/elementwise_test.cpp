@@ -271,6 +271,19 @@ TEST(Cast, SaturatesFloatsAndWrapsIntegers) {
     });
 }
 
+TEST(Elementwise, NarrowSignedIntegersKeepTheirSign) {
+    for (const Device& device : all_devices()) {
+        const Array shorts = upload(device, std::vector<std::int16_t>{-32768, -200, -1, 0, 32767});
+        EXPECT_EQ(less(shorts, -1).read<std::uint8_t>(),
+                  (std::vector<std::uint8_t>{1, 1, 0, 0, 0}));
+        EXPECT_EQ(add(shorts, 1).read<std::int16_t>(),
+                  (std::vector<std::int16_t>{-32767, -199, 0, 1, -32768}));
+        const Array bytes = cast(cast(shorts, DType::f32), DType::i8);
+        EXPECT_EQ(cast(bytes, DType::i32).read<std::int32_t>(),
+                  (std::vector<std::int32_t>{-128, -128, -1, 0, 127}));
+    }
+}
+
 TEST(Cast, ConvertsEveryHalfExactlyAndRoundsTiesToEven) {
     // Each finite half, and after it the point midway to the next. The last of those overflows.
     const auto value_of = [](int half) {
