@@ -1,0 +1,101 @@
+#include <cmath>
+#include <random>
+#include <windrow/windrow.hpp>
+
+#include "support.hpp"
+
+namespace windrow::bench {
+namespace {
+
+/// Bright balls on a noisy ground, some of which touch: about 4,600 in the image, as in a slide of
+/// nuclei, where they cover a fifth of it.
+std::vector<float> draw_cells(std::int64_t depth, std::int64_t side) {
+    std::mt19937 random(
+        1);  // NOLINT(bugprone-random-generator-seed): every run has the same input.
+    std::vector<float> samples(depth * side * side);
+    for (float& sample : samples) {
+        sample = static_cast<float>(random() % 1000) / 5000;
+    }
+    for (std::int64_t left = depth == 1 ? 4600 : 1000; left > 0; --left) {
+        const auto anywhere = [&](std::int64_t length) {
+            return static_cast<std::int64_t>(random() % length);
+        };
+        const std::array centre{anywhere(depth), anywhere(side), anywhere(side)};
+        const std::int64_t radius = 12 + anywhere(9);
+        for (auto z = std::max(centre[0] - radius, 0L); z < std::min(centre[0] + radius, depth);
+             ++z) {
+            for (auto y = std::max(centre[1] - radius, 0L); y < std::min(centre[1] + radius, side);
+                 ++y) {
+                for (auto x = std::max(centre[2] - radius, 0L);
+                     x < std::min(centre[2] + radius, side); ++x) {
+                    const bool inside = std::hypot(z - centre[0], y - centre[1], x - centre[2]) <
+                                        static_cast<double>(radius);
+                    samples[(((z * side) + y) * side) + x] += inside ? 0.7F : 0;
+                }
+            }
+        }
+    }
+    return samples;
+}
+
+Array flat_cells(const Device& device) {
+    static const std::vector<float> samples = draw_cells(1, 4096);
+    return upload(device, samples, {4096, 4096});
+}
+
+Array deep_cells(const Device& device) {
+    static const std::vector<float> samples = draw_cells(256, 512);
+    return upload(device, samples, {256, 512, 512});
+}
+
+/// Times `work` on what `prepare` makes. A result starts with that.
+template <class Prepare, class Work>
+void add_case(const std::string& name, Prepare prepare, Work work) {
+    const Setup setup = [=](const Device& device) {
+        return [=, arrays = std::vector<Array>(prepare(device))] {
+            std::vector<Array> result = arrays;
+            result.push_back(work(arrays));
+            return result;
+        };
+    };
+    add_gpu(name, setup);
+    add_cpu(name, setup, 5);
+}
+
+using Arrays = std::vector<Array>;
+
+Arrays samples_of(const Device& device) { return {flat_cells(device)}; }
+Arrays flags_of(const Device& device) { return {greater(flat_cells(device), 0.5)}; }
+Arrays deep_samples_of(const Device& device) { return {deep_cells(device)}; }
+Arrays deep_flags_of(const Device& device) { return {greater(deep_cells(device), 0.5)}; }
+
+/// Heights, seeds and a mask.
+Arrays basins_of(const Device& device) {
+    const Array flags = flags_of(device)[0];
+    const Array distances = distance_transform(flags);
+    return {negative(distances), local_maxima(distances, {.radius = 5, .mask = flags}).labels,
+            flags};
+}
+
+const Cases cases([] {
+    add_case("gaussian", samples_of,
+             [](const Arrays& in) { return to_array(gaussian(bands(in[0]), {2})); });
+    add_case("gaussian, volume", deep_samples_of,
+             [](const Arrays& in) { return to_array(gaussian(volume(in[0]), {2})); });
+    for (const int radius : {5, 50, 500}) {
+        add_case("dilate, radius " + std::to_string(radius), samples_of, [=](const Arrays& in) {
+            return to_array(dilate(bands(in[0]), {static_cast<double>(radius)}));
+        });
+    }
+    const auto distances = [](const Arrays& in) { return distance_transform(in[0]); };
+    add_case("distance_transform", flags_of, distances);
+    add_case("distance_transform, volume", deep_flags_of, distances);
+    add_case("fill_holes", flags_of, [](const Arrays& in) { return fill_holes(in[0]); });
+    add_case("watershed", basins_of,
+             [](const Arrays& in) { return watershed(in[0], in[1], {in[2]}); });
+    add_case("volume components", deep_flags_of,
+             [](const Arrays& in) { return connected_components(in[0], {26}).labels; });
+});
+
+}  // namespace
+}  // namespace windrow::bench
