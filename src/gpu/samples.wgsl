@@ -32,6 +32,7 @@ fn load_packed_pixel(pixel: u32) -> u32 {
 }
 #endif
 
+#if CHANNELS <= 4
 // Channels that the pixel lacks are zero.
 fn load_pixel(pixel: u32) -> vec4u {
 #if SAMPLE_BYTES == 1
@@ -44,3 +45,4 @@ fn load_pixel(pixel: u32) -> vec4u {
     return channels;
 #endif
 }
+#endif
