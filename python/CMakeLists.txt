@@ -12,10 +12,6 @@ set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF
 windrow_configure(windrow_python)
 target_compile_definitions(windrow_python PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(windrow_python PRIVATE windrow::windrow)
-if(NOT MSVC)
-  # nanobind builds for size. This is the one file that touches pixels.
-  set_source_files_properties(src/gaussian.cpp PROPERTIES COMPILE_OPTIONS -O3)
-endif()
 if(LINUX)
   target_link_options(windrow_python PRIVATE LINKER:--exclude-libs,ALL)
 endif()

@@ -1,6 +1,5 @@
 // What windrow.dask and windrow.skimage need of the library, beyond its public interface.
 
-#include "gaussian.hpp"
 #include "glue.hpp"
 #include "regions/absorb.hpp"
 #include "segment/survey.hpp"
@@ -14,8 +13,6 @@ void bind_extras(nb::module_& module) {
         const auto [low, high] = range.value_or(ValueRange{infinity, -infinity});
         return nb::make_tuple(area, low, high);
     });
-    define(module, "gaussian",
-           [](Arguments a) { return unlocked(gaussian, a["image"], a["sigma_y"], a["sigma_x"]); });
     define(module, "absorb_small_regions", [](Arguments a) {
         const Regions regions(a["labels"], a["count"]);
         return unlocked(detail::absorb_small_regions, regions, a["min_area"]).labels();

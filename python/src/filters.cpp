@@ -38,6 +38,10 @@ void bind_filters(nb::module_& module) {
         module, "denoise",
         [](Arguments a) { return unlocked(denoise, a["image"], denoise_options(a)); },
         [](Arguments a) { return denoise_cost(denoise_options(a)); });
+    define(
+        module, "gaussian",
+        [](Arguments a) { return unlocked(gaussian, a["image"], {.sigma = a["sigma"]}); },
+        [](Arguments a) { return detail::gaussian_cost({.sigma = a["sigma"]}); });
     define(module, "unusual_range", [](Arguments a) {
         return python_range(unlocked(unusual_range, a["image"], a["mask"]));
     });

@@ -181,6 +181,16 @@ void bind_images(nb::module_& module) {
         .def("height", &Image::height)
         .def("channels", &Image::channels)
         .def("has_alpha", &Image::has_alpha)
+        .def("is_picture", &Image::is_picture)
+        .def("is_volume", &Image::is_volume)
+        .def("depth", &Image::depth)
+        .def("spacing",
+             [](const Image& image) {
+                 const auto [depth, height, width] = image.spacing();
+                 return nb::make_tuple(depth, height, width);
+             })
+        .def("mask",
+             [](const Image& image) { return image.mask() ? nb::cast(image.mask()) : nb::none(); })
         .def("to", &Image::to, Unlock());
 
     module.def("to_array", &to_array, Unlock());

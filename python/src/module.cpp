@@ -23,7 +23,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     bind_devices(module);
     bind_memory(module);
     bind_compute(module);
+    bind_bands(module);
     bind_filters(module);
+    bind_morphology(module);
     bind_resize(module);
     bind_superpixels(module);
     bind_regions(module);

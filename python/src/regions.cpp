@@ -62,6 +62,12 @@ void bind_regions(nb::module_& module) {
            [](Arguments a) { return unlocked(region_mean, regions_of(a), a["features"]); });
     define(module, "paint_regions",
            [](Arguments a) { return unlocked(paint_regions, a["labels"], a["values"]); });
+    define(module, "drop_regions", [](Arguments a) {
+        const Regions kept =
+            unlocked(drop_regions, regions_of(a),
+                     {.min_area = a["min_area"], .max_area = a["max_area"], .border = a["border"]});
+        return nb::make_tuple(kept.labels(), kept.count());
+    });
     define(module, "mean_colors",
            [](Arguments a) { return unlocked(mean_colors, regions_of(a), a["image"]); });
     define(module, "draw_boundaries", [](Arguments a) {

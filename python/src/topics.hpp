@@ -8,7 +8,9 @@ namespace windrow::python {
 void bind_devices(nanobind::module_& module);
 void bind_memory(nanobind::module_& module);
 void bind_compute(nanobind::module_& module);
+void bind_bands(nanobind::module_& module);
 void bind_filters(nanobind::module_& module);
+void bind_morphology(nanobind::module_& module);
 void bind_resize(nanobind::module_& module);
 void bind_superpixels(nanobind::module_& module);
 void bind_regions(nanobind::module_& module);

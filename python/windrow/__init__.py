@@ -12,6 +12,7 @@ import typing as _typing
 
 from windrow import _core
 from windrow._array import Array, Image, to_array, to_image, upload, wrap
+from windrow._bands import bands, masked, volume
 from windrow._device import (
     Device,
     DeviceCounters,
@@ -61,7 +62,7 @@ from windrow._elementwise import (
     tanh,
 )
 from windrow._errors import Error, ErrorCode
-from windrow._filters import bilateral, denoise, median
+from windrow._filters import bilateral, denoise, gaussian, median
 from windrow._host import DType
 from windrow._kernel import (
     Batch,
@@ -77,6 +78,16 @@ from windrow._kernel import (
 )
 from windrow._levels import Levels, to_levels, unusual_range
 from windrow._model import Model, ModelInfo, Precision, model_providers, upscale
+from windrow._morphology import (
+    Footprint,
+    dilate,
+    distance_transform,
+    erode,
+    fill_holes,
+    local_maxima,
+    otsu_threshold,
+    watershed,
+)
 from windrow._primitives import (
     Reduction,
     Scan,
@@ -100,6 +111,7 @@ from windrow._regions import (
     Regions,
     RegionStats,
     draw_boundaries,
+    drop_regions,
     mean_colors,
     merge_regions,
     paint_regions,
@@ -176,6 +188,7 @@ __all__ = [
     "ErrorCode",
     "Fill",
     "FillKind",
+    "Footprint",
     "GradientStop",
     "Image",
     "Kernel",
@@ -214,6 +227,7 @@ __all__ = [
     "abs",
     "adapters",
     "add",
+    "bands",
     "bilateral",
     "bitwise_and",
     "bitwise_or",
@@ -229,15 +243,21 @@ __all__ = [
     "cos",
     "cut_tiles",
     "denoise",
+    "dilate",
     "dispatch",
+    "distance_transform",
     "divide",
     "draw_boundaries",
+    "drop_regions",
     "elementwise",
     "equal",
+    "erode",
     "exclusive_scan",
     "exp",
+    "fill_holes",
     "floor",
     "floor_divide",
+    "gaussian",
     "greater",
     "greater_equal",
     "histogram",
@@ -245,8 +265,10 @@ __all__ = [
     "indirect",
     "less",
     "less_equal",
+    "local_maxima",
     "log",
     "map_tiles",
+    "masked",
     "maximum",
     "mean_colors",
     "median",
@@ -256,6 +278,7 @@ __all__ = [
     "multiply",
     "negative",
     "not_equal",
+    "otsu_threshold",
     "paint_regions",
     "power",
     "reduce",
@@ -293,6 +316,8 @@ __all__ = [
     "upload_yuv",
     "upscale",
     "value_range",
+    "volume",
+    "watershed",
     "workgroups",
     "wrap",
 ]

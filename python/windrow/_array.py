@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from windrow import _core, _host, _png
 from windrow._device import Device, Where, device_handle
 from windrow._errors import InvalidArgumentError, wrong_type
+from windrow._forms import Form, host_form
 from windrow._host import HostArray, HostData
 
 # DLPack's numbers for the two kinds of device.
@@ -74,7 +75,7 @@ class Resident[Handle: (_core.Array, _core.Image)]:
                 f"read_into: out must be writable and hold {size} of {self.dtype}, got "
                 f"{target.size} of {target.dtype}{'' if target.flags.writeable else ', read-only'}"
             )
-        if target.flags.c_contiguous and target.flags.aligned:
+        if target.flags.c_contiguous and target.flags.aligned and target.dtype != np.float64:
             self._elements().read_into(target)
         else:
             target[...] = np.asarray(self).reshape(target.shape)
@@ -203,14 +204,15 @@ class Array(Resident[_core.Array]):
         return f"<windrow.Array {self.dtype} {bound}{shape} on {self.device.info().name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return upload, (self.device, np.asarray(self))
+        return _restore_array, (self.device, np.asarray(self))
 
 
 class Image(Resident[_core.Image]):
-    """A shared handle to a picture on a device. A notebook shows it.
+    """A shared handle to a picture, bands or a volume on a device. A notebook shows a picture.
 
-    numpy.asarray() gives its samples with shape (height, width, channels), or (height, width) if it
-    is grey. Kernels bind arrays: to_array() and to_image() convert on the device.
+    numpy.asarray() gives its samples with shape (height, width, channels), after the depth of a
+    volume, and without the last axis if there is one channel. Kernels bind arrays: to_array() and
+    to_image() convert on the device.
     """
 
     __slots__ = ()
@@ -219,7 +221,23 @@ class Image(Resident[_core.Image]):
         return _core.to_array(self._handle)
 
     def _shaped(self, host: HostArray) -> HostArray:
+        if origins := _core.origins(self._handle):
+            host = host + np.array(origins)
         return host[..., 0] if self.channels == 1 else host
+
+    def _form(self) -> Form:
+        handle = self._handle
+        return Form(
+            "picture" if handle.is_picture() else "volume" if handle.is_volume() else "bands",
+            handle.spacing(),
+            self.mask,
+            _core.origins(handle),
+        )
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of its samples: float64 if they are held as differences from a large offset."""
+        return np.dtype(np.float64) if _core.origins(self._handle) else super().dtype
 
     @property
     def width(self) -> int:
@@ -233,7 +251,7 @@ class Image(Resident[_core.Image]):
 
     @property
     def channels(self) -> int:
-        """1 is grey, 2 grey and alpha, 3 RGB and 4 RGBA. Alpha is not premultiplied."""
+        """In a picture 1 is grey, 2 grey and alpha, 3 RGB and 4 RGBA, not premultiplied."""
         return self._handle.channels()
 
     @property
@@ -241,15 +259,73 @@ class Image(Resident[_core.Image]):
         """Whether the last channel is opacity."""
         return self._handle.has_alpha()
 
+    @property
+    def is_picture(self) -> bool:
+        """Whether the channels are grey or RGB, with or without alpha, and not plain bands."""
+        return self._handle.is_picture()
+
+    @property
+    def is_volume(self) -> bool:
+        """Whether it has three axes."""
+        return self._handle.is_volume()
+
+    @property
+    def depth(self) -> int:
+        """The slices of a volume, and otherwise 1."""
+        return self._handle.depth()
+
+    @property
+    def spacing(self) -> tuple[float, float, float]:
+        """The distance between neighbours along depth, height and width."""
+        return self._handle.spacing()
+
+    @property
+    def mask(self) -> Array | None:
+        """A uint8 for each pixel, which is 0 where the pixel is left out, or None."""
+        flags = self._handle.mask()
+        return None if flags is None else Array._of(flags)
+
     def __repr__(self) -> str:
-        size = f"{self.width}x{self.height}, {self.channels} x {self.dtype}"
+        depth = f"x{self.depth}" if self.is_volume else ""
+        size = f"{self.width}x{self.height}{depth}, {self.channels} x {self.dtype}"
         return f"<windrow.Image {size} on {self.device.info().name}>"
 
-    def _repr_png_(self) -> bytes:
+    def _repr_png_(self) -> bytes | None:
+        if not self.is_picture:
+            return None
         return _png.preview(np.atleast_3d(np.asarray(self)), self.has_alpha)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return to_image, (to_array(self),)
+        return _restore_image, (Array._of(self._elements()), self._form())
+
+
+def _restore_array(device: Device, host: HostArray) -> Array:
+    return Array._of(_core.upload(device._handle, _host.dense(host)))
+
+
+def _restore_image(samples: Array, form: Form) -> Image:
+    return Image._of(image_handle(samples._handle, form))
+
+
+def image_handle(samples: _core.Array, form: Form) -> _core.Image:
+    """Samples in a form, whose mask joins them. Types that no picture has are plain bands."""
+    device = samples.device()
+    mask = None
+    if isinstance(form.mask, Array):
+        mask = form.mask._handle.to(device)
+    elif form.mask is not None:
+        mask = _core.upload(device, _host.flags("masked", "mask", form.mask))
+    if samples.dtype() == "f16":
+        samples = _core.cast(values=samples, dtype="f32")
+
+    image: _core.Image
+    if form.meaning == "volume":
+        image = _core.volume(samples=samples, spacing=form.spacing, mask=mask)
+    elif form.meaning == "bands" or _host.DTYPES[samples.dtype()] not in _host.PICTURE_TYPES:
+        image = _core.bands(samples=samples, mask=mask)
+    else:
+        image = _core.masked(image=_core.to_image(samples), mask=mask)
+    return _core.with_origins(image=image, origins=form.origins) if form.origins else image
 
 
 def layout(operation: str, device: Where, dtype: DTypeLike, shape: Shape) -> dict[str, object]:
@@ -267,7 +343,13 @@ def upload(device: Where, data: HostData) -> Array:
     Devices have no 64-bit types. So float64 is rounded to float32, wide integers become int32 or
     uint32 if they fit, and bool becomes uint8. A Pillow image gives its colours, not its palette's
     indices.
+
+    What bands() or volume() gave becomes an Image, with its type, spacing and mask.
     """
+    if (form := host_form(data)) and form.meaning != "masked_array":
+        host, origins = _host.band_samples("upload", "data", np.asarray(data), form.axes, form.mask)
+        samples = _core.upload(device_handle("upload", device), host)
+        return cast(Array, Image._of(image_handle(samples, form._replace(origins=origins))))
     host = _host.measurements("upload", "data", _host.colors(data))
     return Array._of(_core.upload(device_handle("upload", device), host))
 
@@ -278,6 +360,10 @@ def wrap(device: Where, data: HostData) -> Array:
     Data that is not dense, or that upload() would convert, is an error: it cannot be borrowed.
     Booleans that are stored as other bytes than 0 and 1, as Pillow's are, are copied.
     """
+    if (form := host_form(data)) and form.meaning != "masked_array":
+        raise InvalidArgumentError(
+            f"wrap: data must be a bare array; give {form.meaning}() the result, or use upload()"
+        )
     given = _host.array("wrap", "data", _host.colors(data))
     host = _host.measurements("wrap", "data", given)
     is_dense_bool = given.dtype == bool and given.flags.c_contiguous
@@ -291,7 +377,12 @@ def wrap(device: Where, data: HostData) -> Array:
 
 def to_array(image: Image | Array | HostData) -> Array:
     """The samples with shape (height, width, channels). They may share the image's memory."""
-    return Array._of(_core.to_array(to_image(image)._handle))
+    handle = to_image(image)._handle
+    if _core.origins(handle):
+        raise InvalidArgumentError(
+            "to_array: the image holds float64 on a large offset, which no Array can; use read()"
+        )
+    return Array._of(_core.to_array(handle))
 
 
 def to_image(samples: Image | Array | HostData) -> Image:
@@ -303,5 +394,10 @@ def to_image(samples: Image | Array | HostData) -> Image:
         return samples
     if isinstance(samples, Array):
         return Image._of(_core.to_image(samples._handle))
+    if (form := host_form(samples)) and form.meaning != "masked_array":
+        return cast(Image, upload("cpu", samples))
+    if form and form.mask is not None:
+        picture = to_image(np.asarray(samples))._elements()
+        return Image._of(image_handle(picture, Form("picture", mask=form.pixel_mask(2))))
     pixels = _host.pixels("to_image", "samples", samples)
     return Image._of(_core.wrap_image(_core.cpu(threads=0), pixels))

@@ -10,7 +10,7 @@ from windrow._array import Array, Image, Resident
 from windrow._device import Device, Mode, PowerPreference, Where, named_device
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray, HostData
-from windrow._inputs import Input, without_grey_axes
+from windrow._inputs import Input, with_masks_joined, without_grey_axes
 from windrow._signature import native_arguments
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def _on_host(result: object, flat_grey: bool) -> Any:
         return result.take()
     if isinstance(result, _core.Image):
         samples = _core.to_array(result).take()
-        return samples[..., 0] if flat_grey and samples.shape[2] == 1 else samples
+        return samples[..., 0] if flat_grey and samples.shape[2:] == (1,) else samples
     if isinstance(result, tuple):
         return tuple(_on_host(part, flat_grey) for part in result)
     return result
@@ -57,10 +57,11 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
     """
     title = title or native
     inputs = {name: value for name, value in arguments.items() if type(value) is Input}
+    inputs = with_masks_joined(title, inputs, "mask" in arguments)
     first = next(iter(inputs.values()), None)
     home = None
     hosted: list[tuple[bool, HostArray]] = []
-    for kind, data in inputs.values():
+    for kind, data, _, _ in inputs.values():
         if isinstance(data, Resident):
             home = home or data._handle.device()
         else:

@@ -1,11 +1,12 @@
 """Element-wise operators.
 
 Arrays have one type and one shape, which the result shares. A number, or an array of shape (1,),
-stands for every element.
+stands for every element. The result has the spacing of a volume among them, and all their masks.
 """
 
 import functools
 from collections.abc import Callable, Iterable, Sequence
+from numbers import Real
 from typing import Any, Protocol, overload
 
 import numpy as np
@@ -15,11 +16,52 @@ from windrow._array import Array
 from windrow._call import call, gives, run_native
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError, out_of_range, wrong_type
+from windrow._forms import Form
 from windrow._host import ElementType, HostArray, HostData
 from windrow._inputs import FLAGS, OPERAND, Data, Elements
 from windrow._signature import native_arguments
+from windrow._wrapped import cleared, joined, origin_refused, split
 
 _OPERAND_NAMES = ("a", "b", "c")
+_COMPARISONS = ("equal", "not_equal", "less", "less_equal", "greater", "greater_equal")
+
+
+def _unwrapped(operation: str, operands: Sequence[Any]) -> tuple[list[Any], Form | None]:
+    """Bare operands, and the form of their result."""
+    parts = [split(operand) for operand in operands]
+    bare = [samples for samples, _ in parts]
+    forms = [form for _, form in parts if form]
+    if not forms:
+        return bare, None
+    lead = next((form for form in forms if form.meaning != "masked_array"), forms[0])
+    mask = None
+    for form in forms:
+        if form.origins:
+            bare = _less_origin(operation, bare, form.origins)
+        if form.meaning == lead.meaning == "volume" and form.spacing != lead.spacing:
+            raise InvalidArgumentError(
+                f"{operation}: volumes must have one spacing, got {lead.spacing} and {form.spacing}"
+            )
+        axes = None if lead.meaning == "masked_array" else lead.axes
+        mask = cleared(operation, "each mask", mask, form.pixel_mask(axes))
+    return bare, lead._replace(mask=mask, origins=())
+
+
+def _less_origin(operation: str, operands: list[Any], origins: tuple[float, ...]) -> list[Any]:
+    """Samples that are held as differences from one origin can still be compared with a number."""
+    if operation not in _COMPARISONS or len({*origins}) > 1 or not any(map(np.isscalar, operands)):
+        raise origin_refused(operation, "an operand")
+    return [float(x) - origins[0] if np.isscalar(x) else x for x in operands]  # type: ignore[arg-type]
+
+
+def _compares_float64(name: str, operands: Sequence[object]) -> bool:
+    """No device can, and float32 would merge values that differ, so NumPy does."""
+    if name not in _COMPARISONS:
+        return False
+    arrays = [x for x in operands if isinstance(x, np.ndarray)]
+    if not arrays or any(x.dtype != np.float64 or x.shape != arrays[0].shape for x in arrays):
+        return False
+    return len(operands) == 2 and all(isinstance(x, np.ndarray | Real) for x in operands)
 
 
 def _operand(operation: str, name: str, value: object) -> Any:
@@ -43,8 +85,12 @@ def elementwise(name: str, operands: Sequence[Data], *, device: Where = None) ->
         raise InvalidArgumentError(
             f"{name}: an operator takes 1 to 3 operands, got {len(operands)}"
         )
-    converted = map(functools.partial(_operand, name), _OPERAND_NAMES, operands)
-    result: Array | HostArray = _apply(name, converted, device)
+    bare, form = _unwrapped(name, operands)
+    if _compares_float64(name, bare):
+        values = np.asarray(getattr(np, name)(*bare)).view(np.uint8)
+    else:
+        values = _apply(name, map(functools.partial(_operand, name), _OPERAND_NAMES, bare), device)
+    result: Array | HostArray = joined(name, values, form)
     return result
 
 
@@ -72,19 +118,21 @@ def register_operator(
 @gives(Array, HostArray)
 def select(flags: Data, a: Data, b: Data, *, device: Where = None) -> Any:
     """`a` where the flag is not zero, and `b` elsewhere."""
+    (flags, a, b), form = _unwrapped("select", (flags, a, b))
     # C++ has the flags for its first operand.
     operands = (
         FLAGS("select", "flags", flags),
         _operand("select", "a", a),
         _operand("select", "b", b),
     )
-    return _apply("select", operands, device)
+    return joined("select", _apply("select", operands, device), form)
 
 
 @gives(Array, HostArray)
 def cast(values: Elements, dtype: ElementType, *, device: Where = None) -> Any:
     """Converts each element. Integers wrap; floats round toward zero, and saturate."""
-    return call(cast, locals())
+    (values,), form = _unwrapped("cast", (values,))
+    return joined("cast", call(cast, locals()), form)
 
 
 class Unary(Protocol):

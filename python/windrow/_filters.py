@@ -1,12 +1,13 @@
-"""Denoising. Each filter keeps an image's shape and type; float64 comes back as float32."""
+"""Smoothing. Filters keep an image's shape and type, but denoising makes float64 float32."""
 
 from typing import Any
 
 from windrow._array import Image
+from windrow._bands import filtered
 from windrow._call import call, gives
 from windrow._device import Where
 from windrow._host import HostArray
-from windrow._inputs import Pixels
+from windrow._inputs import AnyImage, Pixels
 
 
 @gives(Image, HostArray)
@@ -50,3 +51,13 @@ def denoise(
     Give a `range`, as for bilateral(), for data such as 12 bits in 16.
     """
     return call(denoise, locals())
+
+
+@gives(Image, HostArray)
+def gaussian(image: AnyImage, *, sigma: float = 1, device: Where = None) -> Any:
+    """The Gaussian mean of the pixels within 4 sigma along each axis. Edges repeat.
+
+    `sigma` is in pixels, or in the unit of a volume's spacing. Alpha weighs the colours. The result
+    has the image's type, except that bool and integers of 32 bits or more give float32.
+    """
+    return filtered(gaussian, locals(), averages=True)

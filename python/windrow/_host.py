@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from windrow._errors import InvalidArgumentError, InvalidTypeError, wrong_type
-
-HostArray = np.ndarray[Any, Any]
+from windrow._forms import HostArray as HostArray
+from windrow._forms import host_form, mask_refused, over_samples
 
 
 class Tensor(Protocol):
@@ -32,6 +32,8 @@ class DType:
     i32 = np.dtype(np.int32)
     f16 = np.dtype(np.float16)
     f32 = np.dtype(np.float32)
+    i8 = np.dtype(np.int8)
+    i16 = np.dtype(np.int16)
 
 
 DTYPES: dict[str, np.dtype[Any]] = {
@@ -40,7 +42,11 @@ DTYPES: dict[str, np.dtype[Any]] = {
 """By the names that C++ knows them by."""
 
 _HELD = "uint8, uint16, uint32, int32, float16 or float32"
-_SAMPLES = frozenset((DType.u8, DType.u16, DType.f32))
+PICTURE_TYPES = frozenset((DType.u8, DType.u16, DType.f32))
+ELEMENT_TYPES = frozenset(DTYPES.values()) - {DType.i8, DType.i16}
+"""What a bare array keeps. Narrow signed integers become int32, unless they are an image's."""
+# Float32 holds samples this many times as large as their range to a millionth of it.
+_MAX_OFFSET = 16
 _NAMES: dict[object, str] = {dtype: name for name, dtype in DTYPES.items()}
 _INDIRECT_MODES = frozenset(("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "RGBX"))
 
@@ -52,14 +58,23 @@ def dtype_name(operation: str, name: str, dtype: DTypeLike) -> str:
         known = DTYPES.get(dtype, dtype) if isinstance(dtype, str) else dtype
         return _NAMES[np.dtype(known)]
     except (KeyError, TypeError, ValueError):
-        raise wrong_type(operation, name, _HELD, dtype) from None
+        raise wrong_type(operation, name, f"{_HELD}, or int8 or int16", dtype) from None
 
 
 type ElementType = Annotated[DTypeLike, dtype_name]
 
 
+def is_list_of_arrays(value: object) -> bool:
+    """Judged by the first item, so that a long list of numbers is not read twice."""
+    return isinstance(value, list | tuple) and bool(value) and isinstance(value[0], np.ndarray)
+
+
 def array(operation: str, name: str, value: Any) -> HostArray:
     """Booleans or numbers in any layout, sharing the value's memory where it has any."""
+    if type(value) is not np.ndarray:
+        for part in value if is_list_of_arrays(value) else (value,):
+            if (form := host_form(part)) and form.mask is not None:
+                raise mask_refused(operation, name)
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         data = np.asarray(value)
     else:
@@ -116,7 +131,7 @@ def elements(operation: str, name: str, value: object) -> HostArray:
     """An array whose values must not change, so that float64 is refused."""
     data = array(operation, name, value)
     kind = data.dtype.kind
-    if data.dtype in _NAMES:
+    if data.dtype in ELEMENT_TYPES:
         return dense(data)
     if kind == "b":
         return _zeros_and_ones(data)
@@ -137,11 +152,64 @@ def measurements(operation: str, name: str, value: object) -> HostArray:
     return elements(operation, name, data)
 
 
-def flags(operation: str, name: str, value: object) -> HostArray:
-    """Flags or a mask: whatever is not zero is set."""
+def numbers(operation: str, name: str, value: object) -> HostArray:
+    """Booleans, integers or floats, as they are."""
     data = array(operation, name, value)
     if data.dtype.kind not in "biuf":
         raise _refuse(operation, name, "booleans or numbers", data)
+    return data
+
+
+def _origins(operation: str, name: str, data: HostArray, mask: HostArray | None) -> HostArray:
+    """For each band, along the last axis: its least sample if that is a large offset, or else 0."""
+    counted = np.isfinite(data)
+    if mask is not None:
+        counted &= over_samples(mask, data)
+    all_count = counted.all()
+    origins = np.zeros(data.shape[-1])
+    for band in range(len(origins)):
+        where = True if all_count else counted[..., band]
+        low = float(data[..., band].min(initial=np.inf, where=where))
+        high = float(data[..., band].max(initial=-np.inf, where=where))
+        if low > high:
+            continue
+        if abs(low) / _MAX_OFFSET > high - low:
+            origins[band] = low
+        if max(high - origins[band], origins[band] - low) > float(np.finfo(DType.f32).max):
+            raise InvalidArgumentError(
+                f"{operation}: {name} must span what float32 can, got {low} to {high}"
+            )
+    return origins
+
+
+def band_samples(
+    operation: str,
+    name: str,
+    data: HostArray,
+    axes: int,
+    mask: HostArray | None = None,
+    has_alpha: bool = False,
+) -> tuple[HostArray, tuple[float, ...]]:
+    """Numbers in a type that bands have, and what was taken from each band, if anything."""
+    if data.dtype.kind != "f":
+        fits = data.dtype in _NAMES
+        return dense(data) if fits else elements(operation, name, data), ()
+    if data.itemsize <= DType.f32.itemsize:
+        return dense(data.astype(DType.f32, copy=False)), ()
+    origins = _origins(operation, name, data if data.ndim > axes else data[..., None], mask)
+    if has_alpha:
+        origins[-1] = 0
+    differences = np.empty(data.shape, DType.f32)
+    with np.errstate(over="ignore"):  # Only what is masked can overflow.
+        np.subtract(
+            data, origins if data.ndim > axes else origins[0], out=differences, casting="same_kind"
+        )
+    return differences, tuple(origins.tolist()) if origins.any() else ()
+
+
+def flags(operation: str, name: str, value: object) -> HostArray:
+    """Flags or a mask: whatever is not zero is set."""
+    data = numbers(operation, name, value)
     if data.dtype not in (DType.u8, DType.u32):
         data = data.astype(bool, copy=False).view(DType.u8)
     return dense(data)
@@ -158,7 +226,7 @@ def labels(operation: str, name: str, value: object) -> HostArray:
 
 
 def _sample_typed(operation: str, name: str, data: HostArray) -> HostArray:
-    if data.dtype in _SAMPLES:
+    if data.dtype in PICTURE_TYPES:
         return data
     if data.dtype.kind == "f":
         return data.astype(DType.f32, order="C")
@@ -183,12 +251,14 @@ def dense_rows(data: HostArray) -> HostArray:
     return data if fits else data.copy(order="C")
 
 
-def check_picture_shape(operation: str, name: str, shape: tuple[int, ...]) -> None:
+def check_picture_shape(
+    operation: str, name: str, shape: tuple[int, ...], advice: str = ""
+) -> None:
     """Refuses what cannot be one picture."""
     if 0 in shape or not (len(shape) == 2 or (len(shape) == 3 and shape[2] <= 4)):
         raise InvalidArgumentError(
             f"{operation}: {name} must have shape (height, width), or (height, width, channels) "
-            f"with 1 to 4 channels, and at least one pixel, got {shape}"
+            f"with 1 to 4 channels, and at least one pixel, got {shape}{advice}"
         )
 
 

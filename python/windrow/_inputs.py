@@ -1,13 +1,18 @@
 """The kinds of array that operations take. A parameter states its kind in its annotation."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
+import numpy as np
+
 from windrow import _core, _host
-from windrow._array import Array, Image, Resident
+from windrow._array import Array, Image, Resident, image_handle
+from windrow._errors import InvalidArgumentError, InvalidTypeError
+from windrow._forms import Form, host_form, mask_refused
 from windrow._host import HostArray, HostData
 from windrow._signature import Converter
+from windrow._wrapped import check_one_band, cleared, origin_refused, shape_of, split
 
 type Data = Array | Image | HostData
 
@@ -20,10 +25,14 @@ def _as_samples(array: _core.Array) -> _core.Array:
     return _cast(array, "f32") if array.dtype() == "f16" else array
 
 
+def _as_elements(array: _core.Array) -> _core.Array:
+    return _cast(array, "i32") if array.dtype() in ("i8", "i16") else array
+
+
 def _as_labels(array: _core.Array) -> _core.Array:
     if array.dtype() == "i32":  # As upload() leaves int64.
         return _core.reinterpret(array=array, dtype="u32")
-    return _cast(array, "u32") if array.dtype() in ("u8", "u16") else array
+    return _cast(array, "u32") if array.dtype() in ("u8", "u16", "i8", "i16") else array
 
 
 def _as_flags(array: _core.Array) -> _core.Array:
@@ -47,11 +56,48 @@ class Kind:
     written: bool = False
     drops_grey_axis: bool = False
     """See without_grey_axes()."""
+    pixel_axes: int | None = None
+    """For pictures, how many axes come before the channels."""
+    one_band: bool = False
+    """Whether it has one number a pixel, so that rank 3 is a volume."""
+    zero_if_masked: bool = False
+    """Otherwise its mask joins the operation's `mask`, and is refused if there is none."""
+    only_order_counts: bool = False
+    """So that it may be held as differences from an origin."""
 
-    def __call__(self, operation: str, name: str, value: object) -> "Input":
-        return Input(
-            self, value if isinstance(value, Resident) else self.read(operation, name, value)
-        )
+    def __call__(self, operation: str, name: str, value: Any) -> "Input":
+        if type(value) is np.ndarray:
+            return Input(self, self.read(operation, name, value))
+        if self.pixel_axes == 3 and _host.is_list_of_arrays(value):
+            forms = [form for form in map(host_form, value) if form]
+            for each in forms:
+                self._check_form(operation, name, each)
+            value = np.ma.stack(value) if forms else value
+        value, form = split(value)
+        if self.one_band:
+            check_one_band(operation, name, value, form)
+        mask = None
+        if form:
+            self._check_form(operation, name, form)
+            mask = form.pixel_mask(self.pixel_axes)
+        if self.one_band and isinstance(value, Array | np.ndarray) and shape_of(value)[3:] == (1,):
+            value = value.reshape(value.shape[:3])
+        if self.zero_if_masked:
+            value, mask = cleared(operation, name, value, mask), None
+        if isinstance(value, Resident):
+            return Input(self, value, mask)
+        if self.only_order_counts and mask is not None:
+            # What is masked must not decide how the rest is converted.
+            value = np.where(mask.reshape(value.shape), value, value.flat[mask.argmax()])
+        return Input(self, self.read(operation, name, value), mask)
+
+    def _check_form(self, operation: str, name: str, form: Form) -> None:
+        if self.pixel_axes and form.meaning in ("bands", "volume"):
+            raise InvalidArgumentError(
+                f"{operation}: {name} must be a picture, got the result of {form.meaning}()"
+            )
+        if form.origins and not self.only_order_counts:
+            raise origin_refused(operation, name)
 
 
 class Input(NamedTuple):
@@ -59,28 +105,48 @@ class Input(NamedTuple):
 
     kind: Kind
     data: Resident[Any] | HostArray
+    mask: Array | HostArray | None = None
+    """What it leaves out by itself. See with_masks_joined()."""
+    form: Form | None = None
+    """If it has one, C++ takes an image of that form."""
 
     @property
     def shape(self) -> tuple[int, ...]:
         """As C++ would see it. Never waits."""
         if isinstance(self.data, Image):
             return self.data.height, self.data.width, self.data.channels
-        if isinstance(self.data, Resident):
-            return tuple(self.data._elements().capacity_shape())
-        return tuple(self.data.shape)
+        return shape_of(self.data)
 
     def handle(self, device: _core.Device) -> object:
         """What C++ takes. Host data goes to `device`, where a CPU borrows what it only reads."""
-        kind, data = self
+        kind, data, _, form = self
         if not isinstance(data, Resident):
             borrow = not (device.is_gpu() or kind.written)
             if kind.is_image:
                 return (_core.wrap_image if borrow else _core.upload_image)(device, data)
-            return (_core.wrap if borrow else _core.upload)(device, data)
-        if kind.is_image and isinstance(data, Image):
+            array = (_core.wrap if borrow else _core.upload)(device, data)
+        elif kind.is_image and isinstance(data, Image):
             return data._handle
-        array = kind.adapt(data._elements())
+        else:
+            array = kind.adapt(data._elements())
+        if form:
+            return image_handle(array, form)
         return _core.to_image(array) if kind.is_image else array
+
+
+def with_masks_joined(
+    operation: str, inputs: dict[str, Input], takes_mask: bool
+) -> dict[str, Input]:
+    """An input's own mask becomes the operation's `mask`, or a part of it."""
+    for name, value in tuple(inputs.items()):
+        if value.mask is None:
+            continue
+        if not takes_mask:
+            raise mask_refused(operation, name)
+        given = inputs["mask"].data if "mask" in inputs else None
+        both = cleared(operation, "mask", given, value.mask)
+        inputs = inputs | {"mask": MASK(operation, "mask", both)}
+    return inputs
 
 
 def without_grey_axes(inputs: dict[str, Input]) -> dict[str, Input]:
@@ -90,7 +156,7 @@ def without_grey_axes(inputs: dict[str, Input]) -> dict[str, Input]:
     """
     shapes = {name: value.shape for name, value in inputs.items()}
     flattened = {}
-    for name, (kind, data) in inputs.items():
+    for name, (kind, data, *_) in inputs.items():
         shape = shapes[name]
         if not (kind.drops_grey_axis and isinstance(data, Resident) and shape[2:] == (1,)):
             continue
@@ -99,19 +165,70 @@ def without_grey_axes(inputs: dict[str, Input]) -> dict[str, Input]:
     return inputs | flattened
 
 
-OPERAND = Kind(_host.elements, drops_grey_axis=True)
+def _heights(operation: str, name: str, value: object) -> HostArray:
+    data = _host.numbers(operation, name, value)
+    return _host.band_samples(operation, name, data, data.ndim)[0]
+
+
+def raster_input(operation: str, name: str, samples: Any, form: Form | None) -> Input:
+    """Bare samples as an image of any form, which without one is a picture."""
+    if not isinstance(samples, Resident):
+        samples = _host.numbers(operation, name, _host.colors(samples))
+    has_alpha = False
+    if form is None or form.meaning == "masked_array":
+        shape = shape_of(samples)
+        _host.check_picture_shape(operation, name, shape, "; wrap it in bands() or volume()")
+        has_alpha = shape[2:] in ((2,), (4,))
+        if has_alpha and samples.dtype.kind in "iu" and samples.dtype not in _host.PICTURE_TYPES:
+            raise InvalidTypeError(
+                f"{operation}: {name} must hold uint8, uint16 or floats if it has alpha, got "
+                f"{samples.dtype} of shape {shape}; wrap it in bands() or volume()"
+            )
+        form = Form("picture", mask=form and form.pixel_mask(2))
+    if not isinstance(samples, Resident):
+        samples, origins = _host.band_samples(
+            operation, name, samples, form.axes, form.mask, has_alpha
+        )
+        form = form._replace(origins=origins)
+    return Input(Kind(_host.array), samples, form=form)
+
+
+def _any_image(operation: str, name: str, value: object) -> Input:
+    if type(value) is Input:
+        return value
+    if isinstance(value, Image):
+        return Input(PIXELS, value)
+    return raster_input(operation, name, *split(value))
+
+
+PIXELS = Kind(_host.pixels, _as_samples, is_image=True, pixel_axes=2)
+OPERAND = Kind(_host.elements, _as_elements, drops_grey_axis=True)
 LABELS = Kind(_host.labels, _as_labels, drops_grey_axis=True)
 FLAGS = Kind(_host.flags, _as_flags, drops_grey_axis=True)
+PIXEL_LABELS = replace(LABELS, one_band=True, zero_if_masked=True)
+MASK = replace(FLAGS, one_band=True, zero_if_masked=True)
 
-type Pixels = Annotated[Data, Kind(_host.pixels, _as_samples, is_image=True)]
+type Pixels = Annotated[Data, PIXELS]
 """One picture."""
+type AnyImage = Annotated[Data, _any_image]
+"""A picture, bands or a volume, with any mask, for an operation that honours them all."""
+type Stack = Annotated[Data, Kind(_host.samples, _as_samples, pixel_axes=3)]
+"""Pictures of one size."""
 type Samples = Annotated[Data, Kind(_host.samples, _as_samples)]
 """An array of any shape, of the types that pictures have."""
-type Elements = Annotated[Data, Kind(_host.elements)]
+type Elements = Annotated[Data, Kind(_host.elements, _as_elements)]
 """Values that must not change on their way, so float64 is refused."""
-type Measurements = Annotated[Data, Kind(_host.measurements)]
+type Measurements = Annotated[Data, Kind(_host.measurements, _as_elements)]
 """The same, but float64 is rounded to float32."""
 type Labels = Annotated[Data, LABELS]
 """Integers that are not negative, as uint32."""
 type Flags = Annotated[Data, FLAGS]
-"""Flags or a mask: whatever is not zero is set."""
+"""Whatever is not zero is set."""
+type Mask = Annotated[Data, MASK]
+"""A flag for each pixel. One that is itself masked is not set."""
+type PixelLabels = Annotated[Data, PIXEL_LABELS]
+"""A label for each pixel. One that is masked is 0."""
+type PixelValues = Annotated[Data, Kind(_host.elements, one_band=True, zero_if_masked=True)]
+"""The same for any integers."""
+type Heights = Annotated[Data, Kind(_heights, _as_samples, one_band=True, only_order_counts=True)]
+"""A number for each pixel. Float64 loses any large offset, and keeps its contrast."""

@@ -7,7 +7,7 @@ from windrow._array import Image
 from windrow._call import call, gives
 from windrow._device import Where
 from windrow._host import HostArray
-from windrow._inputs import Flags, Pixels
+from windrow._inputs import Mask, Pixels
 from windrow._superpixels import ValueRange
 
 
@@ -26,7 +26,7 @@ def _range(ends: tuple[float, float] | None) -> ValueRange | None:
 
 
 def unusual_range(
-    image: Pixels, mask: Flags | None = None, *, device: Where = None
+    image: Pixels, mask: Mask | None = None, *, device: Where = None
 ) -> ValueRange | None:
     """The value_range() of a 16-bit or float picture that does not suit its type, or else None.
 
@@ -40,7 +40,7 @@ def unusual_range(
 def to_levels(
     image: Pixels,
     *,
-    mask: Flags | None = None,
+    mask: Mask | None = None,
     range: tuple[float, float] | None = None,
     device: Where = None,
 ) -> Any:

@@ -96,7 +96,7 @@ def _into[Output: (Array, HostArray)](
     function: Callable[..., object], values: dict[str, Any], output: Output
 ) -> Output:
     name = function.__name__
-    is_host = isinstance(output, np.ndarray) and output.dtype in _host.DTYPES.values()
+    is_host = isinstance(output, np.ndarray) and output.dtype in _host.ELEMENT_TYPES
     if not (is_host or isinstance(output, Array)):
         raise wrong_type(name, "output", "an array of a device's type", output)
     arguments = native_arguments(name, function, values)

@@ -11,7 +11,7 @@ from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import out_of_range
 from windrow._host import HostArray
-from windrow._inputs import LABELS, Data, Input, Measurements, Pixels, Samples
+from windrow._inputs import PIXEL_LABELS, Data, Input, Measurements, Pixels, Samples
 from windrow._signature import Several
 from windrow._superpixels import Components, Superpixels
 
@@ -52,7 +52,7 @@ def _labels(regions: object) -> Any:
 
 
 def _bare_labels(operation: str, name: str, regions: object) -> Input:
-    return LABELS(operation, "labels", _labels(regions))
+    return PIXEL_LABELS(operation, "labels", _labels(regions))
 
 
 def _regions(operation: str, name: str, regions: object) -> Several:
@@ -194,6 +194,23 @@ def region_mean(regions: Labelled, features: Samples, *, device: Where = None) -
 def paint_regions(labels: OnlyLabels, values: Measurements, *, device: Where = None) -> Any:
     """Gives each pixel its region's row of `values`, and zero where there is no region."""
     return call(paint_regions, locals())
+
+
+@gives(Regions[Array], Regions[HostArray])
+def drop_regions(
+    regions: Labelled,
+    *,
+    min_area: int = 0,
+    max_area: int = 0,
+    border: bool = False,
+    device: Where = None,
+) -> Any:
+    """Gives label 0 to the regions that are too small or too large, and renumbers the rest. Waits.
+
+    Areas are in pixels, and a `max_area` of 0 is no limit. With `border`, those that touch the
+    border go too.
+    """
+    return Regions(*call(drop_regions, locals()))
 
 
 @gives(Image, HostArray)

@@ -14,7 +14,7 @@ from windrow._choice import Choice
 from windrow._device import Device, Target, Where
 from windrow._errors import InvalidArgumentError, expect
 from windrow._host import HostArray
-from windrow._inputs import Elements, Flags, Labels, Measurements, Pixels, Samples
+from windrow._inputs import Labels, Mask, Measurements, Pixels, PixelValues, Stack
 
 
 class ColorSpace(Choice):
@@ -64,7 +64,7 @@ class Components[Labels, Count]:
     """Connected pieces, and how many there are."""
 
     labels: Labels
-    """uint32 (height, width): 1 to n in the order of each piece's first pixel, or 0."""
+    """uint32, one for each pixel: 1 to n in the order of each piece's first pixel, or 0."""
     count: Count
     """n: an int beside NumPy labels, and one uint32 beside those on a device."""
 
@@ -90,7 +90,7 @@ def _warm_start(operation: str, name: str, previous: object) -> _core.Superpixel
 type Previous = Annotated[Superpixels[Any, Any], _warm_start]
 
 
-def value_range(image: Pixels, mask: Flags | None = None, *, device: Where = None) -> ValueRange:
+def value_range(image: Pixels, mask: Mask | None = None, *, device: Where = None) -> ValueRange:
     """The least and greatest colour sample of the pixels that are neither masked nor transparent.
 
     If they are equal it is the type's whole range. Superpixels use it where no range is given.
@@ -106,7 +106,7 @@ def superpixels(
     size: float = 0,
     compactness: float = 8,
     iterations: int = 6,
-    mask: Flags | None = None,
+    mask: Mask | None = None,
     range: tuple[float, float] | None = None,
     previous: Previous | None = None,
     oversample: int = 1,
@@ -133,13 +133,13 @@ def superpixels(
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
 def superpixels_batch(
-    images: Samples,
+    images: Stack,
     *,
     count: int = 512,
     size: float = 0,
     compactness: float = 8,
     iterations: int = 6,
-    mask: Flags | None = None,
+    mask: Mask | None = None,
     range: tuple[float, float] | None = None,
     oversample: int = 1,
     device: Where = None,
@@ -161,7 +161,7 @@ class SlicOptions(TypedDict, total=False):
     iterations: int
     color_space: ColorSpace | str
     row_step: int
-    mask: Flags | None
+    mask: Mask | None
     range: tuple[float, float] | None
 
 
@@ -175,7 +175,7 @@ def slic(
     iterations: int = 10,
     color_space: ColorSpace | str = "lab",
     row_step: int = 0,
-    mask: Flags | None = None,
+    mask: Mask | None = None,
     range: tuple[float, float] | None = None,
     previous: Previous | None = None,
     device: Where = None,
@@ -192,7 +192,7 @@ def slic(
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
-def slic_batch(images: Samples, *, device: Where = None, **options: Unpack[SlicOptions]) -> Any:
+def slic_batch(images: Stack, *, device: Where = None, **options: Unpack[SlicOptions]) -> Any:
     """slic() of each image of a stack, as in superpixels_batch()."""
     labels, counts, _ = call(slic_batch, locals(), like=slic)
     return Superpixels(labels, counts)
@@ -250,10 +250,13 @@ class SlicSteps:
 
 
 @gives(Components[Array, Array], Components[HostArray, int])
-def connected_components(values: Elements, *, connectivity: int = 4, device: Where = None) -> Any:
-    """Numbers the connected pieces of equal value in integers or booleans of shape (height, width).
+def connected_components(
+    values: PixelValues, *, connectivity: int = 4, device: Where = None
+) -> Any:
+    """Numbers the connected pieces of equal value in integers or booleans, of rank 2 or 3.
 
-    Zero is the background, and gets label 0. A `connectivity` of 8 joins diagonal neighbours too.
+    Zero is the background, and gets label 0, as does what is masked. A `connectivity` of 8 joins
+    diagonal neighbours too. In a volume it is 6, which 4 stands for, 18 or 26.
     """
     labels, count = call(connected_components, locals())
     return Components(labels, _number(count))

@@ -19,7 +19,7 @@ from windrow import _core, _host
 from windrow._call import call
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray
-from windrow._inputs import Flags, Pixels
+from windrow._inputs import Mask, Pixels
 
 try:
     import dask.array as da
@@ -136,7 +136,7 @@ def denoise(image: Any, *, mode: wr.Mode | str = "automatic", **options: Any) ->
     return filtered
 
 
-def _survey(image: Pixels, mask: Flags | None) -> tuple[int, float, float]:
+def _survey(image: Pixels, mask: Mask | None) -> tuple[int, float, float]:
     """A chunk's visible pixels: how many, and their least and greatest colour sample."""
     survey: tuple[int, float, float] = call(_survey, locals(), native="survey")
     return survey

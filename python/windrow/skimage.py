@@ -14,8 +14,9 @@ from windrow._call import call
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError, check_magnitude
 from windrow._host import HostArray, HostData
-from windrow._inputs import Labels, Pixels
+from windrow._inputs import MASK, Labels
 from windrow._superpixels import SlicOptions
+from windrow._wrapped import cleared, split
 
 __all__ = ["slic"]
 
@@ -28,6 +29,8 @@ _LAB_COMPACTNESS = 1.2
 # wr.slic() joins pieces below this share of a cell to their neighbours.
 _BUILT_IN_SIZE_FACTOR = 0.5
 _MAX_SEGMENTS = 2**63
+_MAX_SIGMA = 1000
+_SIGMAS_IN_REACH = 4
 
 
 def _refuse(problem: str) -> InvalidArgumentError:
@@ -42,7 +45,10 @@ def _per_axis(name: str, value: HostData) -> tuple[float, float]:
 
 
 def _channels_last(image: HostData, channel_axis: int | None) -> HostArray:
-    data = _host.array("slic", "image", image)
+    samples, form = split(image)
+    if form and form.meaning == "volume":
+        raise _refuse("image must be a 2-D picture, not a volume")
+    data = _host.array("slic", "image", samples)
     if data.ndim == 2 and channel_axis is not None:
         raise _refuse(
             f"channel_axis={channel_axis} means a colour image, but its shape is {data.shape}; "
@@ -77,9 +83,28 @@ def _absorb_small(labels: Labels, count: int, min_area: int) -> HostArray:
     return absorbed
 
 
-def _gaussian(image: Pixels, sigma_y: float, sigma_x: float) -> HostArray:
-    smooth: HostArray = call(_gaussian, locals(), native="gaussian")
-    return smooth
+def _gaussian(pixels: HostArray, sigma_y: float, sigma_x: float) -> HostArray:
+    """As SciPy smooths, in float32: mirrored at the border, where gaussian() repeats the edge."""
+    height, width, _ = pixels.shape
+    above, beside = (math.ceil(_SIGMAS_IN_REACH * sigma) for sigma in (sigma_y, sigma_x))
+    if above * beside > height * width:  # The margin's corners would be most of the work.
+        return _gaussian(_gaussian(pixels, sigma_y, 0), 0, sigma_x)
+    padded = np.pad(pixels, ((above, above), (beside, beside), (0, 0)), "symmetric")
+    # A spacing gives each axis its own sigma. One of 0.01 reaches no neighbour.
+    spacing = [1 / max(sigma, 0.01) for sigma in (0, sigma_y, sigma_x)]
+    smooth = wr.gaussian(wr.volume(padded[None].astype(np.float32), spacing=spacing), device="cpu")
+    return np.asarray(smooth)[0, above : above + height, beside : beside + width]
+
+
+def _visible(image: HostData, mask: HostData | None, channel_axis: int | None) -> HostArray | None:
+    """Where neither the mask nor the image's own leaves a pixel out."""
+    flags = None if mask is None else np.asarray(MASK("slic", "mask", mask).data)
+    _, form = split(image)
+    own = None if form is None or form.mask is None else np.asarray(form.mask, bool)
+    if own is not None and own.ndim == 3:
+        own = np.asarray(own.all(axis=channel_axis))
+    both = cleared("slic", "mask", flags, own)
+    return None if both is None else _host.flags("slic", "mask", both)
 
 
 def _assignment(steps: wr.SlicSteps, rounds: int) -> HostArray:
@@ -143,6 +168,10 @@ def slic(
         (not slic_zero, "slic_zero is not supported; windrow.superpixels() adapts to texture"),
         (max_size_factor == 3, f"max_size_factor must keep its default, got {max_size_factor}"),
         (steps[0] == steps[1] > 0, f"spacing must be equal and positive, got {spacing}"),
+        (
+            all(0 <= each <= _MAX_SIGMA for each in sigmas),
+            f"sigma must be from 0 to {_MAX_SIGMA} times the spacing, got {sigma}",
+        ),
         (start_label in (0, 1), f"start_label must be 0 or 1, got {start_label}"),
         (n_segments >= 1, f"n_segments must be at least 1, got {n_segments}"),
         (n_segments < _MAX_SEGMENTS, f"n_segments is out of range, got {n_segments}"),
@@ -158,7 +187,7 @@ def slic(
             raise _refuse(problem)
 
     pixels = _host.pixels("slic", "image", _as_grey_or_rgb(data))
-    visible = None if mask is None else _host.flags("slic", "mask", mask)
+    visible = _visible(image, mask, channel_axis)
     unit = _GREY_COMPACTNESS if pixels.shape[2] == 1 else _RGB_COMPACTNESS
     options: SlicOptions = {
         "count": round(n_segments),

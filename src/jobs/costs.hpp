@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <windrow/filters.hpp>
+#include <windrow/morphology.hpp>
 #include <windrow/run.hpp>
 
 // What the command and the Python package tell Mode::automatic about each operation. One that is
@@ -32,6 +33,24 @@ constexpr Cost denoise_cost(const DenoiseOptions& options) {
     constexpr double bilateral_tap_ns = 0.25;
     const double side = options.radius > 0 ? (2.0 * options.radius) + 1 : 0;
     return {(median_tap_ns * options.median * options.median) + (bilateral_tap_ns * side * side)};
+}
+
+inline constexpr Cost otsu_cost{4, 0};
+inline constexpr Cost fill_holes_cost{3, 1};
+inline constexpr Cost distance_cost{5, 4};
+inline constexpr Cost maxima_cost{7, 4};
+inline constexpr Cost watershed_cost{8, 4};
+
+/// A sigma or radius, or 0 for one that the operation is going to refuse.
+constexpr double plausible_reach(double reach) { return reach > 0 && reach <= 1e6 ? reach : 0; }
+
+/// For each sample, as is the next.
+constexpr Cost gaussian_cost(const GaussianOptions& options) {
+    return {1 + (0.8 * plausible_reach(options.sigma))};
+}
+
+constexpr Cost dilate_cost(const MorphologyOptions& options) {
+    return {options.footprint == Footprint::disc ? 2 + (0.6 * plausible_reach(options.radius)) : 2};
 }
 
 /// Of two operations in turn, with the first one's result staying on the device.

@@ -20,6 +20,9 @@ def results_follow_the_first_argument(rgb: NDArray[np.uint8], array: wr.Array) -
     assert_type(wr.region_stats(wr.superpixels(rgb)).area, Host)
     assert_type(wr.region_adjacency(wr.connected_components(array)).edges, wr.Array)
     assert_type(wr.Regions(wr.slic(array)).labels, wr.Array)
+    assert_type(wr.gaussian(wr.volume(rgb), sigma=2), Host)
+    assert_type(wr.dilate(wr.bands(array)), wr.Image)
+    assert_type(wr.watershed(array, wr.local_maxima(array)), wr.Array)
     assert_type(wr.add(1, array), wr.Array)
     assert_type(wr.sort([3, 1]), Host)
 

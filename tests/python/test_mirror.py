@@ -38,6 +38,7 @@ NOT_IN_PYTHON = {"Half", "ImageView", "Operand", "Params", "YuvPlane", "name_of"
 NOT_IN_PYTHON |= {"UpscaleReport", "ModelRuntime"}
 
 OPTIONS = {
+    "BandsOptions": [wr.bands],
     "BilateralOptions": [wr.bilateral],
     "BoundaryOptions": [wr.draw_boundaries],
     "CompileAheadOptions": [wr.compile_ahead],
@@ -45,16 +46,21 @@ OPTIONS = {
     "CpuOptions": [wr.Device.cpu, wr.run],
     "CutOptions": [wr.cut_tiles],
     "DenoiseOptions": [wr.denoise],
+    "DistanceOptions": [wr.distance_transform],
+    "DropOptions": [wr.drop_regions],
+    "GaussianOptions": [wr.gaussian],
     "GpuOptions": [wr.Device.gpu, wr.run],
     "GridOptions": [wr.TileGrid, wr.map_tiles],
     "HistogramOptions": [wr.histogram],
     "KernelOptions": [wr.Kernel, wr.Kernel.compile_ahead],
     "LevelsOptions": [wr.to_levels],
     "MapOptions": [wr.map_tiles],
+    "MaximaOptions": [wr.local_maxima],
     "MedianOptions": [wr.median],
     "MergeOptions": [wr.merge_regions],
     "MergeTreeOptions": [wr.MergeTree],
     "ModelOptions": [wr.Model],
+    "MorphologyOptions": [wr.dilate, wr.erode],
     "OperatorOptions": [wr.register_operator],
     "ResizeOptions": [wr.resize],
     "RunOptions": [wr.run],
@@ -66,6 +72,8 @@ OPTIONS = {
     "TensorFormat": [wr.cut_tiles],
     "TraceOptions": [wr.trace],
     "UpscaleOptions": [wr.upscale],
+    "VolumeOptions": [wr.volume],
+    "WatershedOptions": [wr.watershed],
     "YuvView": [wr.upload_yuv],
 }
 # Python has the command's defaults for these, where C++ keeps those of its first release.
