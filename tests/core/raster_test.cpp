@@ -38,8 +38,8 @@ TEST(Raster, AVolumeOfBandsWithPaddedRowsKeepsItsFormatOnEveryDevice) {
         EXPECT_EQ(dense_samples(moved).shape(), (Shape{4, 3, 2, 5}));
         EXPECT_EQ(dense_samples(moved).read<std::int32_t>(), expected);
     }
-    EXPECT_TRUE(
-        throws(ErrorCode::internal, "cannot be an image", [&] { return image_of(borrowed); }));
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, "the image is a volume",
+                       [&] { return raster_of(image_of(borrowed)); }));
 }
 
 TEST(Raster, ABadFormatIsNamed) {
