@@ -55,16 +55,22 @@ ValueRange black_and_white_of(ValueRange used) {
                                 : ValueRange{std::min(used.low, 0.0), std::max(used.high, 1.0)};
 }
 
-Image stretched(const Image& host, ValueRange range) {
+Image stretched(const Image& host, ValueRange range, std::vector<std::string>& notes) {
     Image result =
         empty_image(host.device(), host.width(), host.height(), host.channels(), DType::f32);
     const RasterView from = host_view(host);
     const RasterView to = host_view(result);
+    bool clips = false;
     with_sample_type(host.dtype(), [&]<class T>(T) {
         for (std::int64_t y = 0; y < from.height; ++y) {
             for (std::int64_t i = 0; i < from.width * from.channels; ++i) {
                 const double sample = row<const T>(from, y)[i];
                 const bool alpha = host.has_alpha() && (i + 1) % from.channels == 0;
+                const bool hidden =
+                    host.has_alpha() &&
+                    row<const T>(from, y)[i - (i % from.channels) + from.channels - 1] == 0;
+                clips = clips || (!alpha && !hidden && std::isfinite(sample) &&
+                                  (sample < range.low || sample > range.high));
                 row<float>(to, y)[i] =
                     std::clamp(alpha ? sample / white_of(host.dtype())
                                      : (sample - range.low) / (range.high - range.low),
@@ -72,6 +78,10 @@ Image stretched(const Image& host, ValueRange range) {
             }
         }
     });
+    if (clips) {
+        notes.push_back(concat("samples outside the range of ", range.low, " to ", range.high,
+                               " were clipped"));
+    }
     return result;
 }
 
@@ -92,7 +102,7 @@ Image with_samples_in_range(const Image& image, const std::optional<ValueRange>&
         notes.emplace_back("alpha outside 0 to 1 was clipped");
     }
     if (range) {
-        return stretched(host, *range).to(image.device());
+        return stretched(host, *range, notes).to(image.device());
     }
     const auto [low, high] = survey.finite;
     if (low >= -unseen && high <= 1 + unseen) {
@@ -106,7 +116,7 @@ Image with_samples_in_range(const Image& image, const std::optional<ValueRange>&
     const ValueRange chosen = black_and_white_of(survey.finite);
     notes.push_back(concat(samples, ", so ", chosen.low, " was taken for black and ", chosen.high,
                            " for white; a range sets others"));
-    return stretched(host, chosen).to(image.device());
+    return stretched(host, chosen, notes).to(image.device());
 }
 
 }  // namespace windrow::detail::tracing

@@ -349,6 +349,8 @@ def test_wide_samples_are_never_clipped_silently(
 def test_a_range_sets_black_and_white():
     drawing = wr.trace(np.where(ink_of(sign()), 1020, 3060).astype("u2"), range=(0, 4080))
     assert (colors(drawing), drawing.notes) == ({"#404040", "#bfbfbf"}, ())
+    clipped = wr.trace(np.where(ink_of(sign()), 1020, 5000).astype("u2"), range=(0, 4080))
+    assert clipped.notes == ("samples outside the range of 0 to 4080 were clipped",)
 
 
 @pytest.mark.parametrize(
