@@ -38,10 +38,10 @@ Image to_image(const Array& samples) {
     const Shape shape = samples.shape();
     require(shape.size() == 2 || shape.size() == 3,
             "to_image: the shape must be (height, width) or (height, width, channels), got ", shape,
-            shape.size() > 3 ? "; volumes are not supported" : "");
+            shape.size() > 3 ? "; a volume needs volume()" : "");
     const std::int64_t channels = shape.size() == 3 ? shape[2] : 1;
     require(channels <= 4, "to_image: an image has 1 to 4 channels, got shape ", shape,
-            "; volumes are not supported");
+            "; others need bands() or volume()");
     return image_of(
         raster_over("to_image", samples,
                     picture(shape[1], shape[0], static_cast<int>(channels), samples.dtype())));

@@ -157,40 +157,7 @@ fn label_tiles(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     }
 }
 
-// Halves the path as it goes, so that a component that crosses many tiles leaves no long chain.
-fn find(start: u32) -> u32 {
-    var at = start;
-    var parent = atomicLoad(&parents[at]);
-    while parent != at {
-        let grandparent = atomicLoad(&parents[parent]);
-        if grandparent != parent {
-            atomicMin(&parents[at], grandparent);
-        }
-        at = parent;
-        parent = grandparent;
-    }
-    return at;
-}
-
-fn unite(one: u32, other: u32) {
-    var a = atomicLoad(&parents[one]);
-    var b = atomicLoad(&parents[other]);
-    loop {
-        a = find(a);
-        b = find(b);
-        if a == b {
-            break;
-        }
-        let later = max(a, b);
-        b = min(a, b);
-        let swap = atomicCompareExchangeWeak(&parents[later], later, b);
-        if swap.exchanged {
-            break;
-        }
-        // On Direct3D a load may stay stale for ever, but this is the parent that won.
-        a = swap.old_value;
-    }
-}
+#import "segment/union_find.wgsl"
 
 // Half the threads take the tile's top border, and half its left.
 @compute @workgroup_size(32, 2)

@@ -2,6 +2,7 @@
 // all but the last have a thread for each word.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
+#import "segment/union_find.wgsl"
 
 struct VolumeComponentParams {
     width: u32,
@@ -74,37 +75,6 @@ fn sow(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
     }
     for (var run = first_runs[word]; run != run_at(word, 31) + 1u; run++) {
         atomicStore(&parents[run], run);
-    }
-}
-
-// Halves the path as it goes.
-fn find(start: u32) -> u32 {
-    var at = start;
-    var parent = atomicLoad(&parents[at]);
-    while parent != at {
-        let grandparent = atomicLoad(&parents[parent]);
-        if grandparent != parent {
-            atomicMin(&parents[at], grandparent);
-        }
-        at = parent;
-        parent = grandparent;
-    }
-    return at;
-}
-
-fn unite(one: u32, other: u32) {
-    var a = find(one);
-    var b = find(other);
-    while a != b {
-        let later = max(a, b);
-        b = min(a, b);
-        let swap = atomicCompareExchangeWeak(&parents[later], later, b);
-        if swap.exchanged {
-            break;
-        }
-        // On Direct3D a load may stay stale for ever, but this is the parent that won.
-        a = find(swap.old_value);
-        b = find(b);
     }
 }
 

@@ -133,7 +133,7 @@ TEST_P(Images, BadLayoutsAreNamed) {
     EXPECT_TRUE(refuses("row_stride is 5", {bytes.data(), 2, 2, 3, DType::u8, 5}));
     EXPECT_TRUE(refuses("null", {nullptr, 2, 2}));
     EXPECT_TRUE(
-        throws(invalid, "volumes", [&] { return to_image(upload(device, bytes, {2, 2, 4, 4})); }));
+        throws(invalid, "volume()", [&] { return to_image(upload(device, bytes, {2, 2, 4, 4})); }));
 }
 
 TEST_P(InPlace, RefillingStagingLeavesEarlierUploadsAlone) {

@@ -73,9 +73,10 @@ TEST(Components, RefuseBadInput) {
         return throws(ErrorCode::invalid_argument, words,
                       [&] { return connected_components(values, {.connectivity = connectivity}); });
     };
-    EXPECT_TRUE(refuses("4 or 8, got 6", Array::zeros(cpu, DType::u8, {2, 2}), 6));
+    EXPECT_TRUE(refuses("4 or 8 for shape (2, 2), got 6", Array::zeros(cpu, DType::u8, {2, 2}), 6));
     EXPECT_TRUE(refuses("integers, got f32", Array::zeros(cpu, DType::f32, {2, 2}), 4));
-    EXPECT_TRUE(refuses("got (2, 3, 4)", Array::zeros(cpu, DType::u8, {2, 3, 4}), 4));
+    EXPECT_TRUE(refuses("6, 18 or 26 for shape", Array::zeros(cpu, DType::u8, {2, 3, 4}), 8));
+    EXPECT_TRUE(refuses("got (2, 3, 4, 5)", Array::zeros(cpu, DType::u8, {2, 3, 4, 5}), 4));
     EXPECT_TRUE(refuses("got none", Array(), 4));
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "connected_components", [] {
         return connected_components(Array::zeros(restricted_gpu(), DType::u8, {600, 600}));
