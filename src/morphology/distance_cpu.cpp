@@ -194,7 +194,7 @@ void find_distances(const Array& flags, const Extent& extent, const Metric& metr
 }  // namespace
 
 Array distances_cpu(const Array& flags, const Extent& extent, const Metric& metric) {
-    const Array result = Array::empty(flags.device(), DType::f32, pixel_shape(extent));
+    Array result = Array::empty(flags.device(), DType::f32, pixel_shape(extent));
     (metric.is_whole ? find_distances<std::int32_t>
                      : find_distances<float>)(flags, extent, metric, host_data<Word>(result));
     return result;

@@ -242,7 +242,7 @@ Array watershed_cpu(const Raster& heights, const Array& seeds) {
         connected_components(heights.mask ? not_equal(heights.mask, 0)
                                           : equal(Array::zeros(device, DType::u8, shape), 0));
     const Parts parts = runs_by_part(components, heights.extent);
-    const Array labels = Array::zeros(device, DType::u32, shape);
+    Array labels = Array::zeros(device, DType::u32, shape);
     cpu::parallel_for(device, std::ssize(parts.starts) - 1, parts_per_task,
                       [&](std::int64_t begin, std::int64_t end) {
                           Flood flood(heights, seeds, components.labels, labels);

@@ -56,7 +56,7 @@ Array watershed_gpu(gpu::Recorder& recorder, const Raster& heights, const Array&
     };
     const auto words = [&] { return Array::empty(device, DType::u32, pixel_shape(extent)); };
 
-    const Array levels = words();
+    Array levels = words();
     const Array steps = words();
     std::vector arrays{heights.samples, seeds, levels, steps};
     if (heights.mask) {

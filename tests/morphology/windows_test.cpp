@@ -39,7 +39,7 @@ std::vector<double> plain_gaussian(const Case& given) {
     const auto smooth = [&](Voxels voxels) {
         for (int axis = 0; axis < 3; ++axis) {
             const double sigma = given.size / given.spacing[axis];
-            const int reach = static_cast<int>((4 * sigma) + 0.5);
+            const int reach = static_cast<int>(std::lround(4 * sigma));
             const Voxels before = voxels;
             for (int i = 0; i < voxels.size(); ++i) {
                 double sum = 0;
@@ -186,7 +186,7 @@ TEST(Windows, TakeMoreThanABindingInBlocks) {
                 const Array array = samples.on(device, dtype);
                 const Image image = is_volume ? volume(array) : bands(array.reshape({720, 217, 2}));
                 return std::pair(
-                    numbers_of(dilate(image, {3})),
+                    numbers_of(dilate(image, {is_volume ? 3.0 : 17.0})),
                     numbers_of(dtype == DType::u8 ? gaussian(image)
                                                   : erode(image, {2, Footprint::disc})));
             };
