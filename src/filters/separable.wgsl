@@ -148,18 +148,35 @@ fn van_herk(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: v
     if own.count == 0u {
         return;
     }
+    // Long stretches make few threads, so each keeps several loads in flight.
+    let reach = i32(params.reach);
+    let start = i32(own.start);
+    let end = start + i32(own.count);
     var greatest = 0u;
-    for (var after = own.start + size; after > own.start; after--) {
-        greatest = max(greatest, load(own.base, i32(after) - 1 - i32(params.reach)));
-        if after <= params.length {
-            result[own.base + (after - 1u) * params.inner] = greatest;
+    for (var last = start + 2 * reach; last >= start; last -= ${AHEAD}) {
+#for k in 0..AHEAD
+        let word${k} = load(own.base, max(last - ${k}, start) - reach);
+#endfor
+#for k in 0..AHEAD
+        greatest = max(greatest, word${k});
+        if last - ${k} >= start && last - ${k} < end {
+            result[own.base + u32(last - ${k}) * params.inner] = greatest;
         }
+#endfor
     }
     greatest = 0u;
-    for (var position = own.start; position < own.start + own.count; position++) {
-        let word = own.base + position * params.inner;
-        greatest = max(greatest, load(own.base, i32(position + params.reach)));
-        result[word] = to_store(max(result[word], greatest));
+    for (var first = start; first < end; first += ${AHEAD}) {
+#for k in 0..AHEAD
+        let at${k} = own.base + u32(min(first + ${k}, end - 1)) * params.inner;
+        let word${k} = load(own.base, first + ${k} + reach);
+        let earlier${k} = result[at${k}];
+#endfor
+#for k in 0..AHEAD
+        greatest = max(greatest, word${k});
+        if first + ${k} < end {
+            result[at${k}] = to_store(max(earlier${k}, greatest));
+        }
+#endfor
     }
 }
 #endif

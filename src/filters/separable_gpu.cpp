@@ -10,6 +10,7 @@ namespace {
 constexpr std::int64_t results_per_thread = 8;
 // Past this, van Herk's method is faster than looking at each word of a window.
 constexpr std::int64_t most_sliding_reach = 16;
+constexpr std::int64_t loads_in_flight = 8;
 constexpr std::int64_t transposed_side = 32;
 // For each word on an H100.
 constexpr double tap_seconds = 1e-12;
@@ -64,6 +65,7 @@ Array filter_lines(gpu::Recorder& recorder, const CodedRaster& source, const Arr
     const Kernel kernel =
         gpu::builtin(device, "filters/separable.wgsl", slides(taps) ? "slide" : "van_herk",
                      coding_defines(source, {{"RUN", results_per_thread},
+                                             {"AHEAD", loads_in_flight},
                                              {"ON_SAMPLES", works_on_samples(source)},
                                              {"ALONG_ROWS", along_rows}}));
     Array result = Array::empty(device, DType::u32, {words.size()});

@@ -90,14 +90,13 @@ template <class Code>
 void widen_pixel(Channels channels, const typename Code::Sample* samples, std::uint32_t* words) {
     const int colors = channels.colors();
     for (int channel = 0; channel < channels.count; ++channel) {
-        if (!channels.has_alpha() || channel == colors) {
-            words[channel] = Code::word(samples[channel]);
-        } else if (!(samples[colors] > 0)) {
+        words[channel] = Code::word(samples[channel]);
+    }
+    for (int channel = 0; channels.has_alpha() && channel < colors; ++channel) {
+        if (!(samples[colors] > 0)) {
             words[channel] = 0;
         } else if constexpr (Code::are_sums) {
             words[channel] = Code::word(samples[channel], samples[colors]);
-        } else {
-            words[channel] = Code::word(samples[channel]);
         }
     }
     if constexpr (Code::are_sums) {

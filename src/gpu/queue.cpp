@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <set>
 #include <thread>
 #include <utility>
@@ -134,8 +135,8 @@ void Queue::flush() {
         return;
     }
     held_seconds_ = 0;
-    const std::vector<Timing> timings = send_timed(std::exchange(held_, {}), {});
-    profile_->insert(profile_->end(), timings.begin(), timings.end());
+    std::vector<Timing>& profile = *profile_;
+    std::ranges::move(send_timed(std::exchange(held_, {}), {}), std::back_inserter(profile));
 }
 
 Queue::Ticket Queue::submit(std::string_view label,
@@ -164,8 +165,8 @@ void Queue::submit(std::span<const Command> commands, const std::string& label) 
     }
     const std::scoped_lock lock(mutex);
     if (profile_) {
-        const std::vector<Timing> timings = submit_timed(commands, label);
-        profile_->insert(profile_->end(), timings.begin(), timings.end());
+        std::vector<Timing>& profile = *profile_;
+        std::ranges::move(submit_timed(commands, label), std::back_inserter(profile));
         return;
     }
     require_live_buffers(commands);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <windrow/components.hpp>
 #include <windrow/elementwise.hpp>
@@ -64,8 +65,8 @@ Parts runs_by_part(const Components& parts, const Extent& extent) {
     }
     std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
     std::vector<Run> sorted(runs.size());
-    for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-        sorted[--starts[run->part]] = *run;
+    for (const Run& run : std::views::reverse(runs)) {
+        sorted[--starts[run.part]] = run;
     }
     return {std::move(sorted), std::move(starts)};
 }
