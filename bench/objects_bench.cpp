@@ -10,8 +10,7 @@ namespace {
 /// Bright balls on a noisy ground, some of which touch: about 4,600 in the image, as in a slide of
 /// nuclei, where they cover a fifth of it.
 std::vector<float> draw_cells(std::int64_t depth, std::int64_t side) {
-    std::mt19937 random(
-        1);  // NOLINT(bugprone-random-generator-seed): every run has the same input.
+    std::mt19937 random(1);
     std::vector<float> samples(depth * side * side);
     for (float& sample : samples) {
         sample = static_cast<float>(random() % 1000) / 5000;
