@@ -29,6 +29,11 @@ std::vector<Array> measure(const Regions& regions, const Image& photo) {
     return {regions.labels(), stats.area, stats.mean, region_adjacency(regions).edges};
 }
 
+std::vector<Array> measure_shapes(const Regions& regions, const Image& photo) {
+    return {regions.labels(), region_stats(regions, photo).maximum,
+            region_shapes(regions).perimeter};
+}
+
 template <MergeMethod method>
 std::vector<Array> merge(const Regions& regions, const Image& photo) {
     return {
@@ -55,6 +60,7 @@ void add_cut() {
 const Cases cases([] {
     add_case("region stats and adjacency", 3840, 2160, measure);
     add_case("region stats and adjacency, a tenth", 1214, 683, measure);
+    add_case("region stats and shapes", 3840, 2160, measure_shapes);
     add_case("merge_regions", 3840, 2160, merge<MergeMethod::variance>);
     add_case("merge_regions, a tenth", 1214, 683, merge<MergeMethod::variance>);
     add_case("merge_regions, by colour", 3840, 2160, merge<MergeMethod::color>);

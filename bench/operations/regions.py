@@ -22,6 +22,15 @@ def check_measures(image: Picture, result: Result) -> None:
     expect_equal(edges, np.stack([keys >> 32, keys & 0xFFFFFFFF], axis=1))
 
 
+def check_shapes(image: Picture, result: Result) -> None:
+    from skimage.measure import regionprops_table
+
+    flat, maximum, perimeter = result
+    table = regionprops_table(flat.reshape(image.shape[:2]), image, ("intensity_max", "perimeter"))
+    expect_equal(maximum, np.transpose([table[f"intensity_max-{c}"] for c in range(3)]))
+    expect_equal(perimeter, table["perimeter"], tolerance=1e-3)
+
+
 def check_merged(image: Picture, result: Result) -> None:
     before, after = result
     expect_dense_and_connected(after.reshape(image.shape[:2]))
@@ -52,6 +61,7 @@ def cases(picture: Picture) -> dict[str, Case]:
     return {
         "region stats and adjacency": Case(partial(check_measures, picture)),
         "region stats and adjacency, a tenth": Case(partial(check_measures, tenth), (peer,)),
+        "region stats and shapes": Case(partial(check_shapes, picture)),
         "merge_regions": Case(partial(check_merged, picture)),
         "merge_regions, a tenth": Case(partial(check_merged, tenth)),
         "merge_regions, by colour": Case(partial(check_merged, picture)),

@@ -5,13 +5,15 @@
 #include <limits>
 #include <memory>
 #include <optional>
+#include <vector>
 #include <windrow/components.hpp>
 #include <windrow/image.hpp>
 #include <windrow/superpixels.hpp>
 
-// Regions are given by labels: a u32 array of shape (height, width) or (height, width, 1). A
-// label's pixels need not be connected. 0 is no region, and row i of every table is label i + 1.
-// Sums are exact, so every result here is the same bytes on every device and run.
+// Regions are given by labels: a u32 array of shape (height, width) or (height, width, 1), or
+// (depth, height, width) for a volume, which merging and drawing refuse. A label's pixels need not
+// be connected. 0 is no region, and row i of every table is label i + 1. Sums are exact, so every
+// result here is the same bytes on every device and run.
 namespace windrow {
 
 namespace detail {
@@ -38,23 +40,45 @@ private:
     std::int64_t count_;
 };
 
-/// A label that no pixel has gets a row of zeros.
+/// A label that no pixel has gets a row of zeros. In a volume a centroid is x, y and z, and bounds
+/// are left, top, front, right, bottom and back. All three count voxels, whatever the spacing.
 struct RegionStats {
     Array area;      ///< u32 (n): in pixels.
     Array centroid;  ///< f32 (n, 2): x and y, with the top left pixel at (0, 0).
     Array bounds;    ///< u32 (n, 4): left, top, right and bottom, the last two exclusive.
     Array mean;      ///< f32 (n, channels): in the image's own units.
     Array variance;  ///< f32 (n, channels): about the mean, divided by the area.
+    Array minimum;   ///< f32 (n, channels): the least sample, or NaN if any is.
+    Array maximum;   ///< f32 (n, channels): the greatest.
 };
 
-/// Without an image, `mean` and `variance` are null. Floats are summed in fixed point, to 2^-24 of
-/// the largest magnitude in their region and channel. Where one is not finite, the results are NaN.
+/// The image may be a picture, bands or a volume, and pixels that its mask leaves out belong to no
+/// region. Without one, the last four members are null. Floats are summed in fixed point, to 2^-24
+/// of the largest magnitude in their region and channel. Where one is not finite, the mean and
+/// variance are NaN.
 RegionStats region_stats(const Regions& regions, const Image& image = {});
+
+struct ShapesOptions {
+    std::vector<double> spacing;  ///< A number for each axis of the labels. By default 1.
+};
+
+/// Each is f32 (n), as scikit-image's regionprops defines it, and 0 for a label that no pixel has.
+/// Lengths are in the spacing's unit. A volume has only the first two, and the rest are null.
+struct RegionShapes {
+    Array axis_major_length;  ///< Of the ellipse or ellipsoid with the same second moments.
+    Array axis_minor_length;
+    Array eccentricity;  ///< Of that ellipse: 0 for a circle, and 1 for a line.
+    Array orientation;   ///< From the y axis to the major axis, in radians from -pi/2 to pi/2.
+    Array perimeter;     ///< Through the centres of border pixels. Null unless pixels are square.
+};
+
+/// No side may exceed 2^20. Waits.
+RegionShapes region_shapes(const Regions& regions, const ShapesOptions& options = {});
 
 /// Which regions touch.
 struct Adjacency {
     Array edges;    ///< u32 (m, 2): two labels, the smaller first, in ascending order.
-    Array lengths;  ///< u32 (m): the pixel sides that the two share.
+    Array lengths;  ///< u32 (m): the pixel sides, or voxel faces, that the two share.
 };
 
 /// Waits, to learn how many edges there are.
@@ -121,12 +145,12 @@ private:
     std::shared_ptr<const detail::MergeOrder> merged_;
 };
 
-/// Each region's mean of `features`, which has shape (height, width, ...) and type u8, u16 or f32.
-/// The result is f32 (n, ...). Floats are summed as in region_stats().
+/// Each region's mean of `features`, which has the labels' shape and then any further axes, and any
+/// type but f16. The result is f32 (n, ...). Floats are summed as in region_stats().
 Array region_mean(const Regions& regions, const Array& features);
 
 /// Gives each pixel its region's row of `values`, which has shape (n, ...) and any type. The result
-/// has shape (height, width, ...), and is zero where there is no region.
+/// has the labels' shape and then a row's, and is zero where there is no region.
 Array paint_regions(const Array& labels, const Array& values);
 
 /// The image with each region in its mean colour. Alpha, and pixels in no region, are unchanged.

@@ -50,8 +50,20 @@ void bind_regions(nb::module_& module) {
     define(module, "region_stats", [](Arguments a) {
         const RegionStats stats = unlocked(region_stats, regions_of(a), a["image"]);
         return stats.mean ? nb::make_tuple(stats.area, stats.centroid, stats.bounds, stats.mean,
-                                           stats.variance)
+                                           stats.variance, stats.minimum, stats.maximum)
                           : nb::make_tuple(stats.area, stats.centroid, stats.bounds);
+    });
+    define(module, "region_shapes", [](Arguments a) {
+        const RegionShapes shapes =
+            unlocked(region_shapes, regions_of(a),
+                     {.spacing = a["spacing"].is_none() ? std::vector<double>()
+                                                        : a["spacing"].list<double>()});
+        const auto or_none = [](const Array& column) {
+            return column ? nb::cast(column) : nb::none();
+        };
+        return nb::make_tuple(shapes.axis_major_length, shapes.axis_minor_length,
+                              or_none(shapes.eccentricity), or_none(shapes.orientation),
+                              or_none(shapes.perimeter));
     });
     define(module, "region_adjacency", [](Arguments a) {
         const Adjacency graph = unlocked(region_adjacency, regions_of(a));

@@ -109,6 +109,7 @@ from windrow._regions import (
     MergeMethod,
     MergeTree,
     Regions,
+    RegionShapes,
     RegionStats,
     draw_boundaries,
     drop_regions,
@@ -117,6 +118,7 @@ from windrow._regions import (
     paint_regions,
     region_adjacency,
     region_mean,
+    region_shapes,
     region_stats,
 )
 from windrow._resize import ResizeMethod, resize
@@ -207,6 +209,7 @@ __all__ = [
     "Readback",
     "Rect",
     "Reduction",
+    "RegionShapes",
     "RegionStats",
     "Regions",
     "ResizeMethod",
@@ -284,6 +287,7 @@ __all__ = [
     "reduce",
     "region_adjacency",
     "region_mean",
+    "region_shapes",
     "region_stats",
     "register_operator",
     "remainder",

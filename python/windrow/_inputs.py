@@ -201,6 +201,32 @@ def _any_image(operation: str, name: str, value: object) -> Input:
     return raster_input(operation, name, *split(value))
 
 
+def _holds_other_integers(samples: object) -> bool:
+    """Than those of pictures."""
+    return (
+        isinstance(samples, np.ndarray | Array)
+        and samples.dtype.kind in "iu"
+        and samples.dtype not in _host.PICTURE_TYPES
+    )
+
+
+def measured_image(operation: str, name: str, value: object) -> Input:
+    """As any image, but a plain picture is converted as pictures are: True is 255."""
+    if isinstance(value, Input | Image):
+        return _any_image(operation, name, value)
+    samples, form = split(value)
+    if form and form.meaning == "masked_array" and samples.dtype.kind == "b":
+        samples = samples * np.uint8(255)
+    if form or _holds_other_integers(samples):
+        return raster_input(operation, name, samples, form)
+    return PIXELS(operation, name, value)
+
+
+def _features(operation: str, name: str, value: object) -> HostArray:
+    read = _host.elements if _holds_other_integers(value) else _host.samples
+    return read(operation, name, value)
+
+
 PIXELS = Kind(_host.pixels, _as_samples, is_image=True, pixel_axes=2)
 OPERAND = Kind(_host.elements, _as_elements, drops_grey_axis=True)
 LABELS = Kind(_host.labels, _as_labels, drops_grey_axis=True)
@@ -212,10 +238,12 @@ type Pixels = Annotated[Data, PIXELS]
 """One picture."""
 type AnyImage = Annotated[Data, _any_image]
 """A picture, bands or a volume, with any mask, for an operation that honours them all."""
+type MeasuredImage = Annotated[Data, measured_image]
+"""The same for an operation that gives numbers in the image's units."""
+type Features = Annotated[Data, Kind(_features, _as_samples)]
+"""An array of any shape, of integers or floats."""
 type Stack = Annotated[Data, Kind(_host.samples, _as_samples, pixel_axes=3)]
 """Pictures of one size."""
-type Samples = Annotated[Data, Kind(_host.samples, _as_samples)]
-"""An array of any shape, of the types that pictures have."""
 type Elements = Annotated[Data, Kind(_host.elements, _as_elements)]
 """Values that must not change on their way, so float64 is refused."""
 type Measurements = Annotated[Data, Kind(_host.measurements, _as_elements)]

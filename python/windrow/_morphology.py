@@ -19,7 +19,7 @@ from windrow._host import HostArray
 from windrow._inputs import AnyImage, Heights, Mask, PixelLabels
 from windrow._regions import Labelling, _labels
 from windrow._superpixels import Components, _number
-from windrow._wrapped import joined, shape_of, split
+from windrow._wrapped import joined, own_spacing, shape_of, split
 
 
 class Footprint(Choice):
@@ -27,14 +27,6 @@ class Footprint(Choice):
 
     square = enum.auto()
     disc = enum.auto()
-
-
-def _own_spacing(values: object) -> Sequence[float] | None:
-    samples, form = split(values)
-    if form is None or form.meaning != "volume":
-        return None
-    # To C++, a volume that is one pixel wide is an image.
-    return form.spacing[:2] if shape_of(samples)[2:] == (1,) else form.spacing
 
 
 def _in_form_of(operation: str, flags: object, result: Any) -> Any:
@@ -103,7 +95,7 @@ def distance_transform(
     `spacing` has a number for each axis, and is by default the volume's own, or 1. Masked pixels
     count as zeros.
     """
-    spacing = _own_spacing(flags) if spacing is None else spacing
+    spacing = own_spacing(flags) if spacing is None else spacing
     return _in_form_of("distance_transform", flags, call(distance_transform, locals()))
 
 
@@ -127,7 +119,7 @@ def local_maxima(
         diagonal: Whether a plateau goes on across corners.
         device: Where host data is processed. By default, wherever is faster.
     """
-    spacing = _own_spacing(heights) if spacing is None else spacing
+    spacing = own_spacing(heights) if spacing is None else spacing
     labels, count = call(local_maxima, locals())
     return Components(labels, _number(count))
 

@@ -2,22 +2,35 @@
 
 import enum
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, SupportsInt, overload
+
+import numpy as np
 
 from windrow._array import Array, Image, Resident
 from windrow._call import call, gives, run_native
 from windrow._choice import Choice
 from windrow._device import Where
-from windrow._errors import out_of_range
+from windrow._errors import InvalidArgumentError, out_of_range
 from windrow._host import HostArray
-from windrow._inputs import PIXEL_LABELS, Data, Input, Measurements, Pixels, Samples
+from windrow._inputs import (
+    PIXEL_LABELS,
+    Data,
+    Features,
+    Input,
+    MeasuredImage,
+    Measurements,
+    Pixels,
+    measured_image,
+)
 from windrow._signature import Several
 from windrow._superpixels import Components, Superpixels
+from windrow._wrapped import origin_refused, own_spacing
 
 
 class Regions[Labels]:
-    """Labels of shape (height, width), with the number of rows that their tables have.
+    """Labels of an image or a volume, with the number of rows that their tables have.
 
     Without a `count` it is the largest label, and on a GPU finding that waits. Pixels with a label
     above it belong to no region. Whatever takes regions takes bare labels, superpixels and
@@ -52,11 +65,15 @@ def _labels(regions: object) -> Any:
 
 
 def _bare_labels(operation: str, name: str, regions: object) -> Input:
-    return PIXEL_LABELS(operation, "labels", _labels(regions))
+    labels = PIXEL_LABELS(operation, "labels", _labels(regions))
+    if isinstance(regions, Superpixels) and len(labels.shape) == 3:
+        raise InvalidArgumentError(
+            f"{operation}: labels must be of one image, got a batch of shape {labels.shape}"
+        )
+    return labels
 
 
 def _regions(operation: str, name: str, regions: object) -> Several:
-    """A batch goes without its counts, and is refused for its shape."""
     arguments = Several(labels=_bare_labels(operation, name, regions))
     if isinstance(regions, Regions | Superpixels | Components):
         if isinstance(regions.count, int):
@@ -74,7 +91,11 @@ type OnlyLabels = Annotated[Labelling[Any] | Data, _bare_labels]
 
 @dataclass(frozen=True, eq=False)
 class RegionStats[Column]:
-    """One row for each label. A label that no pixel has gets a row of zeros."""
+    """One row for each label. A label that no pixel has gets a row of zeros.
+
+    In a volume a centroid is x, y and z, and bounds are left, top, front, right, bottom and back.
+    These and the area count voxels, whatever the spacing.
+    """
 
     area: Column
     """uint32 (n,): in pixels."""
@@ -86,6 +107,25 @@ class RegionStats[Column]:
     """float32 (n, channels): in the image's own units. None without an image."""
     variance: Column | None = None
     """float32 (n, channels): about the mean, divided by the area. None without an image."""
+    minimum: Column | None = None
+    """float32 (n, channels): the least sample, or NaN if any is. None without an image."""
+    maximum: Column | None = None
+    """float32 (n, channels): the greatest."""
+
+
+@dataclass(frozen=True, eq=False)
+class RegionShapes[Column]:
+    """Each is float32 (n,), as scikit-image defines it, and 0 for a label that no pixel has."""
+
+    axis_major_length: Column
+    """Of the ellipse or ellipsoid with the same second moments, in the spacing's unit."""
+    axis_minor_length: Column
+    eccentricity: Column | None
+    """Of that ellipse: 0 for a circle, and 1 for a line. None in a volume."""
+    orientation: Column | None
+    """From the y axis to the major axis, in radians from -pi/2 to pi/2. None in a volume."""
+    perimeter: Column | None
+    """Through the centres of border pixels. None in a volume, or if pixels are not square."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +135,41 @@ class Adjacency[Column]:
     edges: Column
     """uint32 (m, 2): two labels, the smaller first, in ascending order."""
     lengths: Column
-    """uint32 (m,): the pixel sides that the two share."""
+    """uint32 (m,): the pixel sides, or voxel faces, that the two share."""
 
 
 @gives(RegionStats[Array], RegionStats[HostArray])
-def region_stats(regions: Labelled, image: Pixels | None = None, *, device: Where = None) -> Any:
-    """Each region's area, centroid and bounds, and with an image its mean colour and variance."""
-    return RegionStats(*call(region_stats, locals()))
+def region_stats(
+    regions: Labelled, image: MeasuredImage | None = None, *, device: Where = None
+) -> Any:
+    """Each region's area, centroid and bounds, and an image's mean, variance and extremes there.
+
+    The image may be a picture, bands() or a volume(), and pixels that it masks belong to no region.
+    Where it holds float64 on a large offset, the mean and extremes are float64 too.
+    """
+    given = None if image is None else measured_image("region_stats", "image", image)
+    form = given and (given.data._form() if isinstance(given.data, Image) else given.form)
+    origins = form.origins if form else ()
+    if origins and isinstance(_labels(regions), Resident):
+        raise origin_refused("region_stats", "image")
+    stats = RegionStats(*call(region_stats, locals() | {"image": given}))
+    if not origins:
+        return stats
+    offsets = np.outer(stats.area > 0, origins)
+    shifted = {name: getattr(stats, name) + offsets for name in ("mean", "minimum", "maximum")}
+    return replace(stats, **shifted)
+
+
+@gives(RegionShapes[Array], RegionShapes[HostArray])
+def region_shapes(
+    regions: Labelled, *, spacing: Sequence[float] | None = None, device: Where = None
+) -> Any:
+    """Each region's axis lengths, eccentricity, orientation and perimeter. Waits.
+
+    `spacing` has a number for each axis. By default it is 1, or that of labels wrapped in volume().
+    """
+    spacing = own_spacing(_labels(regions)) if spacing is None else spacing
+    return RegionShapes(*call(region_shapes, locals()))
 
 
 @gives(Adjacency[Array], Adjacency[HostArray])
@@ -185,8 +253,8 @@ class MergeTree:
 
 
 @gives(Array, HostArray)
-def region_mean(regions: Labelled, features: Samples, *, device: Where = None) -> Any:
-    """Each region's mean of `features`, of shape (height, width, ...), as float32 (n, ...)."""
+def region_mean(regions: Labelled, features: Features, *, device: Where = None) -> Any:
+    """Each region's mean of `features`, of the labels' shape and more axes, as float32 (n, ...)."""
     return call(region_mean, locals())
 
 

@@ -1,5 +1,6 @@
 """Takes the form off an image, on the host or on a device, and puts it on a result."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -41,6 +42,15 @@ def shape_of(data: Any) -> tuple[int, ...]:
     if isinstance(data, Resident):
         return tuple(data._elements().capacity_shape())
     return tuple(data.shape)
+
+
+def own_spacing(values: object) -> Sequence[float] | None:
+    """That of wrapped flags, heights or labels, with a number for each axis that C++ sees."""
+    samples, form = split(values)
+    if form is None or form.meaning != "volume":
+        return None
+    # To C++, a volume that is one pixel wide is an image.
+    return form.spacing[:2] if shape_of(samples)[2:] == (1,) else form.spacing
 
 
 def check_mask_shape(

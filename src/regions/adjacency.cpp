@@ -5,7 +5,9 @@
 #include <windrow/primitives.hpp>
 
 #include "core/arrays.hpp"
+#include "core/fail.hpp"
 #include "regions/gather.hpp"
+#include "regions/labels.hpp"
 
 namespace windrow {
 
@@ -16,6 +18,10 @@ namespace {
 // Connected regions have fewer than three borders each, being a planar graph. Only labels in
 // several pieces make the table grow.
 constexpr std::int64_t borders_per_region = 3;
+// Compact cells in a volume have about 14 neighbours.
+constexpr std::int64_t borders_per_solid = 7;
+// Border lengths are 32-bit, and a voxel has three faces of its own.
+constexpr std::int64_t max_voxels = 0xffffffff / 3;
 constexpr std::int64_t growth = 4;
 
 /// The rows that `indices` names, from `column` on, as an array of this shape.
@@ -44,7 +50,13 @@ Adjacency sorted_borders(const BorderTable& table, std::int64_t regions) {
 BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& regions) {
     const Device& device = recorder.device();
     const std::int64_t occupied = std::min(regions.count(), regions.labels().size());
-    for (std::int64_t slots = slots_for_borders(borders_per_region * occupied);; slots *= growth) {
+    const Extent extent = any_label_extent(recorder.operation(), regions.labels());
+    if (extent.axes == 3 && extent.pixels() > max_voxels) {
+        fail(ErrorCode::limit_exceeded, recorder.operation(), ": at most ", max_voxels,
+             " voxels, got ", regions.labels().shape());
+    }
+    const std::int64_t each = extent.axes == 3 ? borders_per_solid : borders_per_region;
+    for (std::int64_t slots = slots_for_borders(each * occupied);; slots *= growth) {
         BorderTable table = empty_border_table(device, slots, regions.count());
         if (device.is_gpu()) {
             count_borders_gpu(recorder, regions, table);

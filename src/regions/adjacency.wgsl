@@ -8,9 +8,11 @@ struct AdjacencyParams {
     pixels: u32,
     regions: u32,
     spacing: u32,
+    height: u32,
+    first_row: u32,
 }
 
-// A block of rows, and the row below it if there is one.
+// A block of rows, and what there is of the next row, or in a volume of the next slice.
 @group(0) @binding(0) var<storage, read> labels: array<u32>;
 @group(0) @binding(1) var<storage, read_write> pairs: array<atomic<u32>>;
 @group(0) @binding(2) var<storage, read_write> lengths: array<atomic<u32>>;
@@ -38,6 +40,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     if (pixel + 1u) % params.width != 0u {
         count_side(label, labels[pixel + 1u]);
     }
+#if AXES == 3
+    let behind = pixel + params.width * params.height;
+    if behind < arrayLength(&labels) {
+        count_side(label, labels[behind]);
+    }
+    if (params.first_row + pixel / params.width + 1u) % params.height == 0u {
+        return;
+    }
+#endif
     if pixel + params.width < arrayLength(&labels) {
         count_side(label, labels[pixel + params.width]);
     }

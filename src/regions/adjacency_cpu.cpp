@@ -65,8 +65,9 @@ private:
 
 void count_borders_cpu(const Regions& regions, const BorderTable& table) {
     const Array labels = regions.labels();
-    const std::int64_t height = labels.capacity();
-    const std::int64_t width = capacity_shape(labels)[1];
+    const Extent extent = any_label_extent("region_adjacency", labels);
+    const std::int64_t height = extent.height;
+    const std::int64_t width = extent.width;
     const auto count_rows = [&](std::int64_t first, std::int64_t last) {
         BorderCounter counter(table, regions.count());
         std::vector<std::uint32_t> positions(width + position_slack);
@@ -80,11 +81,14 @@ void count_borders_cpu(const Regions& regions, const BorderTable& table) {
         for (std::int64_t y = first; y < last; ++y) {
             const auto* const row = host_data<const std::uint32_t>(labels) + (y * width);
             compare(row, row + 1, width - 1);
-            compare(row, row + width, y + 1 < height ? width : 0);
+            compare(row, row + width, (y + 1) % height != 0 ? width : 0);
+            if (y + height < extent.rows()) {
+                compare(row, row + (height * width), width);
+            }
         }
         counter.finish();
     };
-    cpu::parallel_for(labels.device(), height, rows_per_task(width), count_rows);
+    cpu::parallel_for(labels.device(), extent.rows(), rows_per_task(width), count_rows);
 }
 
 }  // namespace windrow::detail

@@ -14,22 +14,28 @@ struct AdjacencyParams {
     std::uint32_t pixels;
     std::uint32_t regions;
     std::uint32_t spacing;
+    std::uint32_t height;
+    std::uint32_t first_row;
 };
 
 }  // namespace
 
 void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const BorderTable& table) {
-    const Array labels = regions.labels();
-    const auto [height, width] = label_extent(recorder.operation(), labels);
+    const Extent extent = any_label_extent(recorder.operation(), regions.labels());
+    const std::int64_t width = extent.width;
+    const Array labels = regions.labels().reshape({extent.rows(), width});
+    const Reach reach{.after = extent.depth > 1 ? extent.height : 1};
     recorder.require_fits_binding(capacity_bytes(table.pairs));
-    const Kernel kernel = gpu::builtin(recorder.device(), "regions/adjacency.wgsl", "main",
-                                       with_border_table({{"THREADS", threads}}));
-    for (const Block& block : gpu::blocks(recorder, height, {4 * width, {.after = 1}})) {
+    const Kernel kernel =
+        gpu::builtin(recorder.device(), "regions/adjacency.wgsl", "main",
+                     with_border_table({{"THREADS", threads}, {"AXES", extent.axes}}));
+    for (const Block& block : gpu::blocks(recorder, extent.rows(), {4 * width, reach})) {
         const std::int64_t pixels = block.size() * width;
         recorder.dispatch(
             kernel, {block.with_halo(labels), table.pairs, table.lengths, table.used},
             ceil_div(pixels, threads),
-            AdjacencyParams{as_u32(width), as_u32(pixels), as_u32(regions.count()), table.spacing});
+            AdjacencyParams{as_u32(width), as_u32(pixels), as_u32(regions.count()), table.spacing,
+                            as_u32(extent.height), as_u32(block.begin)});
     }
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/images.hpp"
 #include "regions/labels.hpp"
+#include "regions/stats.hpp"
 
 namespace windrow {
 
@@ -33,7 +34,7 @@ Image mean_colors(const Regions& regions, const Image& image) {
     if (regions.count() == 0) {
         return image;
     }
-    return draw({regions.labels(), image, empty_like(image), region_stats(regions, image).mean});
+    return draw({regions.labels(), image, empty_like(image), measure_moments(regions, image).mean});
 }
 
 Image draw_boundaries(const Array& labels, const Image& image, const BoundaryOptions& options) {

@@ -5,6 +5,7 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
+#include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/blocks.hpp"
@@ -97,17 +98,17 @@ Array gather(const Gather& job) {
 
 Array paint_regions(const Array& labels, const Array& values) {
     using namespace detail;
-    const auto [height, width] = label_extent("paint_regions", labels);
+    const Shape pixels = pixel_shape(any_label_extent("paint_regions", labels));
     require_same_device("paint_regions", labels.device(), values.device());
     require(values.rank() >= 1, "paint_regions: values must have a row for each region");
     const Array table = values.reshape(values.shape());
     Shape shape = table.shape();
-    shape[0] = width;
-    shape.insert(shape.begin(), height);
+    shape.erase(shape.begin());
+    shape.insert(shape.begin(), pixels.begin(), pixels.end());
     if (table.size() == 0) {
         return Array::zeros(labels.device(), values.dtype(), shape);
     }
-    return gather({.indices = labels.reshape({height, width}),
+    return gather({.indices = labels.reshape(pixels),
                    .first_index = 1,
                    .table = table,
                    .bytes = capacity_bytes(table) / table.capacity(),

@@ -86,8 +86,7 @@ Regions drop_regions(const Regions& regions, const DropOptions& options) {
     const Extent extent = extent_of(name, "labels", labels);
     gpu::Recorder recorder(labels.device(), name);
     constexpr std::int64_t any_area = 0xffffffff;
-    const Array area =
-        region_stats({labels.reshape({extent.rows(), extent.width}), regions.count()}).area;
+    const Array area = region_stats(regions).area;
     Array kept = greater(area, std::clamp<std::int64_t>(options.min_area - 1, 0, any_area));
     if (options.max_area != 0) {
         kept = bitwise_and(kept, less_equal(area, std::min(options.max_area, any_area)));

@@ -5,19 +5,18 @@
 
 namespace windrow::detail {
 
-/// The height and width of a label array, which may have a third axis of 1. Throws if it is not
-/// one.
+/// Of the labels of an image or a volume. Throws for any other array.
+Extent any_label_extent(std::string_view operation, const Array& labels);
+
+/// The height and width of an image's labels. Throws for a volume's too.
 std::array<std::int64_t, 2> label_extent(std::string_view operation, const Array& labels);
 
-/// Throws unless `what`, whose shape starts with height and width, lies over the labels.
+/// Throws unless `what`, whose shape starts with that of its pixels, lies over the labels.
 void require_over_labels(std::string_view operation, const Array& labels, std::string_view what,
                          const Device& device, const Shape& shape);
 
-inline void require_over_labels(std::string_view operation, const Array& labels,
-                                const Image& image) {
-    require_over_labels(operation, labels, "image", image.device(),
-                        {image.height(), image.width()});
-}
+/// Throws unless the image is a picture without a mask, and lies over the labels.
+void require_over_labels(std::string_view operation, const Array& labels, const Image& image);
 
 /// How many rows of labels make a task on the CPU.
 std::int64_t rows_per_task(std::int64_t width);

@@ -14,6 +14,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "core/interrupt.hpp"
+#include "regions/stats.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -190,7 +191,7 @@ std::vector<Region> region_graph(const Regions& regions, const Image& image,
 
 Regions merge_by_color(const Regions& regions, const Image& image, const MergeOptions& options) {
     const ValueRange range = options.range.value_or(ValueRange{0, white_of(image.dtype())});
-    const RegionStats stats = region_stats(regions, image);
+    const RegionStats stats = measure_moments(regions, image);
     const auto areas = stats.area.read<std::uint32_t>();
     Merger merger(region_graph(regions, image, range, areas, stats.mean));
     std::int64_t left = std::ssize(areas) - std::ranges::count(areas, 0U);

@@ -1,7 +1,11 @@
 #include "regions/stats.hpp"
 
+#include <windrow/elementwise.hpp>
+
 #include "core/arrays.hpp"
+#include "core/extents.hpp"
 #include "core/fail.hpp"
+#include "core/images.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow {
@@ -13,12 +17,17 @@ namespace {
 RegionStats measure(gpu::Recorder& recorder, StatsJob job) {
     const Device& device = recorder.device();
     const std::int64_t count = job.regions.count();
+    const std::int64_t axes = job.extent.axes;
     job.stats = {.area = Array::empty(device, DType::u32, {count}),
-                 .centroid = Array::empty(device, DType::f32, {count, 2}),
-                 .bounds = Array::empty(device, DType::u32, {count, 4})};
+                 .centroid = Array::empty(device, DType::f32, {count, axes}),
+                 .bounds = Array::empty(device, DType::u32, {count, 2 * axes})};
     if (job.samples) {
         job.stats.mean = Array::empty(device, DType::f32, {count, job.channels});
         job.stats.variance = Array::empty(device, DType::f32, {count, job.channels});
+    }
+    if (job.extremes) {
+        job.stats.minimum = Array::empty(device, DType::f32, {count, job.channels});
+        job.stats.maximum = Array::empty(device, DType::f32, {count, job.channels});
     }
     if (count > 0 && device.is_gpu()) {
         stats_gpu(recorder, job);
@@ -28,36 +37,60 @@ RegionStats measure(gpu::Recorder& recorder, StatsJob job) {
     return job.stats;
 }
 
-RegionStats measure(const Regions& regions, const Array& samples) {
-    gpu::Recorder recorder(regions.labels().device(), "region_stats");
-    return measure(recorder, {regions, samples, samples ? samples.shape()[2] : 0});
+RegionStats measure(std::string_view name, const StatsJob& job) {
+    gpu::Recorder recorder(job.regions.labels().device(), name);
+    return measure(recorder, job);
+}
+
+RegionStats measure_image(const Regions& regions, const Image& image, bool extremes) {
+    constexpr std::string_view name = "region_stats";
+    const Array labels = regions.labels();
+    const Extent extent = any_label_extent(name, labels);
+    if (!image) {
+        return measure(name, {regions, extent});
+    }
+    const Raster& raster = any_raster_of(image);
+    const Shape pixels = pixel_shape(raster.extent);
+    require_over_labels(name, labels, "image", image.device(), pixels);
+    // The labels of a volume that is one voxel wide have passed for an image's.
+    require(raster.extent.pixels() == extent.pixels(), name, ": the image is a volume of shape ",
+            pixels, ", but the labels have shape ", labels.shape());
+    const Array kept =
+        raster.mask ? select(raster.mask.reshape(labels.shape()), labels, 0) : labels;
+    return measure(name, {.regions = {kept, regions.count()},
+                          .extent = raster.extent,
+                          .samples = dense_samples(raster),
+                          .channels = raster.channels.count,
+                          .extremes = extremes});
 }
 
 }  // namespace
 
+RegionStats detail::measure_moments(const Regions& regions, const Image& image) {
+    return measure_image(regions, image, false);
+}
+
 RegionStats detail::measure_bit_fields(gpu::Recorder& recorder, const Regions& regions,
                                        const Array& words, const BitFields& fields) {
-    return measure(recorder, {regions, words, std::ssize(fields.masks), fields});
+    return measure(recorder, {regions, any_label_extent(recorder.operation(), regions.labels()),
+                              words, std::ssize(fields.masks), fields});
 }
 
 RegionStats region_stats(const Regions& regions, const Image& image) {
-    if (!image) {
-        return measure(regions, {});
-    }
-    require_over_labels("region_stats", regions.labels(), image);
-    return measure(regions, to_array(image));
+    return measure_image(regions, image, true);
 }
 
 Array region_mean(const Regions& regions, const Array& features) {
+    constexpr std::string_view name = "region_mean";
     const Shape shape = features.shape();
-    require_over_labels("region_mean", regions.labels(), "feature array", features.device(), shape);
-    const DType dtype = features.dtype();
-    require(dtype == DType::u8 || dtype == DType::u16 || dtype == DType::f32,
-            "region_mean: features must be u8, u16 or f32, got ", dtype);
-    Shape rows(shape.begin() + 1, shape.end());
+    require_over_labels(name, regions.labels(), "feature array", features.device(), shape);
+    require(features.dtype() != DType::f16, name, ": features must be integers or f32, got f16");
+    const Extent extent = any_label_extent(name, regions.labels());
+    Shape rows(shape.begin() + extent.axes - 1, shape.end());
     rows[0] = regions.count();
-    const std::int64_t channels = features.size() / (shape[0] * shape[1]);
-    return measure(regions, features.reshape({shape[0], shape[1], channels})).mean.reshape(rows);
+    return measure(name,
+                   {regions, extent, features.reshape(shape), features.size() / extent.pixels()})
+        .mean.reshape(rows);
 }
 
 }  // namespace windrow

@@ -4,10 +4,13 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <cmath>
+#include <cstring>
+#include <tuple>
 #include <utility>
 
 #include "core/arrays.hpp"
-#include "core/images.hpp"
+#include "core/extents.hpp"
 #include "cpu/parallel.hpp"
 #include "regions/labels.hpp"
 #include "regions/stats.hpp"
@@ -18,12 +21,14 @@ namespace {
 using Wide = __uint128_t;
 using Word = std::uint64_t;
 
-// A record's words. Left and top are inverted, so that all four bounds are maxima.
-enum Field { left, top, right, bottom, area, sum_x, sum_y, first_moment };
-// Then each channel has Σv, and Σv² as two sums that cannot overflow: of its low and high halves.
-constexpr std::int64_t moment_words = 3;
+// A record's words. Left, top and front are inverted, so that all the bounds are maxima.
+enum Field { left, top, front, right, bottom, back, area, sum_x, sum_y, sum_z, first_moment };
+// Then each channel has Σv, Σv² as two sums that cannot overflow, of its low and high halves, and
+// the order_key() of its least sample, inverted, and of its greatest.
+enum Moment { sum_v, low_squares, high_squares, least, greatest };
+constexpr std::int64_t moment_words = greatest + 1;
 // Of a task's table. Labels that lie side by side are mostly close in number.
-constexpr std::int64_t table_words = 32 << 10;
+constexpr std::int64_t table_words = 64 << 10;
 
 std::int64_t record_words(const StatsJob& job) {
     return first_moment + (moment_words * job.channels);
@@ -37,11 +42,12 @@ void raise_to(T& shared, T value) {
     }
 }
 
-/// Calls visit(label, y, begin, end) for each run of one region in rows [first, last).
+/// Calls visit(label, row, begin, end) for each run of one region in rows [first, last).
 template <class Visit>
-void for_each_run_in_rows(const Regions& regions, std::int64_t first, std::int64_t last,
+void for_each_run_in_rows(const StatsJob& job, std::int64_t first, std::int64_t last,
                           const Visit& visit) {
-    const std::int64_t width = capacity_shape(regions.labels())[1];
+    const Regions& regions = job.regions;
+    const std::int64_t width = job.extent.width;
     const auto* const labels = host_data<const std::uint32_t>(regions.labels());
     std::vector<std::uint32_t> positions(width + position_slack);
     for (std::int64_t y = first; y < last; ++y) {
@@ -62,41 +68,125 @@ Word whole_sample(float value, std::uint32_t largest) {
     return bits >= 0x80000000 ? float_bias - magnitude : float_bias + magnitude;
 }
 
-void find_exponents(const StatsJob& job, std::uint32_t* exponents, std::int64_t first,
-                    std::int64_t last) {
-    const std::int64_t width = capacity_shape(job.samples)[1];
+/// An unsigned number in the order of the samples. For integers it is the one that is summed.
+template <class T>
+std::uint32_t order_key(T sample) {
+    if constexpr (std::is_floating_point_v<T>) {
+        const auto bits = std::bit_cast<std::uint32_t>(sample);
+        return bits ^ (bits >= 0x80000000 ? 0xffffffff : 0x80000000);
+    } else {
+        return static_cast<std::uint32_t>(std::int64_t{sample} + bias_of(dtype_of<T>));
+    }
+}
+
+float float_of_key(Word key) {
+    return std::bit_cast<float>(
+        static_cast<std::uint32_t>(key ^ (key >= 0x80000000 ? 0x80000000 : 0xffffffff)));
+}
+
+std::uint32_t least_key(const Word* moments) { return ~static_cast<std::uint32_t>(moments[least]); }
+
+std::uint32_t largest_exponent(const Word* moments) {
+    return std::max(exponent_of(float_of_key(least_key(moments))),
+                    exponent_of(float_of_key(moments[greatest])));
+}
+
+/// Floats need theirs before they can be summed.
+void find_extremes(const StatsJob& job, Word* totals, std::int64_t first, std::int64_t last) {
     const auto* const samples = host_data<const float>(job.samples);
-    for_each_run_in_rows(job.regions, first, last, [&](auto label, auto y, auto begin, auto end) {
-        for (std::int64_t c = 0; c < job.channels; ++c) {
-            std::uint32_t largest = 0;
+    for_each_run_in_rows(job, first, last, [&](auto label, auto y, auto begin, auto end) {
+        const float* const row = samples + (y * job.extent.width * job.channels);
+        Word* moments = totals + ((label - 1) * record_words(job)) + first_moment;
+        for (std::int64_t c = 0; c < job.channels; ++c, moments += moment_words) {
+            std::uint32_t low = 0xffffffff;
+            std::uint32_t high = 0;
             for (std::int64_t x = begin; x < end; ++x) {
-                largest =
-                    std::max(largest, exponent_of(samples[(((y * width) + x) * job.channels) + c]));
+                const std::uint32_t key = order_key(row[(x * job.channels) + c]);
+                low = std::min(low, key);
+                high = std::max(high, key);
             }
-            raise_to(exponents[((label - 1) * job.channels) + c], largest);
+            raise_to(moments[least], Word{~low});
+            raise_to(moments[greatest], Word{high});
         }
     });
 }
 
-/// Adds `Channels` neighbouring channels of a run of pixels that are `stride` samples apart.
+/// The extremes of one or three neighbouring channels of integers. Three share a vector, so that
+/// they cost little beside the sums.
 template <int Channels, class T>
-void add_moments(const T* samples, std::int64_t count, std::int64_t stride,
-                 [[maybe_unused]] const std::uint32_t* exponents, Word* moments) {
-    std::array<Word, moment_words * Channels> sums{};
-    for (std::int64_t x = 0; x < count; ++x, samples += stride) {
+class RunExtremes {
+public:
+    explicit RunExtremes(const T* first) {
         for (int c = 0; c < Channels; ++c) {
-            if constexpr (std::is_floating_point_v<T>) {
-                const Word value = whole_sample(samples[c], exponents[c]);
-                sums[moment_words * c] += value;
-                sums[(moment_words * c) + 1] += value * value & 0xffffffff;
-                sums[(moment_words * c) + 2] += value * value >> 32;
-            } else {
-                sums[moment_words * c] += samples[c];
-                sums[(moment_words * c) + 1] += Word{samples[c]} * samples[c];
-            }
+            lows_[spare + c] = highs_[spare + c] = first[c];
         }
     }
-    std::ranges::transform(sums, std::span(moments, sums.size()), moments, std::plus());
+
+    /// Any pixel but the first: a spare lane reads the sample before it.
+    void add(const T* pixel) {
+        Vector next;
+        std::memcpy(&next, pixel - spare, sizeof(next));
+        lows_ = next < lows_ ? next : lows_;
+        highs_ = next > highs_ ? next : highs_;
+    }
+
+    void raise(Word* moments) const {
+        for (int c = 0; c < Channels; ++c, moments += moment_words) {
+            moments[least] = std::max(moments[least], Word{~order_key<T>(lows_[spare + c])});
+            moments[greatest] = std::max(moments[greatest], Word{order_key<T>(highs_[spare + c])});
+        }
+    }
+
+private:
+    static constexpr int spare = Channels == 3 ? 1 : 0;
+    using Vector [[gnu::vector_size((spare + Channels) * sizeof(T))]] = T;
+
+    Vector lows_{};
+    Vector highs_{};
+};
+
+/// Adds `Channels` neighbouring channels of a run of pixels that are `stride` samples apart.
+/// `found` is the same place in the totals, which has the extremes of floats.
+template <int Channels, bool Extremes, class T>
+void add_moments(const T* samples, std::int64_t count, std::int64_t stride,
+                 [[maybe_unused]] const Word* found, Word* moments) {
+    std::array<Word, Channels> sums{};
+    std::array<Word, Channels> lows{};
+    std::array<Word, Channels> highs{};
+    std::array<std::uint32_t, Channels> exponents{};
+    for (int c = 0; std::is_floating_point_v<T> && c < Channels; ++c) {
+        exponents[c] = largest_exponent(found + (moment_words * c));
+    }
+    const auto add_pixel = [&] {
+        for (int c = 0; c < Channels; ++c) {
+            Word value = 0;
+            if constexpr (std::is_floating_point_v<T>) {
+                value = whole_sample(samples[c], exponents[c]);
+            } else {
+                value = order_key(samples[c]);
+            }
+            sums[c] += value;
+            lows[c] += sizeof(T) == 4 ? value * value & 0xffffffff : value * value;
+            highs[c] += sizeof(T) == 4 ? value * value >> 32 : 0;
+        }
+    };
+    RunExtremes<Channels, T> extremes(samples);
+    add_pixel();
+    for (std::int64_t x = 1; x < count; ++x) {
+        samples += stride;
+        add_pixel();
+        if constexpr (Extremes) {
+            extremes.add(samples);
+        }
+    }
+    if constexpr (Extremes) {
+        extremes.raise(moments);
+    }
+    for (int c = 0; c < Channels; ++c, moments += moment_words) {
+        moments[sum_v] += sums[c];
+        moments[low_squares] += lows[c];
+        moments[high_squares] += highs[c];
+    }
 }
 
 void add_bit_fields(const std::uint32_t* words, std::int64_t count, const BitFields& fields,
@@ -116,28 +206,36 @@ void add_bit_fields(const std::uint32_t* words, std::int64_t count, const BitFie
     }
 }
 
-/// Adds the samples of `count` pixels from the one at `pixel`. u32 stands for bit fields.
-template <class T>
+/// Adds the samples of `count` pixels from the one at `pixel`.
+template <bool Extremes, class T>
 void add_run(const T* samples, std::int64_t pixel, std::int64_t count, const StatsJob& job,
-             const std::uint32_t* exponents, Word* moments) {
+             const Word* found, Word* moments) {
     if constexpr (std::is_same_v<T, std::uint32_t>) {
-        add_bit_fields(samples + pixel, count, job.fields.value_or(BitFields{}), moments);
-    } else {
-        for (std::int64_t c = 0; c < job.channels;) {
-            const bool three = job.channels - c >= 3;
-            (three ? add_moments<3, T>
-                   : add_moments<1, T>)(samples + (pixel * job.channels) + c, count, job.channels,
-                                        exponents + (std::is_floating_point_v<T> ? c : 0),
-                                        moments + (moment_words * c));
-            c += three ? 3 : 1;
+        if (job.fields) {
+            add_bit_fields(samples + pixel, count, *job.fields, moments);
+            return;
         }
+    }
+    for (std::int64_t c = 0; c < job.channels;) {
+        const bool three = job.channels - c >= 3;
+        (three ? add_moments<3, Extremes, T>
+               : add_moments<1, Extremes, T>)(samples + (pixel * job.channels) + c, count,
+                                              job.channels, found + (moment_words * c),
+                                              moments + (moment_words * c));
+        c += three ? 3 : 1;
     }
 }
 
-template <class T>
-void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals, std::int64_t first,
-              std::int64_t last) {
-    const std::int64_t width = capacity_shape(job.regions.labels())[1];
+constexpr bool is_maximum(std::int64_t field) {
+    return field < area ||
+           (field >= first_moment && (field - first_moment) % moment_words >= least);
+}
+
+template <class T, bool Extremes>
+void sum_rows(const StatsJob& job, Word* totals, std::int64_t first, std::int64_t last) {
+    const std::int64_t width = job.extent.width;
+    const auto height = static_cast<Word>(job.extent.height);
+    const bool is_volume = job.extent.axes == 3;
     const std::int64_t channels = job.channels;
     const std::int64_t words = record_words(job);
     const auto slots = std::bit_floor(static_cast<Word>(
@@ -150,7 +248,7 @@ void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals,
         for (std::int64_t field = 0; owners[slot] != 0 && field < words; ++field) {
             Word& total = totals[((owners[slot] - 1) * words) + field];
             const Word part = std::exchange(table[(slot * words) + field], 0);
-            if (field < area) {
+            if (is_maximum(field)) {
                 raise_to(total, part);
             } else if (part != 0) {
                 std::atomic_ref(total).fetch_add(part, std::memory_order_relaxed);
@@ -158,7 +256,7 @@ void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals,
         }
     };
     for_each_run_in_rows(
-        job.regions, first, last, [&](std::uint32_t label, Word y, Word begin, Word end) {
+        job, first, last, [&](std::uint32_t label, Word row, Word begin, Word end) {
             const std::size_t slot = label & (slots - 1);
             if (owners[slot] != label) {
                 flush(slot);
@@ -166,16 +264,23 @@ void sum_rows(const StatsJob& job, const std::uint32_t* exponents, Word* totals,
             }
             Word* const record = &table[slot * words];
             const Word count = end - begin;
+            Word y = row;
+            if (is_volume) {
+                const Word z = row / height;
+                y = row % height;
+                record[front] = std::max(record[front], ~z);
+                record[back] = z + 1;
+                record[sum_z] += z * count;
+            }
             record[left] = std::max(record[left], ~begin);
             record[top] = std::max(record[top], ~y);
             record[right] = std::max(record[right], end);
-            record[bottom] = y + 1;
+            record[bottom] = std::max(record[bottom], y + 1);
             record[area] += count;
             record[sum_x] += (begin + end - 1) * count / 2;
             record[sum_y] += y * count;
-            add_run(samples, (y * width) + begin, count, job,
-                    exponents + (std::is_floating_point_v<T> ? (label - 1) * channels : 0),
-                    record + first_moment);
+            add_run<Extremes>(samples, (row * width) + begin, count, job,
+                              totals + ((label - 1) * words) + first_moment, record + first_moment);
         });
     for (std::size_t slot = 0; slot < slots; ++slot) {
         flush(slot);
@@ -214,35 +319,59 @@ void finish_shapes(const StatsJob& job, const Word* totals, std::int64_t first, 
     for (std::int64_t region = first; region < last; ++region) {
         const Word* const record = totals + (region * record_words(job));
         areas[region] = static_cast<std::uint32_t>(record[area]);
-        centroids[2 * region] = quotient(record[sum_x], record[area], 0);
-        centroids[(2 * region) + 1] = quotient(record[sum_y], record[area], 0);
-        for (const int side : {left, top, right, bottom}) {
-            const bool inverted = side < right && record[area] > 0;
-            bounds[(4 * region) + side] =
-                static_cast<std::uint32_t>(inverted ? ~record[side] : record[side]);
+        const std::int64_t axes = job.extent.axes;
+        for (std::int64_t axis = 0; axis < axes; ++axis) {
+            centroids[(axes * region) + axis] = quotient(record[sum_x + axis], record[area], 0);
+            bounds[(2 * axes * region) + axis] =
+                static_cast<std::uint32_t>(record[area] > 0 ? ~record[left + axis] : 0);
+            bounds[(2 * axes * region) + axes + axis] =
+                static_cast<std::uint32_t>(record[right + axis]);
         }
     }
 }
 
-/// `exponents` is null for integers.
-void finish_moments(const StatsJob& job, const Word* totals, const std::uint32_t* exponents,
-                    std::int64_t first, std::int64_t last) {
+/// (sum - bias) / count * 2^scale.
+float unbiased(Wide sum, Wide bias, Wide count, int scale) {
+    return sum >= bias ? quotient(sum - bias, count, scale) : -quotient(bias - sum, count, scale);
+}
+
+std::pair<float, float> extremes_of(const Word* moments, DType dtype) {
+    if (dtype != DType::f32) {
+        return {unbiased(least_key(moments), bias_of(dtype), 1, 0),
+                unbiased(moments[greatest], bias_of(dtype), 1, 0)};
+    }
+    const float low = float_of_key(least_key(moments));
+    const float high = float_of_key(moments[greatest]);
+    constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+    return std::isunordered(low, high) ? std::pair(nan, nan) : std::pair(low, high);
+}
+
+void finish_moments(const StatsJob& job, const Word* totals, std::int64_t first,
+                    std::int64_t last) {
     auto* const means = host_data<float>(job.stats.mean);
     auto* const variances = host_data<float>(job.stats.variance);
+    auto* const minima = job.extremes ? host_data<float>(job.stats.minimum) : nullptr;
+    auto* const maxima = job.extremes ? host_data<float>(job.stats.maximum) : nullptr;
+    const DType dtype = job.samples.dtype();
     for (std::int64_t index = first * job.channels; index < last * job.channels; ++index) {
         const Word* const record = totals + (index / job.channels * record_words(job));
         const Word* const moments = record + first_moment + (moment_words * (index % job.channels));
-        if (exponents != nullptr && exponents[index] == 255) {
+        const Wide count = record[area];
+        if (minima != nullptr && maxima != nullptr) {
+            std::tie(minima[index], maxima[index]) =
+                count > 0 ? extremes_of(moments, dtype) : std::pair(0.0F, 0.0F);
+        }
+        // 150 is the exponent at which a float's significand counts ones.
+        const std::uint32_t exponent =
+            dtype == DType::f32 && count > 0 ? largest_exponent(moments) : 150;
+        if (exponent == 255) {
             means[index] = variances[index] = std::numeric_limits<float>::quiet_NaN();
             continue;
         }
-        const int scale = exponents != nullptr ? static_cast<int>(exponents[index]) - 150 : 0;
-        const Wide count = record[area];
-        const Wide sum = moments[0];
-        const Wide bias = exponents != nullptr ? count * float_bias : 0;
-        const Wide squares = moments[1] + (Wide{moments[2]} << 32);
-        means[index] =
-            sum >= bias ? quotient(sum - bias, count, scale) : -quotient(bias - sum, count, scale);
+        const int scale = static_cast<int>(exponent) - 150;
+        const Wide sum = moments[sum_v];
+        const Wide squares = moments[low_squares] + (Wide{moments[high_squares]} << 32);
+        means[index] = unbiased(sum, count * bias_of(dtype), count, scale);
         variances[index] = quotient((squares * count) - (sum * sum), count * count, 2 * scale);
     }
 }
@@ -251,29 +380,26 @@ void finish_moments(const StatsJob& job, const Word* totals, const std::uint32_t
 
 void stats_cpu(const StatsJob& job) {
     const Device device = job.regions.labels().device();
-    const auto [height, width] = label_extent("region_stats", job.regions.labels());
+    const std::int64_t rows = job.extent.rows();
+    const std::int64_t grain = rows_per_task(job.extent.width);
     const std::int64_t count = job.regions.count();
     const DType dtype = job.channels > 0 ? job.samples.dtype() : DType::u8;
-    const bool floats = dtype == DType::f32;
     const Array total_memory = Array::zeros(device, DType::u32, {count, record_words(job), 2});
-    const Array exponent_memory =
-        Array::zeros(device, DType::u32, {floats ? count * job.channels : 0});
     auto* const totals = host_data<Word>(total_memory);
-    auto* const exponents = host_data<std::uint32_t>(exponent_memory);
 
-    if (floats) {
-        cpu::parallel_for(device, height, rows_per_task(width), [&](auto first, auto last) {
-            find_exponents(job, exponents, first, last);
-        });
+    if (dtype == DType::f32) {
+        cpu::parallel_for(device, rows, grain,
+                          [&](auto first, auto last) { find_extremes(job, totals, first, last); });
     }
-    const auto sum = job.fields ? &sum_rows<std::uint32_t>
-                                : with_sample_type(dtype, []<class T>(T) { return &sum_rows<T>; });
-    cpu::parallel_for(device, height, rows_per_task(width),
-                      [&](auto first, auto last) { sum(job, exponents, totals, first, last); });
+    const auto sum = with_value_type(dtype, [&]<class T>(T) {
+        return job.extremes ? &sum_rows<T, std::is_integral_v<T>> : &sum_rows<T, false>;
+    });
+    cpu::parallel_for(device, rows, grain,
+                      [&](auto first, auto last) { sum(job, totals, first, last); });
     cpu::parallel_for(device, count, 1024, [&](auto first, auto last) {
         finish_shapes(job, totals, first, last);
         if (job.channels > 0) {
-            finish_moments(job, totals, floats ? exponents : nullptr, first, last);
+            finish_moments(job, totals, first, last);
         }
     });
 }

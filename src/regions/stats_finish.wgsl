@@ -2,12 +2,14 @@
 #import "regions/totals.wgsl"
 
 @group(0) @binding(0) var<storage, read> totals: array<u32>;
-@group(0) @binding(1) var<storage, read> exponents: array<u32>;
+@group(0) @binding(1) var<storage, read> extremes: array<vec2u>;
 @group(0) @binding(2) var<storage, read_write> areas: array<u32>;
-@group(0) @binding(3) var<storage, read_write> centroids: array<vec2u>;
-@group(0) @binding(4) var<storage, read_write> bounds: array<vec4u>;
+@group(0) @binding(3) var<storage, read_write> centroids: array<u32>;
+@group(0) @binding(4) var<storage, read_write> bounds: array<u32>;
 @group(0) @binding(5) var<storage, read_write> means: array<u32>;
 @group(0) @binding(6) var<storage, read_write> variances: array<u32>;
+@group(0) @binding(7) var<storage, read_write> minima: array<u32>;
+@group(0) @binding(8) var<storage, read_write> maxima: array<u32>;
 
 fn counter(region: u32, index: u32) -> vec4u {
     let at = counter_of(region, index);
@@ -83,10 +85,18 @@ fn shapes(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
     let area = counter(region, 0u);
     let at = record_of(region);
     areas[region] = area.x;
-    centroids[region] = vec2u(quotient_bits(counter(region, 1u), area, 0),
-                              quotient_bits(counter(region, 2u), area, 0));
-    bounds[region] = select(vec4u(~totals[at], ~totals[at + 1u], totals[at + 2u], totals[at + 3u]),
-                            vec4u(0u), area.x == 0u);
+    for (var axis = 0u; axis < ${AXES}u; axis++) {
+        centroids[${AXES}u * region + axis] = quotient_bits(counter(region, 1u + axis), area, 0);
+        bounds[${2 * AXES}u * region + axis] = select(~totals[at + axis], 0u, area.x == 0u);
+        bounds[${2 * AXES}u * region + ${AXES}u + axis] = totals[at + ${AXES}u + axis];
+    }
+}
+
+// The mean of `count` samples, from the sum of them with their bias.
+fn mean_bits(sum: vec4u, count: vec4u, scale: i32) -> u32 {
+    let unbiased = minus(sum, times(count, ${BIAS}u));
+    let magnitude = select(unbiased, minus(vec4u(0u), unbiased), is_negative(unbiased));
+    return quotient_bits(magnitude, count, scale) | (unbiased.w & 0x80000000u);
 }
 
 @compute @workgroup_size(${THREADS})
@@ -98,23 +108,47 @@ fn moments(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups:
         return;
     }
     let area = counter(region, 0u);
-    let first = ${FIRST_MOMENT}u + 2u * (index % params.channels);
+    let first = ${FIRST_MOMENT}u + ${MOMENTS}u * (index % params.channels);
     let sum = counter(region, first);
     let squared_sum = plus(times(sum, sum.x), shifted_left(times(sum, sum.y), 32u), false);
-    let spread = minus(times(counter(region, first + 1u), area.x), squared_sum);
+    var squares = counter(region, first + 1u);
+#if MOMENTS == 3
+    squares = plus(squares, shifted_left(counter(region, first + 2u), 32u), false);
+#endif
+    let spread = minus(times(squares, area.x), squared_sum);
 #if FLOATS
-    if exponents[index] == 255u {
+    let exponent = largest_exponent(extremes[index]);
+    if exponent == 255u && area.x != 0u {
         means[index] = 0x7fc00000u;
         variances[index] = 0x7fc00000u;
         return;
     }
-    let scale = i32(exponents[index]) - 150;
-    let unbiased = minus(sum, times(area, ${FLOAT_BIAS}u));
+    let scale = i32(exponent) - 150;
 #else
     let scale = 0;
-    let unbiased = sum;
 #endif
-    let magnitude = select(unbiased, minus(vec4u(0u), unbiased), is_negative(unbiased));
-    means[index] = quotient_bits(magnitude, area, scale) | (unbiased.w & 0x80000000u);
+    means[index] = mean_bits(sum, area, scale);
     variances[index] = quotient_bits(spread, times(area, area.x), 2 * scale);
+}
+
+@compute @workgroup_size(${THREADS})
+fn least_and_greatest(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
+                      @builtin(local_invocation_index) thread: u32) {
+    let index = flat_workgroup(group, groups) * ${THREADS}u + thread;
+    if index >= params.regions * params.channels {
+        return;
+    }
+#if FLOATS
+    var pair = floats_of_extremes(extremes[index]);
+    if any((pair & vec2u(0x7fffffffu)) > vec2u(0x7f800000u)) {
+        pair = vec2u(0x7fc00000u);
+    }
+#else
+    let one = vec4u(1u, 0u, 0u, 0u);
+    let pair = vec2u(mean_bits(one * ~extremes[index].x, one, 0),
+                     mean_bits(one * extremes[index].y, one, 0));
+#endif
+    let is_empty = counter(index / params.channels, 0u).x == 0u;
+    minima[index] = select(pair.x, 0u, is_empty);
+    maxima[index] = select(pair.y, 0u, is_empty);
 }

@@ -183,7 +183,6 @@ NEED_EVERY_SAMPLE = {
     "denoise": wr.denoise,
     "resize": lambda image: wr.resize(image, 4, 4),
     "trace": wr.trace,
-    "region_stats": lambda image: wr.region_stats(LABELS, image),
     "region_mean": lambda image: wr.region_mean(LABELS, image),
     "merge_regions": lambda image: wr.merge_regions(LABELS, image, count=1),
     "cut_tiles": lambda image: wr.cut_tiles(image, [(0, 0, 4, 4)]),

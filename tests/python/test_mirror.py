@@ -65,6 +65,7 @@ OPTIONS = {
     "ResizeOptions": [wr.resize],
     "RunOptions": [wr.run],
     "ScanOptions": [wr.scan],
+    "ShapesOptions": [wr.region_shapes],
     "SlicOptions": [wr.slic],
     "SortOptions": [wr.sort, wr.sort_by_key],
     "StitchOptions": [wr.stitch_tiles],

@@ -418,7 +418,7 @@ TEST(Regions, BadInputIsNamed) {
                        [&] { return region_stats(labels, other); }));
     EXPECT_TRUE(
         throws(invalid, "different devices", [&] { return mean_colors(labels, image.to(gpu())); }));
-    EXPECT_TRUE(throws(invalid, "volumes", [&] { return Regions(labels.reshape({1, 2, 3})); }));
+    EXPECT_TRUE(throws(invalid, "shape (6", [&] { return Regions(labels.reshape({6})); }));
     EXPECT_TRUE(
         throws(invalid, "got i32", [&] { return Regions(labels.reinterpret(DType::i32)); }));
     EXPECT_TRUE(
