@@ -42,6 +42,7 @@ dependencies:
   - poppler=26.05
   - ghostscript=10.08
   - ezdxf=1.4
+  - shapely=2.2
   # Build and checks
   - cxx-compiler=2.0
   - cmake=4.4

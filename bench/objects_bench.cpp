@@ -76,6 +76,26 @@ Arrays basins_of(const Device& device) {
             flags};
 }
 
+Arrays labels_of(const Device& device) {
+    const Arrays basins = basins_of(device);
+    return {watershed(basins[0], basins[1], {basins[2]})};
+}
+
+/// A result is the labels, and the members of Polygons.
+void add_polygons(const std::string& name, double tolerance) {
+    const Setup setup = [=](const Device& device) {
+        return [=, regions = Regions(labels_of(device)[0])] {
+            const Polygons found = region_polygons(regions, {tolerance});
+            return Arrays{regions.labels(),
+                          upload(device, std::as_bytes(std::span(found.points)), DType::i32,
+                                 {std::ssize(found.points), 2}),
+                          upload(device, found.ring_offsets), upload(device, found.polygon_offsets),
+                          upload(device, found.region_offsets)};
+        };
+    };
+    add_cpu(name, setup, 5);
+}
+
 const Cases cases([] {
     add_case("gaussian", samples_of,
              [](const Arrays& in) { return to_array(gaussian(bands(in[0]), {2})); });
@@ -92,6 +112,8 @@ const Cases cases([] {
     add_case("fill_holes", flags_of, [](const Arrays& in) { return fill_holes(in[0]); });
     add_case("watershed", basins_of,
              [](const Arrays& in) { return watershed(in[0], in[1], {in[2]}); });
+    add_polygons("region_polygons", 0);
+    add_polygons("region_polygons, tolerance 1", 1);
     add_case("volume components", deep_flags_of,
              [](const Arrays& in) { return connected_components(in[0], {26}).labels; });
 });

@@ -16,7 +16,7 @@ LAYERS: list[dict[str, str]] = [
     {
         "filters": "filters levels",
         "morphology": "morphology",
-        "regions": "regions",
+        "regions": "polygons regions",
         "resample": "resize",
         "segment": "components superpixels",
         "tiles": "tiles yuv",

@@ -1,4 +1,4 @@
-"""SciPy and scikit-image as definitions. The peers are those, OpenCV, cc3d, and CuPy on the GPU."""
+"""SciPy and scikit-image as definitions. The peers are those, OpenCV, cc3d, rasterio and CuPy."""
 
 from collections.abc import Callable
 from functools import partial
@@ -91,6 +91,32 @@ def cc3d_components(ours: Result, _: int) -> Call:
     return partial(cc3d.connected_components, shaped(ours[0]), connectivity=26)
 
 
+def check_polygons(tolerance: float, result: Result) -> None:
+    import shapely
+
+    labels, points, *offsets = result
+    shapes = shapely.from_ragged_array(
+        shapely.GeometryType.MULTIPOLYGON, points.reshape(-1, 2).astype(float), offsets
+    )
+    expect(shapely.is_valid(shapes).all(), "a polygon is not valid")
+    expect(shapely.coverage_is_valid(shapes), "neighbours do not share their borders")
+    errors = abs(shapely.area(shapes) - np.bincount(labels)[1:])
+    expect((errors <= tolerance * shapely.length(shapes)).all(), "areas differ from the regions'")
+
+
+def rasterio_shapes(ours: Result, _: int) -> Call:
+    from rasterio.features import shapes
+
+    labels = shaped(ours[0]).astype(np.int32)
+    mask = labels != 0
+    return lambda: list(shapes(labels, mask))
+
+
+def same_pieces(ours: Result, theirs: Any) -> None:
+    pieces = np.bincount([int(label) for _, label in theirs])[1:]
+    expect_equal(np.diff(ours[4]), pieces)
+
+
 def cases(_: Picture) -> dict[str, Case]:
     def gaussian(nd: Any, samples: Any) -> Any:
         return nd.gaussian_filter(samples, 2, mode="nearest")
@@ -112,6 +138,10 @@ def cases(_: Picture) -> dict[str, Case]:
         "distance_transform, volume": case(distances, 1e-5),
         "fill_holes": case(lambda nd, flags: nd.binary_fill_holes(flags), 0),
         "watershed": Case(check_watershed, (Peer("scikit-image", ("cpu1",), skimage_watershed),)),
+        "region_polygons": Case(
+            partial(check_polygons, 0), (Peer("rasterio", ("cpu1",), rasterio_shapes, same_pieces),)
+        ),
+        "region_polygons, tolerance 1": Case(partial(check_polygons, 1)),
         "volume components": Case(
             lambda result: expect_equal(result[1], label(ndimage, shaped(result[0]))),
             (cupy_peer(label), Peer("cc3d", ("cpu1",), cc3d_components)),

@@ -16,6 +16,7 @@
 #include <windrow/kernel.hpp>
 #include <windrow/levels.hpp>
 #include <windrow/morphology.hpp>
+#include <windrow/polygons.hpp>
 #include <windrow/primitives.hpp>
 #include <windrow/regions.hpp>
 #include <windrow/resize.hpp>

@@ -1,3 +1,4 @@
+#include <windrow/polygons.hpp>
 #include <windrow/regions.hpp>
 
 #include "glue.hpp"
@@ -16,6 +17,61 @@ Regions regions_of(const Arguments& a) {
 
 nb::tuple to_tuple(const Regions& regions) {
     return nb::make_tuple(regions.labels(), regions.count());
+}
+
+Polygons polygons_of(const Arguments& a) {
+    const auto offsets = [&](const char* name) { return a[name].as<Array>().read<std::int32_t>(); };
+    Polygons polygons{
+        {}, offsets("ring_offsets"), offsets("polygon_offsets"), offsets("region_offsets")};
+    const Array points = a["points"];
+    polygons.points.resize(points.size() / 2);
+    points.read_bytes(std::as_writable_bytes(std::span(polygons.points)));
+    return polygons;
+}
+
+/// Each ring as a list of tuples.
+/// Python would take longer over this than the outlines took. Here points share their integers,
+/// and the garbage collector does not have to visit them.
+nb::list ring_lists(const Polygons& polygons) {
+    std::vector<std::pair<std::int32_t, nb::object>> recent(1 << 13);
+    const auto integer = [&](std::int32_t value) {
+        auto& [held, object] = recent[static_cast<std::uint32_t>(value) % recent.size()];
+        if (!object.is_valid() || held != value) {
+            held = value;
+            object = nb::int_(value);
+        }
+        return object;
+    };
+    const auto& offsets = polygons.ring_offsets;
+    nb::list rings;
+    for (std::size_t end = 1; end < offsets.size(); ++end) {
+        nb::list ring;
+        for (std::int32_t i = offsets[end - 1]; i < offsets[end]; ++i) {
+            const auto [x, y] = polygons.points.at(i);
+            const nb::tuple point = nb::make_tuple(integer(x), integer(y));
+            PyObject_GC_UnTrack(point.ptr());
+            ring.append(point);
+        }
+        rings.append(ring);
+    }
+    return rings;
+}
+
+void bind_polygons(nb::module_& module) {
+    define(module, "ring_lists", [](Arguments a) { return ring_lists(polygons_of(a)); });
+    define(module, "region_polygons", [](Arguments a) {
+        const Polygons found =
+            unlocked(region_polygons, regions_of(a), {.tolerance = a["tolerance"]});
+        const Device host = Device::cpu();
+        return nb::make_tuple(upload(host, std::as_bytes(std::span(found.points)), DType::i32,
+                                     {std::ssize(found.points), 2}),
+                              upload(host, found.ring_offsets), upload(host, found.polygon_offsets),
+                              upload(host, found.region_offsets));
+    });
+    define(module, "to_geojson", [](Arguments a) {
+        const std::string text = unlocked(to_geojson, polygons_of(a));
+        return nb::str(text.data(), text.size());
+    });
 }
 
 void bind_merging(nb::module_& module) {
@@ -70,6 +126,7 @@ void bind_regions(nb::module_& module) {
         return nb::make_tuple(graph.edges, graph.lengths);
     });
     bind_merging(module);
+    bind_polygons(module);
     define(module, "region_mean",
            [](Arguments a) { return unlocked(region_mean, regions_of(a), a["features"]); });
     define(module, "paint_regions",

@@ -88,6 +88,7 @@ from windrow._morphology import (
     otsu_threshold,
     watershed,
 )
+from windrow._polygons import Polygons, region_polygons, to_geojson
 from windrow._primitives import (
     Reduction,
     Scan,
@@ -204,6 +205,7 @@ __all__ = [
     "Padding",
     "Path",
     "Point",
+    "Polygons",
     "PowerPreference",
     "Precision",
     "Readback",
@@ -287,6 +289,7 @@ __all__ = [
     "reduce",
     "region_adjacency",
     "region_mean",
+    "region_polygons",
     "region_shapes",
     "region_stats",
     "register_operator",
@@ -311,6 +314,7 @@ __all__ = [
     "threads",
     "to_array",
     "to_dxf",
+    "to_geojson",
     "to_image",
     "to_levels",
     "to_svg",

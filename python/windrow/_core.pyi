@@ -137,6 +137,8 @@ register_operator: Callable[..., None]
 tile_grid: Callable[..., TileGrid]
 model: Callable[..., Model]
 drawing: Callable[..., Drawing]
+ring_lists: Callable[..., list[list[tuple[int, int]]]]
+to_geojson: Callable[..., str]
 denoise_reach: Callable[..., int]
 
 def __getattr__(operation: str) -> Callable[..., object]:

@@ -15,8 +15,6 @@ struct Faces {
 
 Faces find_faces(const Labels& labels);
 
-enum class Diagonal { neither, falling, rising };
-
 /// Which two pixels, if any, touch only at this corner and are joined through it.
 Diagonal joined_diagonal(const Labels& labels, Cell corner);
 

@@ -62,6 +62,7 @@ OPTIONS = {
     "ModelOptions": [wr.Model],
     "MorphologyOptions": [wr.dilate, wr.erode],
     "OperatorOptions": [wr.register_operator],
+    "PolygonOptions": [wr.region_polygons],
     "ResizeOptions": [wr.resize],
     "RunOptions": [wr.run],
     "ScanOptions": [wr.scan],

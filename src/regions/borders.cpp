@@ -1,20 +1,32 @@
-#include "trace/borders.hpp"
+#include "regions/borders.hpp"
 
 #include <bit>
 
+#include "core/fail.hpp"
 #include "core/interrupt.hpp"
+#include "regions/labels.hpp"
 
-namespace windrow::detail::tracing {
+namespace windrow::detail::planar {
 namespace {
+
+constexpr std::size_t chains_per_poll = 1 << 14;
+// A Side has 32 bits.
+constexpr std::size_t max_chains = 1 << 30;
+
+constexpr int rightwards = 0;
+constexpr int downwards = 1;
+
+/// Rows that lie about a power of two apart evict each other from the cache.
+int padded(int width) { return width + (width / 64); }
 
 int opposite(int way) { return way ^ 2; }
 
 class BorderWalker {
 public:
-    BorderWalker(const Labels& labels, const Faces& faces)
-        : labels_(labels),
-          faces_(faces.map),
-          corners_(Field<std::uint8_t>::filled(labels.width + 1, labels.height + 1, 0)) {}
+    BorderWalker(const FaceMap& faces, const Joins& joins)
+        : faces_(faces),
+          joins_(joins),
+          corners_(Field<std::uint8_t>::filled(padded(faces.width + 1), faces.height + 1, 0)) {}
 
     Borders walk_all() {
         mark_cracks();
@@ -42,30 +54,38 @@ private:
     static constexpr unsigned rising_bit = 64;
 
     [[nodiscard]] std::uint32_t face_right_of(Cell corner, int way) const {
-        return faces_.value_or(corner + right_pixel[way % 4], none);
+        return faces_.at(corner + right_pixel[way % 4]);
     }
 
     void mark_cracks() {
         const int width = faces_.width;
         const std::vector<std::uint32_t> outside(width, none);
+        std::vector<std::uint32_t> positions(width + position_slack);
+        const auto differences = [&](const std::uint32_t* a, const std::uint32_t* b, int count) {
+            return std::span(positions).first(find_differences(a, b, count, positions.data()));
+        };
         for (int y = 0; y <= faces_.height; ++y) {
             poll_interrupt();
-            const std::uint32_t* above = y > 0 ? &faces_[{0, y - 1}] : outside.data();
-            const std::uint32_t* below = y < faces_.height ? &faces_[{0, y}] : outside.data();
-            std::uint8_t* row = &corners_[{0, y}];
-            row[0] = cracks_between(none, above[0], none, below[0]);
-            for (int x = 1; x < width; ++x) {
-                row[x] = cracks_between(above[x - 1], above[x], below[x - 1], below[x]);
+            const std::uint32_t* above = y > 0 ? faces_.row(y - 1) : outside.data();
+            const std::uint32_t* below = y < faces_.height ? faces_.row(y) : outside.data();
+            for (const int x : differences(above, below, width)) {
+                mark_crack({x, y}, rightwards);
             }
-            row[width] = cracks_between(above[width - 1], none, below[width - 1], none);
-            for_each_open_corner(y, [&](Cell corner) { mark_corner(corner, row[corner.x]); });
+            if (y < faces_.height) {
+                mark_crack({0, y}, downwards);
+                for (const int x : differences(below, below + 1, width - 1)) {
+                    mark_crack({x + 1, y}, downwards);
+                }
+                mark_crack({width, y}, downwards);
+            }
+            for_each_open_corner(y, [&](Cell corner) { mark_corner(corner, corners_[corner]); });
+            row_starts_.push_back(borders_.junctions.size());
         }
     }
 
-    static unsigned cracks_between(std::uint32_t top_left, std::uint32_t top_right,
-                                   std::uint32_t bottom_left, std::uint32_t bottom_right) {
-        return (bottom_right != top_right ? 1 : 0) | (bottom_left != bottom_right ? 2 : 0) |
-               (top_left != bottom_left ? 4 : 0) | (top_right != top_left ? 8 : 0);
+    void mark_crack(Cell corner, int way) {
+        corners_[corner] |= 1U << way;
+        corners_[corner + four_ways[way]] |= 1U << opposite(way);
     }
 
     /// Those of a row that have a crack left to walk.
@@ -83,8 +103,7 @@ private:
     }
 
     void mark_corner(Cell corner, unsigned ways) {
-        const Diagonal diagonal =
-            ways == cracks ? joined_diagonal(labels_, corner) : Diagonal::neither;
+        const Diagonal diagonal = ways == cracks ? joins_(corner) : Diagonal::neither;
         const bool of_picture = (corner.x == 0 || corner.x == faces_.width) &&
                                 (corner.y == 0 || corner.y == faces_.height);
         if (diagonal != Diagonal::neither) {
@@ -108,14 +127,20 @@ private:
     }
 
     [[nodiscard]] std::uint32_t junction_at(Cell corner) const {
-        const auto index = [&](const Junction& junction) {
-            return corners_.index(junction.corner);
-        };
-        return std::ranges::lower_bound(borders_.junctions, corners_.index(corner), {}, index) -
-               borders_.junctions.begin();
+        const auto first = borders_.junctions.begin();
+        const auto column = [](const Junction& junction) { return junction.corner.x; };
+        return std::ranges::lower_bound(first + row_starts_[corner.y],
+                                        first + row_starts_[corner.y + 1], corner.x, {}, column) -
+               first;
     }
 
     void walk(Cell start, std::uint32_t from) {
+        if (borders_.chains.size() % chains_per_poll == 0) {
+            poll_interrupt();
+            if (borders_.chains.size() >= max_chains) {
+                fail(ErrorCode::limit_exceeded, "regions have more than ", max_chains, " borders");
+            }
+        }
         const int first_way = std::countr_zero(corners_[start]);
         Chain chain{start,
                     face_right_of(start, first_way),
@@ -146,16 +171,17 @@ private:
         borders_.chains.push_back(chain);
     }
 
-    const Labels& labels_;
-    const Labels& faces_;
+    FaceMap faces_;
+    const Joins& joins_;
+    std::vector<std::uint32_t> row_starts_{0};  ///< Each row's first junction, and the end.
     Field<std::uint8_t> corners_;
     Borders borders_;
 };
 
 }  // namespace
 
-Borders find_borders(const Labels& labels, const Faces& faces) {
-    return BorderWalker(labels, faces).walk_all();
+Borders walk_borders(const FaceMap& faces, const Joins& joins) {
+    return BorderWalker(faces, joins).walk_all();
 }
 
 std::vector<std::size_t> Borders::perimeters(std::size_t faces) const {
@@ -203,4 +229,4 @@ std::vector<Loop> Borders::loops(std::span<const std::uint32_t> group_of_face) c
     return found;
 }
 
-}  // namespace windrow::detail::tracing
+}  // namespace windrow::detail::planar
