@@ -38,6 +38,7 @@ dependencies:
   - dask-core=2026.8
   - distributed=2026.8
   - zarr=3.4
+  - cairocffi=1.7
   - resvg=0.47
   - poppler=26.05
   - ghostscript=10.08

@@ -50,6 +50,7 @@ requirements:
     - wgpu-native 27.0.4.*
     - libvulkan-loader
     - onnxruntime-cpp 1.24.*
+    - cairocffi >=1.7
     - numpy >=1.26
     - python
     # For find_package(windrow), whose static libraries need these found again.

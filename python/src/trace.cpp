@@ -6,6 +6,7 @@
 #include <windrow/trace.hpp>
 
 #include "glue.hpp"
+#include "trace/pages.hpp"
 
 namespace windrow::python {
 namespace {
@@ -167,6 +168,13 @@ void bind_trace(nb::module_& module) {
         detail::trace_cost);
     module.def("to_svg", &to_svg, Unlock());
     module.def("to_dxf", &to_dxf, Unlock());
+    module.def("page", [](const Drawing& drawing, const std::string& format) {
+        using detail::tracing::PageFormat;
+        const auto [size, scale, paths] = detail::tracing::page_of(
+            "save", drawing, format == "pdf" ? PageFormat::pdf : PageFormat::eps);
+        const ToPython convert;
+        return nb::make_tuple(convert(size), convert(scale), convert(paths));
+    });
 }
 
 }  // namespace windrow::python

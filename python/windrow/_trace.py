@@ -1,10 +1,12 @@
-"""Images to filled shapes or strokes, and those to SVG and DXF."""
+"""Images to filled shapes or strokes, and those to SVG, PDF, EPS and DXF."""
 
 import enum
 import functools
+import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from windrow import _core
 from windrow._call import call
 from windrow._choice import Choice
 from windrow._device import Where
-from windrow._errors import expect, wrong_type
+from windrow._errors import InvalidArgumentError, brief, expect, wrong_type
 from windrow._inputs import Pixels
 from windrow._signature import native_arguments
 
@@ -175,6 +177,22 @@ class Drawing:
         """In the order of painting, bottom first."""
         return self._handle.paths()
 
+    def save(self, file: str | os.PathLike[str] | BinaryIO, format: str | None = None) -> None:
+        """Writes SVG, PDF, EPS or DXF. PDF and EPS need Cairo: `pip install 'windrow[pdf]'`.
+
+        Args:
+            file: A path, or a file that is open for bytes.
+            format: "svg", "pdf", "eps" or "dxf". By default the path's extension.
+        """
+        if isinstance(file, str | os.PathLike):
+            document = _to_document(self, format or os.path.splitext(file)[1])
+            with open(file, "wb") as opened:
+                opened.write(document)
+        elif hasattr(file, "write"):
+            file.write(_to_document(self, format))
+        else:
+            raise wrong_type("save", "file", "a path or an open file", file)
+
     def __repr__(self) -> str:
         return f"<windrow.Drawing {self.width}x{self.height}, {self.preset}>"
 
@@ -185,6 +203,28 @@ class Drawing:
         names = ("preset", "width_mm", "height_mm", "cutout", "notes")
         options = {name: getattr(self, name) for name in names}
         return functools.partial(Drawing, **options), (self.width, self.height, self.paths)
+
+
+def _is_translucent(fill: Fill) -> bool:
+    return any(color.a < 255 for color in (fill.color, *(stop.color for stop in fill.stops)))
+
+
+def _to_document(drawing: Drawing, format: object) -> bytes:
+    name = format.lower().removeprefix(".") if isinstance(format, str) else None
+    if name == "svg":
+        return to_svg(drawing).encode()
+    if name == "dxf":
+        return to_dxf(drawing).encode()
+    if name not in ("pdf", "eps"):
+        raise InvalidArgumentError(
+            f"save: the format or extension must be svg, pdf, eps or dxf, got {brief(format)}"
+        )
+    from windrow import _cairo
+
+    if name == "eps" and any(_is_translucent(path.fill) for path in drawing.paths):
+        note = "save: EPS has no transparency, so it was mixed with white"
+        warnings.warn(note, RuntimeWarning, stacklevel=3)
+    return _cairo.to_document(name, *_core.page(drawing._handle, name))
 
 
 def _palette(operation: str, name: str, palette: object) -> list[Any]:

@@ -1,4 +1,4 @@
-// PDF and EPS are Cairo's, which libvips has loaded anyway.
+// PDF and EPS are Cairo's. python/windrow/_cairo.py makes the same calls.
 
 #include <cairo-pdf.h>
 #include <cairo-ps.h>
@@ -11,10 +11,8 @@
 #include "core/fail.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
-#include "trace/arcs.hpp"
-#include "trace/documents.hpp"
 #include "trace/geometry.hpp"
-#include "trace/physical_size.hpp"
+#include "trace/pages.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -22,8 +20,6 @@ namespace {
 using Surface = std::unique_ptr<cairo_surface_t, decltype(&cairo_surface_destroy)>;
 using Context = std::unique_ptr<cairo_t, decltype(&cairo_destroy)>;
 using Pattern = std::unique_ptr<cairo_pattern_t, decltype(&cairo_pattern_destroy)>;
-
-enum class Language { pdf, postscript };
 
 cairo_status_t append_bytes(void* text, const unsigned char* bytes, unsigned count) noexcept {
     try {
@@ -34,8 +30,8 @@ cairo_status_t append_bytes(void* text, const unsigned char* bytes, unsigned cou
     }
 }
 
-Surface open_page(Language language, Point size, std::string& text) {
-    if (language == Language::pdf) {
+Surface open_page(PageFormat format, Point size, std::string& text) {
+    if (format == PageFormat::pdf) {
         Surface page(cairo_pdf_surface_create_for_stream(append_bytes, &text, size.x, size.y),
                      cairo_surface_destroy);
         // Older RIPs and sign software cannot read the object streams of 1.5.
@@ -50,18 +46,13 @@ Surface open_page(Language language, Point size, std::string& text) {
     return page;
 }
 
-/// PostScript has no transparency, and Cairo would draw pixels for it. So there it is white paper.
-std::array<double, 4> channels_of(Rgba color, Language language) {
-    const double alpha = color.a / 255.0;
-    const auto level = [&](int value) {
-        return language == Language::pdf ? value / 255.0 : std::lerp(1.0, value / 255.0, alpha);
-    };
-    return {level(color.r), level(color.g), level(color.b), language == Language::pdf ? alpha : 1};
+std::array<double, 4> channels_of(Rgba color) {
+    return {color.r / 255.0, color.g / 255.0, color.b / 255.0, color.a / 255.0};
 }
 
-Pattern pattern_of(const Fill& fill, Language language) {
+Pattern pattern_of(const Fill& fill) {
     if (fill.kind == FillKind::solid) {
-        const auto [r, g, b, a] = channels_of(fill.color, language);
+        const auto [r, g, b, a] = channels_of(fill.color);
         return {cairo_pattern_create_rgba(r, g, b, a), cairo_pattern_destroy};
     }
     const auto [x, y] = fill.start;
@@ -71,16 +62,16 @@ Pattern pattern_of(const Fill& fill, Language language) {
             : cairo_pattern_create_radial(x, y, 0, x, y, distance(fill.start, fill.end)),
         cairo_pattern_destroy);
     for (const GradientStop& stop : fill.stops) {
-        const auto [r, g, b, a] = channels_of(stop.color, language);
+        const auto [r, g, b, a] = channels_of(stop.color);
         cairo_pattern_add_color_stop_rgba(pattern.get(), stop.offset, r, g, b, a);
     }
     return pattern;
 }
 
-void draw_path(cairo_t* pen, const Path& path, Language language) {
+void draw_path(cairo_t* pen, const Path& path) {
     for (const Contour& contour : path.contours) {
         cairo_move_to(pen, contour.start.x, contour.start.y);
-        for (const Curve& curve : without_arcs(contour).curves) {
+        for (const Curve& curve : contour.curves) {
             if (curve.kind == CurveKind::line) {
                 cairo_line_to(pen, curve.end.x, curve.end.y);
             } else {
@@ -88,27 +79,25 @@ void draw_path(cairo_t* pen, const Path& path, Language language) {
                                curve.control2.y, curve.end.x, curve.end.y);
             }
         }
-        if (is_closed(path, contour)) {
+        if (contour.curves.empty() || contour.curves.back().end == contour.start) {
             cairo_close_path(pen);
         }
     }
-    cairo_set_source(pen, pattern_of(path.fill, language).get());
+    cairo_set_source(pen, pattern_of(path.fill).get());
     cairo_set_line_width(pen, path.stroke_width);
     (path.stroke_width > 0 ? cairo_stroke : cairo_fill)(pen);
 }
 
-std::string to_page(const Drawing& drawing, Language language) {
-    check_numbers("write_drawing", drawing);
-    const Point scale = mm_per_pixel("write_drawing", drawing) * (1 / mm_per_point);
+std::string to_document(const Drawing& drawing, PageFormat format) {
+    const auto [size, scale, paths] = page_of("write_drawing", drawing, format);
     std::string text;
-    const Surface page =
-        open_page(language, {scale.x * drawing.width, scale.y * drawing.height}, text);
+    const Surface page = open_page(format, size, text);
     const Context pen(cairo_create(page.get()), cairo_destroy);
     cairo_scale(pen.get(), scale.x, scale.y);
     cairo_set_line_cap(pen.get(), CAIRO_LINE_CAP_ROUND);
     cairo_set_line_join(pen.get(), CAIRO_LINE_JOIN_ROUND);
-    for (const Path& path : drawing.paths) {
-        draw_path(pen.get(), path, language);
+    for (const Path& path : paths) {
+        draw_path(pen.get(), path);
     }
     cairo_show_page(pen.get());
     cairo_surface_finish(page.get());
@@ -120,7 +109,7 @@ std::string to_page(const Drawing& drawing, Language language) {
     }
     // Cairo has no way to leave the date out of PostScript.
     if (const auto date = text.find("%%CreationDate:");
-        language == Language::postscript && date != std::string::npos) {
+        format == PageFormat::eps && date != std::string::npos) {
         text.erase(date, text.find('\n', date) + 1 - date);
     }
     return text;
@@ -140,7 +129,7 @@ void write_drawing(const std::filesystem::path& path, const Drawing& drawing) {
     } else if (extension == ".dxf") {
         text = to_dxf(drawing);
     } else if (extension == ".pdf" || extension == ".eps") {
-        text = to_page(drawing, extension == ".pdf" ? Language::pdf : Language::postscript);
+        text = to_document(drawing, extension == ".pdf" ? PageFormat::pdf : PageFormat::eps);
     } else {
         detail::fail(ErrorCode::unsupported, path.string(),
                      ": a drawing's name must end in .svg, .pdf, .eps or .dxf");

@@ -215,6 +215,12 @@ def shaded():
     return Image.alpha_composite(Image.fromarray(ground).convert("RGBA"), sign("#0000"))
 
 
+def glow():
+    y, x = np.mgrid[:HEIGHT, :WIDTH]
+    away = np.hypot(x - 70, y - 50)[..., None] / 120
+    return Image.fromarray(((1 - away) * (250, 220, 90) + away * (90, 20, 50)).astype("u1"))
+
+
 def glass():
     return picture_of(("ellipse", (30, 10, 130, 110), "#1a237e80"), ground="#0000")
 
@@ -239,6 +245,41 @@ def test_a_page_looks_like_the_svg_and_has_no_pixels(windrow, tmp_path, extensio
         png = run("gs", "-q", *on_page, "-dNOEPS", "-o", "-", page)
     wanted = render((tmp_path / "a.svg").read_text(), "-z", "4", "--background", "white")
     assert np.abs(pixels(png) - wanted).mean() < 1
+
+
+@pytest.mark.filterwarnings("ignore:save")
+@pytest.mark.parametrize(
+    ("picture", "centerline"), [(shaded, False), (glass, False), (glow, False), (scribble, True)]
+)
+def test_python_saves_the_same_bytes_as_the_command(windrow, tmp_path, picture, centerline):
+    picture().save(tmp_path / "in.png")
+    flags = ["--cutout", "--width", "9cm", *(["--centerline"] if centerline else [])]
+    drawing = wr.trace(np.asarray(picture()), cutout=True, width="9cm", centerline=centerline)
+    for format in ("svg", "pdf", "eps", "dxf"):
+        windrow("trace", "in.png", "-o", f"command.{format}", *flags)
+        drawing.save(tmp_path / f"python.{format.upper()}")
+        drawing.save(file := io.BytesIO(), format)
+        wanted = (tmp_path / f"command.{format}").read_bytes()
+        assert (tmp_path / f"python.{format.upper()}").read_bytes() == wanted, format
+        assert file.getvalue() == wanted, format
+
+
+def test_saving_names_what_it_cannot_do(tmp_path, monkeypatch):
+    drawing = wr.trace(np.asarray(glass()))
+    with pytest.warns(RuntimeWarning, match="mixed with white"):
+        drawing.save(io.BytesIO(), "eps")
+    with pytest.raises(ValueError, match=r"svg, pdf, eps or dxf, got '\.png'"):
+        drawing.save(tmp_path / "a.png")
+    with pytest.raises(ValueError, match="svg, pdf, eps or dxf, got None"):
+        drawing.save(io.BytesIO())
+    with pytest.raises(TypeError, match="a path or an open file"):
+        drawing.save(3, "svg")
+    monkeypatch.setitem(sys.modules, "cairocffi", None)
+    monkeypatch.delitem(sys.modules, "windrow._cairo")
+    monkeypatch.delattr(wr, "_cairo")
+    with pytest.raises(ImportError, match=r"windrow\[pdf\]"):
+        drawing.save(tmp_path / "a.pdf")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_page_has_no_date_and_names_an_assumed_size(windrow, tmp_path, sign_file):
