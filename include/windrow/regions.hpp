@@ -109,19 +109,22 @@ struct MergeOptions {
     /// Stop at this many regions. At least one of the two must be given.
     std::int64_t count = 0;
     /// The samples that stand for black and white, such as 0 and 4095 for 12 bits. By default they
-    /// are those of the image's type for `color`, and the value_range() of the regions for
-    /// `variance`.
+    /// are the value_range() of the regions for `variance`. For `color` they are their
+    /// unusual_range(), or else those of the image's type. Bands and volumes have each band's own.
     std::optional<ValueRange> range;
     /// By default `color` with a tolerance, which only it takes, and otherwise `variance`.
     std::optional<MergeMethod> method;
+    std::vector<ValueRange> band_ranges;  ///< One for each band, in place of `range`.
 };
 
 /// Merges neighbours. The new labels run from 1 without gaps, and are connected if the old ones
-/// were. Waits.
+/// were. The image may be a picture, bands or a volume, and pixels that its mask leaves out get
+/// label 0. Waits.
 Regions merge_regions(const Regions& regions, const Image& image, const MergeOptions& options);
 
 struct MergeTreeOptions {
     std::optional<ValueRange> range;  ///< As in MergeOptions.
+    std::vector<ValueRange> band_ranges;
 };
 
 /// All the merges of MergeMethod::variance, in their order, for trying many counts. It keeps the

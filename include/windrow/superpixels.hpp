@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 #include <windrow/array.hpp>
 #include <windrow/image.hpp>
 #include <windrow/primitives.hpp>
@@ -10,9 +11,12 @@
 // Superpixels: small connected regions that follow an image's edges. Labels are the same bytes on
 // every device, and for the same picture as u8, u16 or f32.
 //
-// On a GPU these calls queue their work and return, with three exceptions. They wait for a float
-// image, to check it for NaN; where `count` applies to a mask or alpha, to measure its area; and to
-// merge, with `oversample`.
+// superpixels() and slic() take bands and volumes too, and honour an image's own mask. Each band is
+// stretched over its own range, and all count alike.
+//
+// On a GPU these calls queue their work and return, with four exceptions. They wait for a float
+// image, to check it for NaN; where `count` applies to a mask or alpha, to measure its area; to
+// merge, with `oversample`; and for bands and volumes, to count their pieces.
 namespace windrow {
 
 namespace detail {
@@ -21,46 +25,55 @@ class SlicState;
 }  // namespace detail
 
 /// The least and greatest colour sample of the pixels that are neither masked nor transparent, or
-/// the type's whole range if they are equal. Superpixels use it where no range is given. Waits.
+/// the type's whole range if they are equal. Superpixels of a picture use it where no range is
+/// given. Of bands it is the least range that holds all their band_ranges(). Waits.
 ValueRange value_range(const Image& image, const Array& mask = {});
 
 /// A result also holds what a later call needs to take it as `previous`, which is 4 bytes a pixel.
 /// To free that, keep only the labels.
 class Superpixels {
 public:
-    /// u32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out.
+    /// u32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out. Those
+    /// of a volume have shape (depth, height, width), and are 6-connected.
     Array labels;
     /// One u32 on the same device: n.
     Array count;
 
+    /// Whether the labels are a volume's. Any others of rank 3 are a batch's.
+    [[nodiscard]] bool is_volume() const { return is_volume_; }
+
 private:
     friend struct detail::WarmStart;
     std::shared_ptr<const detail::WarmStart> warm_start_;
+    bool is_volume_ = false;
 };
 
 struct SuperpixelsOptions {
     std::int64_t count = 512;  ///< About how many to make, of the pixels that are not masked.
-    double size = 0;         ///< If not 0, the side of a grid cell in pixels, in place of `count`.
+    /// If not 0, the side of a grid cell in place of `count`: in pixels, or in a spacing's unit.
+    double size = 0;
     double compactness = 8;  ///< Higher gives squarer shapes; lower follows colour more closely.
     int iterations = 6;      ///< Rounds of clustering, before the boundaries are refined.
-    /// Integers of shape (height, width) or (height, width, 1). Pixels where it is 0 get label 0,
-    /// as do those of alpha 0.
+    /// Integers of the labels' shape, which may have a last axis of 1 more. Pixels where it or the
+    /// image's own is 0 get label 0, as do those of alpha 0.
     Array mask;
     /// The samples that stand for black and white; those outside it are clamped. By default that of
-    /// `previous`, or else value_range().
+    /// `previous`, or else value_range(), or for bands and volumes each band's own.
     std::optional<ValueRange> range;
     /// The result for the frame before, of the same size and method, whose grid is kept.
-    /// Superpixels then hold still where the picture does.
+    /// Superpixels then hold still where the picture does. Only pictures take it.
     Superpixels previous;
     /// From 1 to 100. Above 1, makes this many times as many, and merges them by variance down to
     /// exactly `count`, which follows edges better and takes longer. 6 is a good choice.
     int oversample = 1;
+    std::vector<ValueRange> band_ranges;  ///< One for each band, in place of `range`.
 };
 
 /// The adaptive method: the more accurate of the two, and the one to use by default.
 Superpixels superpixels(const Image& image, const SuperpixelsOptions& options = {});
 
 /// Grey counts as three equal channels. Compactness is in units of L, or of two levels of RGB.
+/// Bands and volumes have no colour space, and are measured as they are.
 enum class ColorSpace { lab, rgb };
 
 /// The members that SuperpixelsOptions has too mean the same.
@@ -76,6 +89,7 @@ struct SlicOptions {
     Array mask;
     std::optional<ValueRange> range;
     Superpixels previous;
+    std::vector<ValueRange> band_ranges;
 };
 
 /// SLIC (Achanta et al., 2012).
@@ -88,7 +102,7 @@ Superpixels slic(const Image& image, const SlicOptions& options = {});
 Superpixels superpixels_batch(const Array& images, const SuperpixelsOptions& options = {});
 Superpixels slic_batch(const Array& images, const SlicOptions& options = {});
 
-/// The steps of slic() on one image, which is converted once. slic() gives the same labels as
+/// The steps of slic() on one picture, which is converted once. slic() gives the same labels as
 ///
 ///     Array centers = steps.initial_centers();
 ///     for (int round = 1; round < options.iterations; ++round) {

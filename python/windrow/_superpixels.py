@@ -56,6 +56,8 @@ class Superpixels[Labels, Count]:
     """uint32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out."""
     count: Count
     """n: an int beside NumPy labels, and one uint32 beside those on a device."""
+    is_volume: bool = field(default=False, kw_only=True)
+    """Whether the labels are a volume's. Any others of rank 3 are a batch's."""
     _warm_start: _WarmStart | None = field(default=None, repr=False, kw_only=True)
 
 

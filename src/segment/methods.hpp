@@ -46,6 +46,11 @@ struct WarmStart {
         result.warm_start_ = std::move(next);
         return result;
     }
+    static Superpixels of_bands(Array labels, Array count, const Extent& extent) {
+        Superpixels made = result(std::move(labels), std::move(count), nullptr);
+        made.is_volume_ = extent.axes == 3;
+        return made;
+    }
 };
 
 namespace segment {

@@ -137,6 +137,8 @@ def test_options_are_keywords_with_the_same_defaults(struct):
                 continue
             if (struct, name) in OWN_DEFAULTS or kind.rstrip("*") in NOT_IN_PYTHON - {"YuvPlane"}:
                 continue
+            if name == "band_ranges":  # Python's `range` takes those too.
+                continue
             ours = parameters[name].default
             assert parameters[name].kind is inspect.Parameter.KEYWORD_ONLY or kind == "YuvPlane", (
                 name
