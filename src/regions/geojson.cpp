@@ -1,5 +1,6 @@
+#include "regions/geojson.hpp"
+
 #include <algorithm>
-#include <windrow/polygons.hpp>
 
 #include "core/fail.hpp"
 
@@ -27,7 +28,8 @@ void write_parts(std::string& text, const Offsets& offsets, std::size_t item, co
 
 }  // namespace
 
-std::string to_geojson(const Polygons& polygons) {
+std::string detail::geojson_with(const Polygons& polygons,
+                                 const AppendProperties& append_properties) {
     const Offsets& regions = polygons.region_offsets;
     check_offsets("ring_offsets", polygons.ring_offsets, polygons.points.size());
     check_offsets("polygon_offsets", polygons.polygon_offsets, polygons.ring_offsets.size() - 1);
@@ -58,10 +60,18 @@ std::string to_geojson(const Polygons& polygons) {
             text += R"("MultiPolygon","coordinates":)";
             write_parts(text, regions, region, write_polygon);
         }
-        text.append(R"(},"properties":{"label":)").append(std::to_string(region + 1)) += "}}";
+        text += R"(},"properties":{)";
+        append_properties(text, region);
+        text += "}}";
     }
     text += "\n]}\n";
     return text;
+}
+
+std::string to_geojson(const Polygons& polygons) {
+    return detail::geojson_with(polygons, [](std::string& text, std::size_t region) {
+        text.append(R"("label":)").append(std::to_string(region + 1));
+    });
 }
 
 }  // namespace windrow
