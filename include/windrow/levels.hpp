@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 #include <windrow/image.hpp>
 #include <windrow/primitives.hpp>
 
@@ -10,27 +11,48 @@
 // makes, which is the same bytes on every device.
 namespace windrow {
 
+/// The least and greatest finite sample of each channel, of the pixels in the image's mask. A flat
+/// channel's range starts at its value. Bands and volumes are scaled by these, unless the caller
+/// gives ranges. Waits.
+std::vector<ValueRange> band_ranges(const Image& image);
+
 /// The value_range() of a 16-bit or float picture that does not suit its type, or else nothing. One
 /// does not if it spans less than a quarter of the type's range and is not an 8-bit picture in a
-/// deeper type, or if it is floats more than 0.1 outside 0 to 1. Waits, unless the image is 8-bit.
+/// deeper type, or if it is floats more than 0.1 outside 0 to 1. No type but u8 suits bands or a
+/// volume. Waits, unless the image is u8.
 std::optional<ValueRange> unusual_range(const Image& image, const Array& mask = {});
 
 struct LevelsOptions {
-    /// Integers of shape (height, width). Pixels where it is 0 have no say in the range, and nor do
-    /// those of alpha 0. Only they may hold NaN, which becomes 0, or infinity.
+    /// As for masked(). Pixels where it or the image's own is 0 have no say in the range, and nor
+    /// do those of alpha 0. Only they may hold NaN, which becomes 0, or infinity.
     Array mask;
-    /// The samples that become 0 and 255; those outside it are clamped. By default
-    /// unusual_range(), or else black and white of the image's type.
+    /// The samples that become 0 and 255; those outside it are clamped. By default u8 stays as it
+    /// is, and other bands have their band_ranges(). Other pictures have unusual_range(), or else
+    /// black and white of their type.
     std::optional<ValueRange> range;
+    std::vector<ValueRange> band_ranges;  ///< One for each band, in place of `range`.
 };
 
 struct Levels {
-    Image image;                          ///< u8. It may be the source itself.
-    std::optional<ValueRange> stretched;  ///< The range, if one was given or was unusual.
+    Image image;  ///< u8, with the source's bands, spacing and mask. It may be the source itself.
+    /// The range, if one was given or was unusual. Of several, the least that holds them all.
+    std::optional<ValueRange> stretched;
 };
 
 /// The image in 8 bits, rounded to nearest. Alpha is not stretched, and is 0 only where it was.
-/// Waits for floats, and for 16 bits without a range.
+/// Waits for floats, and for any other type but u8 without a range.
 Levels to_levels(const Image& image, const LevelsOptions& options = {});
+
+struct RgbOptions {
+    /// From 0: one band to show as grey, two as magenta and green, or three as red, green and blue.
+    /// By default the first three, or as many as there are.
+    std::vector<int> bands;
+    std::optional<ValueRange> range;      ///< As in LevelsOptions.
+    std::vector<ValueRange> band_ranges;  ///< For all the image's bands, shown or not.
+};
+
+/// Any image for the eye: the to_levels() of some of its bands, as an RGB picture, which keeps any
+/// alpha. A volume gives a volume of three bands. Masked pixels are black, and stay masked.
+Image to_rgb(const Image& image, const RgbOptions& options = {});
 
 }  // namespace windrow

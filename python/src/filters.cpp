@@ -3,6 +3,7 @@
 
 #include "filters/reach.hpp"
 #include "glue.hpp"
+#include "ranges.hpp"
 
 namespace windrow::python {
 namespace {
@@ -46,9 +47,21 @@ void bind_filters(nb::module_& module) {
         return python_range(unlocked(unusual_range, a["image"], a["mask"]));
     });
     define(module, "to_levels", [](Arguments a) {
-        const Levels levels =
-            unlocked(to_levels, a["image"], {.mask = a["mask"], .range = a["range"].range()});
+        const Levels levels = unlocked(to_levels, a["image"],
+                                       with_ranges(LevelsOptions{.mask = a["mask"]}, a["range"]));
         return nb::make_tuple(levels.image, python_range(levels.stretched));
+    });
+    define(module, "to_rgb", [](Arguments a) {
+        const RgbOptions options{.bands = a["bands"].is_none() ? std::vector<int>()
+                                                               : a["bands"].list<int>()};
+        return unlocked(to_rgb, a["image"], with_ranges(options, a["range"]));
+    });
+    define(module, "band_ranges", [](Arguments a) {
+        nb::list ranges;
+        for (const ValueRange& range : unlocked(band_ranges, a["image"])) {
+            ranges.append(python_range(range));
+        }
+        return ranges;
     });
     define(module, "denoise_reach",
            [](Arguments a) { return detail::reach_of(denoise_options(a)); });

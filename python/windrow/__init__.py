@@ -76,7 +76,7 @@ from windrow._kernel import (
     threads,
     workgroups,
 )
-from windrow._levels import Levels, to_levels, unusual_range
+from windrow._levels import Levels, band_ranges, to_levels, to_rgb, unusual_range
 from windrow._model import Model, ModelInfo, Precision, model_providers, upscale
 from windrow._morphology import (
     Footprint,
@@ -232,6 +232,7 @@ __all__ = [
     "abs",
     "adapters",
     "add",
+    "band_ranges",
     "bands",
     "bilateral",
     "bitwise_and",
@@ -317,6 +318,7 @@ __all__ = [
     "to_geojson",
     "to_image",
     "to_levels",
+    "to_rgb",
     "to_svg",
     "trace",
     "unusual_range",

@@ -10,7 +10,7 @@ from windrow._array import Array, Image, Resident
 from windrow._call import call, gives
 from windrow._errors import InvalidArgumentError
 from windrow._forms import Form, HostArray, over_samples
-from windrow._inputs import MASK, Data, raster_input
+from windrow._inputs import MASK, Data, holds_other_integers, raster_input
 from windrow._wrapped import check_mask_shape, cleared, joined, shape_of, split
 
 _MAX_BANDS = 256
@@ -109,12 +109,23 @@ def filtered(function: Callable[..., Any], values: dict[str, Any], *, averages: 
     source = raster_input(operation, "image", samples, read_as)
     assert source.form is not None
 
-    result = call(function, values | {"image": source}).reshape(given.shape)
-    if source.form.origins:
-        result = result + np.array(source.form.origins)
+    result = call(function, values | {"image": source})
+    if isinstance(result, Resident):  # As another argument is.
+        return result
+    result = np.asarray(result).reshape(given.shape)
     if given.dtype.kind == "f" or result.dtype.kind != "f":
         result = result.astype(given.dtype, copy=False)
     mask = source.form.mask
     if mask is not None and source.data.dtype != given.dtype:  # The conversion may have rounded.
         np.copyto(result, given, where=over_samples(~mask, given))
     return joined(operation, result, form and form._replace(mask=mask))
+
+
+def filtered_or_picture(
+    function: Callable[..., Any], values: dict[str, Any], *, averages: bool
+) -> Any:
+    """As filtered(), but a plain picture is converted as pictures are: True is 255."""
+    image = values["image"]
+    if split(image)[1] or holds_other_integers(image):
+        return filtered(function, values, averages=averages)
+    return call(function, values)

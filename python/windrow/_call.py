@@ -9,6 +9,7 @@ from windrow import _core
 from windrow._array import Array, Image, Resident
 from windrow._device import Device, Mode, PowerPreference, Where, named_device
 from windrow._errors import InvalidArgumentError
+from windrow._forms import with_form
 from windrow._host import HostArray, HostData
 from windrow._inputs import Input, with_masks_joined, without_grey_axes
 from windrow._signature import native_arguments
@@ -29,11 +30,26 @@ def _on_host(result: object, flat_grey: bool) -> Any:
     if isinstance(result, _core.Array):
         return result.take()
     if isinstance(result, _core.Image):
-        samples = _core.to_array(result).take()
-        return samples[..., 0] if flat_grey and samples.shape[2:] == (1,) else samples
+        return _host_image(result, flat_grey)
     if isinstance(result, tuple):
         return tuple(_on_host(part, flat_grey) for part in result)
     return result
+
+
+def _host_image(image: _core.Image, flat_grey: bool) -> HostArray:
+    """The samples in the image's form, with their origins added."""
+    form = Image._of(image)._form()
+    samples: HostArray = _core.to_array(image).take()
+    if form.origins:
+        samples = samples + np.array(form.origins)
+    if flat_grey and samples.shape[-1] == 1:
+        samples = samples[..., 0]
+    mask = None if form.mask is None else np.asarray(form.mask) != 0
+    return with_form(samples, form._replace(mask=mask, origins=()))
+
+
+def _is_host_image(value: Input) -> bool:
+    return isinstance(value.data, np.ndarray) and (value.kind.is_image or value.form is not None)
 
 
 def call(
@@ -72,8 +88,9 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
         result = getattr(_core, native)(**arguments | handles)
         if first is None or not isinstance(first.data, np.ndarray):
             return _on_device(result)
-        picture = next((data for is_image, data in hosted if is_image), first.data)
-        return _on_host(result, flat_grey=picture.ndim != 3)
+        image = next((value for value in inputs.values() if _is_host_image(value)), first)
+        axes = image.form.axes if image.form else 2
+        return _on_host(result, flat_grey=len(image.shape) != axes + 1)
 
     asked = named_device(title, device)
     if home and asked and not home.equals(asked):

@@ -1,6 +1,6 @@
 """The kinds of array that operations take. A parameter states its kind in its annotation."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple
 
@@ -15,6 +15,8 @@ from windrow._signature import Converter
 from windrow._wrapped import check_one_band, cleared, origin_refused, shape_of, split
 
 type Data = Array | Image | HostData
+type Ranges = Sequence[float] | Sequence[Sequence[float]] | HostArray
+"""The low and the high end of all bands, or such a pair for each."""
 
 
 def _cast(array: _core.Array, dtype: str) -> _core.Array:
@@ -201,7 +203,7 @@ def _any_image(operation: str, name: str, value: object) -> Input:
     return raster_input(operation, name, *split(value))
 
 
-def _holds_other_integers(samples: object) -> bool:
+def holds_other_integers(samples: object) -> bool:
     """Than those of pictures."""
     return (
         isinstance(samples, np.ndarray | Array)
@@ -217,13 +219,13 @@ def measured_image(operation: str, name: str, value: object) -> Input:
     samples, form = split(value)
     if form and form.meaning == "masked_array" and samples.dtype.kind == "b":
         samples = samples * np.uint8(255)
-    if form or _holds_other_integers(samples):
+    if form or holds_other_integers(samples):
         return raster_input(operation, name, samples, form)
     return PIXELS(operation, name, value)
 
 
 def _features(operation: str, name: str, value: object) -> HostArray:
-    read = _host.elements if _holds_other_integers(value) else _host.samples
+    read = _host.elements if holds_other_integers(value) else _host.samples
     return read(operation, name, value)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, SupportsInt, overload
 import numpy as np
 
 from windrow._array import Array, Image, Resident
+from windrow._bands import filtered_or_picture
 from windrow._call import call, gives, run_native
 from windrow._choice import Choice
 from windrow._device import Where
@@ -66,7 +67,7 @@ def _labels(regions: object) -> Any:
 
 def _bare_labels(operation: str, name: str, regions: object) -> Input:
     labels = PIXEL_LABELS(operation, "labels", _labels(regions))
-    if isinstance(regions, Superpixels) and len(labels.shape) == 3:
+    if isinstance(regions, Superpixels) and len(labels.shape) == 3 and not regions.is_volume:
         raise InvalidArgumentError(
             f"{operation}: labels must be of one image, got a batch of shape {labels.shape}"
         )
@@ -282,18 +283,24 @@ def drop_regions(
 
 
 @gives(Image, HostArray)
-def mean_colors(regions: Labelled, image: Pixels, *, device: Where = None) -> Any:
-    """The image with each region in its mean colour. Other pixels keep theirs."""
-    return call(mean_colors, locals())
+def mean_colors(regions: Labelled, image: MeasuredImage, *, device: Where = None) -> Any:
+    """The image with each region in its mean colour. Other pixels keep theirs.
+
+    Bands and volumes get the mean of each band. Masked pixels belong to no region.
+    """
+    return filtered_or_picture(mean_colors, locals(), averages=True)
 
 
 @gives(Image, HostArray)
 def draw_boundaries(
     labels: OnlyLabels,
-    image: Pixels,
+    image: MeasuredImage,
     *,
     color: tuple[int, int, int] = (255, 255, 0),
     device: Where = None,
 ) -> Any:
-    """The image in colour, with a line where labels differ. `color` is in 8-bit levels."""
+    """The image in colour, with a line where labels differ. `color` is in 8-bit levels.
+
+    Bands and volumes are drawn as to_rgb() shows them, slice by slice. Masked pixels get no line.
+    """
     return call(draw_boundaries, locals())

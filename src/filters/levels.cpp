@@ -1,12 +1,13 @@
 #include "filters/levels.hpp"
 
-#include <windrow/elementwise.hpp>
+#include <utility>
+#include <windrow/bands.hpp>
 #include <windrow/superpixels.hpp>
 
-#include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
-#include "primitives/value_range.hpp"
+#include "primitives/band_ranges.hpp"
+#include "primitives/flags.hpp"
 
 namespace windrow {
 
@@ -20,77 +21,149 @@ constexpr double unused_bits_share = 0.25;
 /// Floats that went through a filter overshoot 0 and 1 a little, and are still an ordinary picture.
 constexpr double overshoot = 0.1;
 
-/// The mask with shape (height, width), or none.
-Array checked_mask(std::string_view operation, const Image& image, const Array& mask) {
+using Ranges = std::vector<ValueRange>;
+
+/// The image's raster, which also leaves out what `mask` does.
+Raster shown_part(std::string_view operation, const Image& image, const Array& mask) {
     require(static_cast<bool>(image), operation, ": image must be an image, got none");
-    if (!mask) {
-        return {};
-    }
-    require_same_device(operation, image.device(), mask.device());
-    require(mask.dtype() != DType::f16 && mask.dtype() != DType::f32, operation,
-            ": mask must be integers, got ", mask.dtype());
-    const Shape shape{image.height(), image.width()};
-    require(mask.shape() == shape || mask.shape() == Shape{shape[0], shape[1], 1}, operation,
-            ": mask must have the image's shape ", shape, ", got ", mask.shape());
-    return mask.reshape(shape);
+    const Array flags = checked_mask(operation, mask, any_raster_of(image));
+    return any_raster_of(flags ? masked(image, flags) : image);
 }
 
-bool fits_8_bits(std::string_view operation, const Image& image, const Array& mask) {
-    const Array bytes = !mask || mask.dtype() == DType::u8 ? mask : not_equal(mask, 0);
-    gpu::Recorder recorder(image.device(), operation);
-    return image.device().is_gpu() ? fits_8_bits_gpu(recorder, raster_of(image), bytes)
-                                   : fits_8_bits_cpu(raster_of(image), bytes);
+/// The least that holds them all, in the caller's units.
+std::optional<ValueRange> hull_of(const Raster& raster, const Ranges& held) {
+    std::optional<ValueRange> hull;
+    for (const auto [low, high] : with_origins(raster, held)) {
+        hull = {hull ? std::min(hull->low, low) : low, hull ? std::max(hull->high, high) : high};
+    }
+    return hull;
 }
 
-std::optional<ValueRange> find_unusual_range(std::string_view operation, const Image& image,
-                                             const Array& mask) {
-    if (image.dtype() == DType::u8) {
-        return std::nullopt;
-    }
-    const double white = white_of(image.dtype());
-    const ValueRange used = value_range(image, mask);
+Ranges finite_ranges(gpu::Recorder& recorder, const Raster& raster) {
+    BandSurvey survey = survey_bands(recorder, raster);
+    require(survey.all_finite, recorder.operation(),
+            ": the image has NaN or infinity; leave those pixels out with a mask");
+    survey.ranges.resize(raster.channels.colors());
+    return survey.ranges;
+}
+
+/// Whether the samples are a picture's own, so that its type has a black and a white.
+bool has_white(const Raster& raster) {
+    return raster.channels.meaning != Meaning::bands && raster.origins.empty();
+}
+
+ValueRange picture_range(Raster picture) {
+    const Array mask = std::exchange(picture.mask, {});
+    return value_range(image_of(std::move(picture)), mask);
+}
+
+std::optional<ValueRange> unusual_picture_range(gpu::Recorder& recorder, const Raster& picture) {
+    const double white = white_of(picture.dtype);
+    const ValueRange used = picture_range(picture);
     const bool overshoots = used.low < -overshoot || used.high > white + overshoot;
     const bool narrow = used.high - used.low < unused_bits_share * white;
-    if (overshoots || (narrow && !fits_8_bits(operation, image, mask))) {
-        return used;
-    }
-    return std::nullopt;
+    const auto fits_8_bits = [&] {
+        return recorder.device().is_gpu() ? fits_8_bits_gpu(recorder, picture)
+                                          : fits_8_bits_cpu(picture);
+    };
+    return overshoots || (narrow && !fits_8_bits()) ? std::optional(used) : std::nullopt;
 }
 
-Image quantise(const Image& image, const ValueRange& range) {
-    const Raster& source = raster_of(image);
-    RasterFormat format = source;
-    format.dtype = DType::u8;
-    const Raster levels = empty_raster(image.device(), format);
-    gpu::Recorder recorder(image.device(), "to_levels");
-    if (image.device().is_gpu()) {
-        quantise_gpu(recorder, source, range, levels);
-    } else {
-        quantise_cpu(source, range, levels);
+/// For each channel but alpha, or none if the type's range suits the samples.
+Ranges unusual_ranges(gpu::Recorder& recorder, const Raster& raster) {
+    if (raster.dtype == DType::u8) {
+        return {};
     }
-    return image_of(levels);
+    if (raster.channels.meaning == Meaning::bands) {
+        return finite_ranges(recorder, raster);
+    }
+    return given_ranges(recorder.operation(), raster,
+                        has_white(raster) ? unusual_picture_range(recorder, raster)
+                                          : hull_of(raster, finite_ranges(recorder, raster)),
+                        {});
+}
+
+/// Those that were given, or else unusual_ranges().
+Ranges stretched_ranges(gpu::Recorder& recorder, const Raster& raster, const auto& options) {
+    Ranges given = given_ranges(recorder.operation(), raster, options.range, options.band_ranges);
+    if (given.empty()) {
+        return unusual_ranges(recorder, raster);
+    }
+    // Both refuse NaN.
+    if (raster.dtype == DType::f32 && has_white(raster)) {
+        picture_range(raster);
+    } else if (raster.dtype == DType::f32) {
+        finite_ranges(recorder, raster);
+    }
+    return given;
+}
+
+/// `job` needs its source, and any ranges and picks.
+Image quantise(gpu::Recorder& recorder, LevelsJob job, Channels channels) {
+    const Raster& source = job.source;
+    job.ranges.resize(source.channels.colors(), {0, white_of(source.dtype)});
+    job.levels =
+        empty_raster(source.device(), {source.extent, channels, DType::u8, source.spacing});
+    job.levels.mask = source.mask;
+    if (source.device().is_gpu()) {
+        quantise_gpu(recorder, job);
+    } else {
+        quantise_cpu(job);
+    }
+    return image_of(job.levels);
+}
+
+/// The source's channel for red, green, blue and any alpha.
+std::vector<int> picks_of(const Channels& channels, std::vector<int> bands) {
+    require(bands.size() <= 3, "to_rgb: bands must name 1 to 3 bands, got ", bands.size());
+    for (const int band : bands) {
+        require(band >= 0 && band < channels.colors(), "to_rgb: the image's bands are 0 to ",
+                channels.colors() - 1, ", got ", band);
+    }
+    if (bands.empty()) {
+        bands = {0, 1, 2};
+        bands.resize(std::min(channels.colors(), 3));
+    }
+    const int first = bands[0];
+    bands.resize(3, first);
+    if (channels.has_alpha()) {
+        bands.push_back(channels.colors());
+    }
+    return bands;
 }
 
 }  // namespace
 
+std::vector<ValueRange> band_ranges(const Image& image) {
+    const Raster raster = shown_part("band_ranges", image, {});
+    gpu::Recorder recorder(raster.device(), "band_ranges");
+    return with_origins(raster, survey_bands(recorder, raster).ranges);
+}
+
 std::optional<ValueRange> unusual_range(const Image& image, const Array& mask) {
-    constexpr std::string_view name = "unusual_range";
-    return find_unusual_range(name, image, checked_mask(name, image, mask));
+    const Raster raster = shown_part("unusual_range", image, mask);
+    gpu::Recorder recorder(raster.device(), "unusual_range");
+    return hull_of(raster, unusual_ranges(recorder, raster));
 }
 
 Levels to_levels(const Image& image, const LevelsOptions& options) {
-    constexpr std::string_view name = "to_levels";
-    const Array mask = checked_mask(name, image, options.mask);
-    check_range(name, options.range);
-    if (options.range && image.dtype() == DType::f32) {
-        value_range(image, mask);  // To refuse NaN.
-    }
-    const std::optional<ValueRange> stretched =
-        options.range ? options.range : find_unusual_range(name, image, mask);
-    if (image.dtype() == DType::u8 && !stretched) {
+    const Raster shown = shown_part("to_levels", image, options.mask);
+    gpu::Recorder recorder(shown.device(), "to_levels");
+    const Ranges ranges = stretched_ranges(recorder, shown, options);
+    if (shown.dtype == DType::u8 && ranges.empty()) {
         return {image};
     }
-    return {quantise(image, stretched.value_or(ValueRange{0, white_of(image.dtype())})), stretched};
+    return {quantise(recorder, {any_raster_of(image), ranges}, shown.channels),
+            hull_of(shown, ranges)};
+}
+
+Image to_rgb(const Image& image, const RgbOptions& options) {
+    const Raster raster = shown_part("to_rgb", image, {});
+    const std::vector<int> picks = picks_of(raster.channels, options.bands);
+    gpu::Recorder recorder(raster.device(), "to_rgb");
+    return quantise(recorder, {raster, stretched_ranges(recorder, raster, options), picks},
+                    raster.extent.axes == 3 ? Channels{3, Meaning::bands}
+                                            : Channels::of_picture(static_cast<int>(picks.size())));
 }
 
 }  // namespace windrow

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <type_traits>
+#include <vector>
 #include <windrow/levels.hpp>
 
 #include "core/rasters.hpp"
@@ -61,13 +62,19 @@ std::uint8_t alpha_level(T alpha) {
     return nearest_level(alpha * (255 / opaque));
 }
 
-/// Fills `levels`, which is the source's format in u8.
-void quantise_cpu(const Raster& source, const ValueRange& range, const Raster& levels);
-void quantise_gpu(gpu::Recorder& recorder, const Raster& source, const ValueRange& range,
-                  const Raster& levels);
+struct LevelsJob {
+    Raster source;
+    std::vector<ValueRange> ranges;  ///< For each of its channels but alpha.
+    /// If there are any, the source's channel for each of the result's, and masked pixels become 0.
+    std::vector<int> picks;
+    Raster levels;  ///< To be filled.
+};
 
-/// Whether 8 bits hold every visible colour sample without loss. `mask` is u8, or none.
-bool fits_8_bits_cpu(const Raster& source, const Array& mask);
-bool fits_8_bits_gpu(gpu::Recorder& recorder, const Raster& source, const Array& mask);
+void quantise_cpu(const LevelsJob& job);
+void quantise_gpu(gpu::Recorder& recorder, const LevelsJob& job);
+
+/// Whether 8 bits hold every visible colour sample of a picture without loss.
+bool fits_8_bits_cpu(const Raster& source);
+bool fits_8_bits_gpu(gpu::Recorder& recorder, const Raster& source);
 
 }  // namespace windrow::detail

@@ -2,18 +2,24 @@
 // so the host finds the samples at which they change, and a thread searches among those.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
+#import "primitives/flags.wgsl"
 #import "primitives/keys.wgsl"
 
 struct LevelsParams {
+    picks: vec4u,
     pixels: u32,
+    padding0: u32,
+    padding1: u32,
+    padding2: u32,
 }
 
 @group(0) @binding(0) var<storage, read> samples: array<u32>;
-// Two tables, with an ascending key for each level.
+// Tables, with an ascending key for each level.
 @group(0) @binding(1) var<storage, read> bounds: array<u32>;
+#if MASKED
+@group(0) @binding(3) var<storage, read> mask: array<u32>;
+#endif
 @group(0) @binding(4) var<uniform> params: LevelsParams;
-
-const NAN_KEY = 0xffffffffu;
 
 // The last level whose bound the key reaches, or 0.
 fn level_in(table: u32, key: u32) -> u32 {
@@ -21,31 +27,43 @@ fn level_in(table: u32, key: u32) -> u32 {
 #for bit in 0..8
     level += select(0u, ${128 >> bit}u, bounds[table + level + ${128 >> bit}u] <= key);
 #endfor
-    return select(level, 0u, key == NAN_KEY);
+#if TYPE == f32
+    level = select(level, 0u, key == 0xffffffffu);  // NaN.
+#endif
+    return level;
 }
 
 #if QUANTISES
 
-// The tables hold where each level starts: of colour, and of alpha.
-const COLOR_STARTS = 0u;
-const ALPHA_STARTS = ${LEVELS}u;
+#if PICKS
+const OUTPUTS = ${PICKS}u;
+#else
+const OUTPUTS = ${CHANNELS}u;
+#endif
 
 @group(0) @binding(2) var<storage, read_write> levels: array<u32>;
 
+// Each channel's table holds where its levels start, but first the highest that any sample has.
 fn level_of(index: u32) -> u32 {
-    let key = ordered_key(load_sample(index));
-#if HAS_ALPHA
-    if index % ${CHANNELS}u == ${COLORS}u {
-        // What can be seen at all must not become masked.
-        return max(level_in(ALPHA_STARTS, key), u32(key != ordered_key(0u)));
-    }
+    let pixel = index / OUTPUTS;
+#if PICKS
+    let channel = params.picks[index % OUTPUTS];
+#else
+    let channel = index % OUTPUTS;
 #endif
-    return level_in(COLOR_STARTS, key);
+    let key = ordered_key(load_sample(pixel * ${CHANNELS}u + channel));
+    let table = channel * ${LEVELS}u;
+    var level = min(level_in(table, key), bounds[table]);
+#if HAS_ALPHA
+    // What can be seen at all must not become masked.
+    level = max(level, u32(channel == ${COLORS}u && key != ordered_key(0u)));
+#endif
+    return select(0u, level, is_in_mask(pixel));
 }
 
 // A thread makes one word of levels.
 fn run_thread(word: u32) {
-    let count = params.pixels * ${CHANNELS}u;
+    let count = params.pixels * OUTPUTS;
     if word * 4u < count {
         var bytes = 0u;
 #for part in 0..4
@@ -62,9 +80,6 @@ const STARTS = 0u;
 const ENDS = ${LEVELS}u;
 
 @group(0) @binding(2) var<storage, read_write> misfits: atomic<u32>;
-#if MASKED
-@group(0) @binding(3) var<storage, read> mask: array<u32>;
-#endif
 
 fn is_on_a_level(key: u32) -> bool {
     let level = level_in(STARTS, key);
@@ -72,10 +87,7 @@ fn is_on_a_level(key: u32) -> bool {
 }
 
 fn is_hidden(pixel: u32) -> bool {
-    var hidden = false;
-#if MASKED
-    hidden = ((mask[pixel / 4u] >> (pixel % 4u * 8u)) & 0xffu) == 0u;
-#endif
+    var hidden = !is_in_mask(pixel);
 #if HAS_ALPHA
     let alpha = load_sample(pixel * ${CHANNELS}u + ${COLORS}u);
     hidden = hidden || ordered_key(alpha) == ordered_key(0u);

@@ -1,10 +1,11 @@
 #include <atomic>
 
 #include "core/arithmetic.hpp"
-#include "core/arrays.hpp"
+#include "core/extents.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/levels.hpp"
+#include "primitives/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/levels_cpu.cpp"
@@ -26,7 +27,9 @@ template <class T>
 hn::Vec<Doubles> load_steps(const T* samples, std::size_t count) {
     const Doubles d;
     const auto values = partial::load_up_to(hn::Rebind<T, Doubles>(), samples, count);
-    if constexpr (std::is_integral_v<T>) {
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 4) {
+        return hn::Mul(hn::PromoteTo(d, values), hn::Set(d, steps_of<T>(1)));
+    } else if constexpr (std::is_integral_v<T>) {
         const auto words = hn::PromoteTo(hn::Rebind<std::int32_t, Doubles>(), values);
         return hn::Mul(hn::PromoteTo(d, words), hn::Set(d, steps_of<T>(1)));
     } else {
@@ -37,25 +40,24 @@ hn::Vec<Doubles> load_steps(const T* samples, std::size_t count) {
     }
 }
 
-template <class T>
-void stretch_as(const T* samples, std::size_t count, const Stretch<T> stretch,
-                std::uint8_t* levels) {
+/// `lows` and `scales` are those of Stretch for each sample. They repeat after `period`, which is
+/// whole vectors.
+void stretch_samples(const void* samples, DType dtype, std::size_t count, const double* lows,
+                     const double* scales, std::size_t period, std::uint8_t* levels) {
     const Doubles d;
     const hn::Rebind<std::uint8_t, Doubles> bytes;
-    for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-        const auto above = hn::Sub(load_steps(samples + i, count - i), hn::Set(d, stretch.low));
-        const auto raised = hn::Add(hn::Mul(above, hn::Set(d, stretch.scale)), hn::Set(d, 0.5));
-        const auto level =
-            hn::IfThenElseZero(hn::Gt(raised, hn::Zero(d)), hn::Min(raised, hn::Set(d, 255)));
-        const auto words = hn::DemoteInRangeTo(hn::Rebind<std::int32_t, Doubles>(), level);
-        partial::store_up_to(hn::DemoteTo(bytes, words), bytes, levels + i, count - i);
-    }
-}
-
-void stretch_samples(const void* samples, DType dtype, std::size_t count, const ValueRange& range,
-                     std::uint8_t* levels) {
-    with_sample_type(dtype, [&]<class T>(T) {
-        stretch_as(static_cast<const T*>(samples), count, Stretch<T>(range), levels);
+    with_value_type(dtype, [&]<class T>(T) HWY_ATTR {
+        for (std::size_t i = 0, place = 0; i < count; i += hn::Lanes(d)) {
+            const auto above = hn::Sub(load_steps(static_cast<const T*>(samples) + i, count - i),
+                                       hn::LoadU(d, lows + place));
+            const auto raised =
+                hn::Add(hn::Mul(above, hn::LoadU(d, scales + place)), hn::Set(d, 0.5));
+            const auto level =
+                hn::IfThenElseZero(hn::Gt(raised, hn::Zero(d)), hn::Min(raised, hn::Set(d, 255)));
+            const auto words = hn::DemoteInRangeTo(hn::Rebind<std::int32_t, Doubles>(), level);
+            partial::store_up_to(hn::DemoteTo(bytes, words), bytes, levels + i, count - i);
+            place = place + hn::Lanes(d) == period ? 0 : place + hn::Lanes(d);
+        }
     });
 }
 
@@ -71,6 +73,7 @@ HWY_EXPORT(stretch_samples);
 namespace {
 
 constexpr std::int64_t pixels_per_task = 1 << 16;
+constexpr std::size_t most_lanes = 8;  // Of doubles, in any instruction set.
 
 template <class Body>
 void for_each_row(const Raster& raster, const Body& body) {
@@ -84,15 +87,45 @@ void for_each_row(const Raster& raster, const Body& body) {
 }
 
 template <class T>
-void quantise_row(const T* samples, std::int64_t width, Channels channels, const ValueRange& range,
-                  std::uint8_t* levels) {
-    const std::int64_t count = width * channels.count;
-    HWY_DYNAMIC_DISPATCH(stretch_samples)(samples, dtype_of<T>, count, range, levels);
-    for (std::int64_t i = channels.colors(); channels.has_alpha() && i < count;
-         i += channels.count) {
-        // What can be seen at all must not become masked.
-        levels[i] = std::max<std::uint8_t>(alpha_level(samples[i]), samples[i] != 0);
+void quantise_as(const LevelsJob& job) {
+    const RasterView from = host_view(job.source);
+    const RasterView to = host_view(job.levels);
+    const Channels channels = job.levels.channels;
+    const std::int64_t count = to.width * channels.count;
+    std::vector<double> lows;
+    std::vector<double> scales;
+    for (std::size_t i = 0; i < channels.count * most_lanes; ++i) {
+        const std::size_t channel = i % channels.count;
+        const std::size_t band = job.picks.empty() ? channel : job.picks[channel];
+        const Stretch<T> stretch(band < job.ranges.size() ? job.ranges[band] : ValueRange{});
+        lows.push_back(stretch.low);
+        scales.push_back(stretch.scale);
     }
+    for_each_row(job.source, [&](std::int64_t y) {
+        const T* samples = row<const T>(from, y);
+        auto* const levels = row<std::uint8_t>(to, y);
+        std::vector<T> picked(job.picks.empty() ? 0 : count);
+        for (std::int64_t channel = 0; channel < std::ssize(job.picks); ++channel) {
+            for (std::int64_t x = 0; x < to.width; ++x) {
+                picked[(x * channels.count) + channel] =
+                    samples[(x * from.channels) + job.picks[channel]];
+            }
+        }
+        samples = job.picks.empty() ? samples : picked.data();
+        HWY_DYNAMIC_DISPATCH(stretch_samples)(samples, dtype_of<T>, count, lows.data(),
+                                              scales.data(), lows.size(), levels);
+        for (std::int64_t i = channels.colors(); channels.has_alpha() && i < count;
+             i += channels.count) {
+            // What can be seen at all must not become masked.
+            levels[i] = std::max<std::uint8_t>(alpha_level(samples[i]), samples[i] != 0);
+        }
+        const std::uint8_t* const mask = job.picks.empty() ? nullptr : mask_row(job.source, y);
+        for (std::int64_t x = 0; mask != nullptr && x < to.width; ++x) {
+            if (mask[x] == 0) {
+                std::fill_n(levels + (x * channels.count), channels.count, 0);
+            }
+        }
+    });
 }
 
 template <class T>
@@ -115,24 +148,16 @@ bool row_fits(const T* pixel, std::int64_t width, Channels channels, const std::
 
 }  // namespace
 
-void quantise_cpu(const Raster& source, const ValueRange& range, const Raster& levels) {
-    const RasterView from = host_view(source);
-    const RasterView to = host_view(levels);
-    with_sample_type(source.dtype, [&]<class T>(T) {
-        for_each_row(source, [&](std::int64_t y) {
-            quantise_row(row<const T>(from, y), from.width, source.channels, range,
-                         row<std::uint8_t>(to, y));
-        });
-    });
+void quantise_cpu(const LevelsJob& job) {
+    with_value_type(job.source.dtype, [&]<class T>(T) { quantise_as<T>(job); });
 }
 
-bool fits_8_bits_cpu(const Raster& source, const Array& mask) {
+bool fits_8_bits_cpu(const Raster& source) {
     const RasterView view = host_view(source);
-    const auto* const flags = mask ? host_data<const std::uint8_t>(mask) : nullptr;
     std::atomic<bool> fits = true;
     with_sample_type(source.dtype, [&]<class T>(T) {
         for_each_row(source, [&](std::int64_t y) {
-            const std::uint8_t* const shown = mask ? flags + (y * view.width) : nullptr;
+            const std::uint8_t* const shown = mask_row(source, y);
             if (fits && !row_fits(row<const T>(view, y), view.width, source.channels, shown)) {
                 fits = false;
             }

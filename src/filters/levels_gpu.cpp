@@ -1,11 +1,13 @@
-#include <bit>
+#include <functional>
 #include <vector>
 
 #include "core/arithmetic.hpp"
+#include "core/extents.hpp"
 #include "core/images.hpp"
 #include "filters/levels.hpp"
 #include "gpu/blocks.hpp"
 #include "primitives/keys.hpp"
+#include "primitives/rows.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -15,100 +17,112 @@ constexpr std::int64_t group_threads = 256;
 constexpr std::int64_t levels_in_a_word = 4;
 
 struct LevelsParams {
+    std::array<std::uint32_t, 4> picks;
     std::uint32_t pixels;
+    std::uint32_t padding0;
+    std::uint32_t padding1;
+    std::uint32_t padding2;
 };
 
-/// The inverse of ordered_key().
-template <class T>
-T sample_of_key(std::uint32_t key) {
-    if constexpr (std::is_integral_v<T>) {
-        return static_cast<T>(key);
-    } else {
-        constexpr std::uint32_t zero = ordered_key(0.0F);
-        return key >= zero ? std::bit_cast<float>(key - zero) : -std::bit_cast<float>(zero - key);
-    }
-}
-
-/// Appends, for each level, the key of the least sample that `reaches(sample, level)`, or one past
-/// the greatest sample's if none does.
+/// Appends, for each level, the key of the least sample that `reaches(sample, level)`, or the
+/// greatest of all keys if none does. Returns the last level that is reached.
 template <class T, class Reaches>
-void append_bounds(std::vector<std::uint32_t>& bounds, const Reaches& reaches) {
+std::uint32_t append_bounds(std::vector<std::uint32_t>& bounds, const Reaches& reaches) {
     using Limits = std::numeric_limits<T>;
     constexpr T greatest = Limits::has_infinity ? Limits::infinity() : Limits::max();
-    std::uint32_t first = ordered_key<T>(Limits::has_infinity ? -greatest : 0);
+    constexpr std::int64_t past_all = std::int64_t{ordered_key(greatest)} + 1;
+    std::int64_t first = ordered_key<T>(Limits::has_infinity ? -greatest : Limits::min());
+    std::uint32_t reached = 0;
     for (int level = 0; level < level_count; ++level) {
-        for (std::uint32_t end = ordered_key(greatest) + 1; first < end;) {
-            const std::uint32_t middle = first + ((end - first) / 2);
-            if (reaches(sample_of_key<T>(middle), level)) {
+        for (std::int64_t end = past_all; first < end;) {
+            const std::int64_t middle = first + ((end - first) / 2);
+            if (reaches(value_of_key<T>(as_u32(middle)), level)) {
                 end = middle;
             } else {
                 first = middle + 1;
             }
         }
-        bounds.push_back(first);
+        reached = first < past_all ? level : reached;
+        bounds.push_back(first < past_all ? as_u32(first) : ~0U);
     }
+    return reached;
 }
 
-/// The two tables of the shader: `first` and `second` are as in append_bounds().
+/// A table for each of the source's channels.
 template <class T>
-Array upload_bounds(const Device& device, const auto& first, const auto& second) {
+std::vector<std::uint32_t> level_starts(const LevelsJob& job) {
     std::vector<std::uint32_t> bounds;
-    append_bounds<T>(bounds, first);
-    append_bounds<T>(bounds, second);
-    return upload(device, bounds);
+    const auto append = [&](const auto& level_of) {
+        const std::uint32_t reached = append_bounds<T>(
+            bounds, [&](T sample, int level) { return level_of(sample) >= level; });
+        bounds[bounds.size() - level_count] = reached;
+    };
+    for (const ValueRange* before = nullptr; const ValueRange& range : job.ranges) {
+        if (before != nullptr && before->low == range.low && before->high == range.high) {
+            bounds.resize(bounds.size() + level_count);
+            std::copy_n(bounds.end() - (std::ptrdiff_t{2} * level_count), level_count,
+                        bounds.end() - level_count);
+        } else {
+            append(Stretch<T>(range));
+        }
+        before = &range;
+    }
+    if (job.source.channels.has_alpha()) {
+        append(alpha_level<T>);
+    }
+    return bounds;
 }
 
-Kernel kernel_of(const Raster& source, bool quantises, bool masked) {
-    return gpu::builtin(
-        source.device(), "filters/levels.wgsl", "main",
-        gpu::with_samples(source, {{"TYPE", source.dtype == DType::f32 ? "f32" : "u32"},
+/// Runs the shader on blocks of rows, for each of which `output` gives the array to write and the
+/// number of threads.
+void run(gpu::Recorder& recorder, const Raster& source, const Array& mask, gpu::Defines defines,
+         const std::vector<std::uint32_t>& tables, LevelsParams params,
+         const std::function<std::pair<Array, std::int64_t>(const Block&)>& output) {
+    defines.insert(defines.end(), {{"TYPE", name_of(source.dtype)},
                                    {"GROUP_THREADS", group_threads},
                                    {"LEVELS", level_count},
-                                   {"QUANTISES", quantises},
-                                   {"MASKED", masked}}));
-}
-
-std::vector<Block> blocks_of(const gpu::Recorder& recorder, const Raster& source) {
-    return gpu::blocks(recorder, source.extent.rows(), {.item_bytes = source.row_bytes()});
+                                   {"MASKED", static_cast<bool>(mask)}});
+    const Kernel kernel = gpu::builtin(source.device(), "filters/levels.wgsl", "main",
+                                       gpu::with_samples(source, std::move(defines)));
+    const Array bounds = upload(recorder.device(), tables);
+    const Extent& extent = source.extent;
+    const gpu::Demand each_row{.item_bytes = std::max(source.row_bytes(), 4 * extent.width)};
+    for (const Block& block : gpu::blocks(recorder, extent.rows(), each_row)) {
+        const auto [written, threads] = output(block);
+        std::vector<Array> arrays{block.of(in_rows(source.samples, extent)), bounds, written};
+        if (mask) {
+            arrays.push_back(block.of(in_rows(mask, extent)));
+        }
+        params.pixels = as_u32(block.size() * extent.width);
+        recorder.dispatch(kernel, std::move(arrays), ceil_div(threads, group_threads), params);
+    }
 }
 
 }  // namespace
 
-void quantise_gpu(gpu::Recorder& recorder, const Raster& source, const ValueRange& range,
-                  const Raster& levels) {
-    const Array bounds = with_sample_type(source.dtype, [&]<class T>(T) {
-        const Stretch<T> stretch(range);
-        return upload_bounds<T>(
-            recorder.device(), [&](T sample, int level) { return stretch(sample) >= level; },
-            [](T alpha, int level) { return alpha_level(alpha) >= level; });
-    });
-    const Kernel kernel = kernel_of(source, true, false);
-    for (const Block& block : blocks_of(recorder, source)) {
-        const std::int64_t pixels = block.size() * source.extent.width;
-        recorder.dispatch(
-            kernel, {block.of(source.samples), bounds, block.of(levels.samples)},
-            ceil_div(pixels * source.channels.count, levels_in_a_word * group_threads),
-            LevelsParams{as_u32(pixels)});
-    }
+void quantise_gpu(gpu::Recorder& recorder, const LevelsJob& job) {
+    LevelsParams params{};
+    std::ranges::copy(job.picks, params.picks.begin());
+    run(recorder, job.source, job.picks.empty() ? Array() : job.source.mask,
+        {{"QUANTISES", 1}, {"PICKS", std::ssize(job.picks)}},
+        with_value_type(job.source.dtype, [&]<class T>(T) { return level_starts<T>(job); }), params,
+        [&](const Block& block) {
+            const Array levels = block.of(in_rows(job.levels.samples, job.levels.extent));
+            return std::pair(levels, ceil_div(levels.size(), levels_in_a_word));
+        });
 }
 
-bool fits_8_bits_gpu(gpu::Recorder& recorder, const Raster& source, const Array& mask) {
-    const Array bounds = with_sample_type(source.dtype, [&]<class T>(T) {
-        return upload_bounds<T>(
-            recorder.device(), [](T sample, int level) { return unrounded_level(sample) >= level; },
-            [](T sample, int level) { return unrounded_level(sample) > level; });
+bool fits_8_bits_gpu(gpu::Recorder& recorder, const Raster& source) {
+    std::vector<std::uint32_t> bounds;
+    with_sample_type(source.dtype, [&]<class T>(T) {
+        append_bounds<T>(bounds,
+                         [](T sample, int level) { return unrounded_level(sample) >= level; });
+        append_bounds<T>(bounds,
+                         [](T sample, int level) { return unrounded_level(sample) > level; });
     });
-    const Kernel kernel = kernel_of(source, false, static_cast<bool>(mask));
     const Array misfits = Array::zeros(recorder.device(), DType::u32, {1});
-    for (const Block& block : blocks_of(recorder, source)) {
-        const std::int64_t pixels = block.size() * source.extent.width;
-        std::vector<Array> arrays{block.of(source.samples), bounds, misfits};
-        if (mask) {
-            arrays.push_back(block.of(mask));
-        }
-        recorder.dispatch(kernel, std::move(arrays), ceil_div(pixels, group_threads),
-                          LevelsParams{as_u32(pixels)});
-    }
+    run(recorder, source, source.mask, {{"QUANTISES", 0}}, bounds, {},
+        [&](const Block& block) { return std::pair(misfits, block.size() * source.extent.width); });
     return misfits.read<std::uint32_t>()[0] == 0;
 }
 

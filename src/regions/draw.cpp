@@ -1,6 +1,7 @@
 #include "regions/draw.hpp"
 
 #include <bit>
+#include <windrow/levels.hpp>
 
 #include "core/images.hpp"
 #include "regions/labels.hpp"
@@ -12,14 +13,14 @@ using namespace detail;
 
 namespace {
 
-Image draw(const DrawJob& job) {
+Image draw(std::string_view operation, const DrawJob& job) {
     if (job.image.device().is_gpu()) {
-        gpu::Recorder recorder(job.image.device(), job.means ? "mean_colors" : "draw_boundaries");
+        gpu::Recorder recorder(job.image.device(), operation);
         draw_gpu(recorder, job);
     } else {
         draw_cpu(job);
     }
-    return job.output;
+    return image_of(job.output);
 }
 
 std::uint32_t sample_bits(std::uint8_t level, DType dtype) {
@@ -30,22 +31,29 @@ std::uint32_t sample_bits(std::uint8_t level, DType dtype) {
 }  // namespace
 
 Image mean_colors(const Regions& regions, const Image& image) {
-    require_over_labels("mean_colors", regions.labels(), image);
+    constexpr std::string_view name = "mean_colors";
+    const Array labels = labels_in_mask(name, regions.labels(), image);
     if (regions.count() == 0) {
         return image;
     }
-    return draw({regions.labels(), image, empty_like(image), measure_moments(regions, image).mean});
+    const Raster& raster = any_raster_of(image);
+    return draw(name, {labels, raster, empty_like(raster), measure_moments(regions, image).mean});
 }
 
 Image draw_boundaries(const Array& labels, const Image& image, const BoundaryOptions& options) {
-    require_over_labels("draw_boundaries", labels, image);
-    DrawJob job{labels.reshape({image.height(), image.width()}), image,
-                empty_image(image.device(), image.width(), image.height(),
-                            image.has_alpha() ? 4 : 3, image.dtype())};
-    for (std::size_t c = 0; c < job.line.size(); ++c) {
-        job.line[c] = sample_bits(c < 3 ? options.color[c] : 255, image.dtype());
+    constexpr std::string_view name = "draw_boundaries";
+    DrawJob job{labels_in_mask(name, labels, image), any_raster_of(image)};
+    if (!image.is_picture() || !job.image.origins.empty()) {
+        job.image = any_raster_of(to_rgb(image));
     }
-    return draw(job);
+    RasterFormat format = job.image;
+    format.channels.count = image.has_alpha() ? 4 : 3;
+    job.output = empty_raster(image.device(), format);
+    job.output.mask = job.image.mask;
+    for (std::size_t c = 0; c < job.line.size(); ++c) {
+        job.line[c] = sample_bits(c < 3 ? options.color[c] : 255, format.dtype);
+    }
+    return draw(name, job);
 }
 
 }  // namespace windrow

@@ -8,9 +8,9 @@ namespace windrow::detail {
 
 /// Mean colours if there are means, and boundaries otherwise.
 struct DrawJob {
-    Array labels;
-    Image image;
-    Image output;
+    Array labels;  ///< 0 outside the image's mask.
+    Raster image;
+    Raster output;
     Array means;
     std::array<std::uint32_t, 4> line{};  ///< The bits of a boundary pixel's samples.
 };

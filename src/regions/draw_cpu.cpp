@@ -5,8 +5,10 @@
 #include <cmath>
 
 #include "core/arrays.hpp"
-#include "core/images.hpp"
+#include "core/extents.hpp"
+#include "core/rasters.hpp"
 #include "cpu/parallel.hpp"
+#include "primitives/rows.hpp"
 #include "regions/draw.hpp"
 #include "regions/labels.hpp"
 
@@ -25,10 +27,20 @@ void copy_row(const T* from, int channels, std::int64_t width, T* to, int to_cha
     }
 }
 
+/// The nearest, though a mean of 32-bit integers may have been rounded up past the greatest.
+template <class T>
+T sample_near(float mean) {
+    if constexpr (std::is_integral_v<T>) {
+        return static_cast<T>(std::min<double>(std::rint(mean), std::numeric_limits<T>::max()));
+    } else {
+        return mean;
+    }
+}
+
 template <class T>
 void fill_run(T* pixels, std::int64_t count, Channels channels, const float* mean) {
     for (int c = 0; c < channels.colors(); ++c) {
-        const auto value = static_cast<T>(std::is_integral_v<T> ? std::rint(mean[c]) : mean[c]);
+        const T value = sample_near<T>(mean[c]);
         for (std::int64_t x = 0; x < count; ++x) {
             pixels[(x * channels.count) + c] = value;
         }
@@ -61,13 +73,16 @@ void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
                          });
             continue;
         }
+        const std::uint8_t* const mask = mask_row(job.image, y);
         const auto mark = [&](std::int64_t count) {
             for (const std::int64_t x : std::span(changes.data(), count)) {
-                std::copy_n(line.begin(), to.channels, out + (x * to.channels));
+                if (mask == nullptr || mask[x] != 0) {
+                    std::copy_n(line.begin(), to.channels, out + (x * to.channels));
+                }
             }
         };
         mark(find_differences(labels, labels + 1, width - 1, changes.data()));
-        mark(find_differences(labels, labels + width, y + 1 < to.height ? width : 0,
+        mark(find_differences(labels, labels + width, (y + 1) % to.height != 0 ? width : 0,
                               changes.data()));
     }
 }
@@ -75,8 +90,9 @@ void draw_rows(const DrawJob& job, std::int64_t first, std::int64_t last) {
 }  // namespace
 
 void draw_cpu(const DrawJob& job) {
-    const auto rows = with_sample_type(job.image.dtype(), []<class T>(T) { return &draw_rows<T>; });
-    cpu::parallel_for(job.image.device(), job.image.height(), rows_per_task(job.image.width()),
+    const auto rows = with_value_type(job.image.dtype, []<class T>(T) { return &draw_rows<T>; });
+    cpu::parallel_for(job.image.device(), job.image.extent.rows(),
+                      rows_per_task(job.image.extent.width),
                       [&](std::int64_t first, std::int64_t last) { rows(job, first, last); });
 }
 

@@ -2,8 +2,8 @@
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "core/images.hpp"
 #include "gpu/blocks.hpp"
+#include "primitives/rows.hpp"
 #include "regions/draw.hpp"
 
 namespace windrow::detail {
@@ -17,27 +17,40 @@ struct DrawParams {
     std::uint32_t pixels;
     std::uint32_t regions;
     std::uint32_t output_channels;
+    std::uint32_t height;
+    std::uint32_t first_row;
+    std::uint32_t padding0;
+    std::uint32_t padding1;
 };
 
 }  // namespace
 
 void draw_gpu(gpu::Recorder& recorder, const DrawJob& job) {
-    const std::int64_t width = job.image.width();
-    const std::vector<Block> blocks = gpu::blocks(
-        recorder, job.image.height(), {std::max(4 * width, row_bytes(job.output)), {.after = 1}});
+    const Extent& extent = job.image.extent;
+    const std::vector<Block> blocks =
+        gpu::blocks(recorder, extent.rows(),
+                    {std::max(4 * extent.width, job.output.row_bytes()), {.after = 1}});
+    const bool is_masked = job.image.mask && !job.means;
     const Kernel kernel =
         gpu::builtin(recorder.device(), "regions/draw.wgsl", "main",
-                     gpu::with_samples(raster_of(job.image),
-                                       {{"BOUNDARIES", job.means ? 0 : 1}, {"THREADS", threads}}));
+                     gpu::with_samples(job.image, {{"BOUNDARIES", !job.means},
+                                                   {"MASKED", is_masked},
+                                                   {"TYPE", name_of(job.image.dtype)},
+                                                   {"THREADS", threads}}));
     for (const Block& block : blocks) {
-        const Array output = block.of(to_array(job.output));
-        recorder.dispatch(
-            kernel, {block.with_halo(job.labels), block.of(to_array(job.image)), output, job.means},
-            ceil_div(capacity_bytes(output), 4 * threads),
-            DrawParams{job.line, static_cast<std::uint32_t>(width),
-                       static_cast<std::uint32_t>(block.size() * width),
-                       static_cast<std::uint32_t>(job.means ? job.means.capacity() : 0),
-                       static_cast<std::uint32_t>(job.output.channels())});
+        const Array output = block.of(in_rows(job.output.samples, extent));
+        recorder.dispatch(kernel,
+                          {block.with_halo(in_rows(job.labels, extent)),
+                           block.of(in_rows(job.image.samples, extent)), output,
+                           is_masked ? block.of(in_rows(job.image.mask, extent)) : job.means},
+                          ceil_div(capacity_bytes(output), 4 * threads),
+                          DrawParams{.line = job.line,
+                                     .width = as_u32(extent.width),
+                                     .pixels = as_u32(block.size() * extent.width),
+                                     .regions = as_u32(job.means ? job.means.capacity() : 0),
+                                     .output_channels = as_u32(job.output.channels.count),
+                                     .height = as_u32(extent.height),
+                                     .first_row = as_u32(block.begin)});
     }
 }
 

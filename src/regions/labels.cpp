@@ -1,5 +1,6 @@
 #include "regions/labels.hpp"
 
+#include <windrow/elementwise.hpp>
 #include <windrow/primitives.hpp>
 
 #include "core/arithmetic.hpp"
@@ -31,7 +32,7 @@ std::int64_t read_count(const Array& labels, const Array& count) {
 
 std::int64_t count_of(const Superpixels& superpixels) {
     // Here a third axis is a batch's, even of images that are one pixel wide.
-    require(superpixels.labels.rank() != 3,
+    require(superpixels.labels.rank() != 3 || superpixels.is_volume(),
             "regions: labels must be of one image, got a batch of shape ",
             superpixels.labels.shape());
     return read_count(superpixels.labels, superpixels.count);
@@ -81,6 +82,17 @@ void require_over_labels(std::string_view operation, const Array& labels, const 
     label_extent(operation, labels);
     require_over_labels(operation, labels, "image", image.device(),
                         pixel_shape(raster_of(image).extent));
+}
+
+Array labels_in_mask(std::string_view operation, const Array& labels, const Image& image) {
+    require(static_cast<bool>(image), operation, ": the image is null");
+    const Raster& raster = any_raster_of(image);
+    const Shape pixels = pixel_shape(raster.extent);
+    require_over_labels(operation, labels, "image", image.device(), pixels);
+    // The labels of a volume that is one voxel wide have passed for an image's.
+    require(raster.extent.pixels() == labels.size(), operation, ": the image is a volume of shape ",
+            pixels, ", but the labels have shape ", labels.shape());
+    return raster.mask ? select(raster.mask, labels.reshape(pixels), 0) : labels.reshape(pixels);
 }
 
 std::int64_t rows_per_task(std::int64_t width) { return ceil_div(1 << 16, width); }

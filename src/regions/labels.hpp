@@ -18,6 +18,9 @@ void require_over_labels(std::string_view operation, const Array& labels, std::s
 /// Throws unless the image is a picture without a mask, and lies over the labels.
 void require_over_labels(std::string_view operation, const Array& labels, const Image& image);
 
+/// Throws unless the image, of any kind, lies over the labels. Gives them with 0 outside its mask.
+Array labels_in_mask(std::string_view operation, const Array& labels, const Image& image);
+
 /// How many rows of labels make a task on the CPU.
 std::int64_t rows_per_task(std::int64_t width);
 

@@ -1,7 +1,5 @@
 #include "regions/stats.hpp"
 
-#include <windrow/elementwise.hpp>
-
 #include "core/arrays.hpp"
 #include "core/extents.hpp"
 #include "core/fail.hpp"
@@ -49,14 +47,8 @@ RegionStats measure_image(const Regions& regions, const Image& image, bool extre
     if (!image) {
         return measure(name, {regions, extent});
     }
+    const Array kept = labels_in_mask(name, labels, image);
     const Raster& raster = any_raster_of(image);
-    const Shape pixels = pixel_shape(raster.extent);
-    require_over_labels(name, labels, "image", image.device(), pixels);
-    // The labels of a volume that is one voxel wide have passed for an image's.
-    require(raster.extent.pixels() == extent.pixels(), name, ": the image is a volume of shape ",
-            pixels, ", but the labels have shape ", labels.shape());
-    const Array kept =
-        raster.mask ? select(raster.mask.reshape(labels.shape()), labels, 0) : labels;
     return measure(name, {.regions = {kept, regions.count()},
                           .extent = raster.extent,
                           .samples = dense_samples(raster),

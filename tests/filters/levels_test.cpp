@@ -123,7 +123,8 @@ TEST(Levels, RefuseBadInput) {
     EXPECT_TRUE(refuses("image must be", {}, {}));
     EXPECT_TRUE(refuses("must be finite outside the mask", image, {.range = ValueRange{}}));
     EXPECT_TRUE(refuses("range must be", image, {.range = ValueRange{1, 1}}));
-    EXPECT_TRUE(refuses("image's shape", picture(cpu, Bytes{1, 2}), {.mask = row_mask(cpu, {1})}));
+    EXPECT_TRUE(
+        refuses("must have shape (1, 2)", picture(cpu, Bytes{1, 2}), {.mask = row_mask(cpu, {1})}));
 }
 
 TEST(Bilateral, MeasuresColourInLevelsOfItsRange) {

@@ -64,6 +64,7 @@ OPTIONS = {
     "OperatorOptions": [wr.register_operator],
     "PolygonOptions": [wr.region_polygons],
     "ResizeOptions": [wr.resize],
+    "RgbOptions": [wr.to_rgb],
     "RunOptions": [wr.run],
     "ScanOptions": [wr.scan],
     "ShapesOptions": [wr.region_shapes],
