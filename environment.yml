@@ -11,6 +11,9 @@ dependencies:
   - libhwy=1.4
   - tbb-devel=2023.1
   # Files. pkg-config finds libvips only when glib and expat are there.
+  - libjpeg-turbo=3.2
+  - isa-l=2.32
+  - libexif=0.6
   - libvips=8.18
   - cairo=1.18
   - glib=2.90

@@ -17,7 +17,7 @@ windrow_configure(windrow_command)
 target_include_directories(windrow_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(windrow_command PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(windrow_command
-  PUBLIC windrow::io
+  PUBLIC windrow_modules
   PRIVATE windrow_pending_file CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 add_executable(windrow_cli main.cpp)

@@ -11,7 +11,7 @@
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
 #include "io/pending_file.hpp"
-#include "io/vips_session.hpp"
+#include "io/vips/module.hpp"
 #include "io/write_image.hpp"
 #include "json_report.hpp"
 #include "pipeline.hpp"
@@ -216,7 +216,6 @@ private:
         if (std::ranges::any_of(plan.tasks, &Task::is_video)) {
             hand_over();
         }
-        detail::start_vips_without_modules();
         job.prepare(flags, settings_);
 
         started_ = true;
@@ -265,6 +264,7 @@ private:
 int run_program(int argc, char** argv, const Media& media) {
     std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error, as a full disk is.
     detail::remove_pending_files_on_signals();
+    ::setenv(detail::vips_home_variable, "/dev/null", 0);  // It is not safe once there are threads.
     ExitStatus status = Program(argc, argv, media).run();
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
         std::perror("windrow: cannot write to standard output");

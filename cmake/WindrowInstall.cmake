@@ -48,6 +48,12 @@ foreach(program windrow_cli windrow-media)
   endif()
 endforeach()
 
+get_property(modules GLOBAL PROPERTY WINDROW_MODULES)
+foreach(module IN LISTS modules)
+  set_property(TARGET ${module} PROPERTY INSTALL_RPATH $ORIGIN/..)
+  windrow_install_runtime(${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/windrow)
+endforeach()
+
 configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/windrow-config.cmake.in
   ${PROJECT_BINARY_DIR}/package/windrow-config.cmake INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/package/windrow-config-version.cmake

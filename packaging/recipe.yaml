@@ -35,6 +35,9 @@ requirements:
     - cairo
     - libtiff
     - libpng
+    - libjpeg-turbo
+    - isa-l
+    - libexif
     - zlib
     - glib
     - expat

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/arrays.hpp"
+#include "core/utf8.hpp"
 #include "gpu/abort_guard.hpp"
 #include "gpu/queue.hpp"
 #include "gpu/recorder.hpp"
@@ -72,20 +73,9 @@ std::string without_heading(std::string message) {
 }  // namespace
 
 void require_text(std::string_view what, std::string_view text) {
-    constexpr std::array<std::uint32_t, 5> least_code_point{0, 1, 0x80, 0x800, 0x10000};
     for (std::size_t at = 0; at < text.size();) {
-        const auto lead = static_cast<std::uint8_t>(text[at]);
-        const int ones = std::countl_one(lead);
-        const std::size_t length = std::max(ones, 1);
-        bool valid = ones != 1 && ones <= 4 && at + length <= text.size();
-        std::uint32_t code = lead & (0x7FU >> ones);
-        for (std::size_t i = 1; valid && i < length; ++i) {
-            valid = (text[at + i] & 0xC0) == 0x80;
-            code = (code << 6) | (text[at + i] & 0x3F);
-        }
-        require(valid && code >= least_code_point[length] && code <= 0x10FFFF &&
-                    (code < 0xD800 || code > 0xDFFF),
-                what, " is not UTF-8 text: see byte ", at);
+        const std::size_t length = utf8_length(text.substr(at));
+        require(length > 0, what, " is not UTF-8 text: see byte ", at);
         at += length;
     }
 }

@@ -1,6 +1,6 @@
 #include "io/file_names.hpp"
 
-#include <glib.h>
+#include "core/utf8.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -20,12 +20,10 @@ std::string as_utf8(std::string_view text) {
     std::string result;
     while (!text.empty()) {
         const auto lead = static_cast<unsigned char>(text.front());
-        const std::string character(text.substr(0, g_utf8_skip[lead]));
-        const bool is_character =
-            g_utf8_validate_len(character.c_str(), character.size(), nullptr) != 0;
-        if (lead < 0x80 || (is_character && !looks_escaped(text))) {
-            result += character;
-            text.remove_prefix(character.size());
+        const std::size_t length = lead < 0x80 ? 1 : utf8_length(text);
+        if (length > 0 && !looks_escaped(text)) {
+            result += text.substr(0, length);
+            text.remove_prefix(length);
         } else {
             result.append(mark).append({digits[lead / 16], digits[lead % 16]});
             text.remove_prefix(1);

@@ -1,359 +1,32 @@
 #include "io/read_image.hpp"
 
-#include <unistd.h>
-
-#include <algorithm>
-#include <cmath>
+#include <optional>
 #include <utility>
 
-#include "core/images.hpp"
-#include "io/animated_png.hpp"
-#include "io/bmp.hpp"
-#include "io/image_headers.hpp"
-#include "io/read_losses.hpp"
-#include "io/resolution.hpp"
-#include "io/tiff_checks.hpp"
-#include "io/vips_images.hpp"
-#include "io/vips_session.hpp"
+#include "io/modules.hpp"
+#include "io/orientation.hpp"
+#include "io/read_jpeg.hpp"
+#include "io/read_png.hpp"
+#include "io/vips/module.hpp"
 
 namespace windrow {
 namespace detail {
 namespace {
 
-using vips::VImage;
-using vips::VSource;
-using Warnings = std::vector<std::string>;
-
-void require_module(const InputFile& file, VipsModule module) {
-    if (!load_module(module)) {
-        file.fail(ErrorCode::unsupported, "this libvips has no module for ", file.type().name);
-    }
-}
-
-/// Reads the header. Each format has its loader named, so no other can take the file, and libvips
-/// gets a descriptor, so it never sees a name to find options in. With Frames::whole_animation, the
-/// frames are one above the other.
-VImage open_image(const InputFile& file, FileKind kind, std::int64_t max_pixels,
-                  const TiffLayout& tiff, Frames frames = Frames::first) {
-    const auto load = [&](const char* loader, VipsFailOn fail_on, const char* flag = nullptr) {
-        ::lseek(file.descriptor(), 0, SEEK_SET);
-        const VSource source = VSource::new_from_descriptor(file.descriptor());
-        VImage image;
-        vips::VOption* const options = VImage::option()
-                                           ->set("source", source)
-                                           ->set("out", &image)
-                                           ->set("access", VIPS_ACCESS_SEQUENTIAL)
-                                           ->set("fail_on", fail_on);
-        if (frames == Frames::whole_animation) {
-            options->set("n", -1);
-        }
-        VImage::call(loader, flag != nullptr ? options->set(flag, true) : options);
-        return image;
-    };
-    // With "memory", a large picture does not go through a temporary file.
-    switch (kind) {
-        case FileKind::png:
-            return load("pngload_source", VIPS_FAIL_ON_ERROR);
-        case FileKind::jpeg:
-            return load("jpegload_source", VIPS_FAIL_ON_ERROR);
-        case FileKind::tiff:
-            // libvips reports a bad tile only at the strictest level, at which any private tag
-            // would fail a file in strips. Its memory limit would refuse one large strip.
-            return load("tiffload_source", tiff.tiled ? VIPS_FAIL_ON_WARNING : VIPS_FAIL_ON_ERROR,
-                        "unlimited");
-        case FileKind::webp:
-            return load("webpload_source", VIPS_FAIL_ON_WARNING, "memory");
-        case FileKind::gif:
-            check_gif(file, max_pixels);
-            if (frames == Frames::whole_animation) {
-                require_whole_gif(file);
-            }
-            return load("gifload_source", VIPS_FAIL_ON_WARNING);
-        case FileKind::pnm:
-            return load("ppmload_source", VIPS_FAIL_ON_WARNING);
-        case FileKind::bmp:
-            return open_bmp(file, max_pixels);
-        case FileKind::heif:
-            check_heif(file, max_pixels);
-            require_module(file, VipsModule::heif);
-            return load("heifload_source", VIPS_FAIL_ON_ERROR);
-        case FileKind::jpeg_xl:
-            require_module(file, VipsModule::jxl);
-            return load("jxlload_source", VIPS_FAIL_ON_ERROR, "memory");
-        case FileKind::jpeg2000:
-            check_jpeg2000(file);
-            return load("jp2kload_source", VIPS_FAIL_ON_ERROR);
-        default:
-            file.refuse();
-    }
-}
-
-int int_or(const VImage& image, const char* name, int otherwise) {
-    return image.get_typeof(name) != 0 ? image.get_int(name) : otherwise;
-}
-
-std::vector<std::byte> profile_for(const VImage& image, std::string_view space) {
-    if (image.get_typeof(VIPS_META_ICC_NAME) == 0) {
-        return {};
-    }
-    std::size_t size = 0;
-    const auto* const data =
-        static_cast<const std::byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
-    return profile_is_for({data, size}, space) ? std::vector(data, data + size)
-                                               : std::vector<std::byte>();
-}
-
-/// Without a profile, inks are taken as ideal, as web browsers take them.
-VImage cmyk_to_rgb(const VImage& inks) {
-    if (const std::vector<std::byte> profile = profile_for(inks, "CMYK"); !profile.empty()) {
-        return to_srgb(inks, profile);
-    }
-    const double white = white_of(inks);
-    const VImage paper = white - inks;
-    const VImage rgb = (paper.extract_band(0, VImage::option()->set("n", 3)) * paper[3])
-                           .linear(1 / white, inks.format() == VIPS_FORMAT_FLOAT ? 0 : 0.5)
-                           .cast(inks.format());
-    return inks.has_alpha() ? labelled(rgb.bandjoin(inks[4]), {4, Meaning::color_and_alpha})
-                            : labelled(rgb, {3, Meaning::color});
-}
-
-/// The profile of Display P3, for a file that only names it.
-std::vector<std::byte> display_p3_profile() {
-    const std::unique_ptr<VipsArea, decltype(&vips_area_unref)> blob(
-        VIPS_AREA(VImage::profile_load("p3")), vips_area_unref);
-    const auto* const data = static_cast<const std::byte*>(blob->data);
-    return {data, data + blob->length};
-}
-
-/// libvips widens samples of 10 or 12 bits by a shift, which leaves white a little grey and opaque
-/// a little transparent. Signed ones are measurements, and get their values back.
-VImage undo_shift(const VImage& image) {
-    const auto width = static_cast<int>(8 * vips_format_sizeof(image.format()));
-    const int bits = int_or(image, VIPS_META_BITS_PER_SAMPLE, width);
-    if (bits >= width) {
-        return image;
-    }
-    const double step = std::ldexp(1, width - bits);
-    if (image.format() != VIPS_FORMAT_UCHAR && image.format() != VIPS_FORMAT_USHORT) {
-        return image / step;
-    }
-    return image.linear(white_of(image) / (white_of(image) + 1 - step), 0.5).cast(image.format());
-}
-
-VImage unpremultiplied(const VImage& image) {
-    return image.unpremultiply(VImage::option()->set("max_alpha", white_of(image)))
-        .linear(1, 0.5)
-        .cast(image.format());
-}
-
-/// Grey or RGB, with or without alpha, as u8, u16 or f32.
-VImage plain_samples(const InputFile& file, FileKind kind, VImage image) {
-    if (kind == FileKind::heif || kind == FileKind::jpeg2000) {
-        image = undo_shift(image);
-    }
-    if (kind == FileKind::heif && image.has_alpha() &&
-        !nested_box(file, {"meta", "iref", "prem"}, 1).empty()) {
-        image = unpremultiplied(image);
-    }
-    const VipsInterpretation space = image.interpretation();
-    if (space == VIPS_INTERPRETATION_LABQ || space == VIPS_INTERPRETATION_LAB ||
-        space == VIPS_INTERPRETATION_LABS || space == VIPS_INTERPRETATION_XYZ) {
-        const bool deep = int_or(image, VIPS_META_BITS_PER_SAMPLE, 8) > 8;
-        image = image.colourspace(deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB);
-    }
-    const bool inks = space == VIPS_INTERPRETATION_CMYK;
-    if (image.bands() > (inks ? 5 : 4)) {
-        file.fail(ErrorCode::unsupported, "an image may have at most 4 channels, got ",
-                  image.bands());
-    }
-    if (vips_band_format_iscomplex(image.format()) != 0 ||
-        (space == VIPS_INTERPRETATION_MULTIBAND && image.bands() > 1)) {
-        file.fail(ErrorCode::unsupported, "its samples are not grey, RGB, CMYK or Lab");
-    }
-    if (image.format() != VIPS_FORMAT_UCHAR && image.format() != VIPS_FORMAT_USHORT) {
-        image = image.cast(VIPS_FORMAT_FLOAT);
-    }
-    // A PNM file says which value is white, and libvips leaves the scaling to its caller.
-    if (image.get_typeof("ppm-max-value") != 0) {
-        const double white = image.get_double("ppm-max-value");
-        if (white > 0 && white != white_of(image)) {
-            image = image.linear(white_of(image) / white, 0.5).cast(image.format());
-        }
-    }
-    return inks ? cmyk_to_rgb(image) : image;
-}
-
-bool has(const std::string& line, std::string_view words) {
-    return line.find(words) != std::string::npos;
-}
-
-// The JPEG and TIFF decoders make up pixels for damaged data, and only warn. They also warn of
-// harmless things in a header, which they read again for the pixels. So only what is new counts.
-
-void check_tiff_warnings(const InputFile& file, const Warnings& of_header,
-                         const Warnings& of_pixels) {
-    for (const std::string& line : of_pixels) {
-        if (std::ranges::count(of_header, line) == 0 && !has(line, "Old-style LZW")) {
-            file.fail(ErrorCode::io, "damaged TIFF: ", line);
-        }
-    }
-}
-
-/// Each of the two readings ends in a line that counts its warnings, and one that quotes the first.
-void check_jpeg_warnings(const Warnings& of_both) {
-    const bool only_pixels_warned = of_both.size() == 2;
-    const bool harmless = of_both.empty() || (of_both.size() == 4 && of_both[0] == of_both[2]) ||
-                          // Many phones write this fault.
-                          (only_pixels_warned && has(of_both[0], " 1 warning") &&
-                           has(of_both[1], "Invalid SOS parameters"));
-    if (!harmless) {
-        throw vips::VError(only_pixels_warned ? of_both[1] : "");
-    }
-}
-
-std::int64_t count_frames(const InputFile& file, FileKind kind, const VImage& stored) {
-    if (kind == FileKind::png) {
-        return count_png_frames(file);
-    }
-    // The pages of a JPEG 2000 are one picture at several sizes.
-    return kind == FileKind::jpeg2000 ? 1 : int_or(stored, VIPS_META_N_PAGES, 1);
-}
-
-/// `stored` has the frames one above the other.
-Animation decode_animation(const Device& cpu, const VImage& stored, const VImage& samples,
-                           std::int64_t count) {
-    const auto all = std::make_shared<Image>(materialise(cpu, samples, RowOrder::sequential));
-    Animation animation{.frames = {},
-                        .milliseconds = stored.get_array_int("delay"),
-                        .plays = int_or(stored, "loop", 0)};
-    animation.milliseconds.resize(count);
-    ImageView frame = host_view(*all);
-    frame.height /= count;
-    for (std::int64_t i = 0; i < count; ++i) {
-        animation.frames.push_back(wrap(cpu, frame, all));
-        frame.data = row<const std::byte>(frame, frame.height);
-    }
-    return animation;
-}
-
-/// Whether any float is outside these bounds.
-bool exceeds(const Image& image, float low, float high) {
-    if (image.dtype() != DType::f32) {
-        return false;
-    }
-    const ImageView view = host_view(image);
-    return std::ranges::any_of(
-        std::span(row<const float>(view, 0), view.width * view.height * view.channels),
-        [=](float value) { return value < low || value > high; });
-}
-
-/// All but the pixels.
-DecodedFile describe(const InputFile& file, FileKind kind, const VImage& stored,
-                     const VImage& samples, const TiffLayout& tiff) {
-    DecodedFile result;
-    result.frames = count_frames(file, kind, stored);
-    result.resolution = tiff.resolution ? tiff.resolution : stated_resolution(file, kind, stored);
-    if (vips_image_get_orientation_swap(stored.get_image()) != 0) {
-        std::swap(result.resolution.x, result.resolution.y);
-    }
-    const bool grey = channels_of(samples).is_grey();
-    result.profile = profile_for(stored, grey ? "GRAY" : "RGB ");
-    if (result.profile.empty() && !grey && colour_codes(file, kind).is_display_p3()) {
-        result.profile = display_p3_profile();
-    }
-    result.notes = colour_notes(file, kind, stored, !result.profile.empty());
-    if (tiff.has_unnamed_channel) {
-        result.notes.emplace_back(
-            "its last channel was taken for alpha, which it is not said to be");
-    }
-    if (kind == FileKind::heif && !nested_box(file, {"moov"}, 1).empty()) {
-        result.notes.emplace_back("only the first frame of its animation was used");
-    }
-    result.metadata = metadata_of(file, kind, stored);
-    if (tiff.has_georeferencing) {
-        result.metadata.emplace_back("georeferencing");
-    }
-    return result;
-}
-
-/// Turns the pictures upright, and converts them to sRGB if that is asked for.
-void finish(DecodedFile& result, int orientation, const ReadOptions& options, VipsTurn& turn) {
-    std::vector<std::byte> profile;
-    // Converting from a profile that stands for sRGB would only spoil exact colours by rounding.
-    if (options.to_srgb && !result.profile.empty() && is_srgb(result.profile)) {
-        result.profile.clear();
-    }
-    if (options.to_srgb) {
-        profile = std::exchange(result.profile, {});
-    }
-    if (orientation == 1 && profile.empty()) {
-        return;
-    }
-    if (!profile.empty()) {
-        result.notes.emplace_back("its colours were converted from its profile to sRGB");
-    }
-    if (!profile.empty() && exceeds(result.image, -float_slack, 1 + float_slack)) {
-        result.notes.emplace_back("samples outside 0 to 1 were clipped, to convert them to sRGB");
-    }
-    std::vector<Image>& frames = result.animation.frames;
-    for (Image& image : frames.empty() ? std::span(&result.image, 1) : frames) {
-        VImage upright = borrow(image);
-        upright.set(VIPS_META_ORIENTATION, orientation);
-        upright = profile.empty() ? upright.autorot() : to_srgb(upright.autorot(), profile);
-        turn.stand_aside([&] { image = materialise(image.device(), upright, RowOrder::any); });
-    }
-    result.image = frames.empty() ? result.image : frames.front();
-}
-
-DecodedFile decode(const Device& cpu, const InputFile& file, FileKind kind,
-                   const ReadOptions& options, const SizeHook& on_size, Frames wanted) {
-    VipsTurn turn;
-    VipsWarnings warnings;
-    DecodedFile result;
-    int orientation = 1;
-    Warnings header_warnings;
-    {
-        const TiffLayout tiff =
-            kind == FileKind::tiff ? check_tiff(file, options.max_pixels) : TiffLayout{};
-        const VImage stored = open_image(file, kind, options.max_pixels, tiff);
-        header_warnings = warnings.take();
-        const bool animates = wanted == Frames::whole_animation &&
-                              (kind == FileKind::png || stored.get_typeof("delay") != 0);
-        const std::int64_t count = animates ? count_frames(file, kind, stored) : 1;
-        file.check_pixels(stored.width(), stored.height(), options.max_pixels, count);
-        orientation = int_or(stored, VIPS_META_ORIENTATION, 1);
-        if (on_size) {
-            const bool on_its_side = vips_image_get_orientation_swap(stored.get_image()) != 0;
-            turn.stand_aside([&] {
-                on_size(on_its_side ? stored.height() : stored.width(),
-                        on_its_side ? stored.width() : stored.height(), count);
-            });
-        }
-        const VImage samples = plain_samples(file, kind, stored);
-        result = describe(file, kind, stored, samples, tiff);
-        warnings.take();
-        if (count > 1 && kind == FileKind::png) {
-            result.animation = read_animated_png(cpu, file);
-        } else if (count > 1) {
-            const VImage all = open_image(file, kind, options.max_pixels, tiff, wanted);
-            result.animation = decode_animation(cpu, all, plain_samples(file, kind, all), count);
-        }
-        result.image = count > 1 ? result.animation.frames.front()
-                                 : materialise(cpu, samples, RowOrder::sequential);
-        constexpr float last_exact = (1 << 24) - 1;
-        if (vips_band_format_isint(stored.format()) != 0 &&
-            vips_format_sizeof(stored.format()) == 4 &&
-            exceeds(result.image, -last_exact, last_exact)) {
-            result.notes.emplace_back("its integers were rounded to floats, which have 24 bits");
-        }
-    }  // The JPEG decoder gives its warnings as it closes.
+/// The common formats go straight to their own libraries.
+DecodedFile decode_as_stored(const Device& cpu, const InputFile& file, std::int64_t max_pixels,
+                             const SizeHook& on_size, Frames frames) {
+    const FileKind kind = file.type().kind;
+    std::optional<DecodedFile> plain;
     if (kind == FileKind::jpeg) {
-        check_jpeg_warnings(warnings.take());
-    } else if (kind == FileKind::tiff) {
-        check_tiff_warnings(file, header_warnings, warnings.take());
+        plain = read_jpeg(cpu, file, max_pixels, on_size);
+    } else if (kind == FileKind::png && (frames == Frames::first || count_png_frames(file) == 1)) {
+        plain = read_png(cpu, file, max_pixels, on_size);
+    } else if (!is_readable_image(kind)) {
+        file.refuse();
     }
-    finish(result, orientation, options, turn);
-    return result;
+    return plain ? *std::move(plain)
+                 : load_module<VipsModule>().decode(cpu, file, max_pixels, on_size, frames);
 }
 
 }  // namespace
@@ -362,16 +35,23 @@ DecodedFile decode_image(const Device& cpu, const InputFile& file, const ReadOpt
                          const SizeHook& on_size, Frames frames) {
     require(options.max_pixels >= 1, "read_image: max_pixels must be at least 1, got ",
             options.max_pixels);
-    const FileType type = file.type();
-    start_vips();
-    try {
-        return decode(cpu, file, type.kind, options, on_size, frames);
-    } catch (const vips::VError&) {
-        file.fail(ErrorCode::io, "damaged or unreadable ", type.name, cause_of([&] {
-                      ::lseek(file.descriptor(), 0, SEEK_SET);
-                      decode(Device::cpu({.threads = 1}), file, type.kind, options, {}, frames);
-                  }));
+    DecodedFile result = decode_as_stored(cpu, file, options.max_pixels, on_size, frames);
+    if (options.to_srgb && !result.profile.empty()) {
+        load_module<VipsModule>().convert_to_srgb(file, result);
     }
+    const int orientation = std::exchange(result.orientation, 1);
+    result.change_pictures([=](const Image& stored) { return upright(stored, orientation); });
+    if (is_on_its_side(orientation)) {
+        std::swap(result.resolution.x, result.resolution.y);
+    }
+    return result;
+}
+
+void DecodedFile::change_pictures(const std::function<Image(const Image&)>& change) {
+    for (Image& frame : animation.frames) {
+        frame = change(frame);
+    }
+    image = animation.frames.empty() ? change(image) : animation.frames.front();
 }
 
 }  // namespace detail

@@ -20,6 +20,11 @@ struct DecodedFile : ImageFile {
     Animation animation;
     /// The kinds that the file has and no output gets, such as "EXIF".
     std::vector<std::string> metadata;
+    /// What a decoder has left for decode_image() to apply.
+    int orientation = 1;
+
+    /// Replaces the image, or each frame.
+    void change_pictures(const std::function<Image(const Image&)>& change);
 };
 
 /// read_image() onto a CPU device. The limit on pixels is for all frames together.

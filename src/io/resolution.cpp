@@ -1,7 +1,6 @@
 #include "io/resolution.hpp"
 
 #include <cmath>
-#include <sstream>
 
 #include "io/image_headers.hpp"
 
@@ -58,40 +57,21 @@ Resolution jpeg2000_resolution(const InputFile& file) {
     return {};
 }
 
-/// From the tags' text, since several loaders overwrite what libvips made of them. It names a unit
-/// only when it has found one.
-Resolution exif_resolution(const vips::VImage& stored) {
-    const auto fraction = [&stored](const char* tag) {
-        double numerator = 0;
-        double denominator = 0;
-        if (char slash = 0; stored.get_typeof(tag) != 0) {
-            std::istringstream(stored.get_string(tag)) >> numerator >> slash >> denominator;
-        }
-        return denominator > 0 ? numerator / denominator : 0;
-    };
-    if (stored.get_typeof(VIPS_META_RESOLUTION_UNIT) == 0) {
-        return {};
-    }
-    const bool metric = std::string_view(stored.get_string(VIPS_META_RESOLUTION_UNIT)) == "cm";
-    return resolution_of(fraction("exif-ifd0-XResolution"), fraction("exif-ifd0-YResolution"),
-                         metric ? centimetres_per_inch : 1);
-}
-
 }  // namespace
 
-Resolution stated_resolution(const InputFile& file, FileKind kind, const vips::VImage& stored) {
-    // A format's own field comes first: editors set it, and leave the camera's EXIF as it was.
-    Resolution own;
-    if (kind == FileKind::png) {
-        own = png_resolution(file);
-    } else if (kind == FileKind::jpeg) {
-        own = jfif_resolution(file);
-    } else if (kind == FileKind::bmp) {
-        own = bmp_resolution(file);
-    } else if (kind == FileKind::jpeg2000) {
-        own = jpeg2000_resolution(file);
+Resolution stated_resolution(const InputFile& file, FileKind kind) {
+    switch (kind) {
+        case FileKind::png:
+            return png_resolution(file);
+        case FileKind::jpeg:
+            return jfif_resolution(file);
+        case FileKind::bmp:
+            return bmp_resolution(file);
+        case FileKind::jpeg2000:
+            return jpeg2000_resolution(file);
+        default:
+            return {};
     }
-    return own ? own : exif_resolution(stored);
 }
 
 Resolution resolution_of(double x, double y, double units_per_inch) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vips/vips8>
 #include <windrow/io.hpp>
 
 #include "io/input_file.hpp"
@@ -9,9 +8,8 @@
 // Pixels per inch, to and from the units of files.
 namespace windrow::detail {
 
-/// What the file states, for its pixels as they are stored. libvips alone will not do: it makes up
-/// a resolution where there is none.
-Resolution stated_resolution(const InputFile& file, FileKind kind, const vips::VImage& stored);
+/// What the format's own field states, for the pixels as they are stored.
+Resolution stated_resolution(const InputFile& file, FileKind kind);
 
 /// Nothing, unless both are finite and above 0.
 Resolution resolution_of(double x, double y, double units_per_inch = 1);

@@ -1,131 +1,301 @@
-// libvips saves PNG through libpng too, but has no option for zlib's strategy. Looking only for
-// runs takes 0.6 of the time of its fastest level on a photo, and makes labels a third smaller.
+// Strips of rows are compressed side by side and joined into one zlib stream, as pigz joins the
+// parts of a file. Animation is as the third edition of the PNG standard defines it.
 #include "io/write_png.hpp"
 
-#include <png.h>
-#include <zlib.h>
-
+#include <algorithm>
+#include <atomic>
 #include <bit>
-#include <csetjmp>
-#include <string>
-#include <vector>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
 
 #include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "core/images.hpp"
 #include "core/interrupt.hpp"
+#include "cpu/parallel.hpp"
+#include "io/deflate.hpp"
+#include "io/pending_file.hpp"
+#include "io/png_chunks.hpp"
+#include "io/png_rows.hpp"
 #include "io/resolution.hpp"
-#include "io/vips_images.hpp"
 
 namespace windrow::detail {
 namespace {
 
-/// Of each chunk of pixels, and so of each write.
-constexpr std::size_t chunk_bytes = 1 << 18;
+/// A strip and its compressed form stay in a core's cache.
+constexpr std::int64_t strip_bytes = 256 << 10;
 
-int color_type(Channels channels) {
-    return (channels.is_grey() ? 0 : PNG_COLOR_MASK_COLOR) |
-           (channels.has_alpha() ? PNG_COLOR_MASK_ALPHA : 0);
+/// Methods are tried on this many bands of rows, each about this share of the picture.
+constexpr std::int64_t trial_bands = 4;
+constexpr std::int64_t rows_per_trial_row = 256;
+
+struct Method {
+    PngFilter filter;
+    int window_bits;
+};
+
+/// The pixels of one picture, to be filtered.
+struct Rows {
+    Device cpu;
+    std::int64_t width;
+    std::int64_t height;
+    Channels channels;
+    int sample_bytes;
+    std::function<void(PngFilter filter, std::int64_t y, std::byte* to)> filter;
+
+    [[nodiscard]] int pixel_bytes() const { return channels.count * sample_bytes; }
+    /// With the number of its filter.
+    [[nodiscard]] std::int64_t line_bytes() const { return 1 + (width * pixel_bytes()); }
+    [[nodiscard]] std::int64_t strip_rows() const {
+        return std::min(height, ceil_div(strip_bytes, line_bytes()));
+    }
+    /// ISA-L takes the first match that it finds, and a far one often costs more than it saves.
+    /// This window holds little more than a pixel, and so finds only runs.
+    [[nodiscard]] int run_window_bits() const { return pixel_bytes() > 4 ? 3 : 2; }
+};
+
+/// One thread's memory for strips.
+class StripCoder {
+public:
+    explicit StripCoder(const Rows& rows)
+        : rows_(rows),
+          lines_(Array::empty(rows.cpu, DType::u8, {rows.strip_rows() * rows.line_bytes()})),
+          deflater_(rows.cpu, capacity_bytes(lines_)) {}
+
+    std::span<const std::byte> filter(PngFilter filter, std::int64_t top, std::int64_t count) {
+        std::byte* line = host_bytes(lines_);
+        for (std::int64_t y = top; y < top + count; ++y, line += rows_.line_bytes()) {
+            *line = static_cast<std::byte>(filter);
+            rows_.filter(filter, y, line + 1);
+        }
+        return {host_bytes(lines_), line};
+    }
+
+    Deflater& deflater() { return deflater_; }
+
+private:
+    const Rows& rows_;
+    Array lines_;
+    Deflater deflater_;
+};
+
+/// Photos do best with Paeth's filter and runs, flat colours with the row above, and text and
+/// patterns with a wide window.
+Method smallest_method(const Rows& rows) {
+    const std::array<Method, 4> methods{{{PngFilter::paeth, rows.run_window_bits()},
+                                         {PngFilter::up, rows.run_window_bits()},
+                                         {PngFilter::paeth, widest_window_bits},
+                                         {PngFilter::up, widest_window_bits}}};
+    const std::int64_t count =
+        std::min(rows.strip_rows(), std::max<std::int64_t>(8, rows.height / rows_per_trial_row));
+    std::array<std::atomic<std::size_t>, methods.size()> sizes{};
+    const std::int64_t grain = ceil_div(strip_bytes / 4, count * rows.line_bytes());
+    cpu::parallel_for(
+        rows.cpu, trial_bands * std::ssize(methods), grain, [&](auto begin, auto end) {
+            StripCoder coder(rows);
+            for (std::int64_t i = begin; i < end; ++i) {
+                const auto [filter, window_bits] = methods[i / trial_bands];
+                const std::int64_t top =
+                    (rows.height - count) * ((2 * (i % trial_bands)) + 1) / (2 * trial_bands);
+                sizes[i / trial_bands] +=
+                    coder.deflater()
+                        .compress(coder.filter(filter, top, count), window_bits, true)
+                        .size();
+            }
+        });
+    return methods[std::min_element(sizes.begin(), sizes.end()) - sizes.begin()];
 }
 
-/// Owns libpng's state, and turns its jumps into exceptions.
-class PngWriter {
+/// Lets threads that hold strips go on one at a time, in the strips' order.
+class Turns {
 public:
-    PngWriter()
-        : png_(png_create_write_struct(PNG_LIBPNG_VER_STRING, &error_, on_error,
-                                       [](png_structp, png_const_charp) {})),
-          info_(png_create_info_struct(png_)) {}
-    PngWriter(const PngWriter&) = delete;
-    PngWriter& operator=(const PngWriter&) = delete;
-    ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
-
-    /// A jump out of `calls` runs no destructor, so it must own nothing.
-    template <class Calls>
-    void call(const Calls& calls) {
-        if (info_ == nullptr) {
-            throw std::bad_alloc();
-        }
-        if (setjmp(png_jmpbuf(png_)) != 0) {
-            throw vips::VError(error_);
-        }
-        calls(png_, info_);
+    /// False if a thread has given up.
+    bool wait_for(std::int64_t strip) {
+        std::unique_lock lock(mutex_);
+        changed_.wait(lock, [&] { return next_ == strip || given_up_; });
+        return !given_up_;
+    }
+    void pass() {
+        const std::scoped_lock lock(mutex_);
+        ++next_;
+        changed_.notify_all();
+    }
+    void give_up() {
+        const std::scoped_lock lock(mutex_);
+        given_up_ = true;
+        changed_.notify_all();
     }
 
 private:
-    static void on_error(png_structp png, png_const_charp message) {
-        *static_cast<std::string*>(png_get_error_ptr(png)) = message;
-        png_longjmp(png, 1);
-    }
-
-    std::string error_;
-    png_structp png_;
-    png_infop info_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::int64_t next_ = 0;
+    bool given_up_ = false;
 };
 
-/// An exception must not pass through libpng.
-bool try_to_write(ByteSink& sink, std::string_view bytes) {
-    try {
-        sink(bytes);
-        return true;
-    } catch (const std::exception&) {
-        return false;
+class PngFile {
+public:
+    PngFile(const std::filesystem::path& path, const Rows& rows, const WriteOptions& options)
+        : file_(path), pending_(png_signature) {
+        const int colour_type =
+            (rows.channels.is_grey() ? 0 : 2) | (rows.channels.has_alpha() ? 4 : 0);
+        add("IHDR", big_endian_bytes(rows.width) + big_endian_bytes(rows.height) +
+                        big_endian_bytes(8 * rows.sample_bytes, 1) +
+                        big_endian_bytes(colour_type, 1) + big_endian_bytes(0, 3));
+        if (!options.profile.empty()) {
+            add_profile(rows.cpu, options.profile);
+        }
+        if (options.resolution) {
+            add("pHYs", big_endian_bytes(pixels_per_metre(options.resolution.x)) +
+                            big_endian_bytes(pixels_per_metre(options.resolution.y)) + '\1');
+        }
     }
+
+    void start_animation(std::size_t frames, int plays) {
+        add("acTL", big_endian_bytes(frames) + big_endian_bytes(plays));
+    }
+
+    /// It replaces the whole picture.
+    void start_frame(const Rows& rows, int milliseconds) {
+        const int unit = milliseconds > UINT16_MAX ? 1000 : 1;  // A fraction of 16-bit numbers.
+        add("fcTL", big_endian_bytes(sequence_++) + big_endian_bytes(rows.width) +
+                        big_endian_bytes(rows.height) + big_endian_bytes(0, 8) +
+                        big_endian_bytes(milliseconds / unit, 2) +
+                        big_endian_bytes(1000 / unit, 2) + big_endian_bytes(0, 2));
+    }
+
+    void add_pixels(const Rows& rows, Method method) {
+        const std::int64_t strips = ceil_div(rows.height, rows.strip_rows());
+        std::atomic<std::int64_t> next = 0;
+        Turns turns;
+        Adler32 checksum;
+        const auto work = [&] {
+            StripCoder coder(rows);
+            for (std::int64_t strip = next++; strip < strips; strip = next++) {
+                poll_interrupt();
+                const std::int64_t top = strip * rows.strip_rows();
+                const bool is_last = strip == strips - 1;
+                const std::span lines = coder.filter(
+                    method.filter, top, std::min(rows.strip_rows(), rows.height - top));
+                const Adler32 of_strip(lines);
+                const std::string_view blocks =
+                    coder.deflater().compress(lines, method.window_bits, is_last);
+                if (!turns.wait_for(strip)) {
+                    return;
+                }
+                checksum.append(of_strip);
+                add_data(strip == 0 ? zlib_header : "", blocks,
+                         is_last ? big_endian_bytes(checksum.value()) : "");
+                turns.pass();
+            }
+        };
+        const auto threads = std::min<std::int64_t>(strips, cpu::thread_count(rows.cpu));
+        cpu::parallel_for(rows.cpu, threads, 1, [&](auto, auto) {
+            try {
+                work();
+            } catch (...) {
+                turns.give_up();
+                throw;
+            }
+        });
+        has_pixels_ = true;
+    }
+
+    void commit() {
+        add("IEND", "");
+        file_.write(pending_);
+        file_.commit();
+    }
+
+private:
+    /// Small chunks wait for others, so that they share a write.
+    void add(std::string_view type, std::string_view data) {
+        append_chunk(pending_, type, data);
+        if (std::ssize(pending_) >= strip_bytes / 4) {
+            file_.write(pending_);
+            pending_.clear();
+        }
+    }
+
+    void add_data(std::string_view before, std::string_view blocks, std::string_view after) {
+        data_ = has_pixels_ ? big_endian_bytes(sequence_++) : "";
+        add(has_pixels_ ? "fdAT" : "IDAT", data_.append(before).append(blocks).append(after));
+    }
+
+    /// libpng reads a profile only if it is as long as it says, in whole words.
+    void add_profile(const Device& cpu, std::vector<std::byte> profile) {
+        using namespace std::string_literals;
+        profile.resize(round_up(std::ssize(profile), 4));
+        const std::string size = big_endian_bytes(profile.size());
+        std::ranges::copy(std::as_bytes(std::span(size)), profile.begin());
+        add("iCCP", "icc\0\0"s + zlib_compress(cpu, profile));
+    }
+
+    PendingFile file_;
+    std::string pending_;
+    std::string data_;
+    std::uint32_t sequence_ = 0;
+    bool has_pixels_ = false;
+};
+
+template <class T>
+Rows rows_of(const Image& image) {
+    const RasterView view = host_view(image);
+    const std::int64_t count = view.width * view.channels;
+    return {image.device(),
+            view.width,
+            view.height,
+            channels_of(view),
+            sizeof(T),
+            [=, zeros = std::vector<T>(count)](PngFilter filter, std::int64_t y, std::byte* to) {
+                filter_row(filter, row<const T>(view, y),
+                           y > 0 ? row<const T>(view, y - 1) : zeros.data(), count, view.channels,
+                           to);
+            }};
 }
 
-void write_bytes(png_structp png, png_bytep bytes, std::size_t count) {
-    if (!try_to_write(*static_cast<ByteSink*>(png_get_io_ptr(png)),
-                      {reinterpret_cast<const char*>(bytes), count})) {
-        png_error(png, "the file takes no more");
-    }
-}
-
-/// libpng insists that a profile is as long as it says, in whole words. Other formats do not.
-std::vector<png_byte> profile_of(const vips::VImage& image) {
-    if (image.get_typeof(VIPS_META_ICC_NAME) == 0) {
-        return {};
-    }
-    std::size_t size = 0;
-    const auto* const bytes =
-        static_cast<const png_byte*>(image.get_blob(VIPS_META_ICC_NAME, &size));
-    std::vector profile(bytes, bytes + size);
-    profile.resize(round_up(std::ssize(profile), 4));
-    png_save_uint_32(profile.data(), profile.size());
-    return profile;
+Rows rows_of(const Image& image) {
+    return image.dtype() == DType::u8 ? rows_of<std::uint8_t>(image)
+                                      : rows_of<std::uint16_t>(image);
 }
 
 }  // namespace
 
-void write_png(const vips::VImage& image, Resolution resolution, ByteSink sink) {
-    const std::vector<png_byte> profile = profile_of(image);
-    PngWriter writer;
-    writer.call([&](png_structp png, png_infop info) {
-        png_set_write_fn(png, &sink, write_bytes, [](png_structp) {});
-        png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-        png_set_benign_errors(png, 1);
-        png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_UP);
-        png_set_compression_strategy(png, Z_RLE);
-        png_set_compression_buffer_size(png, chunk_bytes);
-        png_set_IHDR(png, info, image.width(), image.height(),
-                     image.format() == VIPS_FORMAT_UCHAR ? 8 : 16, color_type(channels_of(image)),
-                     PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
-        if (!profile.empty()) {
-            png_set_iCCP(png, info, "icc", PNG_COMPRESSION_TYPE_BASE, profile.data(),
-                         profile.size());
-        }
-        if (resolution) {
-            png_set_pHYs(png, info, pixels_per_metre(resolution.x), pixels_per_metre(resolution.y),
-                         PNG_RESOLUTION_METER);
-        }
-        png_write_info(png, info);
-        if (std::endian::native == std::endian::little) {
-            png_set_swap(png);
-        }
-    });
-    const vips::VRegion row = image.region();
-    for (int y = 0; y < image.height(); ++y) {
-        poll_interrupt();
-        row.prepare(0, y, image.width(), 1);
-        writer.call([&](png_structp png, png_infop) { png_write_row(png, row.addr(0, y)); });
+void write_png(const std::filesystem::path& path, const Pictures& pictures) {
+    PngFile file(path, rows_of(pictures.frames.front()), pictures.options);
+    if (pictures.animates()) {
+        file.start_animation(pictures.frames.size(), pictures.plays);
     }
-    writer.call(png_write_end);
+    for (std::size_t i = 0; i < pictures.frames.size(); ++i) {
+        const Rows rows = rows_of(pictures.frames[i]);
+        if (pictures.animates()) {
+            file.start_frame(rows, pictures.milliseconds[i]);
+        }
+        file.add_pixels(rows, smallest_method(rows));
+    }
+    file.commit();
+}
+
+bool write_png_labels(const std::filesystem::path& path, const Array& labels,
+                      Resolution resolution) {
+    const std::int64_t width = labels.shape()[1];
+    const std::uint32_t* const first = host_data<std::uint32_t>(labels);
+    const std::vector<std::uint32_t> zeros(width);
+    std::atomic<bool> fits = true;
+    const auto filter = [&](PngFilter, std::int64_t y, std::byte* to) {
+        const std::uint32_t* const row = first + (y * width);
+        if (filter_labels(row, y > 0 ? row - width : zeros.data(), width, to) > UINT16_MAX) {
+            fits = false;
+        }
+    };
+    const Rows rows{labels.device(), width, labels.shape()[0], {1, Meaning::color}, 2, filter};
+    PngFile file(path, rows, {.resolution = resolution});
+    file.add_pixels(rows, {PngFilter::up, rows.run_window_bits()});
+    if (fits) {
+        file.commit();
+    }
+    return fits;
 }
 
 }  // namespace windrow::detail

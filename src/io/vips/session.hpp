@@ -5,20 +5,16 @@
 #include <string>
 #include <vector>
 
-// What libvips has once for the whole process: its start, modules, error text and warnings.
+// What libvips has once for the whole process: its start, plugins, error text and warnings.
 namespace windrow::detail {
 
 void start_vips();
 
-/// libvips loads all its optional modules as it starts, which takes longer than segmenting a photo.
-/// A program that has no other use for libvips calls this first, before it has threads.
-void start_vips_without_modules();
-
 /// ImageMagick's is for BMP, and for writing GIF.
-enum class VipsModule { magick, heif, jxl };
+enum class VipsPlugin { magick, heif, jxl };
 
 /// Returns whether it is there.
-bool load_module(VipsModule module);
+bool load_plugin(VipsPlugin plugin);
 
 // libvips has one error buffer for the whole process, so the text of a vips::VError may be about an
 // earlier file, or another thread's. To learn a cause, the work is done again while no other is.

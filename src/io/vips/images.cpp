@@ -1,4 +1,4 @@
-#include "io/vips_images.hpp"
+#include "io/vips/images.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -6,6 +6,7 @@
 #include "core/images.hpp"
 #include "core/interrupt.hpp"
 #include "cpu/parallel.hpp"
+#include "io/formats.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -15,13 +16,6 @@ using vips::VImage;
 /// Rows asked of libvips at a time: a multiple of the strips that its decoders work in, and few
 /// enough to stay in the cache.
 constexpr int strip_rows = 16;
-
-VipsBandFormat format_of(DType dtype) {
-    if (dtype == DType::u8) {
-        return VIPS_FORMAT_UCHAR;
-    }
-    return dtype == DType::u16 ? VIPS_FORMAT_USHORT : VIPS_FORMAT_FLOAT;
-}
 
 DType dtype_of_format(VipsBandFormat format) {
     if (format == VIPS_FORMAT_UCHAR) {
@@ -53,10 +47,17 @@ VImage borrow_memory(const ImageView& view) {
     return VImage::new_from_memory(const_cast<void*>(view.data),
                                    view.width * view.height * pixel_bytes,
                                    static_cast<int>(view.width), static_cast<int>(view.height),
-                                   view.channels, format_of(view.dtype));
+                                   view.channels, band_format(view.dtype));
 }
 
 }  // namespace
+
+VipsBandFormat band_format(DType dtype) {
+    if (dtype == DType::u8) {
+        return VIPS_FORMAT_UCHAR;
+    }
+    return dtype == DType::u16 ? VIPS_FORMAT_USHORT : VIPS_FORMAT_FLOAT;
+}
 
 Channels channels_of(const VImage& image) {
     return {image.bands(), image.has_alpha() ? Meaning::color_and_alpha : Meaning::color};
@@ -103,18 +104,10 @@ VImage with_depth(const VImage& image, VipsBandFormat format) {
                     channels_of(image));
 }
 
-bool profile_is_for(std::span<const std::byte> profile, std::string_view space) {
-    constexpr std::size_t space_offset = 16;
-    constexpr std::size_t least_bytes = 132;  // The header, and the number of tags.
-    if (profile.size() < least_bytes) {
-        return false;
-    }
-    std::size_t stated_size = 0;
-    for (const std::byte digit : profile.first(4)) {
-        stated_size = (stated_size << 8) | std::to_integer<std::size_t>(digit);
-    }
-    return stated_size <= profile.size() &&
-           std::ranges::equal(profile.subspan(space_offset, 4), std::as_bytes(std::span(space)));
+std::span<const std::byte> blob_of(const VImage& image, const char* name) {
+    std::size_t size = 0;
+    const void* const data = image.get_typeof(name) != 0 ? image.get_blob(name, &size) : nullptr;
+    return {static_cast<const std::byte*>(data), size};
 }
 
 VImage with_profile(const VImage& image, std::span<const std::byte> profile) {

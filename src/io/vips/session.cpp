@@ -1,5 +1,6 @@
-#include "io/vips_session.hpp"
+#include "io/vips/session.hpp"
 
+#include <dlfcn.h>
 #include <gmodule.h>
 
 #include <atomic>
@@ -12,8 +13,6 @@
 
 namespace windrow::detail {
 namespace {
-
-constexpr const char* home_variable = "VIPSHOME";
 
 thread_local std::vector<std::string>* kept_warnings = nullptr;
 std::atomic<int> keeping_threads = 0;
@@ -36,13 +35,14 @@ void on_warning(const char* domain, GLogLevelFlags level, const char* message, v
 }
 
 /// Returns whether libvips has `type` afterwards. It may be built in, or loaded already.
-bool open_module(const char* name, const char* type) {
+bool open_plugin(const char* name, const char* type) {
     if (g_type_from_name(type) == 0) {
-        const std::filesystem::path home = vips_guess_prefix("windrow", home_variable);
-        const std::filesystem::path module =
-            home / WINDROW_VIPS_LIBDIR /
+        Dl_info library{};
+        ::dladdr(reinterpret_cast<void*>(&vips_init), &library);
+        const std::filesystem::path plugin =
+            std::filesystem::path(library.dli_fname).parent_path() /
             concat("vips-modules-", vips_version(0), ".", vips_version(1)) / name;
-        g_module_open(module.c_str(), G_MODULE_BIND_LAZY);  // Never closed: it adds types.
+        g_module_open(plugin.c_str(), G_MODULE_BIND_LAZY);  // Never closed: it adds types.
     }
     return g_type_from_name(type) != 0;
 }
@@ -61,28 +61,18 @@ void start_vips() {
     }();
 }
 
-void start_vips_without_modules() {
-    const bool has_home = g_getenv(home_variable) != nullptr;
-    g_setenv(home_variable, "/dev/null", FALSE);
-    start_vips();
-    if (!has_home) {
-        g_unsetenv(home_variable);
-        vips_guess_prefix("windrow", home_variable);  // Sets it to the real one.
-    }
-}
-
-bool load_module(VipsModule module) {
-    switch (module) {
-        case VipsModule::magick: {
-            static const bool loaded = open_module("vips-magick", "VipsForeignSaveMagick");
+bool load_plugin(VipsPlugin plugin) {
+    switch (plugin) {
+        case VipsPlugin::magick: {
+            static const bool loaded = open_plugin("vips-magick", "VipsForeignSaveMagick");
             return loaded;
         }
-        case VipsModule::heif: {
-            static const bool loaded = open_module("vips-heif", "VipsForeignLoadHeif");
+        case VipsPlugin::heif: {
+            static const bool loaded = open_plugin("vips-heif", "VipsForeignLoadHeif");
             return loaded;
         }
         default: {
-            static const bool loaded = open_module("vips-jxl", "VipsForeignLoadJxl");
+            static const bool loaded = open_plugin("vips-jxl", "VipsForeignLoadJxl");
             return loaded;
         }
     }

@@ -1,47 +1,32 @@
-#include "io/animated_png.hpp"
-
-#include <zlib.h>
+#include "io/vips/animated_png.hpp"
 
 #include <algorithm>
 
 #include "io/image_headers.hpp"
-#include "io/vips_images.hpp"
-#include "io/write_png.hpp"
+#include "io/png_chunks.hpp"
+#include "io/vips/images.hpp"
 
 namespace windrow::detail {
 namespace {
 
 using vips::VImage;
 
-constexpr std::string_view signature = "\x89PNG\r\n\x1a\n";
-
 struct Chunk {
     std::string_view type;
     std::string_view data;
 };
 
-std::string big_endian_bytes(std::uint64_t value, int count = 4) {
-    std::string bytes;
-    for (int i = count - 1; i >= 0; --i) {
-        bytes += static_cast<char>(value >> (8 * i));
-    }
-    return bytes;
-}
-
-std::uint32_t checksum(std::string_view bytes) {
-    return crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
-}
-
 std::string bytes_of(const Chunk& chunk) {
-    const std::string checked = std::string(chunk.type).append(chunk.data);
-    return big_endian_bytes(chunk.data.size()) + checked + big_endian_bytes(checksum(checked));
+    std::string bytes;
+    append_chunk(bytes, chunk.type, chunk.data);
+    return bytes;
 }
 
 /// Those before IEND.
 std::vector<Chunk> chunks_of(std::string_view png) {
     constexpr std::size_t overhead = 12;
     std::vector<Chunk> chunks;
-    for (png.remove_prefix(signature.size());;) {
+    for (png.remove_prefix(png_signature.size());;) {
         const std::size_t length = big_endian(png, 0, 4);
         if (png.size() < length + overhead) {
             throw vips::VError("the file is cut short");
@@ -50,7 +35,8 @@ std::vector<Chunk> chunks_of(std::string_view png) {
         if (checked == "IEND") {
             return chunks;
         }
-        if (checksum(checked) != big_endian(png, length + 8, 4)) {
+        if (chunk_checksum(checked.substr(0, 4), checked.substr(4)) !=
+            big_endian(png, length + 8, 4)) {
             throw vips::VError("a chunk fails its checksum");
         }
         chunks.push_back({checked.substr(0, 4), checked.substr(4)});
@@ -113,7 +99,7 @@ StoredAnimation parse_animation(std::string_view png) {
 Image decode_frame(const Device& cpu, const StoredAnimation& stored, const StoredFrame& frame) {
     const std::string header = big_endian_bytes(frame.width()) + big_endian_bytes(frame.height()) +
                                std::string(stored.header.substr(8));
-    const std::string png = std::string(signature) + bytes_of({"IHDR", header}) +
+    const std::string png = std::string(png_signature) + bytes_of({"IHDR", header}) +
                             stored.colour_chunks + frame.pixel_chunks + bytes_of({"IEND", ""});
     const VImage samples =
         VImage::pngload_source(vips::VSource::new_from_memory(png.data(), png.size()),
@@ -125,10 +111,6 @@ Image decode_frame(const Device& cpu, const StoredAnimation& stored, const Store
 }
 
 }  // namespace
-
-std::int64_t count_png_frames(const InputFile& file) {
-    return std::max(1U, big_endian(png_chunk(file, "acTL", 4), 0, 4));
-}
 
 Animation read_animated_png(const Device& cpu, const InputFile& file) {
     const std::string png = file.read(0, file.size());
@@ -164,41 +146,6 @@ Animation read_animated_png(const Device& cpu, const InputFile& file) {
         }
     }
     return animation;
-}
-
-void write_animated_png(const VImage& frames, const Animation& timing, Resolution resolution,
-                        PendingFile& file) {
-    const auto count = static_cast<int>(timing.frames.size());
-    const int height = frames.height() / count;
-    std::uint32_t sequence = 0;
-    file.write(signature);
-    for (int i = 0; i < count; ++i) {
-        std::string png;
-        write_png(frames.crop(0, i * height, frames.width(), height), resolution,
-                  [&png](std::string_view bytes) { png += bytes; });
-        const std::vector<Chunk> chunks = chunks_of(png);
-        const auto pixels = std::ranges::find(chunks, "IDAT", &Chunk::type);
-        if (i == 0) {
-            std::for_each(chunks.begin(), pixels,
-                          [&file](const Chunk& chunk) { file.write(bytes_of(chunk)); });
-            file.write(
-                bytes_of({"acTL", big_endian_bytes(count) + big_endian_bytes(timing.plays)}));
-        }
-        // A time is a fraction of 16-bit numbers.
-        const int unit = timing.milliseconds[i] > UINT16_MAX ? 1000 : 1;
-        const std::string control =
-            big_endian_bytes(sequence++) + big_endian_bytes(frames.width()) +
-            big_endian_bytes(height) + big_endian_bytes(0, 8) +
-            big_endian_bytes(timing.milliseconds[i] / unit, 2) + big_endian_bytes(1000 / unit, 2) +
-            big_endian_bytes(0, 2);  // It replaces the whole picture.
-        file.write(bytes_of({"fcTL", control}));
-        for (const Chunk& chunk : std::span(pixels, chunks.end())) {
-            file.write(i == 0
-                           ? bytes_of(chunk)
-                           : bytes_of({"fdAT", big_endian_bytes(sequence++).append(chunk.data)}));
-        }
-    }
-    file.write(bytes_of({"IEND", ""}));
 }
 
 }  // namespace windrow::detail

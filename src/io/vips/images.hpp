@@ -2,12 +2,13 @@
 
 #include <cstddef>
 #include <span>
-#include <string_view>
 #include <vips/vips8>
 #include <windrow/image.hpp>
 
 // Between Windrow's images and libvips', and the conversions that reading and writing share.
 namespace windrow::detail {
+
+VipsBandFormat band_format(DType dtype);
 
 /// By the image's label. Inks count as colours.
 Channels channels_of(const vips::VImage& image);
@@ -24,16 +25,14 @@ enum class RowOrder { sequential, any };
 /// Computes `source`, whose samples are u8, u16 or f32, into a new image on a CPU device.
 Image materialise(const Device& cpu, const vips::VImage& source, RowOrder order);
 
-/// Filters overshoot by rounding. Within half an 8-bit level, clipping loses nothing.
-inline constexpr float float_slack = 0.002F;
-
 /// The value of white: 255, 65,535 or 1.
 double white_of(const vips::VImage& image);
 /// `image` with another sample type, white staying white.
 vips::VImage with_depth(const vips::VImage& image, VipsBandFormat format);
 
-/// Whether an ICC profile is whole, and for the colour space "RGB ", "GRAY" or "CMYK".
-bool profile_is_for(std::span<const std::byte> profile, std::string_view space);
+/// Empty if it has none.
+std::span<const std::byte> blob_of(const vips::VImage& image, const char* name);
+
 vips::VImage with_profile(const vips::VImage& image, std::span<const std::byte> profile);
 /// Many profiles stand for sRGB, to within one 8-bit level.
 bool is_srgb(std::span<const std::byte> profile);

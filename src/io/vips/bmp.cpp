@@ -1,4 +1,4 @@
-#include "io/bmp.hpp"
+#include "io/vips/bmp.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -8,8 +8,8 @@
 #include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
 #include "io/image_headers.hpp"
-#include "io/vips_images.hpp"
-#include "io/vips_session.hpp"
+#include "io/vips/images.hpp"
+#include "io/vips/session.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -139,7 +139,7 @@ VImage open_bmp(const InputFile& file, std::int64_t max_pixels) {
     if (header.compression != plain && file.size() < header.data_offset + header.data_bytes) {
         file.fail(ErrorCode::io, "damaged BMP: the file is cut short");
     }
-    if (!load_module(VipsModule::magick)) {
+    if (!load_plugin(VipsPlugin::magick)) {
         file.fail(ErrorCode::unsupported, "BMP needs the ImageMagick module of libvips");
     }
     return VImage::magickload_source(vips::VSource::new_from_descriptor(file.descriptor()),
