@@ -52,7 +52,8 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
-  - gtest=1.18
+  # GDAL needs minizip, whose package installs GoogleTest 1.16 over any other version.
+  - gtest=1.16
   - vulkan-headers=1.3
   - benchmark=1.9
   - clang-tools=22.1
