@@ -27,8 +27,11 @@ struct HostAllocation : Allocation {
     explicit HostAllocation(std::int64_t bytes)
         : alignment(static_cast<std::align_val_t>(
               bytes >= 2 * huge_page_bytes ? huge_page_bytes : allocation_padding)) {
-        host = static_cast<std::byte*>(
-            ::operator new(bytes + allocation_padding, alignment, std::nothrow));
+        // Where size_t has 32 bits, a larger request would wrap around to a small one.
+        if (bytes <= std::numeric_limits<std::ptrdiff_t>::max() - allocation_padding) {
+            host = static_cast<std::byte*>(
+                ::operator new(bytes + allocation_padding, alignment, std::nothrow));
+        }
         if (host == nullptr) {
             fail(ErrorCode::out_of_memory, "the CPU is out of memory: ", bytes, " bytes refused");
         }

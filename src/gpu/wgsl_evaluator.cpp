@@ -342,7 +342,7 @@ private:
     }
 
     static SharedType scalar(Token name) {
-        const auto* const found = std::ranges::find(scalar_names, name, &ScalarName::name);
+        const auto found = std::ranges::find(scalar_names, name, &ScalarName::name);
         if (found == scalar_names.end()) {
             return nullptr;
         }

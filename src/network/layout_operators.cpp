@@ -136,7 +136,7 @@ View slice(Call& call) {
     const Integers ends = call.integers("ends", 2);
     Integers axes = call.axes(view.rank(), 3);
     Integers steps = call.integers("steps", 4);
-    axes = axes.empty() ? counting(std::min(std::ssize(starts), view.rank())) : axes;
+    axes = axes.empty() ? counting(std::min<std::int64_t>(std::ssize(starts), view.rank())) : axes;
     steps = steps.empty() ? Integers(axes.size(), 1) : steps;
     expect(
         starts.size() == axes.size() && ends.size() == axes.size() && steps.size() == axes.size(),

@@ -32,9 +32,9 @@ public:
     Groups& put(int code, int value) { return put(code, std::to_string(value)); }
     Groups& put(int code, double value) {
         std::array<char, 64> digits{};
-        char* end =
-            std::to_chars(digits.begin(), digits.end(), value + 0.0, std::chars_format::fixed, 8)
-                .ptr;
+        char* end = std::to_chars(digits.data(), digits.data() + digits.size(), value + 0.0,
+                                  std::chars_format::fixed, 8)
+                        .ptr;
         while (end[-1] == '0' && end[-2] != '.') {
             --end;
         }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
+#include <sstream>
 
 #include "core/fail.hpp"
 
@@ -27,13 +27,17 @@ constexpr std::array<Unit, 6> units{{{"mm", 1},
                                      {"px", mm_per_plain_pixel}}};
 
 double parse_width(const std::string& text) {
+    // Emscripten's libc++ has no from_chars for doubles.
+    const std::size_t length = std::min(text.find_first_not_of("0123456789.eE+-"), text.size());
+    std::istringstream digits(text.substr(0, length));
+    digits.imbue(std::locale::classic());
     double number = 0;
-    const char* const end = text.data() + text.size();
-    std::string_view name(std::from_chars(text.data(), end, number).ptr, end);
+    const bool is_number = digits >> number && digits.eof();
+    std::string_view name = std::string_view(text).substr(length);
     name.remove_prefix(name.starts_with(' ') ? 1 : 0);
     const auto unit = std::ranges::find(units, name, &Unit::name);
     require(
-        unit != units.end() && number > 0 && std::isfinite(number),
+        is_number && unit != units.end() && number > 0,
         "trace: width must be a positive number with mm, cm, m, in, pt or px, as in 100mm, got '",
         text, "'");
     return number * unit->mm;
