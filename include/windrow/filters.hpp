@@ -47,7 +47,8 @@ struct GaussianOptions {
 
 /// The mean of the pixels within 4 sigma along each axis, weighted by exp(-d²/2σ²). Edges repeat.
 /// Alpha is smoothed too, and weighs the colours. Integers are within one level of that definition,
-/// and those of 32 bits give f32.
+/// or for 32 bits within 1e-5 of their range if that is more. For those it waits, to find the
+/// range.
 Image gaussian(const Image& image, const GaussianOptions& options = {});
 
 }  // namespace windrow

@@ -58,6 +58,6 @@ def gaussian(image: AnyImage, *, sigma: float = 1, device: Where = None) -> Any:
     """The Gaussian mean of the pixels within 4 sigma along each axis. Edges repeat.
 
     `sigma` is in pixels, or in the unit of a volume's spacing. Alpha weighs the colours. The result
-    has the image's type, except that bool and integers of 32 bits or more give float32.
+    has the image's type, except that bool gives float32.
     """
     return filtered(gaussian, locals(), averages=True)

@@ -1,12 +1,13 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <windrow/elementwise.hpp>
 #include <windrow/filters.hpp>
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "filters/separable.hpp"
+#include "primitives/band_ranges.hpp"
 
 namespace windrow {
 
@@ -42,22 +43,30 @@ Taps gaussian_taps(double sigma, Coding coding) {
     return taps;
 }
 
+KeySpan span_of(gpu::Recorder& recorder, const Raster& source) {
+    const std::vector<std::uint32_t> keys = band_keys(recorder, source).read<std::uint32_t>();
+    KeySpan span{.low = ~keys[0]};
+    for (std::size_t band = 0; band < keys.size() / 2; ++band) {
+        span.low = std::min(span.low, ~keys[2 * band]);
+        span.high = std::max(span.high, keys[(2 * band) + 1]);
+    }
+    return span;
+}
+
 }  // namespace
 
 Image gaussian(const Image& image, const GaussianOptions& options) {
     require(options.sigma >= 0, "gaussian: sigma must be at least 0, got ", options.sigma);
-    Raster source = any_raster_of(image);
-    const bool is_wide = size_of(source.dtype) == 4;
-    if (is_wide && source.dtype != DType::f32) {
-        source.dtype = DType::f32;
-        source.samples = cast(source.samples, DType::f32);
+    const Raster& source = any_raster_of(image);
+    gpu::Recorder recorder(source.device(), "gaussian");
+    CodedRaster coded{source, source.dtype == DType::f32 ? Coding::real : Coding::fixed};
+    if (coded.coding == Coding::fixed && size_of(source.dtype) == 4) {
+        coded.span = span_of(recorder, source);
     }
-    const CodedRaster coded{source, is_wide ? Coding::real : Coding::fixed};
     AxisTaps taps;
     for (int axis = 3 - source.extent.axes; axis < 3; ++axis) {
         taps[axis] = gaussian_taps(options.sigma / source.spacing[axis], coded.coding);
     }
-    gpu::Recorder recorder(source.device(), "gaussian");
     return image_of(source.device().is_gpu() ? separable_gpu(recorder, coded, taps)
                                              : separable_cpu(coded, taps));
 }

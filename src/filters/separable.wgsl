@@ -15,7 +15,10 @@ struct SeparableParams {
 @group(0) @binding(0) var<uniform> params: SeparableParams;
 @group(0) @binding(1) var<storage, read> source: array<u32>;
 @group(0) @binding(2) var<storage, read_write> result: array<u32>;
-#if !KEYS
+#if KEYS
+// For each stretch, the greatest in the whole stretches that all its windows hold.
+@group(0) @binding(3) var<storage, read> cores: array<u32>;
+#else
 @group(0) @binding(3) var<storage, read> weights: array<u32>;
 #endif
 
@@ -29,22 +32,25 @@ struct Stretch {
     count: u32,  // 0 for a thread that has none.
 }
 
-fn stretch_of(thread: u32, size: u32) -> Stretch {
-    let stretches = (params.length + size - 1u) / size;
+fn stretch_of(thread: u32) -> Stretch {
+    let stretches = (params.length + RUN - 1u) / RUN;
     let rest = thread / params.inner;
     let line = rest / stretches;
-    let start = (rest % stretches) * size;
+    let start = (rest % stretches) * RUN;
     let base = min(line, params.lines - 1u) * params.length * params.inner + thread % params.inner;
-    return Stretch(base, start, select(0u, min(size, params.length - start), line < params.lines));
+    return Stretch(base, start, select(0u, min(RUN, params.length - start), line < params.lines));
+}
+
+fn from_store(stored: u32) -> u32 {
+#if KEYS && ON_SAMPLES
+    return word_of_sample(stored);
+#else
+    return stored;
+#endif
 }
 
 fn load(base: u32, position: i32) -> u32 {
-    let word = source[base + u32(clamp(position, 0, i32(params.length) - 1)) * params.inner];
-#if KEYS && ON_SAMPLES
-    return word_of_sample(word);
-#else
-    return word;
-#endif
+    return from_store(source[base + u32(clamp(position, 0, i32(params.length) - 1)) * params.inner]);
 }
 
 fn to_store(word: u32) -> u32 {
@@ -83,11 +89,37 @@ var<workgroup> staged: array<u32, ${THREADS * (RUN + 1)}>;
 var<workgroup> stretches: array<vec2u, THREADS>;
 #endif
 
+fn store(own: Stretch, thread: u32, totals: array<u32, RUN>) {
+    let target_word = own.base + own.start * params.inner;
+#if ALONG_ROWS
+    stretches[thread] = vec2u(target_word, own.count);
+#for k in 0..RUN
+    staged[thread * (RUN + 1u) + ${k}u] = to_store(totals[${k}]);
+#endfor
+    workgroupBarrier();
+#for turn in 0..RUN
+    {
+        let owner = ${turn * THREADS / RUN}u + thread / RUN;
+        let k = thread % RUN;
+        if k < stretches[owner].y {
+            result[stretches[owner].x + k * params.inner] = staged[owner * (RUN + 1u) + k];
+        }
+    }
+#endfor
+#else
+#for k in 0..RUN
+    if ${k}u < own.count {
+        result[target_word + ${k}u * params.inner] = to_store(totals[${k}]);
+    }
+#endfor
+#endif
+}
+
 // A thread makes RUN results from one sliding set of words, and so loads each word once.
 @compute @workgroup_size(THREADS)
 fn slide(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
          @builtin(local_invocation_index) thread: u32) {
-    let own = stretch_of(flat_workgroup(id, groups) * THREADS + thread, RUN);
+    let own = stretch_of(flat_workgroup(id, groups) * THREADS + thread);
     let first = i32(own.start) - i32(params.reach);
     let last_tap = 2u * params.reach;
 #for k in 0..RUN
@@ -111,72 +143,55 @@ fn slide(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3
 #endfor
     }
 
-    let target_word = own.base + own.start * params.inner;
-#if ALONG_ROWS
-    stretches[thread] = vec2u(target_word, own.count);
+    store(own, thread, array(
 #for k in 0..RUN
-    staged[thread * (RUN + 1u) + ${k}u] = to_store(total${k});
+        total${k},
 #endfor
-    workgroupBarrier();
-#for turn in 0..RUN
-    {
-        let owner = ${turn * THREADS / RUN}u + thread / RUN;
-        let k = thread % RUN;
-        if k < stretches[owner].y {
-            result[stretches[owner].x + k * params.inner] = staged[owner * (RUN + 1u) + k];
-        }
-    }
-#endfor
-#else
-#for k in 0..RUN
-    if ${k}u < own.count {
-        result[target_word + ${k}u * params.inner] = to_store(total${k});
-    }
-#endfor
-#endif
+    ));
 }
 
 #if KEYS
-// The greatest in windows of any size, in three steps a word (van Herk, 1992; Gil and Werman,
-// 1993). The windows of a stretch as long as one of them all hold one word, and the greatest grows
-// outwards from there.
+// The greatest in windows of any size, in the same few steps a word. All windows of a stretch hold
+// some whole stretches, and the greatest grows outwards from those, as in van Herk (1992) and Gil
+// and Werman (1993). Here the stretches stay short, so that a wide window has as many threads.
+
 @compute @workgroup_size(THREADS)
-fn van_herk(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+fn condense(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
             @builtin(local_invocation_index) thread: u32) {
-    let size = 2u * params.reach + 1u;
-    let own = stretch_of(flat_workgroup(id, groups) * THREADS + thread, size);
-    if own.count == 0u {
-        return;
-    }
-    // Long stretches make few threads, so each keeps several loads in flight.
-    let reach = i32(params.reach);
-    let start = i32(own.start);
-    let end = start + i32(own.count);
+    let number = flat_workgroup(id, groups) * THREADS + thread;
+    let own = stretch_of(number);
     var greatest = 0u;
-    for (var last = start + 2 * reach; last >= start; last -= ${AHEAD}) {
-#for k in 0..AHEAD
-        let word${k} = load(own.base, max(last - ${k}, start) - reach);
+#for k in 0..RUN
+    greatest = max(greatest, load(own.base, i32(own.start) + ${k}));
 #endfor
-#for k in 0..AHEAD
-        greatest = max(greatest, word${k});
-        if last - ${k} >= start && last - ${k} < end {
-            result[own.base + u32(last - ${k}) * params.inner] = greatest;
-        }
-#endfor
+    if own.count != 0u {
+        result[number] = to_store(greatest);
     }
-    greatest = 0u;
-    for (var first = start; first < end; first += ${AHEAD}) {
-#for k in 0..AHEAD
-        let at${k} = own.base + u32(min(first + ${k}, end - 1)) * params.inner;
-        let word${k} = load(own.base, first + ${k} + reach);
-        let earlier${k} = result[at${k}];
+}
+
+@compute @workgroup_size(THREADS)
+fn add_fringes(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
+               @builtin(local_invocation_index) thread: u32) {
+    let number = flat_workgroup(id, groups) * THREADS + thread;
+    let own = stretch_of(number);
+    // Every window holds the words from `first` to `last`, of which fewer than RUN at each end lie
+    // outside the whole stretches.
+    let first = i32(own.start + RUN - 1u) - i32(params.reach);
+    let last = i32(own.start + params.reach);
+    var common_part = from_store(cores[select(0u, number, own.count != 0u)]);
+#for k in 0..RUN - 1
+    common_part = max(common_part, max(load(own.base, first + ${k}), load(own.base, last - ${k})));
 #endfor
-#for k in 0..AHEAD
-        greatest = max(greatest, word${k});
-        if first + ${k} < end {
-            result[at${k}] = to_store(max(earlier${k}, greatest));
-        }
+    let before0 = common_part;
+    let after0 = 0u;
+#for k in 1..RUN
+    let before${k} = max(before${k - 1}, load(own.base, first - ${k}));
+    let after${k} = max(after${k - 1}, load(own.base, last + ${k}));
 #endfor
-    }
+    store(own, thread, array(
+#for k in 0..RUN
+        max(before${RUN - 1 - k}, after${k}),
+#endfor
+    ));
 }
 #endif

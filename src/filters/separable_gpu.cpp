@@ -8,10 +8,8 @@ namespace windrow::detail {
 namespace {
 
 constexpr std::int64_t results_per_thread = 8;
-// Past this, van Herk's method is faster than looking at each word of a window.
-constexpr std::int64_t most_sliding_reach = 16;
-constexpr std::int64_t loads_in_flight = 8;
-constexpr std::int64_t transposed_side = 32;
+// Past this, the greatest of a window is found from those of whole stretches.
+constexpr std::int64_t most_sliding_reach = results_per_thread;
 // For each word on an H100.
 constexpr double tap_seconds = 1e-12;
 
@@ -22,62 +20,50 @@ struct SeparableParams {
     std::uint32_t reach;
 };
 
-struct TransposeParams {
-    std::uint32_t rows;
-    std::uint32_t columns;
-    std::uint32_t inner;
-    std::uint32_t padding;
-};
-
 bool slides(const Taps& taps) { return !taps.weights.empty() || taps.reach <= most_sliding_reach; }
 
 double word_seconds(const Taps& taps) {
     return tap_seconds * static_cast<double>(2 * (slides(taps) ? taps.reach : most_sliding_reach));
 }
 
-Array transposed(gpu::Recorder& recorder, const Array& words, const TransposeParams& params) {
-    Array result = Array::empty(recorder.device(), DType::u32, {words.size()});
-    recorder.dispatch(gpu::builtin(recorder.device(), "filters/transpose.wgsl", "transpose_tiles",
-                                   {{"SIDE", transposed_side}, {"THREADS", word_threads}}),
-                      {words, result},
-                      ceil_div(params.rows, transposed_side) *
-                          ceil_div(params.columns, transposed_side) * params.inner,
-                      params);
-    return result;
-}
-
 bool works_on_samples(const CodedRaster& source) {
-    return size_of(source.raster.dtype) == 4 && !source.has_gaps();
+    return size_of(source.raster.dtype) == 4 && !source.has_gaps() &&
+           source.coding != Coding::fixed;
 }
 
 Array filter_lines(gpu::Recorder& recorder, const CodedRaster& source, const Array& words,
                    const Taps& taps, const SeparableParams& params, bool along_rows) {
     const Device& device = recorder.device();
-    if (along_rows && !slides(taps)) {
-        // Threads that each walk far along a row would read and write far from each other.
-        const auto [lines, length, inner, reach] = params;
-        const Array columns = transposed(recorder, words, {lines, length, inner});
-        return transposed(
-            recorder,
-            filter_lines(recorder, source, columns, taps, {1, length, lines * inner, reach}, false),
-            {length, lines, inner});
+    const std::int64_t stretches = ceil_div(params.length, results_per_thread);
+    const std::int64_t threads = words.size() / params.length * stretches;
+    const auto run = [&](std::string_view entry_point, std::int64_t results, const Array& more) {
+        Array result = Array::empty(device, DType::u32, {results});
+        std::vector arrays{words, result};
+        if (more) {
+            arrays.push_back(more);
+        }
+        recorder.dispatch(
+            gpu::builtin(device, "filters/separable.wgsl", entry_point,
+                         coding_defines(source, {{"RUN", results_per_thread},
+                                                 {"ON_SAMPLES", works_on_samples(source)},
+                                                 {"ALONG_ROWS", along_rows}})),
+            std::move(arrays), ceil_div(threads, word_threads), params,
+            word_seconds(taps) * static_cast<double>(words.size()));
+        return result;
+    };
+    if (slides(taps)) {
+        return run("slide", words.size(),
+                   taps.weights.empty() ? Array() : upload(device, taps.weights));
     }
-    const Kernel kernel =
-        gpu::builtin(device, "filters/separable.wgsl", slides(taps) ? "slide" : "van_herk",
-                     coding_defines(source, {{"RUN", results_per_thread},
-                                             {"AHEAD", loads_in_flight},
-                                             {"ON_SAMPLES", works_on_samples(source)},
-                                             {"ALONG_ROWS", along_rows}}));
-    Array result = Array::empty(device, DType::u32, {words.size()});
-    std::vector arrays{words, result};
-    if (!taps.weights.empty()) {
-        arrays.push_back(upload(device, taps.weights));
+    // This is the same problem on an eighth of the words, so all levels together cost a seventh.
+    Array cores = run("condense", threads, {});
+    const Taps coarse{.reach = (taps.reach - (results_per_thread - 1)) / results_per_thread};
+    if (coarse.reach > 0) {
+        cores = filter_lines(recorder, source, cores, coarse,
+                             {params.lines, as_u32(stretches), params.inner, as_u32(coarse.reach)},
+                             along_rows);
     }
-    const std::int64_t stretch = slides(taps) ? results_per_thread : (2 * taps.reach) + 1;
-    const std::int64_t threads = words.size() / params.length * ceil_div(params.length, stretch);
-    recorder.dispatch(kernel, std::move(arrays), ceil_div(threads, word_threads), params,
-                      word_seconds(taps) * static_cast<double>(words.size()));
-    return result;
+    return run("add_fringes", words.size(), cores);
 }
 
 }  // namespace

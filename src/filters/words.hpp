@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <functional>
 
 #include "core/blocks.hpp"
@@ -11,15 +12,25 @@
 namespace windrow::detail {
 
 enum class Coding {
-    fixed,         ///< For sums of 8- or 16-bit integers: 16 bits, and 16 of fraction.
+    fixed,         ///< For sums of integers: 16 bits and 16 of fraction, or as KeySpan says.
     real,          ///< For sums of f32.
     rising_keys,   ///< For the greatest sample: its word is the greatest. 0 is left out.
     falling_keys,  ///< For the least sample: its word is the greatest. 0 is left out.
 };
 
+/// The ordered_key() of the least and greatest 32-bit integer. Their sums are of the differences
+/// from the least, with as many bits of fraction as the word has left.
+struct KeySpan {
+    std::uint32_t low = 0;
+    std::uint32_t high = 0;
+
+    [[nodiscard]] int fraction_bits() const { return std::countl_zero((high - low) | 1); }
+};
+
 struct CodedRaster {
     Raster raster;  ///< A pixel that its mask leaves out also stays as it is.
     Coding coding = Coding::real;
+    KeySpan span{};
 
     [[nodiscard]] bool has_keys() const {
         return coding == Coding::rising_keys || coding == Coding::falling_keys;

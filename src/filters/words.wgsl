@@ -10,8 +10,9 @@
 struct WordsParams {
     pixels: u32,
     first_pixel: u32,
-    padding0: u32,
-    padding1: u32,
+    low_key: u32,
+    high_key: u32,
+    fraction_bits: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: WordsParams;
@@ -76,6 +77,44 @@ fn narrowed(pixel: u32, channel: u32) -> u32 {
 
 #else
 
+// sum * 2^bits / weight, rounded down, by long division. `sum` is less than `weight`.
+fn quotient_of(sum: u32, weight: u32, bits: u32) -> u32 {
+    var rest = sum;
+    var quotient = 0u;
+    for (var bit = 0u; bit < bits; bit++) {
+        let fits = rest >= weight - rest;
+        rest = rest * 2u - select(0u, weight, fits);
+        quotient = quotient * 2u + u32(fits);
+    }
+    return quotient;
+}
+
+#if SAMPLE_BYTES == 4
+
+fn widened(pixel: u32, channel: u32) -> u32 {
+    if channel == CHANNELS {
+        return 0xffffffffu;
+    }
+    return (ordered_key(sample_at(pixel, channel)) - params.low_key) << params.fraction_bits;
+}
+
+fn narrowed(pixel: u32, channel: u32) -> u32 {
+    var mean = words[pixel * WORDS + channel];
+#if MASKED
+    let weight = words[pixel * WORDS + CHANNELS];
+    if weight == 0u {
+        return sample_at(pixel, channel);
+    }
+    mean = select(quotient_of(mean, weight, 32u), 0xffffffffu, mean >= weight);
+#endif
+    let bits = params.fraction_bits;
+    let half = (1u << bits) >> 1u;
+    let whole = (min(mean, (params.high_key - params.low_key) << bits) + half) >> bits;
+    return bits_of_key(params.low_key + whole);
+}
+
+#else
+
 const TO_16_BITS = ${SAMPLE_BYTES == 1}u * 256u + 1u;
 
 fn widened(pixel: u32, channel: u32) -> u32 {
@@ -89,19 +128,9 @@ fn widened(pixel: u32, channel: u32) -> u32 {
     return ordered_key(sample_at(pixel, channel)) * TO_16_BITS * weight;
 }
 
-// sum * 2^16 / weight, rounded, by long division.
+// sum * 2^16 / weight, rounded.
 fn mean_of(sum: u32, weight: u32) -> u32 {
-    if sum >= weight {
-        return 0xffffu;
-    }
-    var rest = sum;
-    var quotient = 0u;
-    for (var bit = 0u; bit < 17u; bit++) {
-        let fits = rest >= weight - rest;
-        rest = rest * 2u - select(0u, weight, fits);
-        quotient = quotient * 2u + u32(fits);
-    }
-    return min((quotient + 1u) / 2u, 0xffffu);
+    return select(min((quotient_of(sum, weight, 17u) + 1u) / 2u, 0xffffu), 0xffffu, sum >= weight);
 }
 
 fn narrowed(pixel: u32, channel: u32) -> u32 {
@@ -118,6 +147,7 @@ fn narrowed(pixel: u32, channel: u32) -> u32 {
     return bits_of_key((mean + TO_16_BITS / 2u) / TO_16_BITS);
 }
 
+#endif
 #endif
 
 @compute @workgroup_size(${THREADS})

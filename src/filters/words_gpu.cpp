@@ -9,8 +9,9 @@ namespace {
 struct WordsParams {
     std::uint32_t pixels;
     std::uint32_t first_pixel;
-    std::uint32_t padding0;
-    std::uint32_t padding1;
+    std::uint32_t low_key;
+    std::uint32_t high_key;
+    std::uint32_t fraction_bits;
 };
 
 std::string_view name_of(Coding coding) {
@@ -48,6 +49,9 @@ Raster filter_words_gpu(gpu::Recorder& recorder, const CodedRaster& source,
 
     const auto run = [&](std::string_view entry_point, const Block& block,
                          std::vector<Array> arrays, std::int64_t words, WordsParams params) {
+        params.low_key = source.span.low;
+        params.high_key = source.span.high;
+        params.fraction_bits = source.span.fraction_bits();
         if (raster.mask) {
             arrays.push_back(block.with_halo(raster.mask));
         }

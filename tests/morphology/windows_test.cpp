@@ -103,9 +103,11 @@ TEST(Gaussian, IsWithinALevelOfItsDefinitionAndTheSameBytesEverywhere) {
                            {DType::i16, -32768, 32767, {9, 11, 13}, 2, false, {3, 1, 0.7}},
                            {DType::f32, -900, 900, {1, 140, 75}, 2},
                            {DType::f32, -900, 900, {7, 9, 21}, 1.1, true, {1, 20, 1}},
-                           {DType::i32, -900000, 900000, {8, 5, 9}, 1}}) {
+                           {DType::i32, -900000, 900000, {8, 5, 9}, 1},
+                           {DType::i32, -2147483648, -2147483600, {1, 12, 19}, 2},
+                           {DType::u32, 4294960000, 4294967295, {1, 12, 19}, 1.5, true}}) {
         SCOPED_TRACE(testing::Message() << name_of(given.dtype) << ", sigma " << given.size);
-        const bool is_real = size_of(given.dtype) == 4;
+        const bool is_real = given.dtype == DType::f32;
         const double bound = is_real ? 2e-6 * static_cast<double>(given.high) : 0.53;
         const std::vector<double> expected = plain_gaussian(given);
         const auto on_gpu = numbers_of(gaussian(given.on(gpu()), {given.size}));
@@ -134,6 +136,29 @@ TEST(Dilate, AndErodeEqualTheirDefinition) {
             for (const Device& device : twins()) {
                 EXPECT_EQ(numbers_of(dilate(given.on(device), {given.size, footprint})), greatest);
                 EXPECT_EQ(numbers_of(erode(given.on(device), {given.size, footprint})), least);
+            }
+        }
+    }
+}
+
+// Among few bright pixels, a window that is one too wide or too narrow shows.
+TEST(Dilate, ReachesExactlyAsFarAtEveryRadius) {
+    for (const int radius : {8, 9, 14, 15, 16, 22, 23, 78, 79, 100, 700}) {
+        for (const Place sides : {Place{1, 2, 2003}, Place{1, 2003, 2}}) {
+            Voxels points{sides};
+            for (const int first : {0, 1311, 4005}) {
+                points.values[first] = 1 + (first % 7);
+            }
+            std::vector<double> expected = points.values;
+            for (const int first : {0, 1311, 4005}) {
+                points.around(first, {0, radius, radius}, [&](int other, Place) {
+                    expected[other] = std::max(expected[other], points.values[first]);
+                });
+            }
+            for (const Device& device : twins()) {
+                const Image image = bands(points.on(device, DType::f32));
+                EXPECT_EQ(numbers_of(dilate(image, {static_cast<double>(radius)})), expected)
+                    << radius;
             }
         }
     }
