@@ -19,7 +19,7 @@ from windrow._host import HostArray
 from windrow._inputs import AnyImage, Heights, Mask, PixelLabels
 from windrow._regions import Labelling, _labels
 from windrow._superpixels import Components, _number
-from windrow._wrapped import joined, own_spacing, shape_of, split
+from windrow._wrapped import cleared, joined, own_spacing, shape_of, split
 
 
 class Footprint(Choice):
@@ -80,7 +80,13 @@ def fill_holes(flags: Mask, *, device: Where = None) -> Any:
 
     bool gives bool, and anything else uint8. Masked pixels count as clear.
     """
-    filled = call(fill_holes, locals())
+    values = dict(locals())
+    samples, form = split(flags)
+    if form and form.meaning == "volume" and shape_of(samples)[2:] in ((1,), (1, 1)):
+        # Bare flags of this shape would be an image's. One slice is all border, as these are.
+        bare = cleared("fill_holes", "flags", samples, form.pixel_mask(3))
+        values["flags"] = bare.reshape((1, *shape_of(samples)[:2]))
+    filled = call(fill_holes, values)
     if isinstance(filled, np.ndarray) and np.asarray(flags).dtype == bool:
         filled = filled.view(bool)
     return _in_form_of("fill_holes", flags, filled)

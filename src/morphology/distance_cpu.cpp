@@ -1,29 +1,40 @@
 // The twin of distance.wgsl. The outermost axis comes first here, in sweeps that the compiler
-// vectorises, so that the scalar work on runs reads neighbouring words.
+// vectorises. Along the others, a vector of pixels looks outwards until nothing nearer can come.
+// Where that would take long, the line goes to an envelope of parabolas.
 
-#include <algorithm>
-#include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 
-#include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/extents.hpp"
 #include "cpu/parallel.hpp"
-#include "morphology/distance.hpp"
+#include "morphology/envelope.hpp"
 
-namespace windrow::detail {
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "morphology/distance_cpu.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "cpu/partial-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace windrow::detail::HWY_NAMESPACE {
 namespace {
 
+using namespace partial;
+using namespace distance;
+
 constexpr std::int64_t columns_per_sweep = 512;
-constexpr std::int64_t columns_per_cache_line = 16;
 constexpr std::int64_t pixels_per_task = 1 << 15;
+/// Looking further than so many pixels for each lane of a vector is slower than an envelope.
+constexpr std::int64_t looks_per_lane = 8;
+constexpr std::int64_t looks_per_check = 4;
+/// Squares up to this are floats exactly, so their roots need no doubles.
+constexpr double exact_in_floats = 1 << 24;
 
-template <class Square>
-constexpr Square far = std::is_same_v<Square, float> ? real_far : whole_far;
-
-/// Words hold steps, then squares and last distances, so they are only ever cast.
-using Word = std::uint32_t;
+constexpr hn::ScalableTag<Word> words_tag;
+constexpr hn::ScalableTag<float> real;
 
 /// The squared distances along the outermost axis, for columns [begin, end) of `inner`.
 template <class Square>
@@ -51,110 +62,121 @@ void sweep(const std::uint8_t* flags, Word* words, std::int32_t length, std::int
     }
 }
 
-/// The lower envelope of parabolas, along one line.
+/// Lowers each square of a line to the least that any other offers.
 template <class Square>
-class Envelope {
+class LineSettler {
 public:
-    Envelope(std::int64_t length, double weight)
-        : length_(as_i32(length)), weight_(static_cast<Square>(weight)), stack_(length) {}
+    /// For one row at a time, or for as many columns as a vector has lanes.
+    LineSettler(std::int64_t length, double weight, bool columns)
+        : length_(length),
+          lanes_(static_cast<std::int64_t>(hn::Lanes(d))),
+          step_(columns ? lanes_ : 1),
+          envelope_(length, weight) {
+        const double reach = std::min(std::sqrt(exact_in_floats / weight) - 1,
+                                      static_cast<double>(looks_per_lane * lanes_));
+        reach_ = std::max<std::int64_t>(std::lround(std::floor(reach)), 0);
+        reach_ -= reach_ % looks_per_check;
+        for (std::int64_t steps = 0; steps <= reach_ + 1; ++steps) {
+            const auto square = static_cast<double>(steps * steps) * weight;
+            offsets_.push_back(static_cast<Square>(std::min(square, exact_in_floats)));
+        }
+        padded_.assign(((length + (2 * reach_)) * step_) + lanes_, far<Square>);
+    }
 
-    /// A clear pixel hides all that lies behind it, so runs of set ones are independent.
-    template <class ToStore>
-    void settle(Word* line, const ToStore& to_store) {
-        Word* const last = line + length_;
-        for (Word* end = line; end != last;) {
-            Word* const begin = std::find_if(end, last, [](Word word) { return word != 0; });
-            end = std::find(begin, last, 0);
-            settle_run(line, as_i32(begin - line), as_i32(end - line), to_store);
+    /// Leaves distances in the row.
+    void finish_row(Word* row, float unit) {
+        Square* const squares = padded_.data() + reach_;
+        std::memcpy(squares, row, length_ * sizeof(Word));
+        for (std::int64_t x = 0; x < length_; x += lanes_) {
+            hn::Vec<Tag> least = load_up_to(d, squares + x, length_ - x);
+            if (!look_around(squares + x, least)) {
+                std::memcpy(row, squares, length_ * sizeof(Word));
+                envelope_.settle(row, [unit](Square square) { return distance_of(square, unit); });
+                return;
+            }
+            hn::Vec<decltype(real)> square;
+            if constexpr (std::is_same_v<Square, float>) {
+                square = least;
+            } else {
+                square = hn::ConvertTo(real, least);
+            }
+            store_up_to(hn::BitCast(words_tag, hn::Mul(hn::Sqrt(square), hn::Set(real, unit))),
+                        words_tag, row + x, length_ - x);
+        }
+    }
+
+    void settle_columns(Word* slice, std::int64_t width) {
+        Square* const squares = padded_.data() + (reach_ * lanes_);
+        for (std::int64_t left = 0; left < width; left += lanes_) {
+            const std::int64_t count = std::min(lanes_, width - left);
+            Word* const top = slice + left;
+            for (std::int64_t y = 0; y < length_; ++y) {
+                hn::StoreU(hn::BitCast(d, load_up_to(words_tag, top + (y * width), count)), d,
+                           squares + (y * lanes_));
+            }
+            for (std::int64_t y = 0; y < length_; ++y) {
+                hn::Vec<Tag> least = hn::LoadU(d, squares + (y * lanes_));
+                if (!look_around(squares + (y * lanes_), least)) {
+                    envelop_columns(squares, count, top, width);
+                    break;
+                }
+                store_up_to(hn::BitCast(words_tag, least), words_tag, top + (y * width), count);
+            }
         }
     }
 
 private:
-    struct Parabola {
-        Square square;
-        std::int32_t site;
-        std::int32_t start;
-    };
+    using Tag = hn::ScalableTag<Square>;
+    static constexpr Tag d{};
 
-    [[nodiscard]] Square square_of(std::int32_t steps) const {
-        return weight_ * static_cast<Square>(steps) * static_cast<Square>(steps);
-    }
-    [[nodiscard]] Square seen_from(const Parabola& parabola, std::int32_t position) const {
-        return parabola.square + square_of(position - parabola.site);
+    static Word distance_of(Square square, float unit) {
+        const auto root = static_cast<float>(std::sqrt(static_cast<double>(square)));
+        return std::bit_cast<Word>(square < far<Square> ? root * unit
+                                                        : std::numeric_limits<float>::infinity());
     }
 
-    /// The first position at which `later` is nearer than `earlier`, or at most `end`.
-    [[nodiscard]] std::int32_t takeover(const Parabola& earlier, const Parabola& later,
-                                        std::int32_t end) const {
-        const Square rise = later.square - earlier.square;
-        const Square slope = weight_ * static_cast<Square>(later.site - earlier.site);
-        if constexpr (std::is_same_v<Square, float>) {
-            const double middle =
-                (rise / (2.0 * slope)) + (0.5 * earlier.site) + (0.5 * later.site);
-            return 1 + static_cast<std::int32_t>(std::clamp<double>(middle, 0, end));
-        } else {
-            return 1 + ((rise + (slope * (earlier.site + later.site))) / (2 * slope));
+    /// False if something nearer may lie beyond its reach.
+    HWY_INLINE bool look_around(const Square* own, hn::Vec<Tag>& least) const {
+        for (std::int64_t seen = 0;; seen += looks_per_check) {
+            if (hn::AllFalse(d, hn::Gt(least, hn::Set(d, offsets_[seen + 1])))) {
+                return true;
+            }
+            if (seen == reach_) {
+                return false;
+            }
+            for (std::int64_t steps = seen + 1; steps <= seen + looks_per_check; ++steps) {
+                const auto nearer = hn::Min(hn::LoadU(d, own - (steps * step_)),
+                                            hn::LoadU(d, own + (steps * step_)));
+                least = hn::Min(least, hn::Add(nearer, hn::Set(d, offsets_[steps])));
+            }
         }
     }
 
-    template <class ToStore>
-    void settle_run(Word* line, std::int32_t begin, std::int32_t end, const ToStore& to_store) {
-        std::int64_t top = -1;
-        for (std::int32_t site = begin; site < end; ++site) {
-            Parabola next{std::bit_cast<Square>(line[site]), site, begin};
-            if (next.square >= far<Square>) {
-                continue;
-            }
-            for (; top >= 0; --top) {
-                const Parabola& earlier = stack_[top];
-                if (seen_from(earlier, earlier.start) <= seen_from(next, earlier.start)) {
-                    next.start = std::max(takeover(earlier, next, end), earlier.start + 1);
-                    break;
-                }
-            }
-            if (next.start < end) {
-                stack_[++top] = next;
-            }
-        }
-        for (std::int32_t position = end - 1; position >= begin; --position) {
-            Square best = far<Square>;
-            if (top >= 0) {
-                best = std::min(best, seen_from(stack_[top], position));
-                top -= stack_[top].start == position ? 1 : 0;
-            }
-            best = begin > 0 ? std::min(best, square_of(position - begin + 1)) : best;
-            best = end < length_ ? std::min(best, square_of(end - position)) : best;
-            line[position] = to_store(best);
-        }
-    }
-
-    std::int32_t length_;
-    Square weight_;
-    std::vector<Parabola> stack_;
-};
-
-/// The columns of one slice, a cache line's worth at a time.
-template <class Square>
-void settle_columns(Word* slice, const Extent& extent, Envelope<Square>& envelope) {
-    const std::int64_t stride = extent.height + columns_per_cache_line;
-    std::vector<Word> lines(columns_per_cache_line * stride);
-    for (std::int64_t left = 0; left < extent.width; left += columns_per_cache_line) {
-        const std::int64_t count = std::min(columns_per_cache_line, extent.width - left);
-        const auto for_each_word = [&](const auto& action) {
-            for (std::int64_t y = 0; y < extent.height; ++y) {
-                for (std::int64_t i = 0; i < count; ++i) {
-                    action(slice[(y * extent.width) + left + i], lines[(i * stride) + y]);
-                }
-            }
-        };
-        for_each_word([](Word in_slice, Word& in_line) { in_line = in_slice; });
+    void envelop_columns(const Square* squares, std::int64_t count, Word* top, std::int64_t width) {
+        lines_.resize(lanes_ * length_);
         for (std::int64_t i = 0; i < count; ++i) {
-            envelope.settle(&lines[i * stride],
-                            [](Square square) { return std::bit_cast<Word>(square); });
+            Word* const line = &lines_[i * length_];
+            for (std::int64_t y = 0; y < length_; ++y) {
+                line[y] = std::bit_cast<Word>(squares[(y * lanes_) + i]);
+            }
+            envelope_.settle(line, [](Square square) { return std::bit_cast<Word>(square); });
         }
-        for_each_word([](Word& in_slice, Word in_line) { in_slice = in_line; });
+        for (std::int64_t y = 0; y < length_; ++y) {
+            for (std::int64_t i = 0; i < count; ++i) {
+                top[(y * width) + i] = lines_[(i * length_) + y];
+            }
+        }
     }
-}
+
+    std::int64_t length_;
+    std::int64_t lanes_;
+    std::int64_t step_;
+    std::int64_t reach_ = 0;
+    std::vector<Square> offsets_;  ///< The square of each number of steps.
+    std::vector<Square> padded_;
+    std::vector<Word> lines_;
+    Envelope<Square> envelope_;
+};
 
 template <class Square>
 void find_distances(const Array& flags, const Extent& extent, const Metric& metric, Word* words) {
@@ -170,34 +192,42 @@ void find_distances(const Array& flags, const Extent& extent, const Metric& metr
                                 begin, end, static_cast<Square>(metric.weights[outermost]));
                       });
     if (extent.axes == 3) {
-        cpu::parallel_for(device, extent.depth, 1, [&](std::int64_t begin, std::int64_t end) {
-            Envelope<Square> envelope(extent.height, metric.weights[1]);
-            for (std::int64_t z = begin; z < end; ++z) {
-                settle_columns(words + (z * inner), extent, envelope);
-            }
-        });
+        cpu::parallel_for(device, extent.depth, ceil_div(pixels_per_task, inner),
+                          [&](std::int64_t begin, std::int64_t end) {
+                              LineSettler<Square> settler(extent.height, metric.weights[1], true);
+                              for (std::int64_t z = begin; z < end; ++z) {
+                                  settler.settle_columns(words + (z * inner), extent.width);
+                              }
+                          });
     }
-    const auto to_distance = [&](Square square) {
-        const auto root = static_cast<float>(std::sqrt(static_cast<double>(square)));
-        return std::bit_cast<Word>(square < far<Square> ? root * metric.unit
-                                                        : std::numeric_limits<float>::infinity());
-    };
     cpu::parallel_for(device, extent.rows(), ceil_div(pixels_per_task, extent.width),
                       [&](std::int64_t begin, std::int64_t end) {
-                          Envelope<Square> envelope(extent.width, metric.weights[2]);
+                          LineSettler<Square> settler(extent.width, metric.weights[2], false);
                           for (std::int64_t y = begin; y < end; ++y) {
-                              envelope.settle(words + (y * extent.width), to_distance);
+                              settler.finish_row(words + (y * extent.width), metric.unit);
                           }
                       });
 }
 
+void fill_distances(const Array& flags, const Extent& extent, const Metric& metric, Word* words) {
+    (metric.is_whole ? find_distances<std::int32_t> : find_distances<float>)(flags, extent, metric,
+                                                                             words);
+}
+
 }  // namespace
+}  // namespace windrow::detail::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace windrow::detail {
+
+HWY_EXPORT(fill_distances);
 
 Array distances_cpu(const Array& flags, const Extent& extent, const Metric& metric) {
     Array result = Array::empty(flags.device(), DType::f32, pixel_shape(extent));
-    (metric.is_whole ? find_distances<std::int32_t>
-                     : find_distances<float>)(flags, extent, metric, host_data<Word>(result));
+    HWY_DYNAMIC_DISPATCH(fill_distances)(flags, extent, metric, host_data<std::uint32_t>(result));
     return result;
 }
 
 }  // namespace windrow::detail
+#endif

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <ranges>
 #include <span>
-#include <windrow/components.hpp>
 #include <windrow/elementwise.hpp>
 
 #include "core/arrays.hpp"
@@ -16,7 +15,7 @@
 #include "cpu/parallel.hpp"
 #include "morphology/watershed.hpp"
 #include "primitives/keys.hpp"
-#include "regions/labels.hpp"
+#include "segment/piece_runs.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -32,11 +31,7 @@ constexpr std::int64_t parts_per_task = 16;
 constexpr std::size_t pixels_between_polls = 1 << 20;
 constexpr std::size_t least_radix_sorted = 96;
 
-struct Run {
-    std::uint32_t part;
-    std::uint32_t begin;
-    std::uint32_t end;
-};
+using Run = segment::PieceRun;
 
 struct Ranked {
     std::uint32_t key;
@@ -49,26 +44,16 @@ struct Parts {
     std::vector<std::int64_t> starts;
 };
 
-Parts runs_by_part(const Components& parts, const Extent& extent) {
-    const std::int64_t count = parts.count.read<std::uint32_t>()[0];
-    const auto* const labels = host_data<const std::uint32_t>(parts.labels);
-    std::vector<Run> runs;
-    std::vector<std::int64_t> starts(count + 1);
-    std::vector<std::uint32_t> positions(extent.width + position_slack);
-    for (std::int64_t first = 0; first < extent.pixels(); first += extent.width) {
-        for_each_run(labels + first, extent.width, count, positions.data(),
-                     [&](std::uint32_t label, std::int64_t begin, std::int64_t end) {
-                         runs.push_back({label - 1, static_cast<std::uint32_t>(first + begin),
-                                         static_cast<std::uint32_t>(first + end)});
-                         ++starts[label - 1];
-                     });
+Parts runs_by_part(const segment::PieceRuns& pieces) {
+    Parts parts{std::vector<Run>(pieces.runs.size()), std::vector<std::int64_t>(pieces.count + 1)};
+    for (const Run& run : pieces.runs) {
+        ++parts.starts[run.piece];
     }
-    std::inclusive_scan(starts.begin(), starts.end(), starts.begin());
-    std::vector<Run> sorted(runs.size());
-    for (const Run& run : std::views::reverse(runs)) {
-        sorted[--starts[run.part]] = run;
+    std::inclusive_scan(parts.starts.begin(), parts.starts.end(), parts.starts.begin());
+    for (const Run& run : std::views::reverse(pieces.runs)) {
+        parts.runs[--parts.starts[run.piece]] = run;
     }
-    return {std::move(sorted), std::move(starts)};
+    return parts;
 }
 
 void sort_by_key(std::vector<Ranked>& pixels, std::vector<Ranked>& spare) {
@@ -97,6 +82,7 @@ void sort_by_key(std::vector<Ranked>& pixels, std::vector<Ranked>& spare) {
     }
 }
 
+template <int Axes>
 class Flood {
 public:
     Flood(const Raster& heights, const Array& seeds, const Array& ranks, const Array& labels)
@@ -173,7 +159,7 @@ private:
     bool reach(std::uint32_t pixel) {
         const Reached here{pixel, ranks_[pixel] & direction_bits};
         std::uint64_t best = ~std::uint64_t{0};
-        for (int direction = 0; direction < directions; ++direction) {
+        for (int direction = 3 - Axes; direction < 3 + Axes; ++direction) {
             const std::uint32_t other = beside(here, direction);
             best = std::min(best, (std::uint64_t{ranks_[other] - 1} << 32) | other);
         }
@@ -210,7 +196,7 @@ private:
             behind_.swap(front_);
             front_.clear();
             for (const Reached from : behind_) {
-                for (int direction = 0; direction < directions; ++direction) {
+                for (int direction = 3 - Axes; direction < 3 + Axes; ++direction) {
                     const std::uint32_t other = beside(from, direction);
                     if ((ranks_[other] & ~direction_bits) == submerged) {
                         reach(other);
@@ -239,17 +225,24 @@ private:
 Array watershed_cpu(const Raster& heights, const Array& seeds) {
     const Device device = heights.device();
     const Shape shape = pixel_shape(heights.extent);
-    const Components components =
-        connected_components(heights.mask ? not_equal(heights.mask, 0)
-                                          : equal(Array::zeros(device, DType::u8, shape), 0));
-    const Parts parts = runs_by_part(components, heights.extent);
+    const Array inside = heights.mask ? not_equal(heights.mask, 0)
+                                      : equal(Array::zeros(device, DType::u8, shape), 0);
+    const Parts parts =
+        runs_by_part(segment::find_piece_runs("watershed", inside, heights.extent, 1));
+    const Array ranks = Array::zeros(device, DType::u32, shape);
     Array labels = Array::zeros(device, DType::u32, shape);
+    const auto fill = [&](auto flood, std::int64_t begin, std::int64_t end) {
+        for (std::int64_t part = begin; part < end; ++part) {
+            flood.fill({parts.runs.begin() + parts.starts[part],
+                        parts.runs.begin() + parts.starts[part + 1]});
+        }
+    };
     cpu::parallel_for(device, std::ssize(parts.starts) - 1, parts_per_task,
                       [&](std::int64_t begin, std::int64_t end) {
-                          Flood flood(heights, seeds, components.labels, labels);
-                          for (std::int64_t part = begin; part < end; ++part) {
-                              flood.fill({parts.runs.begin() + parts.starts[part],
-                                          parts.runs.begin() + parts.starts[part + 1]});
+                          if (heights.extent.depth > 1) {
+                              fill(Flood<3>(heights, seeds, ranks, labels), begin, end);
+                          } else {
+                              fill(Flood<2>(heights, seeds, ranks, labels), begin, end);
                           }
                       });
     return labels;

@@ -46,11 +46,8 @@ Array touches_border(gpu::Recorder& recorder, const Array& labels, const Extent&
     auto* const flags = host_data<std::uint32_t>(touches);
     const auto* const pixels = host_data<const std::uint32_t>(labels);
     for (std::int64_t row = 0; row < extent.rows(); ++row) {
-        const std::int64_t y = row % extent.height;
-        const std::int64_t z = row / extent.height;
-        const bool is_border = y == 0 || y + 1 == extent.height ||
-                               (extent.axes == 3 && (z == 0 || z + 1 == extent.depth));
-        const std::int64_t step = is_border ? 1 : std::max<std::int64_t>(extent.width - 1, 1);
+        const std::int64_t step =
+            is_border_row(extent, row) ? 1 : std::max<std::int64_t>(extent.width - 1, 1);
         for (std::int64_t x = 0; x < extent.width; x += step) {
             const std::uint32_t region = pixels[(row * extent.width) + x] - 1;
             if (region < count) {

@@ -2,13 +2,17 @@
 #include <algorithm>
 #include <atomic>
 #include <bit>
+#include <numeric>
 #include <utility>
 #include <windrow/primitives.hpp>
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/extents.hpp"
+#include "core/fail.hpp"
 #include "cpu/parallel.hpp"
+#include "segment/piece_runs.hpp"
+#include "segment/pixel_map.hpp"
 #include "segment/volume_components.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -41,33 +45,48 @@ public:
           words_in_row_(ceil_div(extent.width, voxels_per_word)),
           values_(host_data<const T>(values)) {}
 
-    Components run() {
-        const std::int64_t words = extent_.rows() * words_in_row_;
-        const Array bits = Array::empty(device_, DType::u32, {words, 2});
-        const Array counts = Array::empty(device_, DType::u32, {words});
-        bits_ = host_data<Bits>(bits);
-        for_each_row([&](std::int64_t row) { mark_runs(row, host_data<std::uint32_t>(counts)); });
-        const Scan runs = scan(counts);
-        first_runs_ = host_data<const std::uint32_t>(runs.sums);
-
-        std::vector<std::uint32_t> parents(runs.total.read<std::uint32_t>()[0]);
-        parents_ = parents.data();
-        for (std::uint32_t run = 0; run < parents.size(); ++run) {
-            parents[run] = run;
-        }
-        for_each_row([&](std::int64_t row) { unite_runs(row); });
-        // A parent comes before its child, so one pass in order numbers them all.
-        std::uint32_t count = 0;
-        for (std::uint32_t run = 0; run < parents.size(); ++run) {
-            parents[run] = parents[run] == run ? ++count : parents[parents[run]];
-        }
+    Components labelled() {
+        const std::uint32_t count = number_runs();
         const Array labels = Array::empty(device_, DType::u32, pixel_shape(extent_));
         auto* const voxels = host_data<std::uint32_t>(labels);
         for_each_row([&](std::int64_t row) { paint(row, voxels + (row * extent_.width)); });
         return {labels, upload(device_, std::array{count})};
     }
 
+    PieceRuns listed() {
+        PieceRuns pieces{device_, extent_, number_runs()};
+        pieces.runs.resize(run_parents_.size());
+        pieces.first_runs.assign(extent_.rows() + 1, run_parents_.size());
+        for_each_row([&](std::int64_t row) {
+            pieces.first_runs[row] = first_runs_[row * words_in_row_];
+            list(row, pieces.runs.data());
+        });
+        return pieces;
+    }
+
 private:
+    /// Leaves each run's label in place of its parent, and returns how many labels there are.
+    std::uint32_t number_runs() {
+        const std::int64_t words = extent_.rows() * words_in_row_;
+        marks_ = Array::empty(device_, DType::u32, {words, 2});
+        const Array counts = Array::empty(device_, DType::u32, {words});
+        bits_ = host_data<Bits>(marks_);
+        for_each_row([&](std::int64_t row) { mark_runs(row, host_data<std::uint32_t>(counts)); });
+        runs_ = scan(counts);
+        first_runs_ = host_data<const std::uint32_t>(runs_.sums);
+
+        run_parents_.resize(runs_.total.read<std::uint32_t>()[0]);
+        parents_ = run_parents_.data();
+        std::iota(run_parents_.begin(), run_parents_.end(), 0U);
+        for_each_row([&](std::int64_t row) { unite_runs(row); });
+        // A parent comes before its child, so one pass in order numbers them all.
+        std::uint32_t count = 0;
+        for (std::uint32_t run = 0; run < run_parents_.size(); ++run) {
+            parents_[run] = parents_[run] == run ? ++count : parents_[parents_[run]];
+        }
+        return count;
+    }
+
     template <class Body>
     void for_each_row(const Body& body) const {
         cpu::parallel_for(device_, extent_.rows(), ceil_div(voxels_per_task, extent_.width),
@@ -213,11 +232,33 @@ private:
         }
     }
 
+    void list(std::int64_t row, PieceRun* runs) const {
+        std::uint32_t begun = first_runs_[row * words_in_row_];
+        std::uint32_t ended = begun;
+        std::uint32_t first = as_u32(row * extent_.width);
+        Bits before{};
+        for (std::int64_t column = 0; column < words_in_row_; ++column, first += voxels_per_word) {
+            const Bits own = bits_[(row * words_in_row_) + column];
+            for (std::uint32_t rest = own.starts; rest != 0; rest &= rest - 1, ++begun) {
+                runs[begun] = {parents_[begun] - 1, first + std::countr_zero(rest),
+                               as_u32((row + 1) * extent_.width)};
+            }
+            for (std::uint32_t rest = after_runs(before, own); rest != 0; rest &= rest - 1) {
+                runs[ended++].end = first + std::countr_zero(rest);
+            }
+            before = own;
+        }
+    }
+
     Device device_;
     Extent extent_;
     int most_steps_;
     std::int64_t words_in_row_;
     const T* values_;
+    Array marks_;
+    Scan runs_;
+    std::vector<std::uint32_t> run_parents_;
+    // Into those three.
     Bits* bits_ = nullptr;
     const std::uint32_t* first_runs_ = nullptr;
     std::uint32_t* parents_ = nullptr;
@@ -226,12 +267,16 @@ private:
 Components label_volume(const Array& values, const Extent& extent, int most_steps) {
     switch (size_of(values.dtype())) {
         case 1:
-            return VolumeLabeller<std::uint8_t>(values, extent, most_steps).run();
+            return VolumeLabeller<std::uint8_t>(values, extent, most_steps).labelled();
         case 2:
-            return VolumeLabeller<std::uint16_t>(values, extent, most_steps).run();
+            return VolumeLabeller<std::uint16_t>(values, extent, most_steps).labelled();
         default:
-            return VolumeLabeller<std::uint32_t>(values, extent, most_steps).run();
+            return VolumeLabeller<std::uint32_t>(values, extent, most_steps).labelled();
     }
+}
+
+PieceRuns list_pieces(const Array& flags, const Extent& extent, int most_steps) {
+    return VolumeLabeller<std::uint8_t>(flags, extent, most_steps).listed();
 }
 
 }  // namespace
@@ -242,6 +287,16 @@ HWY_AFTER_NAMESPACE();
 namespace windrow::detail::segment {
 
 HWY_EXPORT(label_volume);
+HWY_EXPORT(list_pieces);
+
+PieceRuns find_piece_runs(std::string_view operation, const Array& flags, const Extent& extent,
+                          int most_steps) {
+    if (extent.pixels() > max_pixels) {
+        fail(ErrorCode::limit_exceeded, operation, ": at most ", max_pixels, " pixels, got ",
+             extent.pixels());
+    }
+    return HWY_DYNAMIC_DISPATCH(list_pieces)(flags, extent, most_steps);
+}
 
 Components volume_components_cpu(const Array& values, const Extent& extent, int most_steps) {
     return HWY_DYNAMIC_DISPATCH(label_volume)(values, extent, most_steps);

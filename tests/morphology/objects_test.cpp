@@ -92,8 +92,9 @@ TEST(VolumeComponents, AreTheSameOnManyThreadsAndWorkgroups) {
 }
 
 TEST(FillHoles, SetsWhatHasNoPathToTheBorder) {
-    for (const Voxels& flags : {sprinkled({1, 40, 70}, 2, true), sprinkled({8, 9, 35}, 4, false),
-                                noise({1, 3, 3}, 1, 1), noise({1, 5, 1}, 0, 1)}) {
+    for (const Voxels& flags :
+         {sprinkled({1, 40, 70}, 2, true), sprinkled({8, 9, 35}, 4, false),
+          sprinkled({1, 20, 64}, 2, false), noise({1, 3, 3}, 1, 1), noise({1, 5, 1}, 0, 1)}) {
         std::vector<double> expected = renumbered(
             plateaus(flags), [&](int i) { return flags.values[i] == 0 && is_on_border(flags, i); });
         std::ranges::replace_if(expected, [](double label) { return label != 0; }, 1);
@@ -145,14 +146,16 @@ TEST(DistanceTransform, IsExact) {
             SCOPED_TRACE(testing::Message() << flags.size() << " pixels, spacing " << spacing[0]);
             const DistanceOptions options{{spacing.end() - flags.shape().size(), spacing.end()}};
             const std::vector<double> expected = plain_distances(flags, spacing);
-            for (const Device& device : twins()) {
+            const auto check = [&](const Device& device) {
                 const auto found =
                     numbers_of(distance_transform(flags.on(device, DType::u8), options));
                 const auto agrees = [&](double a, double b) {
                     return a == static_cast<float>(b) || (!is_whole && std::abs(a - b) < 1e-6 * b);
                 };
                 EXPECT_TRUE(std::ranges::equal(found, expected, agrees)) << describe(device);
-            }
+            };
+            check(gpu());
+            for_each_instruction_set([&] { check(Device::cpu()); });
         }
     }
 }
