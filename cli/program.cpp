@@ -14,6 +14,7 @@
 #include "io/vips/module.hpp"
 #include "io/write_image.hpp"
 #include "json_report.hpp"
+#include "objects_command.hpp"
 #include "pipeline.hpp"
 #include "summary.hpp"
 
@@ -37,6 +38,7 @@ std::vector<Command> commands(const Media& media) {
     return {
         {"denoise", "Remove noise with a median and a bilateral filter", denoise_job},
         {"segment", "Divide pictures into superpixels, or into larger regions", segment_job},
+        {"objects", "Count, outline and measure nuclei, grains or other objects", objects_job},
         {"trace", "Turn pictures into SVG drawings", trace_job},
         {"tiles", "Cut a picture into a tensor of overlapping tiles", tiles_job},
         {"upscale", "Run an ONNX image-to-image model, tile by tile", media.upscale_job},

@@ -1,4 +1,4 @@
-// Otsu, "A Threshold Selection Method from Gray-Level Histograms", 1979.
+#include "morphology/otsu.hpp"
 
 #include <cmath>
 #include <windrow/elementwise.hpp>
@@ -34,38 +34,6 @@ double only_element(const Array& array) {
                            [&]<class T>(T) { return static_cast<double>(array.read<T>()[0]); });
 }
 
-/// The last bin of the background. Counts and their product are floats, as in scikit-image, so that
-/// close calls go the same way.
-std::int64_t best_split(const std::vector<std::uint32_t>& counts, double first, double step) {
-    struct Class {
-        float pixels = 0;
-        double sum = 0;
-    };
-    const auto with_bin = [&](Class members, std::int64_t bin) {
-        const auto count = static_cast<float>(counts[bin]);
-        return Class{members.pixels + count,
-                     members.sum + (count * (first + (static_cast<double>(bin) * step)))};
-    };
-    std::vector<Class> from(counts.size() + 1);
-    for (std::int64_t bin = std::ssize(counts) - 1; bin >= 0; --bin) {
-        from[bin] = with_bin(from[bin + 1], bin);
-    }
-    Class below;
-    std::int64_t best = 0;
-    double widest = 0;
-    for (std::int64_t bin = 0; bin + 1 < std::ssize(counts); ++bin) {
-        below = with_bin(below, bin);
-        const Class& above = from[bin + 1];
-        const double gap = (below.sum / below.pixels) - (above.sum / above.pixels);
-        const double variance = static_cast<double>(below.pixels * above.pixels) * (gap * gap);
-        if (variance > widest) {
-            widest = variance;
-            best = bin;
-        }
-    }
-    return best;
-}
-
 }  // namespace
 
 double otsu_threshold(const Image& image) {
@@ -95,7 +63,8 @@ double otsu_threshold(const Image& image) {
     const double step = (range.high - low) / static_cast<double>(bins);
     const double first = is_real ? low + (step / 2) : low;
     const auto counts = histogram(samples, {.bins = bins, .range = range}).read<std::uint32_t>();
-    return origin + first + (step * static_cast<double>(best_split(counts, first, step)));
+    // Pixels are summed in floats, as in scikit-image, so that close calls go the same way.
+    return origin + first + (step * static_cast<double>(otsu_split<float>(counts, first, step)));
 }
 
 }  // namespace windrow

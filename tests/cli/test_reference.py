@@ -7,7 +7,7 @@ import pytest
 
 PAGE = Path(__file__).resolve().parents[2] / "docs/command.md"
 SECTIONS = dict(part.split("\n", 1) for part in PAGE.read_text().split("\n## ")[1:])
-COMMANDS = ["denoise", "segment", "trace", "tiles", "upscale", "devices"]
+COMMANDS = ["denoise", "segment", "objects", "trace", "tiles", "upscale", "devices"]
 
 
 def documented_flags(section):
@@ -43,6 +43,7 @@ def test_segment_has_every_flag_for_files(windrow):
     ("arguments", "status"),
     [
         ("segment photo.png gone.png -o a --overlay b --mean c --table d", 1),
+        ("objects photo.png -o a.npy", 0),
         ("trace photo.png -o a.svg", 0),
         ("tiles photo.png -o a.npy", 0),
         ("devices", 0),

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "job.hpp"
+
+namespace windrow::cli {
+
+std::unique_ptr<Job> objects_job();
+
+}  // namespace windrow::cli
