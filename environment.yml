@@ -20,6 +20,9 @@ dependencies:
   - expat=2.8
   - pkg-config=0.29
   - ffmpeg=8.1.*=lgpl*
+  # Maps. PROJ needs sqlite, and an old one would install its library over libsqlite's.
+  - libgdal-core=3.13
+  - sqlite>=3.50
   # Models
   - onnxruntime-cpp=1.24.*=*cpu*
   # Command
