@@ -51,8 +51,8 @@ void align_legs(std::span<Sketch> sketches) {
             } else if (leg.straight() && size >= shortest_parallel &&
                        leg.direction.x * leg.direction.y != 0) {
                 const Point down = leg.direction * (leg.direction.y < 0 ? -1 : 1);
-                angles.push_back(
-                    {&leg, std::atan2(down.y, down.x), 1.2 * tolerance / size, size * size * size});
+                angles.push_back({&leg, portable::atan2(down.y, down.x), 1.2 * tolerance / size,
+                                  size * size * size});
             }
         }
     }

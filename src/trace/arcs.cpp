@@ -17,7 +17,7 @@ void add_cubics(Point start, const Curve& arc, std::vector<Curve>& curves) {
     whole.radius = std::max(std::abs(arc.radius), length(chord) / 2);
     const double sweep = std::abs(sweep_of(start, whole));
     const int parts = std::max(1, static_cast<int>(std::ceil(sweep / widest_part)));
-    const double handle = whole.radius * std::tan(sweep / parts / 4) * 4 / 3;
+    const double handle = whole.radius * portable::tan(sweep / parts / 4) * 4 / 3;
     Place from = place_on(start, whole, 0);
     for (int part = 1; part <= parts; ++part) {
         const Place to = place_on(start, whole, 1.0 * part / parts);
@@ -55,7 +55,8 @@ public:
         const Point chord = to.at - from.at;
         // This joint is as far from both ends, and always lies on the circle of possible joints.
         const double turn = angle_between(from.tangent, chord) + angle_between(chord, to.tangent);
-        const Point joint = midpoint(from.at, to.at) - (right_of(chord) * (std::tan(turn / 4) / 2));
+        const Point joint =
+            midpoint(from.at, to.at) - (right_of(chord) * (portable::tan(turn / 4) / 2));
         const Bow before{from, joint};
         const Bow after{{joint, rotated(from.tangent, before.sweep())}, to.at};
 

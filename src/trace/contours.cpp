@@ -43,7 +43,7 @@ std::optional<Curve> joined(Point start, const Curve& first, const Curve& second
 }  // namespace
 
 Curve arc_to(Point start, Point end, double sweep) {
-    const double radius = distance(start, end) / (2 * std::abs(std::sin(sweep / 2)));
+    const double radius = distance(start, end) / (2 * std::abs(portable::sin(sweep / 2)));
     if (std::isnan(radius) || radius <= 1e-6 || radius >= 1e6) {
         return line_to(end);
     }
@@ -51,7 +51,8 @@ Curve arc_to(Point start, Point end, double sweep) {
 }
 
 double sweep_of(Point start, const Curve& arc) {
-    const double small = 2 * std::asin(std::min(1.0, distance(start, arc.end) / (2 * arc.radius)));
+    const double small =
+        2 * portable::asin(std::min(1.0, distance(start, arc.end) / (2 * arc.radius)));
     return (arc.large ? (2 * pi) - small : small) * (arc.clockwise ? 1 : -1);
 }
 

@@ -254,7 +254,7 @@ private:
     /// The tangent of a quarter of the turn, which is anticlockwise if positive.
     static double bulge(Point start, const Curve& curve) {
         const bool bent = curve.kind == CurveKind::arc && curve.radius > 0 && curve.end != start;
-        return bent ? -std::tan(sweep_of(start, curve) / 4) : 0;
+        return bent ? -portable::tan(sweep_of(start, curve) / 4) : 0;
     }
 
     void outline(const Path& path, const Contour& contour) {

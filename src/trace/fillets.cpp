@@ -39,7 +39,7 @@ public:
             return best;
         }
         const double radius =
-            distance(tip_, middle_.nearest(tip_)) / ((1 / std::cos(turn_ / 2)) - 1);
+            distance(tip_, middle_.nearest(tip_)) / ((1 / portable::cos(turn_ / 2)) - 1);
         for (const double scale : {0.8, 0.87, 0.93, 0.97, 1.0, 1.03, 1.07, 1.15}) {
             const Fillet fillet = try_radius(radius * scale);
             best = fillet.gain > best.gain ? fillet : best;
@@ -49,7 +49,7 @@ public:
 
 private:
     [[nodiscard]] Fillet try_radius(double radius) const {
-        const double reach = radius * std::tan(std::abs(turn_) / 2);
+        const double reach = radius * portable::tan(std::abs(turn_) / 2);
         Fillet fillet{middle_};
         fillet.circle.radius = std::copysign(radius, turn_);
         fillet.circle.origin = tip_ - (before_.direction * reach) +

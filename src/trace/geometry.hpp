@@ -4,6 +4,8 @@
 #include <numbers>
 #include <windrow/trace.hpp>
 
+#include "trace/trigonometry.hpp"
+
 // Points as vectors. With y downwards, a positive cross product or angle is a clockwise turn.
 namespace windrow::detail::tracing {
 
@@ -30,11 +32,11 @@ inline Point unit(Point a) {
 }
 
 inline double angle_between(Point from, Point to) {
-    return std::atan2(cross(from, to), dot(from, to));
+    return portable::atan2(cross(from, to), dot(from, to));
 }
 
 inline Point rotated(Point a, double angle) {
-    return (a * std::cos(angle)) + (right_of(a) * std::sin(angle));
+    return (a * portable::cos(angle)) + (right_of(a) * portable::sin(angle));
 }
 
 /// The eigenvector of the larger eigenvalue of a symmetric matrix.

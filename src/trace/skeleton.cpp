@@ -125,7 +125,7 @@ double overlap_along(const Skeleton& skeleton, std::span<const Arm> arms, Arm ar
             const Point far = skeleton.disc_on(other, (5 * node.radius) + 8).at;
             const Point near = skeleton.disc_on(other, node.radius).at;
             prongs.push_back(unit(far - (distance(far, near) > 3 ? near : node.at)));
-            if (dot(prongs.back(), back) < std::cos(55 * degree)) {
+            if (dot(prongs.back(), back) < portable::cos(55 * degree)) {
                 return 0;
             }
         }

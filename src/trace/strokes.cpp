@@ -71,7 +71,7 @@ Section section_at(const Calipers& calipers, const std::vector<Disc>& discs, std
         }
         section.at = disc.at + (across * ((right->distance - left->distance) / 2));
         section.width = right->distance + left->distance;
-        if (dot(left->tangent, right->tangent) > -std::cos(20 * degree)) {
+        if (dot(left->tangent, right->tangent) > -portable::cos(20 * degree)) {
             break;
         }
         section.tangent = unit(left->tangent - right->tangent);
@@ -130,7 +130,8 @@ void bridge(const Calipers& calipers, const Section& next, Sections& line) {
             return;
         }
     }
-    const double handle = length(chord) / (3 * square(std::cos(std::min(std::abs(turn), pi) / 4)));
+    const double handle =
+        length(chord) / (3 * square(portable::cos(std::min(std::abs(turn), pi) / 4)));
     add_points(last.at,
                {CurveKind::cubic, next.at, last.at + (last.tangent * handle),
                 next.at - (next.tangent * handle)},

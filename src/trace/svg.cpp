@@ -3,6 +3,7 @@
 
 #include "core/interrupt.hpp"
 #include "trace/documents.hpp"
+#include "trace/geometry.hpp"
 #include "trace/physical_size.hpp"
 
 namespace windrow::detail::tracing {
@@ -76,7 +77,7 @@ private:
         } else if (curve.kind == CurveKind::arc) {
             // A renderer enlarges a radius that is too small for its chord to an exact half circle,
             // while one that is a hundredth too large flattens the arc visibly.
-            const double half_chord = std::hypot(move.x, move.y) / 2;
+            const double half_chord = tracing::length(Point(move.x, move.y)) / 2;
             std::int64_t radius = fixed(curve.radius);
             if (curve.radius * steps_per_pixel < half_chord + 0.75) {
                 radius = std::max<std::int64_t>(1, std::llround(std::ceil(half_chord)) - 1);
@@ -135,7 +136,7 @@ std::string gradient_element(const Fill& fill, const std::string& id) {
                 length("y2", fill.end.y);
     } else {
         text += length("cx", fill.start.x) + length("cy", fill.start.y) +
-                length("r", std::hypot(fill.end.x - fill.start.x, fill.end.y - fill.start.y));
+                length("r", tracing::distance(fill.start, fill.end));
     }
     text += '>';
     for (const GradientStop& stop : fill.stops) {

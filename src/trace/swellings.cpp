@@ -58,7 +58,7 @@ Roundness measure_dot(const Calipers& calipers, Disc disc) {
                 shift = shift + (way * (exit->distance - disc.radius));
                 growth += exit->distance - disc.radius;
                 ++on_circle;
-                smooth += std::abs(dot(way, exit->tangent)) < std::sin(12 * degree) ? 1 : 0;
+                smooth += std::abs(dot(way, exit->tangent)) < portable::sin(12 * degree) ? 1 : 0;
             }
         }
         disc.at = disc.at + (shift * (2.0 / rays));
