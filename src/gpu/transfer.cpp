@@ -20,11 +20,13 @@ constexpr std::int64_t small_write_bytes = 64 << 10;
 
 using Ring = std::vector<std::shared_ptr<StagingBuffer>>;
 
-Ring staging_ring(GpuDevice& device, std::int64_t bytes, WGPUMapMode mode) {
+/// `lead` is how far into a word a read starts. A part is a power of two, and wgpu would double its
+/// pinned memory for a byte more.
+Ring staging_ring(GpuDevice& device, std::int64_t bytes, WGPUMapMode mode, std::int64_t lead = 0) {
     Ring ring(std::min(parts_in_flight, ceil_div(bytes, part_bytes)));
     for (auto& staging : ring) {
-        // A read may start and end within a word.
-        staging = device.allocate_staging(std::min(bytes, part_bytes) + (2 * word_bytes), mode);
+        staging =
+            device.allocate_staging(round_up(lead + std::min(bytes, part_bytes), word_bytes), mode);
     }
     return ring;
 }
@@ -111,7 +113,8 @@ void GpuDevice::write(const Array& array, const ByteSource& source) {
 
 void GpuDevice::read(const Array& array, std::byte* destination) {
     const std::int64_t parts = ceil_div(capacity_bytes(array), part_bytes);
-    const Ring ring = staging_ring(*this, capacity_bytes(array), WGPUMapMode_Read);
+    const Ring ring =
+        staging_ring(*this, capacity_bytes(array), WGPUMapMode_Read, lead_bytes(array));
     std::int64_t fetched = 0;
     for (std::int64_t index = 0; index < parts; ++index) {
         for (; fetched < std::min(parts, index + std::ssize(ring)); ++fetched) {
