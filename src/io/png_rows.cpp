@@ -36,6 +36,19 @@ HWY_INLINE void store_big_endian(std::uint16_t value, Byte* to) {
     std::memcpy(to, &value, sizeof(value));
 }
 
+template <class Label>
+HWY_INLINE Label filter_low_bits(const Label* HWY_RESTRICT row, const Label* HWY_RESTRICT above,
+                                 std::int64_t count, Byte* HWY_RESTRICT to) {
+    Label bits = 0;
+    for (std::int64_t i = 0; i < count; ++i) {
+        bits |= row[i];
+        // Each byte is subtracted alone, with no borrow.
+        const Label high = (row[i] & 0xff00) - (above[i] & 0xff00);
+        store_big_endian(high | ((row[i] - above[i]) & 0xff), to + (2 * i));
+    }
+    return bits;
+}
+
 }  // namespace
 
 void filter_bytes(PngFilter filter, const Byte* HWY_RESTRICT row, const Byte* HWY_RESTRICT above,
@@ -58,17 +71,14 @@ void to_big_endian(Byte* samples, std::int64_t count) {
     }
 }
 
-std::uint32_t filter_low_halves(const std::uint32_t* HWY_RESTRICT row,
-                                const std::uint32_t* HWY_RESTRICT above, std::int64_t count,
-                                Byte* HWY_RESTRICT to) {
-    std::uint32_t bits = 0;
-    for (std::int64_t i = 0; i < count; ++i) {
-        bits |= row[i];
-        // Each byte is subtracted alone, with no borrow.
-        const std::uint32_t high = ((row[i] & 0xff00) - (above[i] & 0xff00)) & 0xff00;
-        store_big_endian(high | ((row[i] - above[i]) & 0xff), to + (2 * i));
-    }
-    return bits;
+std::uint32_t filter_u16_labels(const std::uint16_t* row, const std::uint16_t* above,
+                                std::int64_t count, Byte* to) {
+    return filter_low_bits(row, above, count, to);
+}
+
+std::uint32_t filter_u32_labels(const std::uint32_t* row, const std::uint32_t* above,
+                                std::int64_t count, Byte* to) {
+    return filter_low_bits(row, above, count, to);
 }
 
 }  // namespace windrow::detail::HWY_NAMESPACE
@@ -79,7 +89,8 @@ namespace windrow::detail {
 
 HWY_EXPORT(filter_bytes);
 HWY_EXPORT(to_big_endian);
-HWY_EXPORT(filter_low_halves);
+HWY_EXPORT(filter_u16_labels);
+HWY_EXPORT(filter_u32_labels);
 
 void filter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* above,
                 std::int64_t count, int channels, std::byte* to) {
@@ -95,9 +106,15 @@ void filter_row(PngFilter filter, const std::uint16_t* row, const std::uint16_t*
     HWY_DYNAMIC_DISPATCH(to_big_endian)(reinterpret_cast<std::uint8_t*>(to), count);
 }
 
+std::uint32_t filter_labels(const std::uint16_t* row, const std::uint16_t* above,
+                            std::int64_t count, std::byte* to) {
+    return HWY_DYNAMIC_DISPATCH(filter_u16_labels)(row, above, count,
+                                                   reinterpret_cast<std::uint8_t*>(to));
+}
+
 std::uint32_t filter_labels(const std::uint32_t* row, const std::uint32_t* above,
                             std::int64_t count, std::byte* to) {
-    return HWY_DYNAMIC_DISPATCH(filter_low_halves)(row, above, count,
+    return HWY_DYNAMIC_DISPATCH(filter_u32_labels)(row, above, count,
                                                    reinterpret_cast<std::uint8_t*>(to));
 }
 

@@ -15,7 +15,9 @@ void filter_row(PngFilter filter, const std::uint8_t* row, const std::uint8_t* a
 void filter_row(PngFilter filter, const std::uint16_t* row, const std::uint16_t* above,
                 std::int64_t count, int channels, std::byte* to);
 
-/// The same with PngFilter::up, for the low halves of labels. Returns all their bits together.
+/// The same with PngFilter::up, for the low 16 bits of labels. Returns all their bits together.
+std::uint32_t filter_labels(const std::uint16_t* row, const std::uint16_t* above,
+                            std::int64_t count, std::byte* to);
 std::uint32_t filter_labels(const std::uint32_t* row, const std::uint32_t* above,
                             std::int64_t count, std::byte* to);
 

@@ -260,6 +260,20 @@ Rows rows_of(const Image& image) {
                                       : rows_of<std::uint16_t>(image);
 }
 
+/// They clear `fits` as they meet a label that does not.
+template <class T>
+Rows rows_of_labels(const Array& labels, std::atomic<bool>& fits) {
+    const std::int64_t width = labels.shape()[1];
+    const auto filter = [&fits, width, first = host_data<const T>(labels),
+                         zeros = std::vector<T>(width)](PngFilter, std::int64_t y, std::byte* to) {
+        const T* const row = first + (y * width);
+        if (filter_labels(row, y > 0 ? row - width : zeros.data(), width, to) > UINT16_MAX) {
+            fits = false;
+        }
+    };
+    return {labels.device(), width, labels.shape()[0], {1, Meaning::color}, 2, filter};
+}
+
 }  // namespace
 
 void write_png(const std::filesystem::path& path, const Pictures& pictures) {
@@ -279,17 +293,9 @@ void write_png(const std::filesystem::path& path, const Pictures& pictures) {
 
 bool write_png_labels(const std::filesystem::path& path, const Array& labels,
                       Resolution resolution) {
-    const std::int64_t width = labels.shape()[1];
-    const std::uint32_t* const first = host_data<std::uint32_t>(labels);
-    const std::vector<std::uint32_t> zeros(width);
     std::atomic<bool> fits = true;
-    const auto filter = [&](PngFilter, std::int64_t y, std::byte* to) {
-        const std::uint32_t* const row = first + (y * width);
-        if (filter_labels(row, y > 0 ? row - width : zeros.data(), width, to) > UINT16_MAX) {
-            fits = false;
-        }
-    };
-    const Rows rows{labels.device(), width, labels.shape()[0], {1, Meaning::color}, 2, filter};
+    const Rows rows = labels.dtype() == DType::u16 ? rows_of_labels<std::uint16_t>(labels, fits)
+                                                   : rows_of_labels<std::uint32_t>(labels, fits);
     PngFile file(path, rows, {.resolution = resolution});
     file.add_pixels(rows, {PngFilter::up, rows.run_window_bits()});
     if (fits) {
