@@ -9,6 +9,9 @@
 namespace windrow::cli {
 namespace {
 
+/// With its kernels in the driver's cache. A GPU that takes longer may take much longer.
+constexpr std::chrono::milliseconds usual_start{500};
+
 RunOptions with_workload(RunOptions options, const Workload& workload) {
     options.workload = workload;
     return options;
@@ -51,11 +54,18 @@ RunReport DeviceChooser::choose(const Workload& one) {
     return detail::choose_device(with_workload(options_, one));
 }
 
-RunReport DeviceChooser::choose_without_waiting(const Workload& one) {
-    if (options_.mode == Mode::automatic && *starting_ && !std::isinf(one.cpu_seconds)) {
+RunReport DeviceChooser::choose_soon(const Workload& one) {
+    if (options_.mode == Mode::automatic && !std::isinf(one.cpu_seconds) && is_starting() &&
+        std::shared_future(started_).wait_until(usually_started_) != std::future_status::ready) {
         return {Device::cpu(options_.cpu), "no GPU was ready yet"};
     }
     return choose(one);
+}
+
+bool DeviceChooser::is_starting() {
+    const std::scoped_lock lock(mutex_);
+    return started_.valid() &&
+           started_.wait_for(std::chrono::seconds(0)) != std::future_status::ready;
 }
 
 void DeviceChooser::check() {
@@ -71,13 +81,15 @@ void DeviceChooser::start_gpu() {
     std::packaged_task<RunReport()> open(
         [options = options_] { return detail::open_gpu(options); });
     opening_ = open.get_future().share();
-    *starting_ = true;
+    std::promise<void> started;
+    started_ = started.get_future().share();
+    usually_started_ = std::chrono::steady_clock::now() + usual_start;
     // A folder may be done before the GPU is up, so the thread owns all that it uses.
     std::thread([open = std::move(open), opened = opening_, builtins = builtins_,
-                 starting = starting_]() mutable {
+                 started = std::move(started)]() mutable {
         open();
         warm_up(opened, builtins);
-        *starting = false;
+        started.set_value();
     }).detach();
 }
 

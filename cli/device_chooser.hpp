@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <chrono>
 #include <future>
 #include <memory>
 #include <mutex>
@@ -26,8 +26,12 @@ public:
 
     /// For one of them. Waits for a GPU that is opening. One that is lost is not opened again.
     [[nodiscard]] RunReport choose(const Workload& one);
-    /// The same, but Mode::automatic takes the CPU until the GPU is ready, if the work is finite.
-    [[nodiscard]] RunReport choose_without_waiting(const Workload& one);
+    /// The same, but Mode::automatic takes the CPU while a GPU is slow to start, if the work is
+    /// finite.
+    [[nodiscard]] RunReport choose_soon(const Workload& one);
+
+    /// Whether a GPU is opening or compiling.
+    [[nodiscard]] bool is_starting();
 
     /// Throws if the mode needs a GPU and there is none, or it has been lost.
     void check();
@@ -42,7 +46,8 @@ private:
     std::mutex mutex_;
     std::optional<SurviveGpuResets> survival_;
     std::shared_future<RunReport> opening_;
-    std::shared_ptr<std::atomic<bool>> starting_ = std::make_shared<std::atomic<bool>>(false);
+    std::shared_future<void> started_;  ///< Valid when `opening_` is.
+    std::chrono::steady_clock::time_point usually_started_;
 };
 
 }  // namespace windrow::cli

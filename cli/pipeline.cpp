@@ -1,14 +1,17 @@
 // Each worker takes an image from its file to its outputs. With several at once, decoding,
 // computing and encoding overlap, and the sequential codecs, which take most of the time, fill all
-// the cores.
+// the cores. A worker whose image would wait for a GPU leaves it in a backlog, and decodes the
+// next.
 #include "pipeline.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <future>
 
+#include "backlog.hpp"
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/serial.hpp"
 #include "device_chooser.hpp"
 #include "io/pending_file.hpp"
 #include "io/read_image.hpp"
@@ -37,20 +40,13 @@ public:
           cpu_(Device::cpu(settings.run.cpu)),
           threads_(detail::cpu::thread_count(cpu_)),
           devices_(settings.run, job.builtins()),
-          held_(std::max(max_pixels_computing, pixels_held_per_thread * threads_)) {}
+          held_(std::max(max_pixels_computing, pixels_held_per_thread * threads_), idle_threads_),
+          computing_(traits_.serial ? 0 : max_pixels_computing, idle_threads_),
+          backlog_(threads_) {}
 
     void run_images(const std::vector<Task*>& tasks) {
+        images_ = tasks;
         const std::int64_t count = std::ssize(tasks);
-        std::atomic<std::int64_t> next = 0;
-        std::atomic<std::int64_t> finished = 0;
-        const auto work = [&] {
-            for (std::int64_t i = next++; i < count; i = next++) {
-                attempt(*tasks[i], [&] { run_image(*tasks[i], count - i, count > 1); });
-                if (count > 1) {
-                    console_.progress(++finished, count);
-                }
-            }
-        };
         if (count > 1) {
             console_.start_progress("files");
             console_.progress(0, count);
@@ -58,9 +54,11 @@ public:
             console_.start_progress("tiles");
             tasks[0]->item.progress = std::bind_front(&Console::progress, &console_);
         }
+        const int workers = static_cast<int>(std::clamp<std::int64_t>(count, 1, threads_));
+        idle_threads_ = threads_ - workers;
         std::vector<std::future<void>> helpers;
-        for (int i = 1; i < std::min<std::int64_t>(count, threads_); ++i) {
-            helpers.push_back(std::async(std::launch::async, work));
+        for (int i = 1; i < workers; ++i) {
+            helpers.push_back(std::async(std::launch::async, &Pipeline::work, this));
         }
         work();
         for (std::future<void>& helper : helpers) {
@@ -91,32 +89,77 @@ public:
                 job_, task.item, settings_,
                 {choose_device, std::bind_front(&Console::progress, &console_)});
         });
+        report(task);
         console_.end_progress();
     }
 
 private:
-    /// Records how `work` went.
-    void attempt(Task& task, const std::function<void()>& work) {
+    [[nodiscard]] bool has_many() const { return images_.size() > 1; }
+
+    void work() {
+        const detail::cpu::SerialWhileBusy serial(idle_threads_);
+        while (const std::optional decoded = next_decoded()) {
+            finish(*decoded);
+        }
+        ++idle_threads_;
+    }
+
+    /// The image that this worker is to compute next. Nothing once all are taken.
+    std::optional<DecodedTask> next_decoded() {
+        const std::int64_t count = std::ssize(images_);
+        while (true) {
+            if (std::optional waiting = gpu_is_behind() ? std::nullopt : backlog_.take()) {
+                return waiting;
+            }
+            const std::int64_t index = next_++;
+            if (index >= count) {
+                return backlog_.take();
+            }
+            DecodedTask decoded{images_[index]};
+            if (!attempt(*decoded.task, [&] { read(decoded, count - index); })) {
+                report_image(*decoded.task);
+            } else if (!gpu_is_behind() || !backlog_.try_add(decoded)) {
+                return decoded;
+            }
+        }
+    }
+
+    [[nodiscard]] bool gpu_is_behind() { return devices_.is_starting(); }
+
+    /// Adds the time of `work` to the task's, and fails the task if that throws.
+    static bool attempt(Task& task, const std::function<void()>& work) {
         const Stopwatch clock;
         try {
             work();
-            task.status = Status::done;
         } catch (const std::bad_alloc&) {
             task.fail("out of memory");
         } catch (const std::exception& error) {
             task.fail(error.what());
         }
-        task.seconds = clock.seconds();
+        task.seconds += clock.seconds();
+        return task.status != Status::failed;
+    }
+
+    /// Ends the task.
+    void report(Task& task) {
         if (task.status == Status::failed) {
             devices_.check();  // Having no GPU is one error, not one for each file.
             console_.error(task.error);
             return;
         }
+        task.status = Status::done;
         if (task.run && task.run->fell_back) {
             task.item.notes.push_back("done on the CPU: " + task.run->reason);
         }
         for (const std::string& note : task.item.notes) {
             console_.say(task.item.input.string() + ": " + note);
+        }
+    }
+
+    void report_image(Task& task) {
+        report(task);
+        if (has_many()) {
+            console_.progress(++finished_, std::ssize(images_));
         }
     }
 
@@ -131,11 +174,11 @@ private:
     }
 
     /// `remaining` counts this image and those after it.
-    void run_image(Task& task, std::int64_t remaining, bool one_of_many) {
-        Workload workload;
-        std::shared_ptr<void> reservation;
-        const detail::DecodedFile file = decode(task.item, [&](auto width, auto height,
-                                                               auto frames) {
+    void read(DecodedTask& decoded, std::int64_t remaining) {
+        Task& task = *decoded.task;
+        Workload& workload = decoded.workload;
+        detail::DecodedFile& file = decoded.file;
+        file = decode(task.item, [&](auto width, auto height, auto frames) {
             task.width = width;
             task.height = height;
             job_.check(task.item, width, height);
@@ -144,35 +187,40 @@ private:
             }
             workload = job_.workload(width * height);
             devices_.expect(workload, {.count = static_cast<double>(frames)});
-            // The CPU does a first round of files while a GPU starts. Guess that the rest are
+            // The CPU could do a first round of files while a GPU starts. Guess that the rest are
             // alike.
             if (remaining > threads_) {
                 devices_.expect(workload, {.count = static_cast<double>(remaining - threads_),
-                                           .cpu_works_meanwhile = true});
+                                           .side_by_side = true});
             }
-            reservation = held_.reserve(width * height * frames);
+            decoded.reservation = held_.reserve(width * height * frames);
         });
         std::ranges::copy(file.notes, std::back_inserter(task.item.notes));
         if (file.frames > 1 && file.animation.frames.empty()) {
             task.item.notes.push_back(
                 detail::concat("only the first frame of ", file.frames, " was used"));
         }
-
-        const std::vector<Save> saves = compute(task, file, workload, one_of_many);
-        note_losses(task.item, file, saves);
-        detail::cpu::parallel_for(cpu_, std::ssize(saves), 1, [&](auto begin, auto end) {
-            std::for_each(saves.begin() + begin, saves.begin() + end, [](auto& save) { save(); });
-        });
     }
 
-    std::vector<Save> compute(Task& task, const detail::DecodedFile& file, const Workload& workload,
-                              bool one_of_many) {
-        const std::unique_lock turn =
-            traits_.serial ? std::unique_lock(compute_mutex_) : std::unique_lock<std::mutex>();
-        const std::shared_ptr<void> reservation = computing_.reserve(task.width * task.height);
-        // Results are the same everywhere, so the CPU need not stand idle while a GPU starts.
+    void finish(const DecodedTask& decoded) {
+        Task& task = *decoded.task;
+        attempt(task, [&] {
+            const std::vector<Save> saves = compute(decoded);
+            note_losses(task.item, decoded.file, saves);
+            detail::cpu::parallel_for(cpu_, std::ssize(saves), 1, [&](auto begin, auto end) {
+                std::for_each(saves.begin() + begin, saves.begin() + end,
+                              [](auto& save) { save(); });
+            });
+        });
+        report_image(task);
+    }
+
+    std::vector<Save> compute(const DecodedTask& decoded) {
+        Task& task = *decoded.task;
+        const detail::DecodedFile& file = decoded.file;
         RunReport run =
-            one_of_many ? devices_.choose_without_waiting(workload) : devices_.choose(workload);
+            has_many() ? devices_.choose_soon(decoded.workload) : devices_.choose(decoded.workload);
+        const std::shared_ptr<void> reservation = computing_.reserve(decoded.pixels());
         std::vector<Save> saves;
         if (file.animation.frames.empty()) {
             saves = compute_picture(task.item, file, run);
@@ -211,9 +259,13 @@ private:
     const Device cpu_;
     const int threads_;
     DeviceChooser devices_;
+    std::vector<Task*> images_;
+    std::atomic<std::int64_t> next_ = 0;  ///< The first image that no worker has taken.
+    std::atomic<std::int64_t> finished_ = 0;
+    std::atomic<int> idle_threads_ = 0;
     PixelBudget held_;
-    PixelBudget computing_{max_pixels_computing};
-    std::mutex compute_mutex_;
+    PixelBudget computing_;
+    Backlog backlog_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <cstdint>
 #include <memory>
@@ -10,12 +11,19 @@ namespace windrow::cli {
 /// Bounds the pixels that threads hold at once: to `limit`, or to one picture that is larger.
 class PixelBudget {
 public:
-    explicit PixelBudget(std::int64_t limit) : limit_(limit) {}
+    /// A thread counts among `idle_threads` while it waits.
+    PixelBudget(std::int64_t limit, std::atomic<int>& idle_threads)
+        : limit_(limit), idle_threads_(idle_threads) {}
 
     /// Waits until the pixels fit. They count while the result lives.
     [[nodiscard]] std::shared_ptr<void> reserve(std::int64_t pixels) {
         std::unique_lock lock(mutex_);
-        freed_.wait(lock, [&] { return used_ == 0 || used_ + pixels <= limit_; });
+        const auto has_room = [&] { return used_ == 0 || used_ + pixels <= limit_; };
+        if (!has_room()) {
+            ++idle_threads_;
+            freed_.wait(lock, has_room);
+            --idle_threads_;
+        }
         used_ += pixels;
         return {nullptr, [this, pixels](void* /*unused*/) {
                     const std::scoped_lock relock(mutex_);
@@ -26,6 +34,7 @@ public:
 
 private:
     const std::int64_t limit_;
+    std::atomic<int>& idle_threads_;
     std::mutex mutex_;
     std::condition_variable freed_;
     std::int64_t used_ = 0;

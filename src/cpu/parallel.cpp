@@ -11,6 +11,7 @@
 #include "core/arithmetic.hpp"
 #include "core/interrupt.hpp"
 #include "cpu/cpu_device.hpp"
+#include "cpu/serial.hpp"
 
 namespace windrow::detail::cpu {
 namespace {
@@ -19,6 +20,7 @@ namespace {
 constexpr std::int64_t serial_pieces = 8;
 
 thread_local CpuOptions host_options;
+thread_local const std::atomic<int>* callers_idle_cores = nullptr;
 
 /// A child forked after oneTBB started has none of its workers, so it runs everything itself.
 FirstUser thread_pool;
@@ -29,6 +31,11 @@ HostThreads::HostThreads(const CpuOptions& options)
     : outer_(std::exchange(host_options, options)) {}
 
 HostThreads::~HostThreads() { host_options = outer_; }
+
+SerialWhileBusy::SerialWhileBusy(const std::atomic<int>& idle_cores)
+    : outer_(std::exchange(callers_idle_cores, &idle_cores)) {}
+
+SerialWhileBusy::~SerialWhileBusy() { callers_idle_cores = outer_; }
 
 Device host_of(const Device& device) {
     return device.is_gpu() ? Device::cpu(host_options) : device;
@@ -53,7 +60,8 @@ void parallel_for(const Device& device, std::int64_t count, std::int64_t grain,
     }
     const Device host = host_of(device);
     auto& state = static_cast<CpuDevice&>(*Access::state(host));
-    if (state.info.threads == 1 || !thread_pool.claim()) {
+    const bool all_busy = callers_idle_cores != nullptr && *callers_idle_cores <= 0;
+    if (state.info.threads == 1 || all_busy || !thread_pool.claim()) {
         const std::int64_t step = ceil_div(grains, serial_pieces);
         for (std::int64_t first = 0; first < grains; first += step) {
             run_grains(first, std::min(grains, first + step));

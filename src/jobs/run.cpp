@@ -17,6 +17,7 @@ namespace {
 
 // Round figures for a discrete GPU. docs/benchmarks.md has the measurements behind them.
 constexpr double gpu_start_seconds = 1.0;  // Opening the device, and compiling a job's kernels.
+constexpr double gpu_end_seconds = 0.1;    // The driver giving its memory back as the process ends.
 constexpr double gpu_call_seconds = 300e-6;
 constexpr double gpu_speedup_over_one_thread = 50;
 constexpr double transfer_bytes_per_second = 10e9;
@@ -42,10 +43,16 @@ bool detail::gpu_would_finish_sooner(const RunOptions& options, const Series& se
     if (std::isinf(work.cpu_seconds)) {
         return true;
     }
-    const double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
-    const double on_gpu = gpu_call_seconds + (work.cpu_seconds / gpu_speedup_over_one_thread) +
-                          (static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second);
-    const double start = gpu_start_seconds / (series.cpu_works_meanwhile ? threads : 1);
+    const double kernels = gpu_call_seconds + (work.cpu_seconds / gpu_speedup_over_one_thread);
+    const double transfers = static_cast<double>(work.transfer_bytes) / transfer_bytes_per_second;
+    double on_cpu = work.cpu_seconds / (1 + (gain_per_further_thread * (threads - 1)));
+    double on_gpu = kernels + transfers;
+    double start = gpu_start_seconds;
+    if (series.side_by_side) {
+        on_cpu = work.cpu_seconds / threads;
+        on_gpu = std::max(kernels, (kernels + transfers) / threads);
+        start = gpu_end_seconds + (gpu_start_seconds / threads);
+    }
     return series.count * (on_cpu - on_gpu) > (gpu::is_open(options.gpu) ? 0 : start);
 }
 

@@ -7,8 +7,9 @@ namespace windrow::detail {
 /// Jobs of one size, such as the frames of a video, which share the cost of starting a GPU.
 struct Series {
     double count = 1;
-    /// Nothing waits for the start, which then only takes one thread from the others.
-    bool cpu_works_meanwhile = false;
+    /// Each thread has a job of its own, as in a folder. So none waits for the start, which only
+    /// takes one thread from the others, and one's transfers overlap another's work.
+    bool side_by_side = false;
 };
 
 /// Whether Mode::automatic would look for a GPU. Loads no driver.

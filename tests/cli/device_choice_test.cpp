@@ -1,6 +1,11 @@
 // No GPU is opened here: the name fits none, so every estimate includes a start.
 #include <gtest/gtest.h>
 
+#include <thread>
+
+#include "backlog.hpp"
+#include "cpu/parallel.hpp"
+#include "cpu/serial.hpp"
 #include "device_chooser.hpp"
 #include "job.hpp"
 
@@ -24,6 +29,42 @@ TEST(Auto, LeavesOnePhotoToTheCpu) {
 TEST(Auto, StartsAGpuForManyLargePhotosButForNoNumberOfThumbnails) {
     EXPECT_TRUE(detail::gpu_would_finish_sooner(segmenting(large_photo), {.count = 100}));
     EXPECT_FALSE(detail::gpu_would_finish_sooner(segmenting(64 * 64), {.count = 1e9}));
+}
+
+TEST(Auto, StartsAGpuForAFolderOfADozenLargePhotos) {
+    const auto starts = [](std::int64_t pixels, double count) {
+        return detail::gpu_would_finish_sooner(segmenting(pixels), {count, true});
+    };
+    EXPECT_FALSE(starts(large_photo, 5));
+    EXPECT_TRUE(starts(large_photo, 12));
+    EXPECT_FALSE(starts(64 * 64, 1e9));
+}
+
+TEST(Backlog, GivesTheOldestFirstAndHoldsItsRoomUntilThatIsDone) {
+    Backlog backlog(1);
+    std::array<Task, 3> tasks;
+    const Image image = to_image(Array::empty(Device::cpu(), DType::u8, {8000, 10'000}));
+    const auto add = [&](Task& task) {
+        DecodedTask decoded{&task};
+        decoded.file.image = image;
+        return backlog.try_add(decoded);
+    };
+    EXPECT_TRUE(add(tasks[0]) && add(tasks[1]));
+    std::optional oldest = backlog.take();
+    EXPECT_TRUE(oldest && oldest->task == tasks.data());
+    EXPECT_FALSE(add(tasks[2]));
+    oldest.reset();
+    EXPECT_TRUE(add(tasks[2]));
+}
+
+TEST(Workers, KeepTheirLoopsToThemselvesWhileNoCoreIsIdle) {
+    const std::atomic<int> idle_cores = 0;
+    const detail::cpu::SerialWhileBusy serial(idle_cores);
+    const std::thread::id caller = std::this_thread::get_id();
+    detail::cpu::parallel_for(Device::cpu(), 8, 1, [&](auto, auto) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Time for another to join.
+        EXPECT_EQ(std::this_thread::get_id(), caller);
+    });
 }
 
 TEST(Auto, GivesEachFileTheReasonThatNoGpuStarted) {

@@ -1,0 +1,51 @@
+#include "backlog.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace windrow::cli {
+namespace {
+
+/// About what a thread decodes in the half second that a GPU takes to start.
+constexpr std::int64_t bytes_per_thread = 200'000'000;
+
+std::int64_t quarter_of_memory() {
+    return std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE) / 4;
+}
+
+std::int64_t bytes_of(const DecodedTask& decoded) {
+    const Image& image = decoded.file.image;
+    const std::int64_t frames =
+        std::max<std::int64_t>(1, std::ssize(decoded.file.animation.frames));
+    return frames * decoded.pixels() * image.channels() * size_of(image.dtype());
+}
+
+}  // namespace
+
+Backlog::Backlog(int threads)
+    : most_bytes_(std::min(bytes_per_thread * threads, quarter_of_memory())) {}
+
+bool Backlog::try_add(DecodedTask& decoded) {
+    const std::int64_t bytes = bytes_of(decoded);
+    const std::scoped_lock lock(mutex_);
+    if (bytes_ + bytes > most_bytes_) {
+        return false;
+    }
+    bytes_ += bytes;
+    decoded.reservation = {nullptr, [this, bytes](void* /*unused*/) { bytes_ -= bytes; }};
+    tasks_.push_back(std::move(decoded));
+    return true;
+}
+
+std::optional<DecodedTask> Backlog::take() {
+    const std::scoped_lock lock(mutex_);
+    if (tasks_.empty()) {
+        return {};
+    }
+    std::optional oldest = std::move(tasks_.front());
+    tasks_.pop_front();
+    return oldest;
+}
+
+}  // namespace windrow::cli
