@@ -21,9 +21,9 @@ COUNT = 500
 FOLDER_PHOTOS = 64
 
 
-def write_photos(pixels: Picture, photos: int, folder: Path) -> None:
+def write_photos(pixels: Picture, photos: int, folder: Path, quality: int = 90) -> None:
     folder.mkdir()
-    Image.fromarray(pixels).save(folder / "0.jpg", quality=90)
+    Image.fromarray(pixels).save(folder / "0.jpg", quality=quality)
     for index in range(1, photos):
         shutil.copy(folder / "0.jpg", folder / f"{index}.jpg")
 

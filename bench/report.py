@@ -13,6 +13,7 @@ HEADINGS = {
     "cpu1": "CPU, one thread",
     "python": "Python on the CPU, NumPy to NumPy",
     "command": "The command, whole process: --mode auto beside the other modes",
+    "job": "The command, whole process, from JPEG to PNG: beside the decoder alone",
 }
 COPY = "copy 2^27"
 
@@ -51,6 +52,8 @@ def describe(row: Row, copy: Row | None) -> Json:
     if row.place == "command":
         modes = [statistics.median(times) for times in row.peers.values() if times]
         entry["over_better_mode"] = median / min(modes)
+    if row.place == "job" and (decoder := next(iter(row.peers.values()))):
+        entry["over_decoder"] = median / statistics.median(decoder)
     return entry
 
 
@@ -75,6 +78,8 @@ def line(row: Json) -> str:
         )
     if "over_better_mode" in row:
         notes.append(f"auto takes {row['over_better_mode']:.2f} of the better")
+    if "over_decoder" in row:
+        notes.append(f"takes {row['over_decoder']:.2f} of the decoder's time")
     spread = "" if time["spread"] is None else f"{time['spread']:.0%}"
     share = f"{row['share_of_copy']:.0%}" if "share_of_copy" in row else ""
     figures = f"{number(time['median_ms']):>10}{spread:>8}{share:>9}{verdict:>8}"

@@ -14,6 +14,7 @@ import library
 import numpy as np
 import operations
 import python_calls
+import whole_jobs
 from case import ON_CPU, Picture
 from PIL import Image
 from report import make_report, print_table
@@ -97,6 +98,7 @@ def main() -> None:
         rows = list(library.run(programs, names, operations.cases(picture)))
     rows += python_calls.run(picture, wanted)
     rows += commands.run(command, picture, has_gpu, wanted)
+    rows += whole_jobs.run(command, picture, has_gpu, wanted)
     if not rows:
         sys.exit(f"no case that can run here matches {args.filter.pattern}")
 
