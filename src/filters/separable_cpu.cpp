@@ -74,7 +74,15 @@ void weighted_sums(Coding coding, const std::uint32_t* const* rows, const Taps& 
 
 void greater_words(const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
                    std::uint32_t* greatest) {
-    for (std::int64_t i = 0; i < count; i += static_cast<std::int64_t>(hn::Lanes(d))) {
+    const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
+    std::int64_t i = 0;
+    for (; i + (2 * lanes) <= count; i += 2 * lanes) {
+        const Words first = hn::Max(hn::LoadU(d, a + i), hn::LoadU(d, b + i));
+        const Words second = hn::Max(hn::LoadU(d, a + i + lanes), hn::LoadU(d, b + i + lanes));
+        hn::StoreU(first, d, greatest + i);
+        hn::StoreU(second, d, greatest + i + lanes);
+    }
+    for (; i < count; i += lanes) {
         store_up_to(hn::Max(load_up_to(d, a + i, count - i), load_up_to(d, b + i, count - i)), d,
                     greatest + i, count - i);
     }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <numeric>
 #include <ranges>
 #include <span>
@@ -28,6 +29,9 @@ constexpr std::uint32_t dry = 0xffffff80;
 constexpr std::uint32_t direction_bits = (1U << directions) - 1;
 
 constexpr std::int64_t parts_per_task = 16;
+/// Up to this, a part floods in a copy of its box. The rows of an image evict each other from the
+/// cache, most of all if its width is a power of two.
+constexpr std::int64_t most_boxed_pixels = 1 << 17;
 constexpr std::size_t pixels_between_polls = 1 << 20;
 constexpr std::size_t least_radix_sorted = 96;
 
@@ -38,22 +42,79 @@ struct Ranked {
     std::uint32_t pixel;
 };
 
-/// The runs of all parts, and where those of each part start.
+/// The labels of a part's seeds.
+struct SeedSpan {
+    std::uint32_t greatest = 0;
+    std::uint32_t below_least = ~0U;
+
+    [[nodiscard]] bool has_several() const { return below_least + 1 != greatest; }
+};
+
+std::vector<SeedSpan> seeds_by_part(const segment::PieceRuns& pieces, const Array& seeds) {
+    const auto* const labels = host_data<const std::uint32_t>(seeds);
+    std::vector<SeedSpan> spans(pieces.count);
+    for (const Run& run : pieces.runs) {
+        if (std::reduce(labels + run.begin, labels + run.end, 0U, std::bit_or()) == 0) {
+            continue;
+        }
+        SeedSpan& span = spans[run.piece];
+        for (const std::uint32_t seed : std::span(labels + run.begin, labels + run.end)) {
+            span.greatest = std::max(span.greatest, seed);
+            span.below_least = std::min(span.below_least, seed - 1);
+        }
+    }
+    return spans;
+}
+
+/// The runs of the parts that need a flood, and where those of each part start.
 struct Parts {
     std::vector<Run> runs;
     std::vector<std::int64_t> starts;
 };
 
-Parts runs_by_part(const segment::PieceRuns& pieces) {
-    Parts parts{std::vector<Run>(pieces.runs.size()), std::vector<std::int64_t>(pieces.count + 1)};
+Parts contested_parts(const segment::PieceRuns& pieces, const std::vector<SeedSpan>& seeds) {
+    Parts parts{{}, std::vector<std::int64_t>(pieces.count + 1)};
     for (const Run& run : pieces.runs) {
-        ++parts.starts[run.piece];
+        parts.starts[run.piece] += seeds[run.piece].has_several() ? 1 : 0;
     }
     std::inclusive_scan(parts.starts.begin(), parts.starts.end(), parts.starts.begin());
+    parts.runs.resize(parts.starts.back());
     for (const Run& run : std::views::reverse(pieces.runs)) {
-        parts.runs[--parts.starts[run.piece]] = run;
+        if (seeds[run.piece].has_several()) {
+            parts.runs[--parts.starts[run.piece]] = run;
+        }
     }
+    parts.starts.erase(std::unique(parts.starts.begin(), parts.starts.end()), parts.starts.end());
     return parts;
+}
+
+/// Along depth, height and width.
+using Place = std::array<std::uint32_t, 3>;
+
+Place place_of(std::uint32_t pixel, const Extent& extent) {
+    const std::uint32_t row = pixel / as_u32(extent.width);
+    return {row / as_u32(extent.height), row % as_u32(extent.height), pixel % as_u32(extent.width)};
+}
+
+struct Box {
+    Place first{};
+    Extent extent;
+
+    [[nodiscard]] std::uint32_t cell_of(Place place) const {
+        const std::int64_t row = ((place[0] - first[0]) * extent.height) + (place[1] - first[1]);
+        return as_u32((row * extent.width) + (place[2] - first[2]));
+    }
+};
+
+Box box_around(std::span<const Run> part, const Extent& extent) {
+    Place first = place_of(part[0].begin, extent);
+    Place last = first;
+    for (const Run& run : part) {
+        const auto [z, y, x] = place_of(run.begin, extent);
+        first = {first[0], std::min(first[1], y), std::min(first[2], x)};
+        last = {z, std::max(last[1], y), std::max(last[2], x + run.end - run.begin - 1)};
+    }
+    return {first, {last[2] - first[2] + 1, last[1] - first[1] + 1, last[0] - first[0] + 1}};
 }
 
 void sort_by_key(std::vector<Ranked>& pixels, std::vector<Ranked>& spare) {
@@ -85,37 +146,47 @@ void sort_by_key(std::vector<Ranked>& pixels, std::vector<Ranked>& spare) {
 template <int Axes>
 class Flood {
 public:
+    /// `ranks` is a zero for each pixel, which the floods of large parts share. Only they need it.
     Flood(const Raster& heights, const Array& seeds, const Array& ranks, const Array& labels)
         : heights_(heights),
           seeds_(host_data<const std::uint32_t>(seeds)),
-          ranks_(host_data<std::uint32_t>(ranks)),
-          labels_(host_data<std::uint32_t>(labels)) {
-        const std::int64_t width = heights.extent.width;
-        const std::int64_t slice = width * heights.extent.height;
-        offsets_ = {-slice, -width, -1, 1, width, slice};
-    }
+          result_(host_data<std::uint32_t>(labels)),
+          image_ranks_(ranks ? host_data<std::uint32_t>(ranks) : nullptr) {}
 
     void fill(std::span<const Run> part) {
-        // Most parts have one seed or none, and need no flood.
-        std::uint32_t greatest = 0;
-        std::uint32_t below_least = ~0U;
-        for (const Run& run : part) {
-            for (std::uint32_t pixel = run.begin; pixel < run.end; ++pixel) {
-                greatest = std::max(greatest, seeds_[pixel]);
-                below_least = std::min(below_least, seeds_[pixel] - 1);
-            }
-        }
-        if (below_least + 1 == greatest) {
-            for (const Run& run : part) {
-                std::fill(labels_ + run.begin, labels_ + run.end, greatest);
-            }
+        const Box box = box_around(part, heights_.extent);
+        if (box.extent.pixels() > most_boxed_pixels) {
+            flood(part, {.extent = heights_.extent}, image_ranks_, result_);
             return;
         }
+        box_ranks_.resize(std::max<std::size_t>(box_ranks_.size(), box.extent.pixels()));
+        box_labels_.resize(box_ranks_.size());
+        flood(part, box, box_ranks_.data(), box_labels_.data());
+        for (const Run& run : part) {
+            const std::uint32_t cell = box.cell_of(place_of(run.begin, heights_.extent));
+            std::copy_n(labels_ + cell, run.end - run.begin, result_ + run.begin);
+            std::fill_n(ranks_ + cell, run.end - run.begin, 0);
+        }
+    }
 
+private:
+    struct Reached {
+        std::uint32_t pixel;
+        std::uint32_t directions;
+    };
+
+    /// From here on, a pixel's number is its place in the box.
+    void flood(std::span<const Run> part, const Box& box, std::uint32_t* ranks,
+               std::uint32_t* labels) {
+        ranks_ = ranks;
+        labels_ = labels;
+        const std::int64_t width = box.extent.width;
+        const std::int64_t slice = width * box.extent.height;
+        offsets_ = {-slice, -width, -1, 1, width, slice};
         pixels_.clear();
         with_value_type(heights_.dtype, [&]<class T>(T) {
             for (const Run& run : part) {
-                add(run, host_data<const T>(heights_.samples));
+                add(run, box, host_data<const T>(heights_.samples));
             }
         });
         sort_by_key(pixels_, spare_);
@@ -126,27 +197,25 @@ public:
         }
     }
 
-private:
-    struct Reached {
-        std::uint32_t pixel;
-        std::uint32_t directions;
-    };
-
     template <class T>
-    void add(const Run& run, const T* heights) {
-        const Extent& extent = heights_.extent;
-        const std::int64_t row = run.begin / extent.width;
-        const std::int64_t y = row % extent.height;
-        const std::int64_t z = row / extent.height;
+    void add(const Run& run, const Box& box, const T* heights) {
+        const Place place = place_of(run.begin, heights_.extent);
+        const std::uint32_t z = place[0] - box.first[0];
+        const std::uint32_t y = place[1] - box.first[1];
         const std::uint32_t state = dry | (z > 0 ? 1 : 0) | (y > 0 ? 2 : 0) | 4 | 8 |
-                                    (y + 1 < extent.height ? 16 : 0) |
-                                    (z + 1 < extent.depth ? 32 : 0);
-        for (std::uint32_t pixel = run.begin; pixel < run.end; ++pixel) {
-            pixels_.push_back({ordered_key(heights[pixel]), pixel});
-            ranks_[pixel] = state;
+                                    (y + 1 < box.extent.height ? 16 : 0) |
+                                    (z + 1 < box.extent.depth ? 32 : 0);
+        const std::uint32_t first = box.cell_of(place);
+        const std::uint32_t count = run.end - run.begin;
+        pixels_.resize(pixels_.size() + count);
+        Ranked* const added = &pixels_[pixels_.size() - count];
+        for (std::uint32_t i = 0; i < count; ++i) {
+            added[i] = {ordered_key(heights[run.begin + i]), first + i};
         }
-        ranks_[run.begin] &= ~4U;
-        ranks_[run.end - 1] &= ~8U;
+        std::copy_n(seeds_ + run.begin, count, labels_ + first);
+        std::fill_n(ranks_ + first, count, state);
+        ranks_[first] &= ~4U;
+        ranks_[first + count - 1] &= ~8U;
     }
 
     /// The pixel itself stands in for a neighbour that it lacks.
@@ -163,11 +232,12 @@ private:
             const std::uint32_t other = beside(here, direction);
             best = std::min(best, (std::uint64_t{ranks_[other] - 1} << 32) | other);
         }
-        if (seeds_[pixel] == 0 && (best >> 32) + 1 >= rank_) {
-            return false;
+        if (labels_[pixel] == 0) {
+            if ((best >> 32) + 1 >= rank_) {
+                return false;
+            }
+            labels_[pixel] = labels_[static_cast<std::uint32_t>(best)];
         }
-        labels_[pixel] =
-            seeds_[pixel] != 0 ? seeds_[pixel] : labels_[static_cast<std::uint32_t>(best)];
         ranks_[pixel] = rank_;
         front_.push_back(here);
         return true;
@@ -209,8 +279,12 @@ private:
 
     const Raster& heights_;
     const std::uint32_t* seeds_;
-    std::uint32_t* ranks_;
-    std::uint32_t* labels_;
+    std::uint32_t* result_;
+    std::uint32_t* image_ranks_;
+    std::vector<std::uint32_t> box_ranks_;  ///< Zeros, between floods.
+    std::vector<std::uint32_t> box_labels_;
+    std::uint32_t* ranks_ = nullptr;
+    std::uint32_t* labels_ = nullptr;
     std::array<std::int64_t, directions> offsets_{};
     std::uint32_t rank_ = 0;
     std::int64_t submerged_ = 0;
@@ -227,24 +301,40 @@ Array watershed_cpu(const Raster& heights, const Array& seeds) {
     const Shape shape = pixel_shape(heights.extent);
     const Array inside = heights.mask ? not_equal(heights.mask, 0)
                                       : equal(Array::zeros(device, DType::u8, shape), 0);
-    const Parts parts =
-        runs_by_part(segment::find_piece_runs("watershed", inside, heights.extent, 1));
-    const Array ranks = Array::zeros(device, DType::u32, shape);
-    Array labels = Array::zeros(device, DType::u32, shape);
+    const segment::PieceRuns pieces =
+        segment::find_piece_runs("watershed", inside, heights.extent, 1);
+
+    // Most parts have one seed or none, and need no flood.
+    const std::vector<SeedSpan> spans = seeds_by_part(pieces, seeds);
+    std::vector<std::uint32_t> greatest(spans.size());
+    std::ranges::transform(spans, greatest.begin(), &SeedSpan::greatest);
+    Array labels = Array::empty(device, DType::u32, shape);
+    pieces.paint<std::uint32_t>(greatest, 0, labels);
+
+    const Parts parts = contested_parts(pieces, spans);
+    const auto part_at = [&](std::int64_t part) {
+        return std::span(parts.runs.begin() + parts.starts[part],
+                         parts.runs.begin() + parts.starts[part + 1]);
+    };
+    const auto is_large = [&](std::int64_t part) {
+        return box_around(part_at(part), heights.extent).extent.pixels() > most_boxed_pixels;
+    };
+    const std::int64_t count = std::ssize(parts.starts) - 1;
+    const Array ranks = std::ranges::any_of(std::views::iota(std::int64_t{0}, count), is_large)
+                            ? Array::zeros(device, DType::u32, shape)
+                            : Array();
     const auto fill = [&](auto flood, std::int64_t begin, std::int64_t end) {
         for (std::int64_t part = begin; part < end; ++part) {
-            flood.fill({parts.runs.begin() + parts.starts[part],
-                        parts.runs.begin() + parts.starts[part + 1]});
+            flood.fill(part_at(part));
         }
     };
-    cpu::parallel_for(device, std::ssize(parts.starts) - 1, parts_per_task,
-                      [&](std::int64_t begin, std::int64_t end) {
-                          if (heights.extent.depth > 1) {
-                              fill(Flood<3>(heights, seeds, ranks, labels), begin, end);
-                          } else {
-                              fill(Flood<2>(heights, seeds, ranks, labels), begin, end);
-                          }
-                      });
+    cpu::parallel_for(device, count, parts_per_task, [&](std::int64_t begin, std::int64_t end) {
+        if (heights.extent.depth > 1) {
+            fill(Flood<3>(heights, seeds, ranks, labels), begin, end);
+        } else {
+            fill(Flood<2>(heights, seeds, ranks, labels), begin, end);
+        }
+    });
     return labels;
 }
 
