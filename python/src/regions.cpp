@@ -29,10 +29,23 @@ Polygons polygons_of(const Arguments& a) {
     return polygons;
 }
 
-/// Each ring as a list of tuples.
-/// Python would take longer over this than the outlines took. Here points share their integers,
-/// and the garbage collector does not have to visit them.
-nb::list ring_lists(const Polygons& polygons) {
+/// Of item(0) to item(size - 1), which the garbage collector has no need to visit.
+template <class Item>
+nb::object untracked_tuple(Py_ssize_t size, const Item& item) {
+    nb::object tuple = nb::steal(PyTuple_New(size));
+    if (!tuple.is_valid()) {
+        throw nb::python_error();
+    }
+    PyObject_GC_UnTrack(tuple.ptr());
+    for (Py_ssize_t i = 0; i < size; ++i) {
+        PyTuple_SetItem(tuple.ptr(), i, item(i).release().ptr());
+    }
+    return tuple;
+}
+
+/// Each ring as a tuple of points, which share their integers. Python would take longer over this
+/// than the outlines took.
+nb::list ring_tuples(const Polygons& polygons) {
     std::vector<std::pair<std::int32_t, nb::object>> recent(1 << 13);
     const auto integer = [&](std::int32_t value) {
         auto& [held, object] = recent[static_cast<std::uint32_t>(value) % recent.size()];
@@ -45,20 +58,17 @@ nb::list ring_lists(const Polygons& polygons) {
     const auto& offsets = polygons.ring_offsets;
     nb::list rings;
     for (std::size_t end = 1; end < offsets.size(); ++end) {
-        nb::list ring;
-        for (std::int32_t i = offsets[end - 1]; i < offsets[end]; ++i) {
-            const auto [x, y] = polygons.points.at(i);
-            const nb::tuple point = nb::make_tuple(integer(x), integer(y));
-            PyObject_GC_UnTrack(point.ptr());
-            ring.append(point);
-        }
-        rings.append(ring);
+        const auto size = std::max<Py_ssize_t>(Py_ssize_t{offsets[end]} - offsets[end - 1], 0);
+        rings.append(untracked_tuple(size, [&](Py_ssize_t i) {
+            const auto point = polygons.points.at(offsets[end - 1] + i);
+            return untracked_tuple(2, [&](Py_ssize_t axis) { return integer(point[axis]); });
+        }));
     }
     return rings;
 }
 
 void bind_polygons(nb::module_& module) {
-    define(module, "ring_lists", [](Arguments a) { return ring_lists(polygons_of(a)); });
+    define(module, "ring_tuples", [](Arguments a) { return ring_tuples(polygons_of(a)); });
     define(module, "region_polygons", [](Arguments a) {
         const Polygons found =
             unlocked(region_polygons, regions_of(a), {.tolerance = a["tolerance"]});

@@ -138,7 +138,7 @@ register_operator: Callable[..., None]
 tile_grid: Callable[..., TileGrid]
 model: Callable[..., Model]
 drawing: Callable[..., Drawing]
-ring_lists: Callable[..., list[list[tuple[int, int]]]]
+ring_tuples: Callable[..., list[list[tuple[int, int]]]]
 to_geojson: Callable[..., str]
 denoise_reach: Callable[..., int]
 

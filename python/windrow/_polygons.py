@@ -34,11 +34,12 @@ class Polygons:
     @property
     def __geo_interface__(self) -> dict[str, Any]:
         """A FeatureCollection of the regions that have a pixel, each with the property "label"."""
-        rings = _core.ring_lists(**_native("Polygons", self))
+        rings = _core.ring_tuples(**_native("Polygons", self))
         polygons = [rings[begin:end] for begin, end in pairwise(self.polygon_offsets.tolist())]
+        offsets = self.region_offsets.tolist()
         features = []
         for row in np.flatnonzero(np.diff(self.region_offsets)).tolist():
-            pieces = polygons[self.region_offsets[row] : self.region_offsets[row + 1]]
+            pieces = polygons[offsets[row] : offsets[row + 1]]
             geometry = (
                 {"type": "Polygon", "coordinates": pieces[0]}
                 if len(pieces) == 1

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -86,12 +87,12 @@ struct Rings {
     std::vector<Ring> rings;
     std::vector<Side> sides;
 
-    void add(const Borders& borders, std::uint32_t piece, std::span<const Side> ring) {
+    void add(const Borders& borders, std::span<const Side> ring) {
         std::int64_t area = 0;
         for (const Side side : ring) {
             area += (backwards(side) ? -1 : 1) * borders.chains[side / 2].area;
         }
-        rings.push_back({borders.owner(ring[0]), piece, static_cast<std::uint32_t>(sides.size()),
+        rings.push_back({borders.owner(ring[0]), 0, static_cast<std::uint32_t>(sides.size()),
                          static_cast<std::uint32_t>(ring.size()), area < 0});
         sides.insert(sides.end(), ring.begin(), ring.end());
     }
@@ -122,6 +123,23 @@ std::uint32_t first_junction(const Borders& borders, Side side) {
     return backwards(side) ? borders.chains[side / 2].to : borders.chains[side / 2].from;
 }
 
+/// Returns a bound of the numbers. Where every region is one piece, they all stay 0.
+std::size_t number_pieces(Rings& found, const FaceMap& labels, std::size_t count,
+                          const Borders& borders) {
+    std::vector<std::uint32_t> outer_rings(count + 1);
+    for (const Ring& ring : found.rings) {
+        outer_rings[ring.label] += ring.hole ? 0 : 1;
+    }
+    if (std::ranges::max(outer_rings) <= 1) {
+        return 1;
+    }
+    Pieces pieces(labels, count);
+    for (Ring& ring : found.rings) {
+        ring.piece = pieces.at(pixel_of_owner(borders, found.sides[ring.first_side]));
+    }
+    return pieces.bound();
+}
+
 /// By label and then by piece, with a piece's outer ring before its holes.
 ///
 /// A loop goes round one piece, and passes a junction twice where the piece touches itself. A valid
@@ -131,14 +149,12 @@ Rings find_rings(const FaceMap& labels, std::size_t count, const Borders& border
     std::iota(groups.begin(), groups.end(), 0);
     groups[0] = none;
 
-    Pieces pieces(labels, count);
     Rings found;
     std::vector<Side> path;
     std::vector<std::uint32_t> place_in_path(borders.junctions.size(), none);
     for (const Loop& loop : borders.loops(groups)) {
-        const std::uint32_t piece = pieces.at(pixel_of_owner(borders, loop.sides[0]));
         if (borders.chains[loop.sides[0] / 2].ring()) {
-            found.add(borders, piece, loop.sides);
+            found.add(borders, loop.sides);
             continue;
         }
         for (const Side side : loop.sides) {
@@ -147,7 +163,7 @@ Rings find_rings(const FaceMap& labels, std::size_t count, const Borders& border
             if (const auto start = place_in_path[first_junction(borders, side ^ 1)];
                 start != none) {
                 const auto ring = std::span(path).subspan(start);
-                found.add(borders, piece, ring);
+                found.add(borders, ring);
                 for (const Side passed : ring) {
                     place_in_path[first_junction(borders, passed)] = none;
                 }
@@ -156,7 +172,7 @@ Rings find_rings(const FaceMap& labels, std::size_t count, const Borders& border
         }
     }
     poll_interrupt();
-    found.sort_by(2 * pieces.bound(), [](const Ring& ring) {
+    found.sort_by(2 * number_pieces(found, labels, count, borders), [](const Ring& ring) {
         return (std::size_t{2} * ring.piece) + (ring.hole ? 1 : 0);
     });
     found.sort_by(count + 1, [](const Ring& ring) { return ring.label; });
