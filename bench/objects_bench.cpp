@@ -1,7 +1,12 @@
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
+#include <fstream>
 #include <random>
 #include <windrow/windrow.hpp>
 
+#include "core/fail.hpp"
+#include "morphology/objects.hpp"
 #include "support.hpp"
 
 namespace windrow::bench {
@@ -37,9 +42,25 @@ std::vector<float> draw_cells(std::int64_t depth, std::int64_t side) {
     return samples;
 }
 
+constexpr std::int64_t flat_side = 4096;
+
+/// The floats in the file that WINDROW_BENCH_CELLS names, or else drawn cells.
+std::vector<float> load_cells() {
+    const char* const path = std::getenv("WINDROW_BENCH_CELLS");
+    if (path == nullptr) {
+        return draw_cells(1, flat_side);
+    }
+    std::vector<float> samples(flat_side * flat_side);
+    std::ifstream file(path, std::ios::binary);
+    file.read(reinterpret_cast<char*>(samples.data()),
+              std::ssize(std::as_bytes(std::span(samples))));
+    detail::require(static_cast<bool>(file), path, " must hold 4096x4096 floats");
+    return samples;
+}
+
 Array flat_cells(const Device& device) {
-    static const std::vector<float> samples = draw_cells(1, 4096);
-    return upload(device, samples, {4096, 4096});
+    static const std::vector<float> samples = load_cells();
+    return upload(device, samples, {flat_side, flat_side});
 }
 
 Array deep_cells(const Device& device) {
@@ -47,13 +68,15 @@ Array deep_cells(const Device& device) {
     return upload(device, samples, {256, 512, 512});
 }
 
+using Arrays = std::vector<Array>;
+
 /// Times `work` on what `prepare` makes. A result starts with that.
 template <class Prepare, class Work>
 void add_case(const std::string& name, Prepare prepare, Work work) {
     const Setup setup = [=](const Device& device) {
         return [=, arrays = std::vector<Array>(prepare(device))] {
             std::vector<Array> result = arrays;
-            result.push_back(work(arrays));
+            std::ranges::copy(Arrays{work(arrays)}, std::back_inserter(result));
             return result;
         };
     };
@@ -61,24 +84,36 @@ void add_case(const std::string& name, Prepare prepare, Work work) {
     add_cpu(name, setup, 5);
 }
 
-using Arrays = std::vector<Array>;
-
 Arrays samples_of(const Device& device) { return {flat_cells(device)}; }
-Arrays flags_of(const Device& device) { return {greater(flat_cells(device), 0.5)}; }
+Arrays flags_of(const Device& device) {
+    // On the CPU, so that every place starts from the same flags.
+    const Image smooth = gaussian(bands(flat_cells(Device::cpu())));
+    const Array flags = greater(to_array(smooth), otsu_threshold(smooth));
+    return {flags.reshape({flat_side, flat_side}).to(device)};
+}
 Arrays deep_samples_of(const Device& device) { return {deep_cells(device)}; }
 Arrays deep_flags_of(const Device& device) { return {greater(deep_cells(device), 0.5)}; }
 
 /// Heights, seeds and a mask.
 Arrays basins_of(const Device& device) {
-    const Array flags = flags_of(device)[0];
-    const Array distances = distance_transform(flags);
-    return {negative(distances), local_maxima(distances, {.radius = 5, .mask = flags}).labels,
-            flags};
+    const Array flags = fill_holes(flags_of(Device::cpu())[0]);
+    const Array depths = to_array(gaussian(bands(distance_transform(flags)), {1.5}));
+    return {negative(depths).to(device),
+            local_maxima(depths, {.radius = 5, .mask = flags}).labels.to(device), flags.to(device)};
 }
 
 Arrays labels_of(const Device& device) {
     const Arrays basins = basins_of(device);
     return {watershed(basins[0], basins[1], {basins[2]})};
+}
+
+/// Samples and labels.
+Arrays labelled_of(const Device& device) { return {flat_cells(device), labels_of(device)[0]}; }
+
+/// The labels, areas, means and perimeters.
+Arrays measured(const Regions& regions, const Array& samples) {
+    const RegionStats stats = region_stats(regions, bands(samples));
+    return {regions.labels(), stats.area, stats.mean, region_shapes(regions).perimeter};
 }
 
 /// A result is the labels, and the members of Polygons.
@@ -112,6 +147,11 @@ const Cases cases([] {
     add_case("fill_holes", flags_of, [](const Arrays& in) { return fill_holes(in[0]); });
     add_case("watershed", basins_of,
              [](const Arrays& in) { return watershed(in[0], in[1], {in[2]}); });
+    add_case("measures of objects", labelled_of,
+             [](const Arrays& in) { return measured(in[1], in[0]); });
+    add_case("objects", samples_of, [](const Arrays& in) {
+        return measured(detail::find_objects(bands(in[0]), {.diameter = 24}).regions, in[0]);
+    });
     add_polygons("region_polygons", 0);
     add_polygons("region_polygons, tolerance 1", 1);
     add_case("volume components", deep_flags_of,

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from skimage import data
 
 BUILD = Path(__file__).parent.parent / "build"
 SIZE = (3840, 2160)
+CELLS_SIDE = 4096
 DEBIAN_PHOTO = Path("/usr/share/backgrounds/mate/abstract/Elephants_3840x2160.jpg")
 
 
@@ -34,6 +36,13 @@ def load_picture(path: Path | None) -> tuple[Picture, str]:
     photos = [photo[:300, :450] for photo in (data.coffee(), data.chelsea(), data.astronaut())]
     rows = [np.hstack([photos[(x + y) % 3] for x in range(9)]) for y in range(8)]
     return np.vstack(rows)[: SIZE[1], : SIZE[0]].copy(), "a mosaic of scikit-image's photos"
+
+
+def write_cells(path: Path, target: str) -> None:
+    """Mirrors a grey picture to 4096x4096 floats, which windrow-bench then takes for its cells."""
+    samples = np.asarray(Image.open(path).convert("F"))[:CELLS_SIDE, :CELLS_SIDE]
+    np.pad(samples, [(0, CELLS_SIDE - side) for side in samples.shape], "symmetric").tofile(target)
+    os.environ["WINDROW_BENCH_CELLS"] = target
 
 
 def describe_hardware(command: Path, software_gpu: bool) -> dict[str, str]:
@@ -64,6 +73,11 @@ def parse_arguments() -> argparse.Namespace:
         help="a 3840x2160 photo; by default that of Debian's mate-backgrounds, or else a mosaic",
     )
     parser.add_argument(
+        "--cells",
+        type=Path,
+        help="a picture of bright objects about 24 pixels across; by default they are drawn",
+    )
+    parser.add_argument(
         "--filter",
         type=re.compile,
         default="^(?!trace, photo|.*float64)",
@@ -90,7 +104,10 @@ def main() -> None:
     def wanted(name: str) -> bool:
         return bool(args.filter.search(re.sub(" vs [^/]*", "", name)))
 
-    with tempfile.NamedTemporaryFile(suffix=".ppm") as ppm:
+    with tempfile.NamedTemporaryFile(suffix=".ppm") as ppm, tempfile.NamedTemporaryFile() as cells:
+        if args.cells:
+            write_cells(args.cells, cells.name)
+            context["cells"] = args.cells.name
         Image.fromarray(picture).save(ppm.name)
         bench = args.bin.absolute() / "windrow-bench"
         programs = library.Programs(bench, args.cub.absolute(), Path(ppm.name))

@@ -1,4 +1,5 @@
-"""SciPy and scikit-image as definitions. The peers are those, OpenCV, cc3d, rasterio and CuPy."""
+"""SciPy and scikit-image as definitions. The peers are those, OpenCV, cc3d, rasterio, CuPy
+and cuCIM."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +14,11 @@ FLAT, DEEP = (4096, 4096), (256, 512, 512)
 # SciPy takes minutes over all of the volume. No result there depends on slices this far away.
 CHECKED_SLICES, MARGIN = 8, 40
 
+PROPERTIES = (
+    *("area", "centroid", "bbox", "intensity_mean", "intensity_min", "intensity_max"),
+    *("perimeter", "axis_major_length", "axis_minor_length", "eccentricity", "orientation"),
+)
+
 Filter = Callable[[Any, Any], Any]  # From a module like scipy.ndimage, and an array.
 
 
@@ -22,11 +28,18 @@ def shaped(array: NDArray[Any]) -> NDArray[Any]:
 
 def check(definition: Filter, tolerance: float, result: Result) -> None:
     source, ours = map(shaped, result)
+    tolerance *= max(source.max(), 1)
     if source.ndim == 3:
         expected = definition(ndimage, source[: CHECKED_SLICES + MARGIN])[:CHECKED_SLICES]
         expect_equal(ours[:CHECKED_SLICES], expected, tolerance)
     else:
         expect_equal(ours, definition(ndimage, source), tolerance)
+
+
+def wait_for_cuda() -> None:
+    import cupy
+
+    cupy.cuda.Device().synchronize()
 
 
 def cupy_peer(definition: Filter) -> Peer:
@@ -36,12 +49,14 @@ def cupy_peer(definition: Filter) -> Peer:
 
         return partial(definition, ndimage, cupy.asarray(shaped(ours[0])))
 
-    def wait() -> None:
-        import cupy
+    return Peer("CuPy", ("gpu",), prepare, wait=wait_for_cuda)
 
-        cupy.cuda.Device().synchronize()
 
-    return Peer("CuPy", ("gpu",), prepare, wait=wait)
+def cucim_distances(ours: Result, _: int) -> Call:
+    import cupy
+    from cucim.core.operations.morphology import distance_transform_edt
+
+    return partial(distance_transform_edt, cupy.asarray(shaped(ours[0]).astype(bool)))
 
 
 def opencv_peer(function: Callable[[Any, Any, Any], Any]) -> Peer:
@@ -51,7 +66,10 @@ def opencv_peer(function: Callable[[Any, Any, Any], Any]) -> Peer:
         cv2.setNumThreads(threads)
         return partial(function, cv2, shaped(ours[0]), np.zeros(FLAT, np.float32))
 
-    return Peer("OpenCV", ON_CPU, prepare, lambda ours, theirs: expect_equal(ours[1], theirs, 1e-4))
+    def compare(ours: Result, theirs: Any) -> None:
+        expect_equal(ours[1], theirs, 1e-4 * max(ours[0].max(), 1))
+
+    return Peer("OpenCV", ON_CPU, prepare, compare)
 
 
 def case(definition: Filter, tolerance: float, *peers: Peer) -> Case:
@@ -79,6 +97,55 @@ def check_watershed(result: Result) -> None:
     # scikit-image breaks ties by the order of its queue.
     agreement = (skimage_watershed(result)().ravel() == result[3])[result[2] != 0].mean()
     expect(agreement > 0.97, f"{agreement:.1%} of the objects' pixels agree with scikit-image")
+
+
+def check_measures(result: Result) -> None:
+    from skimage.measure import regionprops_table
+
+    labels, area, mean, perimeter = result[-4:]
+    properties = ("area", "intensity_mean", "perimeter")
+    table = regionprops_table(shaped(labels), shaped(result[0]), properties)
+    expect_equal(area, table["area"])
+    expect_equal(mean, table["intensity_mean"], 1e-5 * result[0].max())
+    expect_equal(perimeter, table["perimeter"], 1e-3)
+
+
+def skimage_measures(ours: Result, _: int) -> Call:
+    from skimage.measure import regionprops_table
+
+    return partial(regionprops_table, shaped(ours[1]), shaped(ours[0]), PROPERTIES)
+
+
+def cucim_measures(ours: Result, _: int) -> Call:
+    import cupy
+    from cucim.skimage.measure import regionprops_table
+
+    samples, labels = (cupy.asarray(shaped(array)) for array in ours[:2])
+    return partial(regionprops_table, labels, samples, PROPERTIES)
+
+
+def usual_script(ours: Result, _: int) -> Call:
+    from skimage.filters import threshold_otsu
+    from skimage.measure import regionprops_table
+    from skimage.segmentation import watershed
+
+    def run(samples: NDArray[Any]) -> NDArray[Any]:
+        smooth = ndimage.gaussian_filter(samples, 1)
+        flags = ndimage.binary_fill_holes(smooth > threshold_otsu(smooth))
+        depths = ndimage.gaussian_filter(ndimage.distance_transform_edt(flags), 1.5)
+        seeds = ndimage.label((depths == ndimage.maximum_filter(depths, 11)) & flags)[0]
+        labels: NDArray[Any] = watershed(-depths, seeds, mask=flags)
+        regionprops_table(labels, samples, PROPERTIES)
+        return labels
+
+    return partial(run, shaped(ours[0]))
+
+
+def similar_objects(ours: Result, theirs: NDArray[Any]) -> None:
+    ratio = ours[1].max() / theirs.max()
+    expect(0.75 < ratio < 1.33, f"{ours[1].max()} objects against {theirs.max()}")
+    agreement = ((ours[1] != 0) == (theirs.ravel() != 0)).mean()
+    expect(agreement > 0.9, f"{agreement:.1%} of the pixels agree")
 
 
 def label(nd: Any, flags: Any) -> Any:
@@ -130,14 +197,22 @@ def cases(_: Picture) -> dict[str, Case]:
     precise = opencv_peer(
         lambda cv2, x, out: cv2.distanceTransform(x, cv2.DIST_L2, cv2.DIST_MASK_PRECISE, out)
     )
+    cucim = Peer("cuCIM", ("gpu",), cucim_distances, wait=wait_for_cuda)
+    tables = (
+        Peer("cuCIM", ("gpu",), cucim_measures, wait=wait_for_cuda),
+        Peer("scikit-image", ("cpu1",), skimage_measures),
+    )
+    script = Peer("SciPy with scikit-image", ("cpu1",), usual_script, similar_objects)
     return {
         "gaussian": case(gaussian, 1e-5, blur),
         "gaussian, volume": case(gaussian, 1e-5),
         **{f"dilate, radius {radius}": dilation(radius) for radius in (5, 50, 500)},
-        "distance_transform": case(distances, 1e-5, precise),
-        "distance_transform, volume": case(distances, 1e-5),
+        "distance_transform": case(distances, 1e-5, cucim, precise),
+        "distance_transform, volume": case(distances, 1e-5, cucim),
         "fill_holes": case(lambda nd, flags: nd.binary_fill_holes(flags), 0),
         "watershed": Case(check_watershed, (Peer("scikit-image", ("cpu1",), skimage_watershed),)),
+        "measures of objects": Case(check_measures, tables),
+        "objects": Case(check_measures, (script,)),
         "region_polygons": Case(
             partial(check_polygons, 0), (Peer("rasterio", ("cpu1",), rasterio_shapes, same_pieces),)
         ),
