@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 from scipy import ndimage
+from scorers.objects import f1
 from skimage import filters, morphology, segmentation
 
 import windrow as wr
@@ -83,6 +84,15 @@ def test_fill_holes_is_scipys(device, shape):
     assert (expected != flags).any()
     assert_array_equal(wr.fill_holes(flags, device=device), expected, strict=True)
     assert_array_equal(wr.fill_holes(flags * 0.5, device=device), np.uint8(expected), strict=True)
+
+
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_volume_one_voxel_thick_is_all_border(device, axis):
+    ring = np.pad(np.zeros((2, 3), bool), 1, constant_values=True)
+    flags = np.expand_dims(ring, axis)
+    for given in (wr.volume(flags), wr.upload(device, wr.volume(flags))):
+        assert_array_equal(wr.fill_holes(given, device=device), flags)
+    assert wr.fill_holes(ring[..., None], device=device).all()  # An image's comparison.
 
 
 @pytest.mark.parametrize("dtype", [*TYPES[:4], np.int64, np.float32, np.float64])
@@ -173,8 +183,4 @@ def test_the_nuclei_are_found_with_an_f1_of_74_percent(shared_data):
         np.asarray(Image.open(shared_data / f"science/nuclei{part}.tif")) for part in ("", ".truth")
     )
     labels = wr.drop_regions(objects_in(np.float32(image)), min_area=20).labels
-    shared = np.zeros((labels.max() + 1, truth.max() + 1))
-    np.add.at(shared, (labels, truth), 1)
-    either = shared.sum(1, keepdims=True) + shared.sum(0) - shared
-    matches = (2 * shared > either)[1:, 1:].sum()
-    assert 2 * matches / (labels.max() + len(np.unique(truth)) - 1) >= 0.74
+    assert f1(labels, truth) >= 0.74

@@ -22,6 +22,22 @@ def zeros(dtype, *shape):
     return wr.Array.zeros(wr.Device.gpu(), dtype, shape)
 
 
+def in_windows(image):
+    wr.gaussian(image)
+    for function in (wr.dilate, wr.erode):
+        function(image, radius=12)
+        function(image, radius=2, footprint="disc")
+
+
+def on_heights(dtype):
+    for shape, masked in product(((16, 16), (4, 16, 16)), (False, True)):
+        mask = zeros(np.uint8, *shape) if masked else None
+        heights = zeros(dtype, *shape)
+        wr.local_maxima(heights, mask=mask)
+        wr.watershed(heights, zeros(np.uint32, *shape), mask=mask)
+    in_windows(wr.bands(zeros(dtype, 16, 16), mask=zeros(np.uint8, 16, 16)))
+
+
 def on_pictures(dtype, channels):
     image = wr.to_image(zeros(dtype, 16, 16, channels))
     for size in (3, 5):
@@ -33,6 +49,10 @@ def on_pictures(dtype, channels):
     regions = wr.Regions(zeros(np.uint32, 16, 16), 1)
     wr.mean_colors(regions, image)
     wr.draw_boundaries(regions.labels, image)
+    for width, height in ((4, 32), (32, 4)):  # The axis that shrinks goes first.
+        wr.resize(image, width, height)
+    if channels != 3:
+        in_windows(image)
 
     for tile, layout, tensor in product((8, 9), wr.Layout, (np.float16, np.float32)):
         grid = wr.TileGrid(16, 16, tile=tile, overlap=2)
@@ -73,5 +93,7 @@ def on_elements(dtype):
 if __name__ == "__main__":
     for dtype, channels in product(SAMPLES, (1, 2, 3, 4)):
         on_pictures(dtype, channels)
+    for dtype in (*SAMPLES, np.int8, np.int16, np.uint32, np.int32):
+        on_heights(dtype)
     for dtype in ELEMENTS:
         on_elements(dtype)
