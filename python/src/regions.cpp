@@ -2,6 +2,7 @@
 #include <windrow/regions.hpp>
 
 #include "glue.hpp"
+#include "ranges.hpp"
 
 namespace windrow::python {
 namespace {
@@ -86,8 +87,8 @@ void bind_polygons(nb::module_& module) {
 
 void bind_merging(nb::module_& module) {
     define(module, "merge_regions", [](Arguments a) {
-        MergeOptions options{
-            .tolerance = a["tolerance"], .count = a["count"], .range = a["range"].range()};
+        MergeOptions options =
+            with_ranges(MergeOptions{.tolerance = a["tolerance"], .count = a["count"]}, a["range"]);
         if (!a["method"].is_none()) {
             options.method = a["method"].as<MergeMethod>();
         }
@@ -100,7 +101,7 @@ void bind_merging(nb::module_& module) {
                 return MergeTree(regions, image, options);
             };
         const MergeTree tree =
-            unlocked(make, regions_of(a), a["image"], {.range = a["range"].range()});
+            unlocked(make, regions_of(a), a["image"], with_ranges(MergeTreeOptions{}, a["range"]));
         return nb::make_tuple(tree, tree.min_count(), tree.max_count());
     });
     define(module, "cut", [](Arguments a) {

@@ -4,6 +4,8 @@
 #include <windrow/superpixels.hpp>
 
 #include "glue.hpp"
+#include "ranges.hpp"
+#include "segment/band_methods.hpp"
 #include "segment/methods.hpp"
 
 namespace windrow::python {
@@ -15,13 +17,13 @@ using detail::WarmStart;
 /// The members that both methods have.
 template <class Options>
 Options common_options(const Arguments& a) {
-    return {.count = a["count"],
-            .size = a["size"],
-            .compactness = a["compactness"],
-            .iterations = a["iterations"],
-            .mask = a["mask"],
-            .range = a["range"].range(),
-            .previous = a["previous"]};
+    return with_ranges(Options{.count = a["count"],
+                               .size = a["size"],
+                               .compactness = a["compactness"],
+                               .iterations = a["iterations"],
+                               .mask = a["mask"],
+                               .previous = a["previous"]},
+                       a["range"]);
 }
 
 SuperpixelsOptions adaptive_options(const Arguments& a) {
@@ -43,7 +45,7 @@ nb::tuple to_tuple(const Superpixels& result) {
     // Without its labels, which a later call does not need and which may fill a GPU's memory.
     const auto& next = WarmStart::of(result);
     const nb::object warm_start = next ? nb::cast(WarmStart::result({}, {}, next)) : nb::none();
-    return nb::make_tuple(result.labels, result.count, warm_start);
+    return nb::make_tuple(result.labels, result.count, warm_start, result.is_volume());
 }
 
 /// A warm start as numbers and NumPy arrays, for a pickle.
@@ -136,6 +138,13 @@ void bind_superpixels(nb::module_& module) {
     define(
         module, "slic",
         [](Arguments a) { return to_tuple(unlocked(slic, a["image"], slic_options(a))); },
+        superpixels_cost);
+    define(
+        module, "slic_variant",
+        [](Arguments a) {
+            return unlocked(detail::segment::slic_variant, a["image"], slic_options(a),
+                            {.connected = a["connected"], .zero = a["zero"]});
+        },
         superpixels_cost);
     define(
         module, "slic_batch",

@@ -47,7 +47,8 @@ Adjacency sorted_borders(const BorderTable& table, std::int64_t regions) {
 
 }  // namespace
 
-BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& regions) {
+BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& regions,
+                                  const FaceWeights& weights) {
     const Device& device = recorder.device();
     const std::int64_t occupied = std::min(regions.count(), regions.labels().size());
     const Extent extent = any_label_extent(recorder.operation(), regions.labels());
@@ -59,9 +60,9 @@ BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& region
     for (std::int64_t slots = slots_for_borders(each * occupied);; slots *= growth) {
         BorderTable table = empty_border_table(device, slots, regions.count());
         if (device.is_gpu()) {
-            count_borders_gpu(recorder, regions, table);
+            count_borders_gpu(recorder, regions, weights, table);
         } else {
-            count_borders_cpu(regions, table);
+            count_borders_cpu(regions, weights, table);
         }
         table.count = table.used.read<std::uint32_t>()[0];
         if (table.count <= slots / 2) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <cstdint>
 #include <windrow/regions.hpp>
 
 #include "gpu/recorder.hpp"
@@ -7,11 +9,17 @@
 
 namespace windrow::detail {
 
+/// What a face between neighbours along x, y and z adds to the length of a border.
+using FaceWeights = std::array<std::uint32_t, 3>;
+
 /// The borders between regions, in no order. Waits.
-BorderTable count_borders(gpu::Recorder& recorder, const Regions& regions);
+BorderTable count_borders(gpu::Recorder& recorder, const Regions& regions,
+                          const FaceWeights& weights = {1, 1, 1});
 
 // These take a table of zeros.
-void count_borders_cpu(const Regions& regions, const BorderTable& table);
-void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const BorderTable& table);
+void count_borders_cpu(const Regions& regions, const FaceWeights& weights,
+                       const BorderTable& table);
+void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const FaceWeights& weights,
+                       const BorderTable& table);
 
 }  // namespace windrow::detail

@@ -4,12 +4,14 @@
 #import "regions/border_table.wgsl"
 
 struct AdjacencyParams {
+    weights: vec4u,
     width: u32,
     pixels: u32,
     regions: u32,
     spacing: u32,
     height: u32,
     first_row: u32,
+    padding: vec2u,
 }
 
 // A block of rows, and what there is of the next row, or in a volume of the next slice.
@@ -19,11 +21,11 @@ struct AdjacencyParams {
 @group(0) @binding(3) var<storage, read_write> used: atomic<u32>;
 @group(0) @binding(4) var<uniform> params: AdjacencyParams;
 
-fn count_side(a: u32, b: u32) {
+fn count_side(a: u32, b: u32, weight: u32) {
     let low = min(a, b);
     let high = max(a, b);
     if low != high && low != 0u && high <= params.regions {
-        if add_border(low, high, 1u) {
+        if add_border(low, high, weight) {
             atomicAdd(&used, 1u);
         }
     }
@@ -38,18 +40,18 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     }
     let label = labels[pixel];
     if (pixel + 1u) % params.width != 0u {
-        count_side(label, labels[pixel + 1u]);
+        count_side(label, labels[pixel + 1u], params.weights.x);
     }
 #if AXES == 3
     let behind = pixel + params.width * params.height;
     if behind < arrayLength(&labels) {
-        count_side(label, labels[behind]);
+        count_side(label, labels[behind], params.weights.z);
     }
     if (params.first_row + pixel / params.width + 1u) % params.height == 0u {
         return;
     }
 #endif
     if pixel + params.width < arrayLength(&labels) {
-        count_side(label, labels[pixel + params.width]);
+        count_side(label, labels[pixel + params.width], params.weights.y);
     }
 }

@@ -27,7 +27,7 @@ public:
           slots_(table.slots()),
           regions_(regions) {}
 
-    void count_side(std::uint32_t a, std::uint32_t b) {
+    void count_side(std::uint32_t a, std::uint32_t b, std::uint32_t weight) {
         const auto [low, high] = std::minmax(a, b);
         if (low == 0 || high > regions_) {
             return;
@@ -37,7 +37,7 @@ public:
             insert(recent);
             recent = {low, high};
         }
-        ++recent.length;
+        recent.length += weight;
     }
 
     void finish() {
@@ -63,7 +63,8 @@ private:
 
 }  // namespace
 
-void count_borders_cpu(const Regions& regions, const BorderTable& table) {
+void count_borders_cpu(const Regions& regions, const FaceWeights& weights,
+                       const BorderTable& table) {
     const Array labels = regions.labels();
     const Extent extent = any_label_extent("region_adjacency", labels);
     const std::int64_t height = extent.height;
@@ -71,19 +72,19 @@ void count_borders_cpu(const Regions& regions, const BorderTable& table) {
     const auto count_rows = [&](std::int64_t first, std::int64_t last) {
         BorderCounter counter(table, regions.count());
         std::vector<std::uint32_t> positions(width + position_slack);
-        const auto compare = [&](const std::uint32_t* a, const std::uint32_t* b,
-                                 std::int64_t count) {
+        const auto compare = [&](const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
+                                 std::uint32_t weight) {
             const std::int64_t found = find_differences(a, b, count, positions.data());
             for (const std::uint32_t x : std::span(positions.data(), found)) {
-                counter.count_side(a[x], b[x]);
+                counter.count_side(a[x], b[x], weight);
             }
         };
         for (std::int64_t y = first; y < last; ++y) {
             const auto* const row = host_data<const std::uint32_t>(labels) + (y * width);
-            compare(row, row + 1, width - 1);
-            compare(row, row + width, (y + 1) % height != 0 ? width : 0);
+            compare(row, row + 1, width - 1, weights[0]);
+            compare(row, row + width, (y + 1) % height != 0 ? width : 0, weights[1]);
             if (y + height < extent.rows()) {
-                compare(row, row + (height * width), width);
+                compare(row, row + (height * width), width, weights[2]);
             }
         }
         counter.finish();

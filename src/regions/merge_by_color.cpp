@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <queue>
+#include <span>
 #include <tuple>
 #include <utility>
 
@@ -24,10 +25,8 @@ namespace {
 // Meanwhile its neighbours' own entries stand in for it.
 constexpr std::size_t looks_per_merge = 512;
 
-using Color = std::array<double, 4>;
-
 struct Region {
-    Color color{};
+    std::span<double> color;
     double area = 0;
     std::vector<std::uint32_t> neighbours;  ///< Some may have been merged into others since.
     std::uint32_t merges = 0;
@@ -161,24 +160,30 @@ private:
     std::uint64_t all_looks_ = 0;
 };
 
-std::vector<Region> region_graph(const Regions& regions, const Image& image,
-                                 const ValueRange& range, const std::vector<std::uint32_t>& areas,
-                                 const Array& mean_table) {
-    const double to_levels = 255 / (range.high - range.low);
-    const double alpha_to_levels = 255 / white_of(image.dtype());
-    const Channels channels = channels_of(image);
-    const std::vector<float> means = mean_table.read<float>();
-    std::vector<Region> graph(areas.size());
-    for (std::size_t index = 0; index < graph.size(); ++index) {
-        const float* const mean = &means[index * channels.count];
+/// Each region's mean in 8-bit levels, scaled by any alpha.
+std::vector<double> levels_of(const RegionColors& colors, const std::vector<ValueRange>& ranges) {
+    const Channels channels = colors.format.channels;
+    const double alpha_to_levels = 255 / white_of(colors.format.dtype);
+    std::vector<double> levels(colors.means.size());
+    for (std::size_t first = 0; first < levels.size(); first += channels.count) {
+        const float* const mean = &colors.means[first];
         const double alpha = channels.has_alpha() ? mean[channels.colors()] * alpha_to_levels : 255;
-        graph[index].area = areas[index];
-        for (int c = 0; c < channels.count; ++c) {
-            require(std::isfinite(mean[c]), "merge_regions: region ", index + 1,
-                    " has a sample that is NaN or infinite");
-            graph[index].color[c] =
-                c < channels.colors() ? (mean[c] - range.low) * to_levels * (alpha / 255) : alpha;
+        std::fill_n(&levels[first], channels.count, alpha);
+        for (std::size_t c = 0; c < ranges.size(); ++c) {
+            const auto [low, high] = ranges[c];
+            levels[first + c] = (mean[c] - low) * (255 / (high - low)) * (alpha / 255);
         }
+    }
+    return levels;
+}
+
+std::vector<Region> region_graph(const Regions& regions, const RegionColors& colors,
+                                 std::span<double> levels) {
+    const std::size_t channels = colors.format.channels.count;
+    std::vector<Region> graph(colors.areas.size());
+    for (std::size_t index = 0; index < graph.size(); ++index) {
+        graph[index].area = colors.areas[index];
+        graph[index].color = levels.subspan(index * channels, channels);
     }
     const auto edges = region_adjacency(regions).edges.read<std::uint32_t>();
     for (std::size_t end = 0; end < edges.size(); ++end) {
@@ -189,11 +194,22 @@ std::vector<Region> region_graph(const Regions& regions, const Image& image,
 
 }  // namespace
 
-Regions merge_by_color(const Regions& regions, const Image& image, const MergeOptions& options) {
-    const ValueRange range = options.range.value_or(ValueRange{0, white_of(image.dtype())});
+RegionColors read_colors(const Regions& regions, const Image& image) {
     const RegionStats stats = measure_moments(regions, image);
-    const auto areas = stats.area.read<std::uint32_t>();
-    Merger merger(region_graph(regions, image, range, areas, stats.mean));
+    RegionColors colors{any_raster_of(image), stats.area.read<std::uint32_t>(),
+                        stats.mean.read<float>()};
+    for (std::size_t i = 0; i < colors.means.size(); ++i) {
+        require(std::isfinite(colors.means[i]), "merge_regions: region ",
+                (i / image.channels()) + 1, " has a sample that is NaN or infinite");
+    }
+    return colors;
+}
+
+Regions merge_by_color(const Regions& regions, const RegionColors& colors,
+                       const std::vector<ValueRange>& ranges, const MergeOptions& options) {
+    const std::vector<std::uint32_t>& areas = colors.areas;
+    std::vector<double> levels = levels_of(colors, ranges);
+    Merger merger(region_graph(regions, colors, levels));
     std::int64_t left = std::ssize(areas) - std::ranges::count(areas, 0U);
     for (; left > options.count && merger.merge_next(options.tolerance); --left) {
         poll_interrupt();
@@ -208,7 +224,7 @@ Regions merge_by_color(const Regions& regions, const Image& image, const MergeOp
         }
         new_labels[index] = label;
     }
-    return {paint_regions(regions.labels(), upload(image.device(), new_labels)), count};
+    return {paint_regions(regions.labels(), upload(regions.labels().device(), new_labels)), count};
 }
 
 }  // namespace windrow::detail

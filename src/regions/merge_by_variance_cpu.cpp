@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/arrays.hpp"
+#include "cpu/atomics.hpp"
 #include "cpu/parallel.hpp"
 #include "regions/merge_by_variance.hpp"
 
@@ -33,13 +34,6 @@ void store(T& shared, T value) {
 template <class T>
 void add(T& shared, T value) {
     std::atomic_ref(shared).fetch_add(value, relaxed);
-}
-
-void lower_to(std::uint32_t& shared, std::uint32_t value) {
-    const std::atomic_ref cell(shared);
-    std::uint32_t seen = cell.load(relaxed);
-    while (value < seen && !cell.compare_exchange_weak(seen, value, relaxed)) {
-    }
 }
 
 // Fixed point.

@@ -1,5 +1,5 @@
 // The steps of clustering that take one centre a thread: see clusters.hpp and centers_cpu.cpp.
-#import "regions/wide.wgsl"
+#import "segment/moments.wgsl"
 #import "segment/pixel_map.wgsl"
 #import "segment/cluster_params.wgsl"
 
@@ -22,21 +22,13 @@ const ADAPTIVE_WEIGHT = ${ADAPTIVE_WEIGHT}u;
 const BIAS_PER_OCTAVE = ${BIAS_PER_OCTAVE}u;
 const STILL_MEAN_DISTANCE = ${STILL_MEAN_DISTANCE};
 
-// A 64-bit sum, shifted left and divided to the nearest. The result fits 32 bits.
-fn mean(sum: vec2u, shift: u32, count: u32) -> u32 {
-    return wide_quotient(wide_sum(wide_shifted_left(sum, shift), vec2u(count / 2u, 0u)), count);
-}
-
 fn spread_of(own_variance: u32) -> u32 {
     if params.variance_floor == 0u {
         return PLAIN_WEIGHT;
     }
     let variance = own_variance + params.variance_floor;
-    let octave = 31u - countLeadingZeros(variance);
-    let fraction = ((variance << 8u) >> octave) & 255u;
-    let logarithm = octave * 256u + fraction + ((fraction * (256u - fraction) * 11u) >> 13u);
     let weight = max((ADAPTIVE_WEIGHT + variance / 2u) / variance, 1u);
-    return weight | (((logarithm * BIAS_PER_OCTAVE) >> 8u) << WEIGHT_BITS);
+    return weight | (((logarithm(variance) * BIAS_PER_OCTAVE) >> 8u) << WEIGHT_BITS);
 }
 
 // An unused centre stays so, and one over a masked pixel stays as it is.

@@ -8,28 +8,20 @@
 #include "cpu/parallel.hpp"
 #include "segment/clusters.hpp"
 #include "segment/colors.hpp"
+#include "segment/moments.hpp"
 
 namespace windrow::detail::segment {
 namespace {
 
 constexpr std::int64_t centers_per_task = 1024;
 
-std::int32_t mean(std::uint64_t sum, std::uint64_t count) {
-    return static_cast<std::int32_t>((sum + (count / 2)) / count);
-}
-
 std::uint32_t spread_of(std::uint32_t own_variance, const ClusterParams& params) {
     if (params.variance_floor == 0) {
         return plain_weight;
     }
     const std::uint32_t variance = own_variance + params.variance_floor;
-    // log2 in 1/256, with a parabola between the octaves.
-    const std::uint32_t octave = std::bit_width(variance) - 1;
-    const std::uint32_t fraction = ((variance << 8) >> octave) & 255;
-    const std::uint32_t logarithm =
-        (octave * 256) + fraction + ((fraction * (256 - fraction) * 11) >> 13);
     const std::uint32_t weight = std::max((adaptive_weight + (variance / 2)) / variance, 1U);
-    return weight | (((logarithm * bias_per_octave) >> 8) << weight_bits);
+    return weight | (((logarithm(variance) * bias_per_octave) >> 8) << weight_bits);
 }
 
 /// An unused centre stays so, and one over a masked pixel stays as it is.

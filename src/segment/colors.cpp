@@ -129,13 +129,14 @@ void dispatch_on_colors(gpu::Recorder& recorder, std::string_view entry_point,
 
 }  // namespace
 
-Source source_of(const Image& image, const Array& mask) {
-    if (!image.device().is_gpu()) {
-        return {.view = host_view(image), .mask = mask};
+Source source_of(const Raster& picture, const Array& mask) {
+    if (!picture.device().is_gpu()) {
+        return {.view = host_view(picture), .mask = mask};
     }
-    return {.view = {{nullptr, image.width(), image.height(), image.channels(), image.dtype()},
-                     channels_of(image).meaning},
-            .samples = to_array(image),
+    const Extent& extent = picture.extent;
+    return {.view = {{nullptr, extent.width, extent.height, picture.channels.count, picture.dtype},
+                     picture.channels.meaning},
+            .samples = dense_samples(picture),
             .mask = mask};
 }
 

@@ -26,8 +26,9 @@ struct Source {
     [[nodiscard]] bool may_hide_pixels() const { return mask || channels_of(view).has_alpha(); }
 };
 
-/// One frame. `mask` is integers of its height and width, or none.
-Source source_of(const Image& image, const Array& mask);
+/// One frame. `mask` is integers of its height and width, or none, and stands for the picture's
+/// own.
+Source source_of(const Raster& picture, const Array& mask);
 
 /// From a float's bits to a key that orders as floats do.
 constexpr std::uint32_t float_key(std::uint32_t bits) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
+#include <windrow/raster.hpp>
 
 namespace windrow::detail::segment {
 
@@ -12,8 +14,9 @@ inline constexpr std::int64_t max_side = 1 << 20;
 struct Grid {
     std::uint32_t columns = 0;
     std::uint32_t rows = 0;
+    std::uint32_t slices = 1;
 
-    [[nodiscard]] std::int64_t cells() const { return std::int64_t{columns} * rows; }
+    [[nodiscard]] std::int64_t cells() const { return std::int64_t{columns} * rows * slices; }
 };
 
 /// A pitch is the side of a cell in 1/2048 of a pixel, rounded up.
@@ -41,5 +44,30 @@ Grid grid_of_count(std::int64_t width, std::int64_t height, double count);
 /// gives thin or scattered masks the right number too.
 Grid grid_of_mask(std::int64_t width, std::int64_t height, double count,
                   std::span<const std::uint32_t> visible);
+
+/// The pixels of a raster along x, y and z, and the distances between them.
+struct Box {
+    std::array<std::int64_t, 3> sides;
+    std::array<double, 3> spacing;
+
+    [[nodiscard]] std::int64_t pixels() const { return sides[0] * sides[1] * sides[2]; }
+};
+
+inline Box box_of(const RasterFormat& format) {
+    return {{format.extent.width, format.extent.height, format.extent.depth},
+            {format.spacing[2], format.spacing[1], format.spacing[0]}};
+}
+
+/// The side of the cubes of which so many fill the box. Along an axis a cube is cut down to the
+/// box, and is at least one pixel long.
+double side_of_cells(const Box& box, double cells);
+
+Grid grid_of_side(const Box& box, double side);
+
+/// Nearly cubic cells, and nearly `count` of them, but no more.
+Grid grid_within_count(const Box& box, double count);
+
+/// As for a picture.
+Grid grid_of_mask(const Box& box, double count, std::span<const std::uint32_t> visible);
 
 }  // namespace windrow::detail::segment

@@ -1,13 +1,17 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <windrow/elementwise.hpp>
 #include <windrow/superpixels.hpp>
 
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
-#include "primitives/value_range.hpp"
+#include "primitives/band_ranges.hpp"
+#include "primitives/flags.hpp"
+#include "segment/band_levels.hpp"
+#include "segment/band_methods.hpp"
 #include "segment/methods.hpp"
 
 namespace windrow {
@@ -19,10 +23,22 @@ constexpr int max_iterations = 1000;
 /// Accuracy stops growing long before.
 constexpr int max_oversample = 100;
 
-void check_options(std::string_view name, const SlicOptions& options) {
+void check_extent(std::string_view name, const Extent& extent) {
+    // The sides go first, so that their product cannot overflow.
+    if (std::max({extent.width, extent.height, extent.depth}) > max_side ||
+        extent.pixels() > max_pixels) {
+        fail(ErrorCode::limit_exceeded, name, ": an image may have at most ", max_side,
+             " pixels a side and ", max_pixels, " in all, got ", extent.width, "x", extent.height,
+             extent.axes == 3 ? concat("x", extent.depth) : "");
+    }
+}
+
+void check_options(std::string_view name, const RasterFormat& format, const SlicOptions& options) {
     require(options.count >= 1, name, ": count must be at least 1, got ", options.count);
-    require(options.size == 0 || (options.size >= 1 && std::isfinite(options.size)), name,
-            ": size must be at least 1, got ", options.size);
+    const double least_size = std::ranges::min(format.spacing);
+    require(options.size == 0 || (options.size >= least_size && std::isfinite(options.size)), name,
+            ": size must be at least ", least_size,
+            format.extent.axes == 3 ? ", the least spacing" : "", ", got ", options.size);
     require(options.compactness >= 0 && std::isfinite(options.compactness), name,
             ": compactness must be finite and not negative, got ", options.compactness);
     require(options.iterations >= 1 && options.iterations <= max_iterations, name,
@@ -30,26 +46,19 @@ void check_options(std::string_view name, const SlicOptions& options) {
     require(options.row_step >= 0, name, ": row_step must not be negative, got ", options.row_step);
     require(options.color_space == ColorSpace::lab || options.color_space == ColorSpace::rgb, name,
             ": color_space must be lab or rgb, got ", static_cast<int>(options.color_space));
-    check_range(name, options.range);
+    given_ranges(name, format, options.range, options.band_ranges);
+    check_extent(name, format.extent);
 }
 
-/// Throws unless the options suit images of this size, with a mask of `mask_shape`.
-void check_input(std::string_view name, const Device& device, const ImageView& view,
-                 const Shape& mask_shape, const SlicOptions& options) {
-    check_options(name, options);
-    if (std::max(view.width, view.height) > max_side || view.width * view.height > max_pixels) {
-        fail(ErrorCode::limit_exceeded, name, ": an image may have at most ", max_side,
-             " pixels a side and ", max_pixels, " in all, got ", view.width, "x", view.height);
+/// The image's raster, whose mask also leaves out what that of the options does.
+Raster checked_raster(std::string_view name, const Image& image, const SlicOptions& options) {
+    require(static_cast<bool>(image), name, ": image must be an image, got none");
+    Raster raster = any_raster_of(image);
+    check_options(name, raster, options);
+    if (const Array flags = checked_mask(name, options.mask, raster)) {
+        raster.mask = raster.mask ? select(flags, raster.mask, 0) : flags;
     }
-    if (const Array& mask = options.mask) {
-        require_same_device(name, device, mask.device());
-        require(mask.dtype() != DType::f16 && mask.dtype() != DType::f32, name,
-                ": mask must be integers, got ", mask.dtype());
-        Shape as_image = mask_shape;
-        as_image.push_back(1);
-        require(mask.shape() == mask_shape || mask.shape() == as_image, name,
-                ": mask must have the image's shape ", mask_shape, ", got ", mask.shape());
-    }
+    return raster;
 }
 
 void check_previous(std::string_view name, Method method, const ImageView& view,
@@ -79,12 +88,16 @@ MethodOptions adaptive_options(std::string_view name, const SuperpixelsOptions& 
              .iterations = options.iterations,
              .mask = options.mask,
              .range = options.range,
-             .previous = options.previous},
+             .previous = options.previous,
+             .band_ranges = options.band_ranges},
             options.oversample};
 }
 
 Superpixels run_single(std::string_view name, Method method, const Image& image,
                        const MethodOptions& options) {
+    if (has_bands(name, image)) {
+        return run_on_bands(name, method, checked_bands(name, image, options), options);
+    }
     const Source source = checked_source(name, image, options);
     check_previous(name, method, source.view, options);
     Superpixels result = run_method(name, image.device(), method, source, options);
@@ -138,10 +151,12 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
     const Shape label_shape{shape[0], shape[1], shape[2]};
     const Channels channels =
         Channels::of_picture(shape.size() == 4 ? static_cast<int>(shape[3]) : 1);
-    Source all{.view = {{nullptr, shape[2], shape[1], channels.count, dtype}, channels.meaning},
-               .mask = options.mask};
+    Source all{.view = {{nullptr, shape[2], shape[1], channels.count, dtype}, channels.meaning}};
     all.view.row_stride = all.view.width * all.view.channels * size_of(dtype);
-    check_input(name, device, all.view, label_shape, options);
+    check_options(name, {.extent = {shape[2], shape[1]}, .channels = channels}, options);
+    // A batch's mask has the shape of a volume's.
+    all.mask =
+        checked_mask(name, options.mask, {{.extent = {shape[2], shape[1], shape[0], 3}}, images});
 
     const auto run_frames = [&](std::int64_t begin, std::int64_t end) {
         Source source = all;
@@ -172,6 +187,13 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
     return result;
 }
 
+ValueRange range_of_bands(const Raster& raster) {
+    gpu::Recorder recorder(raster.device(), "value_range");
+    const std::vector ranges = with_origins(raster, finite_ranges(recorder, raster));
+    return {std::ranges::min(ranges, {}, &ValueRange::low).low,
+            std::ranges::max(ranges, {}, &ValueRange::high).high};
+}
+
 }  // namespace
 
 void require_no_previous(std::string_view operation, const SlicOptions& options) {
@@ -181,10 +203,28 @@ void require_no_previous(std::string_view operation, const SlicOptions& options)
 }
 
 Source checked_source(std::string_view operation, const Image& image, const SlicOptions& options) {
+    const Raster raster = checked_raster(operation, image, options);
+    if (has_bands(operation, image)) {
+        fail(ErrorCode::unsupported, operation, ": image must be a picture, got ",
+             image.is_volume() ? "a volume" : "bands");
+    }
+    return source_of(raster, raster.mask);
+}
+
+bool has_bands(std::string_view operation, const Image& image) {
     require(static_cast<bool>(image), operation, ": image must be an image, got none");
-    const ImageView format{.width = image.width(), .height = image.height()};
-    check_input(operation, image.device(), format, {image.height(), image.width()}, options);
-    return source_of(image, options.mask);
+    const bool has_origins = !any_raster_of(image).origins.empty();
+    require(!has_origins || !image.has_alpha(), operation,
+            ": a picture with alpha cannot lie on a large offset; subtract that first");
+    return has_origins || !image.is_picture();
+}
+
+Raster checked_bands(std::string_view operation, const Image& image, const SlicOptions& options) {
+    if (options.previous.labels || WarmStart::of(options.previous)) {
+        fail(ErrorCode::unsupported, operation, ": previous is only for pictures, got ",
+             image.is_volume() ? "a volume" : "bands");
+    }
+    return checked_raster(operation, image, options);
 }
 
 }  // namespace detail::segment
@@ -193,6 +233,9 @@ using detail::segment::Method;
 
 ValueRange value_range(const Image& image, const Array& mask) {
     using namespace detail::segment;
+    if (has_bands("value_range", image)) {
+        return range_of_bands(checked_bands("value_range", image, {.mask = mask}));
+    }
     const Source source = checked_source("value_range", image, {.mask = mask});
     detail::gpu::Recorder recorder(image.device(), "value_range");
     const Array ranges = find_ranges(recorder, source, std::nullopt);

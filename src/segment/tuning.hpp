@@ -76,6 +76,32 @@ inline constexpr std::size_t merging_level = 1;
 /// Merged regions are less round than clusters, which smoother boundaries make up for.
 inline constexpr double merged_edge_cost = 90;
 
+// Bands and volumes. These were chosen on a CT scan, two microscope images, a hyperspectral scene
+// and noisy cells of known shape, where the optimum is flat. Costs are in squared steps of
+// lightness.
+
+/// In SLIC, the cost of a squared level of one band. Measurements use less of their range than
+/// photographs do, so this is three times what a grey picture's costs.
+inline constexpr double band_slic_weight = 0.5;
+/// In the adaptive method the cost is this times (squared distance / V + ln V), as a Gaussian has
+/// it. V is the cluster's variance plus a floor for each band, in squared levels.
+inline constexpr double band_weight = 60;
+inline constexpr std::uint32_t band_clustering_floor = 16;
+inline constexpr std::uint32_t band_boundary_floor = 48;
+inline constexpr double band_clustering_compactness = 1.5;
+/// As flat_shift. No flat_distance applies, since the noise of measurements has no usual size.
+inline constexpr int band_flat_shift = 6;
+/// Of a pixel at full size whose neighbours all differ from it.
+inline constexpr double surrounded_cost = 200;
+/// A cell's area over that of the least piece that helps to fill a count up. A piece of so many
+/// cells is kept even beyond the count, since it would spoil any label that it joined.
+inline constexpr std::int64_t cell_to_filler_ratio = 8;
+inline constexpr std::int64_t sure_cells = 2;
+/// Merging takes samples up to 1023. This puts its variance floor between the two above.
+inline constexpr double merged_steps_per_level = 2;
+/// A face's weight in a border, if it is the largest of a voxel that is not a cube.
+inline constexpr std::int64_t largest_face_weight = 8;
+
 // Video.
 
 /// The most that noise changes a patch: in color_distance() of its mean, which is 4 in lightness,
@@ -106,5 +132,9 @@ inline constexpr std::int64_t quads_down = 8;
 inline constexpr std::int64_t threads_per_word = 4;
 /// Pixels a thread when components get their labels, for loads that overlap.
 inline constexpr std::int64_t paint_pixels = 4;
+/// Rows a thread for bands. When they are assigned, cells are often no higher than this. When they
+/// are summed, each run of a label costs atomics.
+inline constexpr std::int64_t assigned_rows = 4;
+inline constexpr std::int64_t summed_rows = 8;
 
 }  // namespace windrow::detail::segment

@@ -1,14 +1,16 @@
 // The twin of volume_components_cpu.cpp. The entry points stand in the order in which they run, and
 // all but the last have a thread for each word.
-#import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
+#import "segment/sweeps.wgsl"
 #import "segment/union_find.wgsl"
 
 struct VolumeComponentParams {
-    width: u32,
-    height: u32,
-    depth: u32,
+    size: vec4u,
+    threads: vec2u,
+    bound: vec2u,
     most_steps: u32,
+    padding: u32,
+    more_padding: vec2u,
 }
 
 struct Bits {
@@ -27,15 +29,10 @@ struct Bits {
 @group(0) @binding(7) var<storage, read> settled_parents: array<u32>;
 @group(0) @binding(8) var<storage, read_write> labels: array<u32>;
 
-const THREADS = ${THREADS}u;
 const NUMBERED = ${NUMBERED_ROOT}u;
 
 fn words_in_row() -> u32 {
-    return (params.width + 31u) / 32u;
-}
-
-fn words() -> u32 {
-    return words_in_row() * params.height * params.depth;
+    return (params.size.x + 31u) / 32u;
 }
 
 // The run of a filled voxel. `bit` may be -1, for the last voxel of the word before.
@@ -44,18 +41,17 @@ fn run_at(word: u32, bit: i32) -> u32 {
     return first_runs[word] + countOneBits(through) - 1u;
 }
 
-@compute @workgroup_size(THREADS)
-fn mark_runs(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-             @builtin(local_invocation_index) thread: u32) {
-    let word = flat_workgroup(id, groups) * THREADS + thread;
-    if word >= words() {
+@compute @workgroup_size(GROUP)
+fn mark_runs(invocation: Invocation) {
+    let word = thread_of(invocation);
+    if word == NO_THREAD {
         return;
     }
     let x = word % words_in_row() * 32u;
-    let first = word / words_in_row() * params.width + x;
+    let first = pixel_at(vec3u(x, word / words_in_row(), 0u));
     var left = select(load_sample(max(first, 1u) - 1u), 0u, x == 0u);
     var own = Bits();
-    for (var bit = 0u; bit < min(32u, params.width - x); bit++) {
+    for (var bit = 0u; bit < min(32u, params.size.x - x); bit++) {
         let value = load_sample(first + bit);
         own.filled |= u32(value != 0u) << bit;
         own.starts |= u32(value != left) << bit;
@@ -66,11 +62,10 @@ fn mark_runs(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: 
     counts[word] = countOneBits(own.starts);
 }
 
-@compute @workgroup_size(THREADS)
-fn sow(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-       @builtin(local_invocation_index) thread: u32) {
-    let word = flat_workgroup(id, groups) * THREADS + thread;
-    if word >= words() {
+@compute @workgroup_size(GROUP)
+fn sow(invocation: Invocation) {
+    let word = thread_of(invocation);
+    if word == NO_THREAD {
         return;
     }
     for (var run = first_runs[word]; run != run_at(word, 31) + 1u; run++) {
@@ -79,7 +74,7 @@ fn sow(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
 }
 
 fn value_at(word: u32, bit: i32) -> u32 {
-    let first = word / words_in_row() * params.width + word % words_in_row() * 32u;
+    let first = pixel_at(vec3u(word % words_in_row() * 32u, word / words_in_row(), 0u));
     return load_sample(first + u32(bit));
 }
 
@@ -112,11 +107,10 @@ fn unite_rows(a: u32, b: u32, steps: u32) {
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn unite_runs(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-              @builtin(local_invocation_index) thread: u32) {
-    let word = flat_workgroup(id, groups) * THREADS + thread;
-    if word >= words() {
+@compute @workgroup_size(GROUP)
+fn unite_runs(invocation: Invocation) {
+    let word = thread_of(invocation);
+    if word == NO_THREAD {
         return;
     }
     if (bits[word].filled | after_runs(word)) == 0u {
@@ -126,19 +120,18 @@ fn unite_runs(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups:
     // The row above, and three in the slice before.
     for (var earlier = 0; earlier < 4; earlier++) {
         let back = vec2i(select(2 - earlier, 1, earlier == 0), i32(earlier != 0));
-        let there = vec2i(vec2u(row % params.height, row / params.height)) - back;
-        if all(there >= vec2i(0)) && there.x < i32(params.height) {
-            let rows = back.y * i32(params.height) + back.x;
+        let there = vec2i(vec2u(row % params.size.y, row / params.size.y)) - back;
+        if all(there >= vec2i(0)) && there.x < i32(params.size.y) {
+            let rows = back.y * i32(params.size.y) + back.x;
             unite_rows(word, word - u32(rows) * words_in_row(), u32(abs(back.x) + back.y));
         }
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn count_roots(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-               @builtin(local_invocation_index) thread: u32) {
-    let word = flat_workgroup(id, groups) * THREADS + thread;
-    if word >= words() {
+@compute @workgroup_size(GROUP)
+fn count_roots(invocation: Invocation) {
+    let word = thread_of(invocation);
+    if word == NO_THREAD {
         return;
     }
     var roots = 0u;
@@ -150,11 +143,10 @@ fn count_roots(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups
     counts[word] = roots;
 }
 
-@compute @workgroup_size(THREADS)
-fn number_roots(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-                @builtin(local_invocation_index) thread: u32) {
-    let word = flat_workgroup(id, groups) * THREADS + thread;
-    if word >= words() {
+@compute @workgroup_size(GROUP)
+fn number_roots(invocation: Invocation) {
+    let word = thread_of(invocation);
+    if word == NO_THREAD {
         return;
     }
     var label = first_labels[word];
@@ -166,15 +158,19 @@ fn number_roots(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) group
     }
 }
 
-@compute @workgroup_size(THREADS)
-fn paint(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
-         @builtin(local_invocation_index) thread: u32) {
+@compute @workgroup_size(GROUP)
+fn paint(invocation: Invocation) {
+    let thread = thread_of(invocation);
+    if thread == NO_THREAD {
+        return;
+    }
 #for i in 0..PAINTED
     {
-        let voxel = (flat_workgroup(id, groups) * ${PAINTED}u + ${i}u) * THREADS + thread;
-        let x = voxel % params.width;
-        let word = voxel / params.width * words_in_row() + x / 32u;
-        if word < words() {
+        let index = (thread / GROUP * ${PAINTED}u + ${i}u) * GROUP + thread % GROUP;
+        let voxel = params.bound.x + index;
+        let x = voxel % params.size.x;
+        let word = voxel / params.size.x * words_in_row() + x / 32u;
+        if voxel < params.bound.y {
             var label = 0u;
             if ((bits[word].filled >> (x % 32u)) & 1u) != 0u {
                 label = settled_parents[run_at(word, i32(x % 32u))];
@@ -182,7 +178,7 @@ fn paint(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3
                     label = settled_parents[label];
                 }
             }
-            labels[voxel] = label & ~NUMBERED;
+            labels[index] = label & ~NUMBERED;
         }
     }
 #endfor

@@ -1,22 +1,25 @@
 #include <windrow/primitives.hpp>
 
-#include "core/arithmetic.hpp"
 #include "core/extents.hpp"
+#include "segment/recording.hpp"
+#include "segment/sweeps.hpp"
 #include "segment/volume_components.hpp"
 
 namespace windrow::detail::segment {
 namespace {
 
-constexpr std::int64_t threads = 256;
-constexpr std::int64_t voxels_painted_by_a_thread = 4;
-// For each voxel of noise, on an H100.
-constexpr double union_seconds = 3e-11;
+// Of a thread, on an H100. That of uniting is for noise.
+constexpr double word_seconds = 5e-11;
+constexpr double union_seconds = 1e-9;
+constexpr double paint_seconds = 1e-11;
 
 struct VolumeComponentParams {
-    std::uint32_t width;
-    std::uint32_t height;
-    std::uint32_t depth;
+    std::array<std::uint32_t, 4> size;
+    std::array<std::uint32_t, 2> threads;
+    std::array<std::uint32_t, 2> bound;
     std::uint32_t most_steps;
+    std::uint32_t padding;
+    std::array<std::uint32_t, 2> more_padding;
 };
 
 }  // namespace
@@ -24,37 +27,52 @@ struct VolumeComponentParams {
 Components volume_components_gpu(gpu::Recorder& recorder, const Array& values, const Extent& extent,
                                  int most_steps) {
     const Device& device = recorder.device();
-    const std::int64_t words = extent.rows() * ceil_div(extent.width, voxels_per_word);
-    recorder.require_fits_binding(4 * std::max(extent.pixels(), 2 * words));
-    const VolumeComponentParams params{as_u32(extent.width), as_u32(extent.height),
-                                       as_u32(extent.depth), as_u32(most_steps)};
-    const gpu::Defines defines{{"SAMPLE_BYTES", size_of(values.dtype())},
+    const std::int64_t across = ceil_div(extent.width, voxels_per_word);
+    const std::int64_t words = extent.rows() * across;
+    const VolumeComponentParams params{
+        .size = {as_u32(extent.width), as_u32(extent.height), as_u32(extent.depth)},
+        .most_steps = as_u32(most_steps)};
+    const std::int64_t value_bytes = size_of(values.dtype());
+    const gpu::Defines defines{{"SAMPLE_BYTES", value_bytes},
                                {"CHANNELS", 1},
-                               {"THREADS", threads},
+                               {"GROUP_THREADS", group_threads},
                                {"NUMBERED_ROOT", numbered_root},
-                               {"PAINTED", voxels_painted_by_a_thread}};
-    const auto run = [&](std::string_view entry_point, std::vector<Array> arrays,
-                         std::int64_t count, std::optional<double> seconds = {}) {
-        recorder.dispatch(
-            gpu::builtin(device, "segment/volume_components.wgsl", entry_point, defines),
-            std::move(arrays), ceil_div(count, threads), params, seconds);
+                               {"PAINTED", paint_pixels}};
+    const auto run = [&](std::string_view entry_point, const std::vector<Array>& arrays,
+                         const Stretch& stretch) {
+        dispatch_stretch(
+            recorder, gpu::builtin(device, "segment/volume_components.wgsl", entry_point, defines),
+            arrays, params, stretch);
     };
+    const Stretch each_word = all_threads(words, word_seconds);
 
-    const Array bits = Array::empty(device, DType::u32, {words, 2});
-    const Array counts = Array::empty(device, DType::u32, {words});
-    run("mark_runs", {values, bits, counts}, words);
-    const Array first_runs = exclusive_scan(counts);
+    const Array bits = new_words(recorder, 2 * words);
+    const Array counts = new_words(recorder, words);
+    for (const Stretch& stretch :
+         stretches(recorder, extent, value_bytes, {extent.rows(), across, word_seconds})) {
+        run("mark_runs", {stretch.of(values), bits, counts}, stretch);
+    }
+    const Scan runs = scan(counts);
+    const Array& first_runs = runs.sums;
     // Room for a run in each voxel saves the wait for their number.
-    const Array parents = Array::empty(device, DType::u32, {extent.pixels()});
-    run("sow", {bits, first_runs, parents}, words);
-    run("unite_runs", {values, bits, first_runs, parents}, words,
-        union_seconds * static_cast<double>(extent.pixels()));
-    run("count_roots", {bits, first_runs, parents, counts}, words);
+    const bool has_room = 4 * extent.pixels() <= gpu::limits(device).max_binding_bytes;
+    const Array parents = new_words(
+        recorder, has_room ? extent.pixels() : std::max(runs.total.read<std::uint32_t>()[0], 1U));
+    run("sow", {bits, first_runs, parents}, each_word);
+    for (const Stretch& stretch :
+         stretches(recorder, extent, value_bytes,
+                   {extent.rows(), across, union_seconds, {diagonal_rows(extent), 0}})) {
+        run("unite_runs", {stretch.of(values), bits, first_runs, parents}, stretch);
+    }
+    run("count_roots", {bits, first_runs, parents, counts}, each_word);
     const Scan roots = scan(counts);
-    run("number_roots", {bits, first_runs, parents, roots.sums}, words);
+    run("number_roots", {bits, first_runs, parents, roots.sums}, each_word);
     const Array labels = Array::empty(device, DType::u32, pixel_shape(extent));
-    run("paint", {bits, first_runs, parents, labels},
-        ceil_div(extent.pixels(), voxels_painted_by_a_thread));
+    for (Stretch stretch : stretches(recorder, extent, 4, {extent.rows(), 1, paint_seconds})) {
+        const std::int64_t voxels = stretch.rows.size() * extent.width;
+        stretch.threads = {0, round_up(ceil_div(voxels, paint_pixels), group_threads)};
+        run("paint", {bits, first_runs, parents, stretch.of(labels)}, stretch);
+    }
     return {labels, roots.total};
 }
 
