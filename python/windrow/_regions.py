@@ -12,6 +12,7 @@ from windrow._array import Array, Image, Resident
 from windrow._bands import filtered_or_picture
 from windrow._call import call, gives, run_native
 from windrow._choice import Choice
+from windrow._contrast import SegmentedImage
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError, out_of_range
 from windrow._host import HostArray
@@ -22,7 +23,7 @@ from windrow._inputs import (
     Input,
     MeasuredImage,
     Measurements,
-    Pixels,
+    Ranges,
     measured_image,
 )
 from windrow._signature import Several
@@ -189,11 +190,11 @@ class MergeMethod(Choice):
 @gives(Regions[Array], Regions[HostArray])
 def merge_regions(
     regions: Labelled,
-    image: Pixels,
+    image: SegmentedImage,
     *,
     tolerance: float = math.inf,
     count: int = 0,
-    range: tuple[float, float] | None = None,
+    range: Ranges | None = None,
     method: MergeMethod | str | None = None,
     device: Where = None,
 ) -> Any:
@@ -203,11 +204,12 @@ def merge_regions(
 
     Args:
         regions: What to merge.
-        image: The picture that they lie over.
+        image: The picture, bands() or volume() that they lie over. What it masks gets label 0.
         tolerance: Stop when no neighbours' mean colours are this close, in 8-bit levels.
         count: Stop at this many regions. Give at least one of the two.
-        range: The samples that stand for black and white. By default those of the image's type for
-            "color", and the value_range() of the regions for "variance".
+        range: The samples that stand for black and white, or such a pair for each band. By default
+            each band has its own within the regions. A picture has its value_range() there for
+            "variance", and for "color" its unusual_range(), or else that of its type.
         method: "variance" weighs size, variance and shared border, so that regions follow objects.
             "color" merges the most alike mean colours. By default "color" with a tolerance, which
             only it takes, and otherwise "variance".
@@ -225,9 +227,9 @@ class MergeTree:
     def __init__(
         self,
         regions: Labelled,
-        image: Pixels,
+        image: SegmentedImage,
         *,
-        range: tuple[float, float] | None = None,
+        range: Ranges | None = None,
         device: Where = None,
     ) -> None:
         self._handle, least, most = call(MergeTree.__init__, locals(), native="merge_tree")

@@ -11,10 +11,11 @@ from windrow import _core
 from windrow._array import Array, Resident, upload
 from windrow._call import call, gives
 from windrow._choice import Choice
+from windrow._contrast import SegmentedImage, warn_of_nodata
 from windrow._device import Device, Target, Where
 from windrow._errors import InvalidArgumentError, expect
 from windrow._host import HostArray
-from windrow._inputs import Labels, Mask, Measurements, Pixels, PixelValues, Stack
+from windrow._inputs import Labels, Mask, Measurements, Pixels, PixelValues, Ranges, Stack
 
 
 class ColorSpace(Choice):
@@ -53,7 +54,10 @@ class Superpixels[Labels, Count]:
     """Labels, and how many there are."""
 
     labels: Labels
-    """uint32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out."""
+    """uint32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out.
+
+    Those of a volume have shape (depth, height, width), and are 6-connected.
+    """
     count: Count
     """n: an int beside NumPy labels, and one uint32 beside those on a device."""
     is_volume: bool = field(default=False, kw_only=True)
@@ -76,40 +80,46 @@ def _number(count: Array | HostArray) -> Any:
 
 
 def _single(
-    labels: Array | HostArray, count: Array | HostArray, warm_start: _core.Superpixels | None
+    labels: Array | HostArray,
+    count: Array | HostArray,
+    warm_start: _core.Superpixels | None,
+    is_volume: bool,
 ) -> Superpixels[Any, Any]:
     start = None if warm_start is None else _WarmStart(warm_start)
-    return Superpixels(labels, _number(count), _warm_start=start)
+    return Superpixels(labels, _number(count), is_volume=is_volume, _warm_start=start)
 
 
 def _warm_start(operation: str, name: str, previous: object) -> _core.Superpixels:
     warm_start = expect(operation, name, previous, Superpixels)._warm_start
     if warm_start is None:
-        raise InvalidArgumentError(f"{operation}: {name} must be the result for a single image")
+        raise InvalidArgumentError(f"{operation}: {name} must be the result for a single picture")
     return warm_start.handle
 
 
 type Previous = Annotated[Superpixels[Any, Any], _warm_start]
 
 
-def value_range(image: Pixels, mask: Mask | None = None, *, device: Where = None) -> ValueRange:
+def value_range(
+    image: SegmentedImage, mask: Mask | None = None, *, device: Where = None
+) -> ValueRange:
     """The least and greatest colour sample of the pixels that are neither masked nor transparent.
 
-    If they are equal it is the type's whole range. Superpixels use it where no range is given.
+    If they are equal it is the type's whole range. Superpixels of a picture use it where no range
+    is given. Of bands it is the least range that holds all their band_ranges().
     """
     return ValueRange(*call(value_range, locals()))
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, int])
 def superpixels(
-    image: Pixels,
+    image: SegmentedImage,
     *,
     count: int = 512,
     size: float = 0,
     compactness: float = 8,
     iterations: int = 6,
     mask: Mask | None = None,
-    range: tuple[float, float] | None = None,
+    range: Ranges | None = None,
     previous: Previous | None = None,
     oversample: int = 1,
     device: Where = None,
@@ -117,20 +127,25 @@ def superpixels(
     """Small connected regions that follow edges, by the adaptive method: the more accurate one.
 
     Args:
-        image: Grey or colour, with or without alpha.
+        image: A picture, bands() or a volume().
         count: About how many to make, of the pixels that are not masked.
-        size: If not 0, the side of a grid cell in pixels, in place of `count`.
+        size: If not 0, the side of a grid cell in place of `count`: in pixels, or in a spacing's
+            unit.
         compactness: Higher gives squarer shapes; lower follows colour more closely.
         iterations: Rounds of clustering, before the boundaries are refined.
-        mask: Of shape (height, width). Pixels where it is 0 get label 0, as do those of alpha 0.
-        range: The samples that stand for black and white. By default value_range().
+        mask: Of the labels' shape. Pixels where it or the image's own is 0 get label 0, as do
+            those of alpha 0.
+        range: The samples that stand for black and white, or such a pair for each band. By default
+            a picture's value_range(), and each band's own.
         previous: The result for the frame before. Superpixels then hold still where the picture
-            does.
+            does. Only pictures take it.
         oversample: Above 1, makes this many times as many, and merges them down to exactly
             `count`, which follows edges better and takes longer. 6 is a good choice.
         device: Where host data is processed. By default, wherever is faster.
     """
-    return _single(*call(superpixels, locals()))
+    result = _single(*call(superpixels, locals()))
+    warn_of_nodata("superpixels", image, mask, range)
+    return result
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
@@ -150,7 +165,7 @@ def superpixels_batch(
 
     The mask and the labels have shape (images, height, width), and the count (images,).
     """
-    labels, counts, _ = call(superpixels_batch, locals())
+    labels, counts, *_ = call(superpixels_batch, locals())
     return Superpixels(labels, counts)
 
 
@@ -164,12 +179,12 @@ class SlicOptions(TypedDict, total=False):
     color_space: ColorSpace | str
     row_step: int
     mask: Mask | None
-    range: tuple[float, float] | None
+    range: Ranges | None
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, int])
 def slic(
-    image: Pixels,
+    image: SegmentedImage,
     *,
     count: int = 512,
     size: float = 0,
@@ -178,7 +193,7 @@ def slic(
     color_space: ColorSpace | str = "lab",
     row_step: int = 0,
     mask: Mask | None = None,
-    range: tuple[float, float] | None = None,
+    range: Ranges | None = None,
     previous: Previous | None = None,
     device: Where = None,
 ) -> Any:
@@ -186,17 +201,19 @@ def slic(
 
     Args:
         iterations: Rounds of assignment, with an update of the centres between them.
-        color_space: "lab" or "rgb".
+        color_space: "lab" or "rgb", for a picture. Bands are measured as they are.
         row_step: Centres move to the mean of their pixels in every row_step-th row. By default it
             grows with the cells.
     """
-    return _single(*call(slic, locals()))
+    result = _single(*call(slic, locals()))
+    warn_of_nodata("slic", image, mask, range)
+    return result
 
 
 @gives(Superpixels[Array, Array], Superpixels[HostArray, HostArray])
 def slic_batch(images: Stack, *, device: Where = None, **options: Unpack[SlicOptions]) -> Any:
     """slic() of each image of a stack, as in superpixels_batch()."""
-    labels, counts, _ = call(slic_batch, locals(), like=slic)
+    labels, counts, *_ = call(slic_batch, locals(), like=slic)
     return Superpixels(labels, counts)
 
 

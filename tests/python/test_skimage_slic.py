@@ -39,6 +39,9 @@ def test_the_signature_is_scikit_images():
         {"min_size_factor": 0.05},
         {"min_size_factor": 0.9},
         {"max_num_iter": 2},
+        {"slic_zero": True},
+        {"spacing": (1, 2)},
+        {"max_size_factor": 0.7, "min_size_factor": 0.2},
     ],
     ids=str,
 )
@@ -46,6 +49,27 @@ def test_options_mean_what_they_do_there(photo, options):
     image = photo if options.get("channel_axis", -1) else photo[..., 1]
     ours, theirs = slic(image, **options), segmentation.slic(image, **options)
     assert (ours.dtype, ours.shape, ours.min()) == (theirs.dtype, theirs.shape, 1)
+    assert ours.max() == pytest.approx(theirs.max(), rel=0.35)
+    assert border_share(ours) == pytest.approx(border_share(theirs), rel=0.25)
+
+
+@pytest.mark.parametrize(
+    ("channels", "options"),
+    [
+        (1, {"compactness": 0.2}),
+        (1, {"compactness": 0.2, "sigma": (0, 1, 2), "spacing": (2, 1, 1)}),
+        (3, {"compactness": 20}),
+        (6, {"compactness": 0.5}),
+        (6, {"compactness": 0.5, "enforce_connectivity": False}),
+    ],
+    ids=str,
+)
+def test_volumes_and_many_channels_are_like_scikit_images(photo, channels, options):
+    wide = np.dstack([photo, 255 - photo])[::3, ::3, :channels]
+    scan = np.stack([wide[shift : shift + 32, :48] for shift in range(16)])
+    ours, theirs = slic(scan, 48, **options), segmentation.slic(scan, 48, **options)
+    assert ours.shape == theirs.shape
+    assert_array_equal(np.unique(ours), 1 + np.arange(ours.max()))
     assert ours.max() == pytest.approx(theirs.max(), rel=0.35)
     assert border_share(ours) == pytest.approx(border_share(theirs), rel=0.25)
 
@@ -66,6 +90,7 @@ def test_masked_pixels_get_the_label_before_the_first(photo, start_label, option
     image = np.where(mask[..., None], photo, np.nan)
     labels = slic(image, 50, mask=mask, start_label=start_label, **options)
     assert_array_equal(labels == start_label - 1, ~mask)
+    assert_array_equal(np.unique(labels), np.arange(start_label - 1, labels.max() + 1))
     assert len(np.unique(labels[mask])) == pytest.approx(50, rel=0.35)
     assert (slic(photo, mask=mask & False, start_label=start_label) == start_label - 1).all()
 
@@ -92,13 +117,11 @@ def test_the_smoothing_is_scipys(photo, shape):
 @pytest.mark.parametrize(
     "option",
     [
-        {"slic_zero": True},
-        {"max_size_factor": 2},
-        {"spacing": (1, 2)},
-        {"sigma": (1, 1, 1)},
+        {"max_size_factor": 0},
+        {"spacing": (1, 0)},
+        {"sigma": (1, 1, 1, 1)},
         {"sigma": -1},
         {"start_label": 2},
-        {"channel_axis": None},
         {"channel_axis": 3},
         {"n_segments": 0},
         {"max_num_iter": 0},
@@ -116,7 +139,5 @@ def test_bad_images_are_refused(photo):
         slic(photo[..., 0])
     with pytest.raises(ValueError, match="convert2lab"):
         slic(photo[..., :2], convert2lab=True)
-    with pytest.raises(ValueError, match="channels that vary"):
-        slic(np.dstack([photo, photo[..., 0]]))
     with pytest.raises(ValueError, match="NaN"):
         slic(np.where(photo == 40, np.nan, photo))
