@@ -16,7 +16,7 @@ import numpy as np
 from case import Case, Peer, Result, Row, expect_equal
 from timing import isolated, measure
 
-DTYPES = {"u8": np.uint8, "u32": np.uint32, "i32": np.int32, "f16": np.float16, "f32": np.float32}
+DTYPES = {f"{kind}{bits}": f"{kind}{bits // 8}" for kind in "uif" for bits in (8, 16, 32)}
 CUB_OPERATIONS = ("reduce", "scan", "compact", "sort")
 FIRST_CALLS = 3
 NO_SHADER_CACHE = {"__GL_SHADER_DISK_CACHE": "0", "MESA_SHADER_CACHE_DISABLE": "true"}

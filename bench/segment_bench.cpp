@@ -1,3 +1,4 @@
+#include <random>
 #include <vector>
 #include <windrow/windrow.hpp>
 
@@ -7,6 +8,8 @@ namespace windrow::bench {
 namespace {
 
 constexpr double cell_size = 32;
+constexpr double voxel_cell_size = 16;
+constexpr std::int64_t scene_bands = 8;
 /// Three bytes in and four out.
 constexpr std::int64_t frame_bytes = std::int64_t{3840} * 2160 * 7;
 
@@ -83,6 +86,61 @@ std::vector<std::uint8_t> small_photos() {
     return samples;
 }
 
+int sample_at(const ImageView& photo, std::int64_t x, std::int64_t y, std::int64_t channel) {
+    return static_cast<const std::uint8_t*>(photo.data)[(((y * photo.width) + x) * 3) + channel];
+}
+
+/// Each voxel is the sum of three pixels, one for each plane that it lies in, so that there are
+/// edges and texture along every axis. It has noise too.
+Array scan(const Device& device, std::int64_t depth) {
+    const ImageView photo = picture();
+    const std::int64_t side = 2 * depth;
+    std::mt19937 random(1);
+    std::vector<std::int16_t> samples(depth * side * side);
+    for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
+        const std::int64_t x = i % side;
+        const std::int64_t y = i / side % side;
+        const std::int64_t z = i / side / side;
+        const int sum = sample_at(photo, 1000 + x, 800 + y, 0) +
+                        sample_at(photo, 1600 + y, 800 + z, 1) +
+                        sample_at(photo, 2200 + x, 1200 + z, 2);
+        samples[i] = static_cast<std::int16_t>((4 * sum) - 1000 + static_cast<int>(random() % 64));
+    }
+    return upload(device, samples, {depth, side, side});
+}
+
+/// Each band is a mix of two of the picture's channels, with noise.
+Array scene(const Device& device) {
+    const ImageView photo = picture();
+    std::mt19937 random(1);
+    std::vector<std::uint16_t> samples(photo.width * photo.height * scene_bands);
+    for (std::int64_t i = 0; i < std::ssize(samples); ++i) {
+        const std::int64_t band = i % scene_bands;
+        const auto channel = [&](std::int64_t index) {
+            return sample_at(photo, i / scene_bands, 0, index % 3);
+        };
+        samples[i] =
+            ((40 - (4 * band)) * channel(band)) + (4 * band * channel(band + 1)) + (random() % 200);
+    }
+    return upload(device, samples, {photo.height, photo.width, scene_bands});
+}
+
+/// Of both methods. A result is the samples, and then the labels.
+void add_band_methods(const std::string& name, const std::function<Image(const Device&)>& make,
+                      double size) {
+    for (const bool is_slic : {false, true}) {
+        const Setup setup = [=](const Device& device) {
+            return [=, image = make(device)] {
+                const Superpixels found =
+                    is_slic ? slic(image, {.size = size}) : superpixels(image, {.size = size});
+                return std::vector{to_array(image), found.labels};
+            };
+        };
+        add_gpu(name + (is_slic ? ", slic" : ""), setup);
+        add_cpu(name + (is_slic ? ", slic" : ""), setup, 3);
+    }
+}
+
 void add_cases() {
     add_method("superpixels", adaptive);
     add_first_call("superpixels", from_host(adaptive));
@@ -102,6 +160,16 @@ void add_cases() {
     };
     add_host_to_host("superpixels, 64 photos", batch);
     add_cpu("superpixels, 64 photos", batch);
+
+    add_band_methods(
+        "supervoxels", [](const Device& device) { return volume(scan(device, 256)); },
+        voxel_cell_size);
+    add_band_methods(
+        "supervoxels, an eighth", [](const Device& device) { return volume(scan(device, 128)); },
+        voxel_cell_size);
+    add_band_methods(
+        "superpixels of bands", [](const Device& device) { return bands(scene(device)); },
+        cell_size);
 
     add_components("connected_components, superpixels", superpixel_labels, frame_bytes / 7 * 8);
     add_components("connected_components, mask", bright_mask, frame_bytes / 7 * 5);

@@ -8,8 +8,9 @@ import numpy as np
 from case import ON_CPU, Call, Case, Peer, Picture, Result, expect, expect_equal
 from numpy.typing import NDArray
 from skimage.measure import label
+from skimage.segmentation import slic
 
-CELL_SIZE = 32
+CELL_SIZE, VOXEL_CELL_SIZE = 32, 16
 BATCH_COUNT = 512
 PHOTO_HEIGHT, PHOTO_WIDTH = 321, 481
 
@@ -26,18 +27,17 @@ def explained(labels: Labels, image: Picture) -> float:
     """The greater, the nearer the pixels are to their regions' mean colours. On every other row."""
     flat = labels[::2].ravel().astype(np.intp)
     areas = np.maximum(np.bincount(flat), 1)
-    sums = [np.bincount(flat, image[::2, :, channel].ravel()) for channel in range(3)]
+    sums = [np.bincount(flat, channel.ravel()) for channel in np.moveaxis(image[::2], -1, 0)]
     return float((np.square(sums) / areas).sum())
 
 
 def expect_superpixels(labels: Labels, image: Picture, count: float) -> None:
-    height, width, _ = image.shape
-    labels = labels.reshape(height, width)
+    labels = labels.reshape(image.shape[:-1])
     expect_dense_and_connected(labels)
     expect(count / 2 < labels.max() < count * 2, f"{labels.max()} superpixels for {count:.0f}")
-    side = math.sqrt(labels.size / labels.max())
-    rows, columns = (np.arange(height) / side).astype(int), (np.arange(width) / side).astype(int)
-    squares = rows[:, None] * (columns[-1] + 1) + columns
+    side = (labels.size / labels.max()) ** (1 / labels.ndim)
+    cells = [(places / side).astype(int) for places in np.indices(labels.shape, sparse=True)]
+    squares = np.ravel_multi_index(cells, [along.max() + 1 for along in cells])
     expect(explained(labels, image) > explained(squares, image), "squares fit the picture as well")
 
 
@@ -88,6 +88,30 @@ def superpixel_cases(picture: Picture) -> dict[str, Case]:
     }
 
 
+def band_cases(picture: Picture) -> dict[str, Case]:
+    def case(shape: tuple[int, ...], size: int, has_peer: bool = False) -> Case:
+        count = math.prod(side / size for side in shape[:-1])
+
+        def scikit_image(ours: Result, _: int) -> Call:
+            return lambda: slic(ours[0].reshape(shape), round(count), compactness=0.1)
+
+        return Case(
+            lambda result: expect_superpixels(result[1], result[0].reshape(shape), count),
+            (Peer("scikit-image", ("cpu1",), scikit_image),) if has_peer else (),
+        )
+
+    scene = (*picture.shape[:2], 8)
+    return {
+        name + method: case(shape, size, has_peer and method != "")
+        for name, shape, size, has_peer in (
+            ("supervoxels", (256, 512, 512, 1), VOXEL_CELL_SIZE, False),
+            ("supervoxels, an eighth", (128, 256, 256, 1), VOXEL_CELL_SIZE, True),
+            ("superpixels of bands", scene, CELL_SIZE, False),
+        )
+        for method in ("", ", slic")
+    }
+
+
 def component_cases(shape: tuple[int, ...]) -> dict[str, Case]:
     def check(result: Result) -> None:
         expect_equal(result[1], label(result[0].reshape(shape), connectivity=1))
@@ -115,4 +139,4 @@ def component_cases(shape: tuple[int, ...]) -> dict[str, Case]:
 
 
 def cases(picture: Picture) -> dict[str, Case]:
-    return superpixel_cases(picture) | component_cases(picture.shape[:2])
+    return superpixel_cases(picture) | band_cases(picture) | component_cases(picture.shape[:2])
