@@ -54,6 +54,10 @@ if(WINDROW_TESTS)
   add_subdirectory(examples)
 endif()
 
+if(WINDROW_TESTS AND WINDROW_FUZZ)
+  include(Sanitized)
+endif()
+
 if(WINDROW_BENCH)
   add_subdirectory(bench)
 endif()

@@ -47,13 +47,21 @@ build-sanitized: environment
 	$(BIN)/cmake --preset sanitize
 	$(BIN)/cmake --build --preset sanitize
 
+# clang-tidy takes half the time with precompiled headers, which need the same flags for every file.
+TIDY_FLAGS = -O0 -fPIC -pthread -fvisibility=default -DHWY_COMPILE_ONLY_STATIC
+tidy = $(BIN)/clang++ -std=c++20 -DNDEBUG -ffp-contract=off $(TIDY_FLAGS) -isystem .conda/include \
+		-fpch-instantiate-templates -c -x c++-header cmake/precompiled/$1.hpp -o build/$1.pch && \
+	$(BIN)/python $(BIN)/run-clang-tidy -p build -quiet '/($2)/.*\.cpp$$' \
+		$(addprefix -extra-arg=,$(TIDY_FLAGS) -include-pch $(CURDIR)/build/$1.pch)
+
 lint: configure
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python scripts/check_layers.py
-	$(BIN)/python $(BIN)/run-clang-tidy -p build -quiet '/(src|cli|python|tests|bench|examples)/.*\.cpp$$'
+	$(call tidy,library,src|cli|python|bench|examples)
+	$(call tidy,tests,tests)
 
 format: environment
 	@$(BIN)/clang-format -i $(CXX_FILES)
