@@ -7,6 +7,7 @@ import pytest
 
 SOURCE = Path(__file__).parents[2] / "src"
 SCALARS = {"std::uint32_t": "u", "std::int32_t": "i", "float": "f"}
+ALIASES = {"PerAxis": "std::array<std::uint32_t, 4>"}
 
 
 def structs(*patterns):
@@ -45,7 +46,7 @@ def test_members_agree_in_name_type_and_offset(name):
     expected, offset = [], 0
     for line in CPP[name]:
         cpp_type, member = re.fullmatch(r"(.+?) (\w+)(?: = .*|\{.*\})?;", line).groups()
-        wgsl_type, alignment, size = as_wgsl(cpp_type)
+        wgsl_type, alignment, size = as_wgsl(ALIASES.get(cpp_type, cpp_type))
         assert offset % alignment == 0, f"WGSL pads before {member}, and C++ does not"
         offset += size
         expected.append(f"{member}: {wgsl_type},")
