@@ -38,6 +38,7 @@ requirements:
     - libjpeg-turbo
     - isa-l
     - libexif
+    - libgdal-core
     - zlib
     - glib
     - expat

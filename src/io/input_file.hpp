@@ -45,6 +45,7 @@ public:
     InputFile& operator=(const InputFile&) = delete;
     ~InputFile();
 
+    [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] int descriptor() const { return descriptor_; }
     [[nodiscard]] std::int64_t size() const { return size_; }
     [[nodiscard]] FileType type() const;

@@ -45,13 +45,17 @@ std::optional<Shape> parse_shape(std::string_view text) {
 }  // namespace
 
 std::string npy_header(DType dtype, const Shape& shape) {
+    return npy_header(name_of(dtype)[0], size_of(dtype), shape);
+}
+
+std::string npy_header(char kind, std::int64_t element_bytes, const Shape& shape) {
     std::string lengths;
     for (const std::int64_t length : shape) {
         lengths += concat(length, ",");
     }
-    std::string dictionary = concat(
-        "{'descr': '", std::endian::native == std::endian::little ? '<' : '>', name_of(dtype)[0],
-        size_of(dtype), "', 'fortran_order': False, 'shape': (", lengths, ")}");
+    std::string dictionary =
+        concat("{'descr': '", std::endian::native == std::endian::little ? '<' : '>', kind,
+               element_bytes, "', 'fortran_order': False, 'shape': (", lengths, ")}");
     constexpr std::int64_t preamble = magic.size() + 4;  // With the version and the length.
     const std::int64_t length =
         round_up(preamble + std::ssize(dictionary) + 1, data_alignment) - preamble;

@@ -23,6 +23,7 @@ inline constexpr std::int64_t max_npy_header_bytes = 16'384;
 
 /// Everything that precedes the elements of a row-major array.
 std::string npy_header(DType dtype, const Shape& shape);
+std::string npy_header(char kind, std::int64_t element_bytes, const Shape& shape);
 
 /// From the start of a file. Nothing unless it describes an array of plain booleans or numbers.
 std::optional<NpyHeader> parse_npy_header(std::string_view start);

@@ -5,6 +5,7 @@
 
 #include "io/modules.hpp"
 #include "io/orientation.hpp"
+#include "io/read_file.hpp"
 #include "io/read_jpeg.hpp"
 #include "io/read_png.hpp"
 #include "io/vips/module.hpp"
@@ -33,8 +34,6 @@ DecodedFile decode_as_stored(const Device& cpu, const InputFile& file, std::int6
 
 DecodedFile decode_image(const Device& cpu, const InputFile& file, const ReadOptions& options,
                          const SizeHook& on_size, Frames frames) {
-    require(options.max_pixels >= 1, "read_image: max_pixels must be at least 1, got ",
-            options.max_pixels);
     DecodedFile result = decode_as_stored(cpu, file, options.max_pixels, on_size, frames);
     if (options.to_srgb && !result.profile.empty()) {
         load_module<VipsModule>().convert_to_srgb(file, result);
@@ -58,9 +57,10 @@ void DecodedFile::change_pictures(const std::function<Image(const Image&)>& chan
 
 ImageFile read_image(const Device& device, const std::filesystem::path& path,
                      const ReadOptions& options) {
-    const detail::DecodedFile file = detail::decode_image(device.is_gpu() ? Device::cpu() : device,
-                                                          detail::InputFile(path), options);
-    return {file.image.to(device), file.profile, file.frames, file.resolution, file.notes};
+    const detail::DecodedFile file = detail::decode_file(device.is_gpu() ? Device::cpu() : device,
+                                                         detail::InputFile(path), options);
+    return {file.image.to(device), file.profile, file.frames,
+            file.resolution,       file.notes,   file.tags};
 }
 
 }  // namespace windrow

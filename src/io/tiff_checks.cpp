@@ -1,91 +1,39 @@
 #include "io/tiff_checks.hpp"
 
-#include <tiffio.h>
-#include <unistd.h>
-
-#include <cstdarg>
-#include <memory>
-
-#include "io/resolution.hpp"
+#include "io/tiff/handle.hpp"
+#include "io/tiff/tags.hpp"
 
 namespace windrow::detail {
 namespace {
 
-int count_tiff_message(TIFF* /*tiff*/, void* count, const char* /*module*/, const char* /*format*/,
-                       va_list /*arguments*/) {
-    ++*static_cast<int*>(count);
-    return 1;
-}
-
-/// TIFFCleanup() leaves the descriptor open.
-using Tiff = std::unique_ptr<TIFF, decltype(&TIFFCleanup)>;
-
-Tiff open_tiff(const InputFile& file, int& messages) {
-    const std::unique_ptr<TIFFOpenOptions, decltype(&TIFFOpenOptionsFree)> options(
-        TIFFOpenOptionsAlloc(), TIFFOpenOptionsFree);
-    TIFFOpenOptionsSetErrorHandlerExtR(options.get(), count_tiff_message, &messages);
-    TIFFOpenOptionsSetWarningHandlerExtR(options.get(), count_tiff_message, &messages);
-    // No mapping, no chopping of strips, and no tables of strips until they are needed.
-    Tiff tiff(TIFFFdOpenExt(file.descriptor(), "", "rmcD", options.get()), TIFFCleanup);
-    if (!tiff) {
-        file.fail(ErrorCode::io, "damaged TIFF: its first directory cannot be read");
-    }
-    return tiff;
-}
-
-template <class T>
-T field(const Tiff& tiff, ttag_t tag) {
-    T value = 0;
-    TIFFGetFieldDefaulted(tiff.get(), tag, &value);
-    return value;
-}
-
-bool has_extra_channel(const Tiff& tiff, std::uint16_t kind) {
+bool has_extra_channel(const TiffHandle& tiff, std::uint16_t kind) {
     std::uint16_t count = 0;
     const std::uint16_t* kinds = nullptr;
     TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
     return count > 0 && kinds[0] == kind;
 }
 
-bool is_jpeg(const Tiff& tiff) {
-    const int compression = field<std::uint16_t>(tiff, TIFFTAG_COMPRESSION);
+bool is_jpeg(const TiffHandle& tiff) {
+    const int compression = tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION);
     return compression == COMPRESSION_JPEG || compression == COMPRESSION_OJPEG;
 }
 
-bool is_subsampled(const Tiff& tiff) {
+bool is_subsampled(const TiffHandle& tiff) {
     std::uint16_t across = 1;
     std::uint16_t down = 1;
     TIFFGetFieldDefaulted(tiff.get(), TIFFTAG_YCBCRSUBSAMPLING, &across, &down);
     return across > 1 || down > 1;
 }
 
-Resolution tiff_resolution(const Tiff& tiff) {
-    const int unit = field<std::uint16_t>(tiff, TIFFTAG_RESOLUTIONUNIT);
-    if (unit != RESUNIT_INCH && unit != RESUNIT_CENTIMETER) {
-        return {};
-    }
-    return resolution_of(field<float>(tiff, TIFFTAG_XRESOLUTION),
-                         field<float>(tiff, TIFFTAG_YRESOLUTION),
-                         unit == RESUNIT_INCH ? 1 : centimetres_per_inch);
-}
-
-/// libtiff makes a field for each tag that it meets and does not know.
-bool has_georeferencing(const Tiff& tiff) {
-    constexpr ttag_t tie_points = 33'922;
-    constexpr ttag_t transformation = 34'264;
-    return TIFFFindField(tiff.get(), tie_points, TIFF_ANY) != nullptr ||
-           TIFFFindField(tiff.get(), transformation, TIFF_ANY) != nullptr;
-}
-
 /// Why libvips would get this TIFF wrong, or nothing.
-std::string tiff_trouble(const Tiff& tiff) {
-    const int samples = field<std::uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL);
-    const int bits = field<std::uint16_t>(tiff, TIFFTAG_BITSPERSAMPLE);
-    const int colours = field<std::uint16_t>(tiff, TIFFTAG_PHOTOMETRIC);
-    const bool floats = field<std::uint16_t>(tiff, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP;
+std::string tiff_trouble(const TiffHandle& tiff) {
+    const int samples = tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL);
+    const int bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
+    const int colours = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
+    const bool floats = tiff.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP;
     const bool grey = colours == PHOTOMETRIC_MINISBLACK || colours == PHOTOMETRIC_MINISWHITE;
 
-    if (samples > 1 && field<std::uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
+    if (samples > 1 && tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
         if (TIFFIsTiled(tiff.get()) != 0) {
             return "tiles in separate planes";
         }
@@ -97,7 +45,7 @@ std::string tiff_trouble(const Tiff& tiff) {
             return "separate planes of this kind of sample";
         }
     }
-    if ((field<std::uint32_t>(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
+    if ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
         return "a preview in place of its picture, as camera raw files have,";
     }
     if (colours == PHOTOMETRIC_YCBCR && !is_jpeg(tiff) && !is_subsampled(tiff)) {
@@ -119,13 +67,13 @@ std::string tiff_trouble(const Tiff& tiff) {
 }
 
 /// libvips fills damaged JPEG tiles with grey, and gives no sign of it. libtiff does give one.
-void check_jpeg_tiles(const InputFile& file, const Tiff& tiff, const int& messages) {
+void check_jpeg_tiles(const InputFile& file, TiffHandle& tiff) {
     TIFFSetField(tiff.get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
     std::string pixels(TIFFTileSize(tiff.get()), '\0');
-    const int before = messages;
+    tiff.take_message();
     for (std::uint32_t tile = 0; tile < TIFFNumberOfTiles(tiff.get()); ++tile) {
         if (TIFFReadEncodedTile(tiff.get(), tile, pixels.data(), std::ssize(pixels)) < 0 ||
-            messages != before) {
+            !tiff.take_message().empty()) {
             file.fail(ErrorCode::io, "damaged TIFF: tile ", tile, " cannot be decoded");
         }
     }
@@ -134,23 +82,20 @@ void check_jpeg_tiles(const InputFile& file, const Tiff& tiff, const int& messag
 }  // namespace
 
 TiffLayout check_tiff(const InputFile& file, std::int64_t max_pixels) {
-    int messages = 0;
-    const Tiff tiff = open_tiff(file, messages);
-    file.check_pixels(field<std::uint32_t>(tiff, TIFFTAG_IMAGEWIDTH),
-                      field<std::uint32_t>(tiff, TIFFTAG_IMAGELENGTH), max_pixels);
+    TiffHandle tiff(file);
+    file.check_pixels(tiff.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
+                      tiff.field<std::uint32_t>(TIFFTAG_IMAGELENGTH), max_pixels);
     if (const std::string trouble = tiff_trouble(tiff); !trouble.empty()) {
         file.fail(ErrorCode::unsupported, "a TIFF with ", trouble, " is not supported");
     }
     const bool tiled = TIFFIsTiled(tiff.get()) != 0;
-    if (tiled && field<std::uint16_t>(tiff, TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
-        file.check_pixels(field<std::uint32_t>(tiff, TIFFTAG_TILEWIDTH),
-                          field<std::uint32_t>(tiff, TIFFTAG_TILELENGTH), max_pixels);
-        check_jpeg_tiles(file, tiff, messages);
+    if (tiled && tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG) {
+        file.check_pixels(tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH),
+                          tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH), max_pixels);
+        check_jpeg_tiles(file, tiff);
     }
-    ::lseek(file.descriptor(), 0, SEEK_SET);
     return {.tiled = tiled,
-            .resolution = tiff_resolution(tiff),
-            .has_georeferencing = has_georeferencing(tiff),
+            .resolution = read_resolution(tiff),
             .has_unnamed_channel = has_extra_channel(tiff, EXTRASAMPLE_UNSPECIFIED)};
 }
 

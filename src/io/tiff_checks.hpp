@@ -10,7 +10,6 @@ namespace windrow::detail {
 struct TiffLayout {
     bool tiled = false;
     Resolution resolution;
-    bool has_georeferencing = false;
     bool has_unnamed_channel = false;  ///< Besides its colours, and not said to be alpha.
 };
 

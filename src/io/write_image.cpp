@@ -8,6 +8,7 @@
 #include <windrow/staging.hpp>
 
 #include "core/arrays.hpp"
+#include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
@@ -15,7 +16,9 @@
 #include "io/formats.hpp"
 #include "io/modules.hpp"
 #include "io/resolution.hpp"
+#include "io/tiff/tags.hpp"
 #include "io/vips/module.hpp"
+#include "io/write_data.hpp"
 #include "io/write_jpeg.hpp"
 #include "io/write_png.hpp"
 
@@ -49,6 +52,17 @@ Array on_host(const Array& array) {
     return wrap(cpu::host_of(array.device()), arrived->bytes(), array.dtype(), array.shape(),
                 arrived);
 }
+
+Raster on_host(Raster raster) {
+    if (raster.device().is_gpu()) {
+        raster.samples = on_host(raster.samples);
+        raster.mask = raster.mask ? on_host(raster.mask) : Array();
+    }
+    return raster;
+}
+
+/// Without its mask.
+Image as_picture(const Raster& raster) { return to_image(dense_samples(raster)); }
 
 void check_picture(const fs::path& path, const Image& image, std::span<const std::byte> profile) {
     check_image_size(path, image.width(), image.height());
@@ -90,8 +104,62 @@ void write_pictures(const fs::path& path, Pictures pictures) {
     }
 }
 
+void write_any_tiff(const fs::path& path, Raster raster, WriteOptions options) {
+    if (raster.channels.meaning == Meaning::bands) {
+        const bool is_rgb = options.tags && options.tags->starts_with_rgb;
+        if (!is_rgb || !profile_is_for(options.profile, "RGB ")) {
+            options.profile.clear();
+        }
+    } else if (!options.profile.empty()) {
+        Pictures pictures{{.frames = {as_picture(raster)}}, options};
+        check_picture(path, pictures.frames.front(), options.profile);
+        if (!fits(format_of(path), pictures)) {
+            pictures = load_module<VipsModule>().fit_format(path, pictures);
+            const Array mask = raster.mask;
+            raster = raster_of(pictures.frames.front());
+            raster.mask = mask;
+            options = pictures.options;
+        }
+    }
+    write_tiff(path, raster, options);
+}
+
+void write_any_labels(const fs::path& path, const Array& labels, const ImageFile& source) {
+    check_resolution("write_labels", source.resolution);
+    const Shape shape = labels.shape();
+    require(
+        labels.dtype() == DType::u32 && (shape.size() == 2 || shape.size() == 3) &&
+            labels.size() > 0,
+        "write_labels: labels must be u32 of shape (height, width), or that after a depth, got ",
+        labels.dtype(), " of shape ", shape);
+    if (std::ranges::count(label_extensions(), extension_of(path)) == 0) {
+        fail(ErrorCode::unsupported, path.string(), ": labels must end in .npy, .png or .tif");
+    }
+    const bool is_volume = shape.size() == 3;
+    RasterFormat format{
+        {shape.back(), shape[shape.size() - 2], is_volume ? shape[0] : 1, is_volume ? 3 : 2},
+        {1, Meaning::bands},
+        DType::u32};
+    check_image_size(path, format.extent.width, format.extent.height);
+    const Codec codec = format_of(path).codec;
+    if (codec == Codec::npy) {
+        write_npy(path, labels);
+        return;
+    }
+    const Array host = on_host(labels);
+    if (codec == Codec::tiff) {
+        format.spacing = source.image ? source.image.spacing() : format.spacing;
+        write_tiff_labels(path, raster_over("write_labels", host, format), source.resolution,
+                          source.tags);
+    } else if (is_volume) {
+        check_samples_fit(path, format);
+    } else if (!write_png_labels(path, host, source.resolution)) {
+        check_largest_label(path, std::ranges::max(host.read<std::uint32_t>()));
+    }
+}
+
 bool is_opaque(const Image& image) {
-    const ImageView view = host_view(image);
+    const ImageView view = host_view(any_raster_of(image));
     return with_sample_type(view.dtype, [&view](auto sample) {
         for (std::int64_t y = 0; y < view.height; ++y) {
             const auto* const alphas = row<const decltype(sample)>(view, y) + view.channels - 1;
@@ -135,7 +203,8 @@ void write_animation(const fs::path& path, const Animation& animation,
 std::vector<std::string> losses_in(const fs::path& path, const Image& image,
                                    const WriteOptions& options, std::span<const int> milliseconds) {
     const Format& format = format_of(path);
-    std::vector<std::string> losses;
+    check_samples_fit(path, any_raster_of(image));
+    std::vector<std::string> losses = data_losses(path, any_raster_of(image), options.tags);
     add_sample_losses(format, image, losses);
     if (!options.profile.empty() && (format.needs_srgb() || format.codec == Codec::npy) &&
         !load_module<VipsModule>().is_srgb(options.profile)) {
@@ -207,39 +276,26 @@ void write_image(const std::filesystem::path& path, const Image& image,
     require(options.quality >= 1 && options.quality <= 100,
             "write_image: quality must be from 1 to 100, got ", options.quality);
     check_resolution("write_image", options.resolution);
-    const Array samples = to_array(image);
     check_image_size(path, image.width(), image.height());
-    if (format_of(path).codec == Codec::npy) {
-        write_npy(path, image.channels() == 1 ? samples.reshape({image.height(), image.width()})
-                                              : samples);
-        return;
+    check_samples_fit(path, any_raster_of(image));
+    const Raster raster = on_host(any_raster_of(image));
+    const Codec codec = format_of(path).codec;
+    if (codec == Codec::npy) {
+        write_npy_samples(path, raster, options.tags);
+    } else if (codec == Codec::tiff) {
+        write_any_tiff(path, raster, options);
+    } else {
+        write_pictures(path, {{.frames = {as_picture(raster)}}, options});
     }
-    raster_of(image);
-    write_pictures(path, {{.frames = {to_image(on_host(samples))}}, options});
 }
 
 void write_labels(const std::filesystem::path& path, const Array& labels, Resolution resolution) {
-    using namespace detail;
-    check_resolution("write_labels", resolution);
-    const Shape shape = labels.shape();
-    require(labels.dtype() == DType::u32 && shape.size() == 2 && labels.size() > 0,
-            "write_labels: labels must be u32 of shape (height, width), got ", labels.dtype(),
-            " of shape ", shape);
-    if (std::ranges::count(label_extensions(), extension_of(path)) == 0) {
-        fail(ErrorCode::unsupported, path.string(), ": labels must end in .npy, .png or .tif");
-    }
-    check_image_size(path, shape[1], shape[0]);
-    const Codec codec = format_of(path).codec;
-    if (codec == Codec::npy) {
-        write_npy(path, labels);
-        return;
-    }
-    const Array host = on_host(labels);
-    if (codec == Codec::tiff) {
-        load_module<VipsModule>().write_tiff_labels(path, host, resolution);
-    } else if (!write_png_labels(path, host, resolution)) {
-        check_largest_label(path, std::ranges::max(host.read<std::uint32_t>()));
-    }
+    detail::write_any_labels(path, labels, {.image = {}, .profile = {}, .resolution = resolution});
+}
+
+void write_labels_of(const ImageFile& source, const std::filesystem::path& path,
+                     const Array& labels) {
+    detail::write_any_labels(path, labels, source);
 }
 
 }  // namespace windrow

@@ -11,7 +11,5 @@ void convert_to_srgb(const InputFile& file, DecodedFile& decoded);
 
 Pictures fit_format(const std::filesystem::path& path, const Pictures& pictures);
 void write_with_vips(const std::filesystem::path& path, const Pictures& pictures);
-void write_tiff_labels(const std::filesystem::path& path, const Array& labels,
-                       Resolution resolution);
 
 }  // namespace windrow::detail

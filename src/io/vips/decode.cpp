@@ -285,9 +285,6 @@ DecodedFile describe(const InputFile& file, FileHeader header, const VImage& sto
     if (kind == FileKind::heif && !nested_box(file, {"moov"}, 1).empty()) {
         result.notes.emplace_back("only the first frame of its animation was used");
     }
-    if (tiff.has_georeferencing) {
-        result.metadata.emplace_back("georeferencing");
-    }
     return result;
 }
 

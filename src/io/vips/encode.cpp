@@ -2,7 +2,6 @@
 #include <memory>
 #include <utility>
 
-#include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "io/extensions.hpp"
 #include "io/pending_file.hpp"
@@ -16,12 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using vips::VImage;
-
-/// Encoding takes longer than any operation, so zlib runs at its fastest.
-constexpr int deflate_level = 1;
-
-/// Offsets in a classic TIFF have 32 bits. This leaves room for its tables and profile.
-constexpr std::uint64_t classic_tiff_bytes = 4'000'000'000;
 
 VImage flatten_on_white(const VImage& image) {
     const int colours = channels_of(image).colors();
@@ -64,7 +57,6 @@ struct Encoding {
     int quality = 0;
     Resolution resolution;
     const Animation* animation = nullptr;  ///< If the samples are its frames, one above the other.
-    bool labels = false;  ///< Rows repeat, so even the fastest compression shrinks them a lot.
 };
 
 using Blob = std::unique_ptr<VipsArea, decltype(&vips_area_unref)>;
@@ -96,7 +88,6 @@ void set_timing(VImage& frames, const Animation& animation, Codec codec) {
 }
 
 void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) {
-    // libvips always writes one to TIFF.
     const Resolution resolution = encoding.resolution ? encoding.resolution : Resolution{72, 72};
     VImage image = samples.copy();
     // Directly, since the options of copy() stop short of what a microscope states.
@@ -132,16 +123,6 @@ void encode(const VImage& samples, const Encoding& encoding, PendingFile& file) 
                                               ? options()->set("lossless", true)->set("exact", true)
                                               : options()->set("Q", encoding.quality));
             break;
-        case Codec::tiff: {
-            const bool big = VIPS_IMAGE_SIZEOF_IMAGE(image.get_image()) > classic_tiff_bytes;
-            vips::VOption* const tiff = options()->set("bigtiff", big);
-            if (encoding.labels) {
-                tiff->set("compression", VIPS_FOREIGN_TIFF_COMPRESSION_DEFLATE)
-                    ->set("level", deflate_level);
-            }
-            image.tiffsave_target(target, tiff);
-            break;
-        }
         default:
             write_bmp(image.magicksave_buffer(options()->set("format", "bmp3")),
                       encoding.resolution, file);
@@ -212,16 +193,6 @@ void write_with_vips(const fs::path& path, const Pictures& pictures) {
                                      : frames.front(),
                                  format, options.profile);
                });
-}
-
-void write_tiff_labels(const fs::path& path, const Array& labels, Resolution resolution) {
-    const Shape shape = labels.shape();
-    write_file(path, {.codec = Codec::tiff, .resolution = resolution, .labels = true}, [&] {
-        return VImage::new_from_memory(host_bytes(labels), capacity_bytes(labels),
-                                       static_cast<int>(shape[1]), static_cast<int>(shape[0]), 1,
-                                       VIPS_FORMAT_UINT)
-            .copy(VImage::option()->set("interpretation", VIPS_INTERPRETATION_B_W));
-    });
 }
 
 }  // namespace windrow::detail

@@ -15,7 +15,6 @@ extern "C" const VipsModule windrow_vips{
         },
     .fit_format = fit_format,
     .write = write_with_vips,
-    .write_tiff_labels = write_tiff_labels,
 };
 
 }  // namespace windrow::detail

@@ -22,10 +22,8 @@ struct VipsModule {
 
     /// Converts whatever the format of `path` cannot hold.
     Pictures (*fit_format)(const std::filesystem::path& path, const Pictures& pictures);
-    /// The same, and writes the file in any format but PNG.
+    /// The same, and writes the file in any format but PNG and TIFF.
     void (*write)(const std::filesystem::path& path, const Pictures& pictures);
-    void (*write_tiff_labels)(const std::filesystem::path& path, const Array& labels,
-                              Resolution resolution);
 };
 
 extern "C" const VipsModule windrow_vips;
