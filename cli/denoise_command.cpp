@@ -3,6 +3,7 @@
 #include <windrow/levels.hpp>
 
 #include "core/fail.hpp"
+#include "io/write_data.hpp"
 #include "jobs/costs.hpp"
 #include "range_flag.hpp"
 
@@ -34,7 +35,9 @@ public:
         return {.outputs = {{"--output", Content::picture,
                              "The result: .png, .jpg, .tif, .webp, .bmp, .gif, .npy or a video"}},
                 .takes_video = true,
-                .animates = true};
+                .animates = true,
+                .takes_data = true,
+                .takes_volumes = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -56,7 +59,8 @@ public:
 
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
-        if (!options_.range && options_.radius > 0) {
+        detail::check_samples_fit(item.output(), detail::any_raster_of(file.image));
+        if (!options_.range && options_.radius > 0 && file.image.is_picture()) {
             suggest_range(item, file.image);
         }
         const Image result = denoise(file.image.to(device), options_).to(file.image.device());

@@ -2,7 +2,11 @@
 
 #include <algorithm>
 
+#include "core/arrays.hpp"
+#include "core/extents.hpp"
+#include "core/images.hpp"
 #include "io/pending_file.hpp"
+#include "io/tiff/tags.hpp"
 #include "io/write_image.hpp"
 
 namespace windrow::cli {
@@ -38,7 +42,26 @@ Save save_image(const std::filesystem::path& path, const Image& image, const Ima
     };
     const Resolution resolution{source.resolution.x * ratio(image.width(), source.image.width()),
                                 source.resolution.y * ratio(image.height(), source.image.height())};
-    return PictureSave{path, image, {source.profile, settings.quality, resolution}};
+    return PictureSave{path, image, {source.profile, settings.quality, resolution, source.tags}};
+}
+
+Save save_view(const std::filesystem::path& path, const Image& image, const ImageFile& source,
+               const Settings& settings) {
+    ImageFile shown = source;
+    shown.tags = std::make_shared<const detail::TiffTags>(
+        (source.tags ? *source.tags : detail::TiffTags{}).of_view());
+    if (!shown.tags->nodata || image.mask()) {
+        return save_image(path, image, shown, settings);
+    }
+    // A mask that leaves nothing out keeps the writer from letting black pass for nodata.
+    detail::Raster raster = detail::any_raster_of(image);
+    raster.mask = Array::empty(image.device(), DType::u8, detail::pixel_shape(raster.extent));
+    std::fill_n(detail::host_data<std::uint8_t>(raster.mask), raster.extent.pixels(), 1);
+    return save_image(path, detail::image_of(std::move(raster)), shown, settings);
+}
+
+Save save_labels(const std::filesystem::path& path, const Array& labels, const ImageFile& source) {
+    return [=] { write_labels_of(source, path, labels); };
 }
 
 void PictureSave::operator()() const {

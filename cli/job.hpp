@@ -32,15 +32,17 @@ struct Settings {
     bool skip_existing = false;
     bool quiet = false;
     bool json = false;
+    double polygon_tolerance = 0;
 };
 
 /// What an output holds, which decides the extensions that it may have.
 enum class Content {
-    picture,  ///< For write_image(), or a video if the input is one.
-    labels,   ///< For write_labels(), or a video if the input is one.
-    array,    ///< .npy
-    drawing,  ///< For write_drawing().
-    table,    ///< .csv or .json
+    picture,   ///< For write_image(), or a video if the input is one.
+    labels,    ///< For write_labels(), or a video if the input is one.
+    array,     ///< .npy
+    drawing,   ///< For write_drawing().
+    table,     ///< .csv or .json
+    polygons,  ///< .geojson or .gpkg
 };
 
 struct OutputFlag {
@@ -99,6 +101,12 @@ struct JobTraits {
     bool serial = false;
     /// An animation stays one: compute() gets each frame, and returns only from save_image().
     bool animates = false;
+    /// compute() takes plain bands and masks: see ReadOptions::as_data.
+    bool takes_data = false;
+    /// It has --volume and --spacing.
+    bool takes_volumes = false;
+    /// It takes only pictures, and would be misled by a band that stood in for alpha.
+    bool heeds_alpha = false;
 };
 
 class Job {
@@ -156,9 +164,16 @@ auto naming_max_pixels(const Read& read) {
 /// One grey pixel on the CPU.
 Image probe_image();
 
-/// Writes `image`, which is on the host, with the input's profile and --quality.
+/// Writes `image`, which is on the host, with the input's profile and tags, and --quality.
 Save save_image(const std::filesystem::path& path, const Image& image, const ImageFile& source,
                 const Settings& settings);
+
+/// The same for a picture that only shows the input, in other units than its samples.
+Save save_view(const std::filesystem::path& path, const Image& image, const ImageFile& source,
+               const Settings& settings);
+
+/// Writes labels, which are on the host, with the input's resolution, place and spacing.
+Save save_labels(const std::filesystem::path& path, const Array& labels, const ImageFile& source);
 
 /// Writes `text` whole or not at all.
 Save save_text(const std::filesystem::path& path, std::string text);

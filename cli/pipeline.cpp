@@ -14,7 +14,7 @@
 #include "cpu/serial.hpp"
 #include "device_chooser.hpp"
 #include "io/pending_file.hpp"
-#include "io/read_image.hpp"
+#include "io/read_file.hpp"
 #include "jobs/run.hpp"
 #include "pixel_budget.hpp"
 #include "saves.hpp"
@@ -165,12 +165,25 @@ private:
 
     detail::DecodedFile decode(const Item& item, const detail::SizeHook& on_size) const {
         const bool animates = traits_.animates && detail::holds_animation(item.output());
-        return naming_max_pixels([&] {
-            return detail::decode_image(
-                cpu_, detail::InputFile(item.input),
-                {settings_.read.max_pixels, traits_.needs_srgb}, on_size,
-                animates ? detail::Frames::whole_animation : detail::Frames::first);
+        ReadOptions options = settings_.read;
+        options.to_srgb = traits_.needs_srgb;
+        const detail::InputFile input(item.input);
+        if (traits_.takes_volumes && !options.volume &&
+            input.type().kind == detail::FileKind::npy) {
+            input.fail(ErrorCode::unsupported, "NumPy files are read only with --volume");
+        }
+        detail::DecodedFile file = naming_max_pixels([&] {
+            return detail::decode_file(
+                cpu_, input, options, on_size,
+                animates ? detail::Frames::whole_animation : detail::Frames::first,
+                traits_.heeds_alpha ? detail::FurtherBands::dropped
+                                    : detail::FurtherBands::kept_as_alpha);
         });
+        if (!traits_.takes_data && !file.image.is_picture()) {
+            input.fail(ErrorCode::unsupported, "this command takes a picture, and it has ",
+                       file.image.channels(), " bands: choose one or three with --bands");
+        }
+        return file;
     }
 
     /// `remaining` counts this image and those after it.
@@ -197,8 +210,10 @@ private:
         });
         std::ranges::copy(file.notes, std::back_inserter(task.item.notes));
         if (file.frames > 1 && file.animation.frames.empty()) {
-            task.item.notes.push_back(
-                detail::concat("only the first frame of ", file.frames, " was used"));
+            const bool is_stack = traits_.takes_volumes && file.tags;
+            task.item.notes.push_back(detail::concat("only the first frame of ", file.frames,
+                                                     " was used",
+                                                     is_stack ? "; --volume takes a stack" : ""));
         }
     }
 

@@ -37,6 +37,8 @@ Extensions extensions_for(Content content) {
             return {".npy"};
         case Content::drawing:
             return {".svg", ".pdf", ".eps", ".dxf"};
+        case Content::polygons:
+            return {".geojson", ".gpkg"};
         default:
             return {".csv", ".json"};
     }
@@ -68,7 +70,11 @@ FileKind kind_of(const fs::path& path) {
 
 /// Content decides. But a file named like an image, whose content is nothing known, is a damaged
 /// image, and must not be passed over in silence.
-bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits) {
+bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits, bool volumes) {
+    if (volumes) {
+        return kind == FileKind::tiff || kind == FileKind::npy ||
+               (kind == FileKind::unknown && has({".tif", ".tiff", ".npy"}, extension_of(path)));
+    }
     if (kind == FileKind::unknown) {
         const std::string extension = extension_of(path);
         return has({".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".heic",
@@ -82,10 +88,11 @@ bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits) {
 struct Input {
     fs::path path;
     FileKind kind;
+    bool is_volume = false;
 };
 
-void add_folder(const fs::path& folder, const JobTraits& traits, std::vector<Input>& inputs,
-                Plan& plan) {
+void add_folder(const fs::path& folder, const JobTraits& traits, bool volumes,
+                std::vector<Input>& inputs, Plan& plan) {
     std::error_code error;
     std::vector<fs::path> paths(fs::directory_iterator(folder, error), fs::directory_iterator());
     if (error) {
@@ -97,8 +104,8 @@ void add_folder(const fs::path& folder, const JobTraits& traits, std::vector<Inp
             continue;
         }
         const FileKind kind = kind_of(path);
-        if (!is_folder(path) && is_for_job(path, kind, traits)) {
-            inputs.push_back({path, kind});
+        if (!is_folder(path) && is_for_job(path, kind, traits, volumes)) {
+            inputs.push_back({path, kind, volumes});
         } else {
             plan.passed_over.push_back(path);
         }
@@ -150,6 +157,9 @@ std::string default_extension(Content content, const Input& input, bool is_video
         const std::string own = extension_of(input.path);
         return has(video_extensions(), own) ? own : ".mp4";
     }
+    if (input.is_volume && can_be_video(content)) {
+        return input.kind == FileKind::npy ? ".npy" : ".tif";
+    }
     return content == Content::picture && input.kind == FileKind::tiff
                ? ".tif"
                : extensions_for(content).front();
@@ -164,6 +174,11 @@ void add_output(Task& task, const Input& input, const Destination& destination) 
     }
     const Extensions allowed = task.is_video ? video_extensions() : extensions_for(flag.content);
     fs::path output = path;
+    if (input.is_volume && can_be_video(flag.content)) {
+        const std::string asked = folder ? format : extension_of(path);
+        require((folder && format.empty()) || has({".tif", ".tiff", ".npy"}, asked), flag.name,
+                " of a volume must be .tif or .npy, got ", folder ? format : path.string());
+    }
     if (folder) {
         output /= input.path.stem();
         output +=
@@ -219,9 +234,9 @@ Plan make_plan(const Job& job, const FileArguments& files, const Settings& setti
     std::vector<Input> inputs;
     for (const std::string& name : files.inputs) {
         if (is_folder(name)) {
-            add_folder(name, traits, inputs, plan);
+            add_folder(name, traits, settings.read.volume, inputs, plan);
         } else {
-            inputs.push_back({name, kind_of(name)});
+            inputs.push_back({name, kind_of(name), settings.read.volume});
         }
     }
     if (inputs.empty()) {
@@ -231,7 +246,9 @@ Plan make_plan(const Job& job, const FileArguments& files, const Settings& setti
     for (const Input& input : inputs) {
         Task& task = plan.tasks.emplace_back();
         task.item.input = input.path;
-        task.is_video = input.kind == FileKind::video && traits.takes_video;
+        task.is_video = input.kind == FileKind::video && traits.takes_video && !input.is_volume;
+        require(!task.is_video || settings.read.bands.empty(), "--bands is for images, and ",
+                input.path.string(), " is a video");
         for (const Destination& destination : destinations) {
             add_output(task, input, destination);
         }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
+#include "data_flags.hpp"
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
 #include "io/pending_file.hpp"
@@ -80,6 +81,7 @@ void add_common_flags(Flags& flags, Settings& settings) {
 
 void add_run_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
     flags.heading("Files");
+    add_data_flags(flags, traits, settings);
     if (std::ranges::count(traits.outputs, Content::picture, &OutputFlag::content) > 0) {
         flags.add("--quality", "Q", settings.quality,
                   "Of JPEG and WebP, 1 to 100; WebP is lossless at 100");
@@ -214,6 +216,7 @@ private:
         if (!parse(flags)) {
             return exit_done;
         }
+        check_data_flags(flags, settings_);
         Plan plan = make_plan(job, files, settings_);
         if (std::ranges::any_of(plan.tasks, &Task::is_video)) {
             hand_over();

@@ -4,6 +4,7 @@
 
 #include "io/extensions.hpp"
 #include "io/notes.hpp"
+#include "io/write_data.hpp"
 #include "io/write_image.hpp"
 
 namespace windrow::cli {
@@ -41,6 +42,14 @@ void note_losses(Item& item, const detail::DecodedFile& file, const std::vector<
     if (!file.metadata.empty() && std::ranges::any_of(item.outputs, is_image)) {
         add_note(item, "its " + detail::listed(file.metadata) +
                            (file.metadata.size() > 1 ? " were" : " was") + " left out");
+    }
+    for (const Output& output : item.outputs) {
+        if (output.content != Content::labels) {
+            continue;
+        }
+        if (const std::string loss = detail::label_loss(output.path, file); !loss.empty()) {
+            add_note(item, output.path.string() + " " + loss);
+        }
     }
     for (const Save& save : saves) {
         const auto* const picture = save.target<PictureSave>();

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <windrow/bands.hpp>
 #include <windrow/levels.hpp>
 #include <windrow/regions.hpp>
 #include <windrow/superpixels.hpp>
@@ -7,9 +8,12 @@
 #include "core/fail.hpp"
 #include "denoise_command.hpp"
 #include "flag_values.hpp"
+#include "io/formats.hpp"
+#include "io/tiff/tags.hpp"
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
 #include "masks.hpp"
+#include "polygon_saves.hpp"
 #include "range_flag.hpp"
 #include "region_table.hpp"
 
@@ -33,6 +37,20 @@ struct PictureOptions {
     Superpixels previous;
 };
 
+/// An overlay is for the eye. Mean colours keep their units where the format can.
+bool keeps_units(const std::string& flag, const fs::path& path, const Image& source,
+                 const Levels& levels) {
+    const bool fits =
+        detail::holds_floats(path) || (source.is_picture() && source.dtype() != DType::f32);
+    return fits && (flag == "--mean" || (source.is_picture() && !levels.stretched));
+}
+
+Image draw(const std::string& flag, const Regions& regions, const Image& image,
+           const BoundaryOptions& lines) {
+    return flag == "--mean" ? mean_colors(regions, image)
+                            : draw_boundaries(regions.labels(), image, lines);
+}
+
 class SegmentJob final : public Job {
 public:
     [[nodiscard]] JobTraits traits() const override {
@@ -41,8 +59,12 @@ public:
                             {"--overlay", Content::picture, "The picture with its boundaries"},
                             {"--mean", Content::picture, "The picture in mean colours"},
                             {"--table", Content::table,
-                             "Each region's size, place, colour and neighbours: .csv or .json"}},
-                .takes_video = true};
+                             "Each region's size, place, colour and neighbours: .csv or .json"},
+                            {"--polygons", Content::polygons,
+                             "Their outlines, with the table's columns: .geojson or .gpkg"}},
+                .takes_video = true,
+                .takes_data = true,
+                .takes_volumes = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -91,6 +113,9 @@ public:
         read_region_flags(flags);
         denoises_ = denoises_ || flags.given("--median") || flags.given("--radius") ||
                     flags.given("--sigma-space") || flags.given("--sigma-color");
+        if (range_) {
+            denoise_.range = whole_range(DType::u8);  // It works on levels.
+        }
 
         const Image probe = probe_image();
         merge(find_superpixels(probe, {.range = range_}), probe);
@@ -136,9 +161,11 @@ public:
                                             const Device& device) const override {
         const Device host = file.image.device();
         const Array mask = masks_.read(item.input);
+        const bool is_picture = file.image.is_picture();
         const bool draws = std::ranges::count(item.outputs, Content::picture, &Output::content) > 0;
-        const Levels levels =
-            denoises_ || merges_ || draws ? to_levels(file.image, {mask, range_}) : Levels{};
+        // Bands are merged as they are, and shown by to_rgb().
+        const bool needs_levels = denoises_ || (is_picture && (merges_ || draws));
+        const Levels levels = needs_levels ? to_levels(file.image, {mask, range_}) : Levels{};
 
         const Image source = file.image.to(device);
         const bool levels_are_source = source.dtype() == DType::u8 && !levels.stretched;
@@ -150,36 +177,45 @@ public:
         // As regions, since superpixels hold as much again for a next frame.
         Regions regions = find_superpixels(denoises_ ? bytes : source, options);
         const auto release_scratch = [&] {
-            if (source.width() * source.height() >= large_pixels && !device.is_gpu()) {
+            if (regions.labels().size() >= large_pixels && !device.is_gpu()) {
                 host.release_memory();
             }
         };
         if (merges_) {
             release_scratch();
-            regions = merge(regions, bytes);
+            regions = merge(regions, is_picture ? bytes : source);
         }
         if (describes_regions_) {
             release_scratch();
         }
         item.facts.emplace_back("regions", regions.count());
 
+        std::optional<RegionTable> table;
+        Image view = is_picture ? bytes : Image();
         std::vector<Save> saves;
         for (const auto& [flag, path, content] : item.outputs) {
+            if ((content == Content::table || content == Content::polygons) && !table) {
+                table.emplace(regions, source, host);
+            }
             if (content == Content::labels) {
                 detail::check_largest_label(path, regions.count());
-                saves.emplace_back(
-                    [path, labels = regions.labels().to(host), resolution = file.resolution] {
-                        write_labels(path, labels, resolution);
-                    });
+                saves.push_back(save_labels(path, regions.labels().to(host), file));
             } else if (content == Content::table) {
-                saves.emplace_back(
-                    [path, table = RegionTable(regions, source, host)] { table.write(path); });
-            } else {
-                // An overlay is for the eye. Mean colours keep their units where the format can.
-                const bool fits = source.dtype() != DType::f32 || detail::holds_floats(path);
-                const bool for_the_eye = flag == "--overlay" ? levels.stretched || !fits : !fits;
-                const Image picture = draw(flag, regions, for_the_eye ? bytes : source);
+                saves.emplace_back([path, table] { table->write(path); });
+            } else if (content == Content::polygons) {
+                saves.push_back(save_polygons(
+                    item, path, region_polygons(regions, {settings_.polygon_tolerance}),
+                    table->columns(), file.tags));
+            } else if (keeps_units(flag, path, source, levels)) {
+                const Image picture = draw(flag, regions, source, line_style(path, file));
                 saves.push_back(save_image(path, picture.to(host), file, settings_));
+            } else {
+                if (!view) {
+                    view =
+                        to_rgb(mask ? masked(source, mask.to(device)) : source, {.range = range_});
+                }
+                const Image picture = draw(flag, regions, view, line_style(path, file));
+                saves.push_back(save_view(path, picture.to(host), file, settings_));
             }
         }
         return saves;
@@ -201,7 +237,7 @@ public:
             std::vector<Image> pictures;
             pictures.reserve(outputs.size());
             for (const Output& output : outputs) {
-                pictures.push_back(draw(output.flag, regions, frame));
+                pictures.push_back(draw(output.flag, regions, frame, boundaries_));
             }
             return pictures;
         };
@@ -226,8 +262,8 @@ private:
     }
 
     void read_region_flags(const Flags& flags) {
-        describes_regions_ =
-            flags.given("--overlay") || flags.given("--mean") || flags.given("--table");
+        describes_regions_ = flags.given("--overlay") || flags.given("--mean") ||
+                             flags.given("--table") || flags.given("--polygons");
         merges_ = flags.given("--merge") || flags.given("--merge-count");
         require(!flags.given("--merge-count") || merge_.count >= 1,
                 "--merge-count must be at least 1, got ", merge_.count);
@@ -255,26 +291,35 @@ private:
             return superpixels(image, on(device, adaptive_));
         }
         // The public steps have no warm start, and give the same labels as slic().
-        if (settings_.run.mode == Mode::hybrid && device.is_gpu() && !particular.is_frame) {
+        if (settings_.run.mode == Mode::hybrid && device.is_gpu() && !particular.is_frame &&
+            image.is_picture() && !image.mask()) {
             const Device host = Device::cpu(settings_.run.cpu);
             return slic_hybrid(image.to(host), device, on(host, slic_));
         }
         return slic(image, on(device, slic_));
     }
 
-    /// A stated range has been applied to the image, and a frame's own says little about its clip.
+    /// A stated range has been applied to a picture, and a frame's own says little about its clip.
     Regions merge(const Regions& parts, const Image& image, bool is_frame = false) const {
         MergeOptions options = merge_;
         if (range_ || is_frame) {
-            options.range = whole_range(image.dtype());
+            options.range = image.is_picture() ? whole_range(image.dtype()) : range_;
         }
         return merges_ ? merge_regions(parts, image, options) : parts;
     }
 
-    [[nodiscard]] Image draw(const std::string& flag, const Regions& regions,
-                             const Image& image) const {
-        return flag == "--mean" ? mean_colors(regions, image)
-                                : draw_boundaries(regions.labels(), image, boundaries_);
+    /// GIS programs hide a pixel that has nodata in any one band, as yellow has where that is 0.
+    [[nodiscard]] BoundaryOptions line_style(const fs::path& path, const ImageFile& file) const {
+        BoundaryOptions style = boundaries_;
+        if (file.tags && file.tags->nodata &&
+            detail::format_of(path).codec == detail::Codec::tiff) {
+            for (std::uint8_t& level : style.color) {
+                if (level == file.tags->of_view().nodata) {
+                    level ^= 1;
+                }
+            }
+        }
+        return style;
     }
 
     // As the flags leave them.

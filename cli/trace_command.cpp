@@ -69,7 +69,8 @@ public:
     [[nodiscard]] JobTraits traits() const override {
         return {
             .outputs = {{"--output", Content::drawing, "The drawing: .svg, .pdf, .eps or .dxf"}},
-            .needs_srgb = true};
+            .needs_srgb = true,
+            .heeds_alpha = true};
     }
 
     void add_flags(Flags& flags) override {

@@ -1,11 +1,15 @@
 #include <windrow/model.hpp>
 
 #include "console.hpp"
+#include "core/images.hpp"
 #include "flag_values.hpp"
 #include "infer/upscale.hpp"
+#include "io/tiff/tags.hpp"
+#include "io/write_data.hpp"
 #include "media.hpp"
 #include "saves.hpp"
 #include "tile_flags.hpp"
+#include "upscale_bands.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -58,7 +62,8 @@ public:
                              "The result: .png, .jpg, .tif, .webp, .bmp, .gif, .npy or a video"}},
                 .takes_video = true,
                 .serial = true,  // One picture fills a GPU, or all the cores.
-                .animates = true};
+                .animates = true,
+                .takes_data = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -109,8 +114,13 @@ public:
                                             const Device& device) const override {
         UpscaleOptions options = options_;
         options.progress = item.progress;
-        const Image result = ItemUpscaler(item, *model_, options)(file.image.to(device));
-        return {save_image(item.output(), result.to(file.image.device()), file, settings_)};
+        detail::check_samples_fit(item.output(), detail::any_raster_of(file.image));
+        ItemUpscaler upscaler(item, *model_, options);
+        const Image result = upscale_bands(
+            file.image, file.tags && file.tags->starts_with_rgb, [&](const Image& picture) {
+                return upscaler(picture.to(device)).to(picture.device());
+            });
+        return {save_image(item.output(), result, file, settings_)};
     }
 
     [[nodiscard]] FrameFilter frame_filter(Item& item) const override {

@@ -153,6 +153,25 @@ def test_scale_gives_any_size_and_keeps_the_printed_size(windrow, tmp_path, scal
         assert np.allclose(np.float64(result.info["dpi"]), np.multiply(size, 10))
 
 
+@pytest.mark.parametrize("raster_type", [1, 2], ids=["areas", "points"])
+def test_a_scene_keeps_its_bands_ground_and_nodata(windrow, tmp_path, raster_type):
+    samples = np.dstack([noise(12, 10, 3), noise(12, 10, 2)]).astype("i2") - 99
+    samples[:4] = -9999
+    keys = (1, 1, 0, 3, 1024, 0, 1, 1, 1025, 0, 1, raster_type, 3072, 0, 1, 32618)
+    tags = [(33550, "d", 3, (30, 20, 0)), (33922, "d", 6, (0, 0, 0, 5000, 8000, 0))]
+    tags += [(34735, "H", len(keys), keys), (42113, "s", 0, "-9999")]
+    layout = {"photometric": "minisblack", "planarconfig": "contig"}
+    tifffile.imwrite(tmp_path / "in.tif", samples, extratags=tags, **layout)
+    windrow("upscale", "in.tif", "-o", "out.tif", "--model", doubler(tmp_path))
+    with tifffile.TiffFile(tmp_path / "out.tif") as result:
+        np.testing.assert_array_equal(result.asarray(), repeated(samples), strict=True)
+        written = result.pages[0].tags
+        assert (written[34735].value, written[42113].value) == (keys, "-9999")
+        assert written[33550].value == (15, 10, 0)
+        # A point is the centre of the first pixel, which moves towards the corner.
+        assert written[33922].value[3:5] == ((5000, 8000) if raster_type == 1 else (4992.5, 8005))
+
+
 @pytest.mark.parametrize(
     ("source", "flags", "words"),
     [
