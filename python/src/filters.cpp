@@ -11,11 +11,11 @@ namespace {
 using detail::denoise_cost;
 
 DenoiseOptions denoise_options(const Arguments& a) {
-    return {.median = a["median"],
-            .radius = a["radius"],
-            .sigma_space = a["sigma_space"],
-            .sigma_color = a["sigma_color"],
-            .range = a["range"].range()};
+    return with_ranges(DenoiseOptions{.median = a["median"],
+                                      .radius = a["radius"],
+                                      .sigma_space = a["sigma_space"],
+                                      .sigma_color = a["sigma_color"]},
+                       a["range"]);
 }
 
 }  // namespace
@@ -29,10 +29,10 @@ void bind_filters(nb::module_& module) {
         module, "bilateral",
         [](Arguments a) {
             return unlocked(bilateral, a["image"],
-                            {.radius = a["radius"],
-                             .sigma_space = a["sigma_space"],
-                             .sigma_color = a["sigma_color"],
-                             .range = a["range"].range()});
+                            with_ranges(BilateralOptions{.radius = a["radius"],
+                                                         .sigma_space = a["sigma_space"],
+                                                         .sigma_color = a["sigma_color"]},
+                                        a["range"]));
         },
         [](Arguments a) { return denoise_cost({.median = 0, .radius = a["radius"]}); });
     define(

@@ -55,7 +55,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         {
             let position = at + vec2i(${x}, y);
             let tap = load_pixel(pixel_index(position));
-            if is_inside(position) && !is_left_out(tap) {
+            if is_shown(position) && !is_left_out(tap) {
 #for i in max(0, x - RADIUS)..min(4, x + RADIUS + 1)
                 sum${i} = add_tap(sum${i}, colors_of(centre${i}), colors_of(tap),
                                   vec2u(${max(x - i, i - x)}u, u32(abs(y))));

@@ -7,6 +7,7 @@
 #include "core/rasters.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/filters.hpp"
+#include "primitives/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/bilateral_cpu.cpp"
@@ -205,9 +206,10 @@ void leave_out(std::uint32_t* planes, std::int64_t count) {
     }
 }
 
-void bilateral_tiles(const RasterView& source, const RasterView& result,
+void bilateral_tiles(const Raster& raster, const RasterView& result,
                      const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
-    const Channels channels = channels_of(source);
+    const RasterView source = host_view(raster);
+    const Channels channels = raster.channels;
     const Movers move = source.dtype == DType::u8    ? movers_of<std::uint8_t>(channels)
                         : source.dtype == DType::u16 ? movers_of<std::uint16_t>(channels)
                                                      : movers_of<std::uint32_t>(channels);
@@ -237,6 +239,7 @@ void bilateral_tiles(const RasterView& source, const RasterView& result,
             leave_out(planes, before);
             move.spread(row<const std::byte>(source, y) + (begin * pixel_bytes), inside,
                         planes + before);
+            fill_gaps(raster, y, begin, inside, planes + (3 * plane_stride) + before, ~0U);
             leave_out(planes + before + inside, width + (2 * radius) - before - inside);
         }
         for (std::int64_t line = 0; line < height; ++line) {
@@ -269,7 +272,7 @@ Raster bilateral_cpu(const Raster& source, const BilateralWeights& weights) {
     const auto filter_tiles =
         narrow ? bilateral_narrow_tiles : HWY_DYNAMIC_POINTER(bilateral_tiles);
     cpu::parallel_for(source.device(), tiles, 1, [&](std::int64_t first, std::int64_t last) {
-        filter_tiles(from, to, weights, first, last);
+        filter_tiles(source, to, weights, first, last);
     });
     return result;
 }

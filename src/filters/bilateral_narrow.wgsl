@@ -13,7 +13,7 @@ fn tile_word(at: vec2i) -> u32 {
     let pixel = load_pixel(pixel_index(at));
     let colors = colors_of(pixel);
     return select(colors.x | (colors.y << 8u) | (colors.z << 16u), 1u << 24u,
-                  !is_inside(at) || is_left_out(pixel));
+                  !is_shown(at) || is_left_out(pixel));
 }
 
 fn tile_colors(word: u32) -> vec3u {

@@ -9,6 +9,7 @@
 #include "core/arithmetic.hpp"
 #include "core/rasters.hpp"
 #include "filters/filters.hpp"
+#include "primitives/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/bilateral_narrow_cpu.cpp"
@@ -151,9 +152,9 @@ private:
 template <int Colors, bool HasAlpha>
 class NarrowFilter {
 public:
-    NarrowFilter(const RasterView& source, const RasterView& result,
-                 const BilateralWeights& weights)
-        : source_(source),
+    NarrowFilter(const Raster& source, const RasterView& result, const BilateralWeights& weights)
+        : raster_(source),
+          source_(host_view(source)),
           result_(result),
           weights_(weights),
           radius_(weights.radius),
@@ -207,13 +208,15 @@ private:
             const std::uint8_t* const samples =
                 row<const std::uint8_t>(source_, y) + (left_ * channels);
             const std::int64_t end = std::min(width_ + radius_, source_.width - left_);
-            for (std::int64_t x = -std::min<std::int64_t>(radius_, left_); x < end; ++x) {
+            const std::int64_t begin = -std::min<std::int64_t>(radius_, left_);
+            for (std::int64_t x = begin; x < end; ++x) {
                 const std::uint8_t* const pixel = samples + (x * channels);
                 const std::uint32_t color =
                     colors == 1 ? pixel[0]
                                 : pixel[0] | (pixel[colors / 2] << 8) | (pixel[colors - 1] << 16);
                 words[x] = is_transparent(pixel) ? left_out : color ^ sign_bits;
             }
+            fill_gaps(raster_, y, left_ + begin, end - begin, words + begin, left_out);
         }
         for (std::int64_t x = -round_up(radius_ + 1, lanes); x < width_ + radius_; x += lanes) {
             const Words first = hn::Xor(hn::Load(U32(), words + x), splat(sign_bits));
@@ -302,6 +305,7 @@ private:
         }
     }
 
+    const Raster& raster_;
     RasterView source_;
     RasterView result_;
     const BilateralWeights& weights_;
@@ -314,20 +318,20 @@ private:
 };
 
 template <int Colors, bool HasAlpha>
-void filter_tiles(const RasterView& source, const RasterView& result,
-                  const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
+void filter_tiles(const Raster& source, const RasterView& result, const BilateralWeights& weights,
+                  std::int64_t first, std::int64_t last) {
     NarrowFilter<Colors, HasAlpha> filter(source, result, weights);
-    const std::int64_t across = ceil_div(source.width, narrow_tile_width);
+    const std::int64_t across = ceil_div(source.extent.width, narrow_tile_width);
     for (std::int64_t tile = first; tile < last; ++tile) {
         filter.filter_tile(tile % across * narrow_tile_width, tile / across * narrow_tile_height);
     }
 }
 
-void narrow_tiles(const RasterView& source, const RasterView& result,
-                  const BilateralWeights& weights, std::int64_t first, std::int64_t last) {
+void narrow_tiles(const Raster& source, const RasterView& result, const BilateralWeights& weights,
+                  std::int64_t first, std::int64_t last) {
     constexpr std::array grey{filter_tiles<1, false>, filter_tiles<1, true>};
     constexpr std::array rgb{filter_tiles<3, false>, filter_tiles<3, true>};
-    const Channels channels = channels_of(source);
+    const Channels channels = source.channels;
     (channels.is_rgb() ? rgb : grey)[channels.has_alpha() ? 1 : 0](source, result, weights, first,
                                                                    last);
 }
@@ -341,7 +345,7 @@ namespace windrow::detail {
 
 HWY_EXPORT(narrow_tiles);
 
-void bilateral_narrow_tiles(const RasterView& source, const RasterView& result,
+void bilateral_narrow_tiles(const Raster& source, const RasterView& result,
                             const BilateralWeights& weights, std::int64_t first,
                             std::int64_t last) {
     HWY_DYNAMIC_DISPATCH(narrow_tiles)(source, result, weights, first, last);

@@ -6,9 +6,14 @@
 #include <numbers>
 #include <utility>
 
+#include "core/arithmetic.hpp"
+#include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
-#include "primitives/value_range.hpp"
+#include "cpu/parallel.hpp"
+#include "filters/band_filters.hpp"
+#include "primitives/band_ranges.hpp"
+#include "primitives/rows.hpp"
 
 namespace windrow {
 
@@ -24,12 +29,21 @@ constexpr double wide_centre_octaves = 6;
 constexpr double narrow_zero_octaves = 15.25;
 constexpr double wide_zero_octaves = 22;
 
-void check_sigmas(std::string_view operation, const BilateralOptions& options) {
+// A neighbour so many sigmas away has under 1% of the centre's weight.
+constexpr double most_sigmas_apart = 3;
+
+void check_options(std::string_view operation, const Raster& source,
+                   const BilateralOptions& options) {
     for (const auto& [name, sigma] : {std::pair("sigma_space", options.sigma_space),
                                       std::pair("sigma_color", options.sigma_color)}) {
         require(sigma > 0, operation, ": ", name, " must be above 0, got ", sigma);
     }
-    check_range(operation, options.range);
+    given_ranges(operation, source, options.range, options.band_ranges);
+    const double nearest = std::ranges::min(source.spacing);
+    require(
+        options.radius == 0 || nearest <= std::max(1.0, most_sigmas_apart * options.sigma_space),
+        operation, ": sigma_space is in the unit of the spacing, and ", options.sigma_space,
+        " reaches no voxel, of which the nearest is ", nearest, " away");
 }
 
 /// The same filter, with `sigma_color` in levels of the type's whole range.
@@ -119,36 +133,107 @@ BilateralWeights plan_weights(DType dtype, const BilateralOptions& options) {
             .space = space_terms(space, wide_centre_octaves, wide_zero_octaves, fraction_bits)};
 }
 
+BandWeights plan_band_weights(const Raster& source, const std::vector<ValueRange>& ranges,
+                              const BilateralOptions& options) {
+    BandWeights weights;
+    std::array<std::int32_t, 3> most{};
+    for (int axis = 0; axis < 3; ++axis) {
+        most[axis] =
+            as_i32(std::min<std::int64_t>(options.radius, sides_of(source.extent)[axis] - 1));
+    }
+    for (std::int32_t z = -most[0]; z <= most[0]; ++z) {
+        for (std::int32_t y = -most[1]; y <= most[1]; ++y) {
+            for (std::int32_t x = -most[2]; x <= most[2]; ++x) {
+                const std::array offset{z, y, x};
+                double squares = 0;
+                for (int axis = 0; axis < 3; ++axis) {
+                    const double sigmas = offset[axis] * source.spacing[axis] / options.sigma_space;
+                    squares += sigmas * sigmas;
+                }
+                if (const double octaves = squares * octaves_per_square(1);
+                    octaves < weightless_octaves) {
+                    weights.taps.push_back({offset, static_cast<float>(octaves)});
+                    std::ranges::transform(weights.reach, offset, weights.reach.begin(),
+                                           std::ranges::max);
+                }
+            }
+        }
+    }
+    // Beyond this sigma no weight changes, and scaled differences would only underflow.
+    const double sigma = std::min(options.sigma_color, 1e9);
+    const double level_gain = std::sqrt(octaves_per_square(sigma) / source.channels.count);
+    for (const auto [low, high] : ranges) {
+        const double gain = std::clamp(level_gain * 255 / (high - low), 0x1p-126, 0x1p126);
+        weights.scales.push_back({static_cast<float>(gain), static_cast<float>(1 / gain)});
+    }
+    return weights;
+}
+
+/// Puts the source's masked pixels back into what a CPU filter made of it.
+Raster with_masked_kept(const Raster& source, Raster result) {
+    const RasterView from = host_view(source);
+    const RasterView to = host_view(result);
+    const std::int64_t bytes = source.pixel_bytes();
+    cpu::parallel_for(
+        source.device(), source.mask ? source.extent.rows() : 0,
+        ceil_div(cpu::copy_grain, source.row_bytes()), [&](std::int64_t first, std::int64_t last) {
+            for (std::int64_t y = first; y < last; ++y) {
+                for_each_gap(mask_row(source, y), from.width, [&](auto begin, auto end) {
+                    std::copy_n(row<const std::byte>(from, y) + (begin * bytes),
+                                (end - begin) * bytes, row<std::byte>(to, y) + (begin * bytes));
+                });
+            }
+        });
+    return result;
+}
+
+Raster median_of(gpu::Recorder& recorder, const Raster& source, int size) {
+    const bool are_bands = source.channels.meaning == Meaning::bands;
+    if (source.device().is_gpu()) {
+        return (are_bands ? band_median_gpu : median_gpu)(recorder, source, size);
+    }
+    return with_masked_kept(source, (are_bands ? band_median_cpu : median_cpu)(source, size));
+}
+
+Raster bilateral_of(gpu::Recorder& recorder, const Raster& source,
+                    const BilateralOptions& options) {
+    const bool on_gpu = source.device().is_gpu();
+    if (source.channels.meaning == Meaning::bands) {
+        const BandWeights weights = plan_band_weights(
+            source, ranges_of(recorder, source, options.range, options.band_ranges), options);
+        return on_gpu ? band_bilateral_gpu(recorder, source, weights)
+                      : band_bilateral_cpu(source, weights);
+    }
+    const BilateralWeights weights =
+        plan_weights(source.dtype, in_whole_range(source.dtype, options));
+    return on_gpu ? bilateral_gpu(recorder, source, weights)
+                  : with_masked_kept(source, bilateral_cpu(source, weights));
+}
+
 }  // namespace
 
 Image median(const Image& image, const MedianOptions& options) {
     require(options.size == 3 || options.size == 5, "median: size must be 3 or 5, got ",
             options.size);
     gpu::Recorder recorder(image.device(), "median");
-    const Raster& source = raster_of(image);
-    return image_of(image.device().is_gpu() ? median_gpu(recorder, source, options.size)
-                                            : median_cpu(source, options.size));
+    return image_of(median_of(recorder, any_raster_of(image), options.size));
 }
 
 Image bilateral(const Image& image, const BilateralOptions& options) {
     check_radius("bilateral", options.radius, 1);
-    check_sigmas("bilateral", options);
-    const BilateralWeights weights =
-        plan_weights(image.dtype(), in_whole_range(image.dtype(), options));
+    check_options("bilateral", any_raster_of(image), options);
     gpu::Recorder recorder(image.device(), "bilateral");
-    const Raster& source = raster_of(image);
-    return image_of(image.device().is_gpu() ? bilateral_gpu(recorder, source, weights)
-                                            : bilateral_cpu(source, weights));
+    return image_of(bilateral_of(recorder, any_raster_of(image), options));
 }
 
 Image denoise(const Image& image, const DenoiseOptions& options) {
     const BilateralOptions smoothing{options.radius, options.sigma_space, options.sigma_color,
-                                     options.range};
+                                     options.range, options.band_ranges};
     require(static_cast<bool>(image), "denoise: the image is null");
     require(options.median == 0 || options.median == 3 || options.median == 5,
             "denoise: median must be 0, 3 or 5, got ", options.median);
     check_radius("denoise", options.radius, 0);
-    check_sigmas("denoise", smoothing);
+    check_options("denoise", any_raster_of(image), smoothing);
     const Image despeckled = options.median == 0 ? image : median(image, {options.median});
     return options.radius == 0 ? despeckled : bilateral(despeckled, smoothing);
 }

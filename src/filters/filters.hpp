@@ -50,6 +50,7 @@ inline constexpr std::int64_t narrow_tile_height = 64;
 // The rows of medians that are made together, and so share the sorting of their input.
 inline constexpr int median_group_rows = 8;
 
+// These take pictures. The CPU's leave what is masked unspecified.
 Raster median_cpu(const Raster& source, int size);
 Raster median_gpu(gpu::Recorder& recorder, const Raster& source, int size);
 Raster bilateral_cpu(const Raster& source, const BilateralWeights& weights);
@@ -57,7 +58,7 @@ Raster bilateral_gpu(gpu::Recorder& recorder, const Raster& source,
                      const BilateralWeights& weights);
 
 /// Tiles [first, last) of bilateral_cpu() in narrow arithmetic, numbered row by row.
-void bilateral_narrow_tiles(const RasterView& source, const RasterView& result,
+void bilateral_narrow_tiles(const Raster& source, const RasterView& result,
                             const BilateralWeights& weights, std::int64_t first, std::int64_t last);
 
 }  // namespace windrow::detail

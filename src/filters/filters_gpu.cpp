@@ -39,7 +39,9 @@ Raster filter(gpu::Recorder& recorder, const Raster& source, std::string_view sh
                                .reach = {radius, radius},
                                .item_seconds = tap_seconds * static_cast<double>(width * taps)};
     const std::vector<Block> blocks = gpu::blocks(recorder, source.extent.height, each_row);
-    defines.insert(defines.end(), {{"TILE_WIDTH", tile_width}, {"TILE_HEIGHT", tile_height}});
+    defines.insert(defines.end(), {{"TILE_WIDTH", tile_width},
+                                   {"TILE_HEIGHT", tile_height},
+                                   {"MASKED", static_cast<bool>(source.mask)}});
     const Kernel kernel = gpu::builtin(recorder.device(), shader, "main",
                                        gpu::with_samples(source, std::move(defines)));
     Raster result = empty_like(source);
@@ -48,7 +50,11 @@ Raster filter(gpu::Recorder& recorder, const Raster& source, std::string_view sh
         params.source_rows = as_i32(block.size_with_halo());
         params.first_row = as_i32(block.lead());
         params.end_row = as_i32(block.lead() + block.size());
-        recorder.dispatch(kernel, {block.with_halo(source.samples), block.of(result.samples)},
+        std::vector<Array> arrays{block.with_halo(source.samples), block.of(result.samples)};
+        if (source.mask) {
+            arrays.push_back(block.with_halo(source.mask));
+        }
+        recorder.dispatch(kernel, std::move(arrays),
                           ceil_div(width, tile_width) * ceil_div(block.size(), tile_height), params,
                           each_row.seconds(block));
     }

@@ -70,8 +70,8 @@ fn clipped_median(at: vec2i) -> vec4u {
     {
         let tap = at + vec2i(${x - RADIUS}, ${y - RADIUS});
         let pixel = load_pixel(pixel_index(tap));
-        let hidden = !is_inside(tap) || is_transparent(pixel);
-        let left_out = select(vec4(!is_inside(tap)), vec4(hidden), is_color);
+        let hidden = !is_shown(tap) || is_transparent(pixel);
+        let left_out = select(vec4(!is_shown(tap)), vec4(hidden), is_color);
         columns[${x}][${y}] = select(to_key(pixel), filler, left_out);
         filler = select(filler, ~filler, left_out);
         any_visible = any_visible || !hidden;
@@ -99,7 +99,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
 #for x in 0..6
 #for y in 0..3
         let pixel${x}${y} = load_pixel(corner + u32(${y} * params.width + ${x}));
-        whole = whole && !is_transparent(pixel${x}${y});
+        whole = whole && !is_transparent(pixel${x}${y}) && is_in_mask(corner + u32(${y} * params.width + ${x}));
 #endfor
         let column${x} = sorted(Line(to_key(pixel${x}0), to_key(pixel${x}1), to_key(pixel${x}2)));
 #endfor

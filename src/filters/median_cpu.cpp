@@ -9,6 +9,7 @@
 #include "core/rasters.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/filters.hpp"
+#include "primitives/rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/median_cpu.cpp"
@@ -35,11 +36,12 @@ constexpr std::int64_t prefetch_bytes = 256;
 template <class T, int Size>
 class MedianRows {
 public:
-    MedianRows(const RasterView& source, const RasterView& result)
-        : source_(source),
+    MedianRows(const Raster& source, const RasterView& result)
+        : raster_(source),
+          source_(host_view(source)),
           result_(result),
-          channels_(source.channels),
-          has_alpha_(channels_of(source).has_alpha()) {}
+          channels_(source.channels.count),
+          has_alpha_(source.channels.has_alpha()) {}
 
     /// Filters one or more rows from `y` on, short of `bottom`, and returns how many.
     int filter_from(std::int64_t y, std::int64_t bottom) {
@@ -52,7 +54,7 @@ public:
             const std::int64_t end = std::min(width, begin + span);
             const std::int64_t left = std::max<std::int64_t>(begin, radius);
             const std::int64_t right = std::min(end, width - radius);
-            if (!inner || (right - left) * channels_ < lanes ||
+            if (!inner || (right - left) * channels_ < lanes || any_masked(y, rows, left, right) ||
                 any_transparent(y, rows, left, right)) {
                 for (int line = 0; line < rows; ++line) {
                     clipped(y + line, begin, end);
@@ -96,6 +98,17 @@ private:
     }
 
     [[nodiscard]] bool is_transparent(const T* pixel) const { return pixel[channels_ - 1] <= 0; }
+
+    [[nodiscard]] bool any_masked(std::int64_t y, int rows, std::int64_t begin,
+                                  std::int64_t end) const {
+        for (int dy = -radius; raster_.mask && dy < rows + radius; ++dy) {
+            const std::uint8_t* const flags = mask_row(raster_, y + dy) + begin - radius;
+            if (std::memchr(flags, 0, end - begin + (2 * radius)) != nullptr) {
+                return true;
+            }
+        }
+        return false;
+    }
 
     [[nodiscard]] bool any_transparent(std::int64_t y, int rows, std::int64_t begin,
                                        std::int64_t end) const {
@@ -215,6 +228,7 @@ private:
         T* const left_out = left_out_[line] + ((first - begin) * channels_);
         std::memcpy(values_[line] + ((first - begin) * channels_), samples, count * sizeof(T));
         std::memset(left_out, 0, count * sizeof(T));
+        fill_gaps(raster_, y, first, count / channels_, left_out, static_cast<T>(-1), channels_);
         for (std::int64_t i = 0; has_alpha_ && i < count; i += channels_) {
             if (is_transparent(samples + i)) {
                 left_out[i] = left_out[i + (channels_ / 2) - 1] = left_out[i + channels_ - 2] =
@@ -254,6 +268,7 @@ private:
 
     HWY_ALIGN T values_[Size][buffer_samples]{};
     HWY_ALIGN T left_out_[Size][buffer_samples]{};
+    const Raster& raster_;
     RasterView source_;
     RasterView result_;
     std::int64_t channels_;
@@ -261,7 +276,7 @@ private:
 };
 
 template <class T, int Size>
-void filter_rows(const RasterView& source, const RasterView& result, std::int64_t top,
+void filter_rows(const Raster& source, const RasterView& result, std::int64_t top,
                  std::int64_t bottom) {
     const auto rows = std::make_unique<MedianRows<T, Size>>(source, result);
     for (std::int64_t y = top; y < bottom;) {
@@ -276,7 +291,7 @@ auto rows_filter(DType dtype) {
                                  : filter_rows<std::int32_t, Size>;
 }
 
-void median_rows(const RasterView& source, const RasterView& result, int size, std::int64_t top,
+void median_rows(const Raster& source, const RasterView& result, int size, std::int64_t top,
                  std::int64_t bottom) {
     (size == 3 ? rows_filter<3>(source.dtype) : rows_filter<5>(source.dtype))(source, result, top,
                                                                               bottom);
@@ -294,13 +309,12 @@ HWY_EXPORT(median_rows);
 Raster median_cpu(const Raster& source, int size) {
     constexpr std::int64_t task_bytes = 128 << 10;
     Raster result = empty_like(source);
-    const RasterView from = host_view(source);
     const RasterView to = host_view(result);
     const std::int64_t grain =
         round_up(ceil_div(task_bytes, source.row_bytes()), median_group_rows);
-    cpu::parallel_for(source.device(), from.height, grain,
+    cpu::parallel_for(source.device(), to.height, grain,
                       [&](std::int64_t top, std::int64_t bottom) {
-                          HWY_DYNAMIC_DISPATCH(median_rows)(from, to, size, top, bottom);
+                          HWY_DYNAMIC_DISPATCH(median_rows)(source, to, size, top, bottom);
                       });
     return result;
 }

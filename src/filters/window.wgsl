@@ -2,6 +2,7 @@
 // a run of four pixels, which is a whole number of words in every format.
 #import "gpu/dispatch.wgsl"
 #import "gpu/samples.wgsl"
+#import "primitives/flags.wgsl"
 
 #define RUN_WORDS CHANNELS * SAMPLE_BYTES
 
@@ -25,6 +26,9 @@ struct WindowParams {
 // Atomic because runs share a word wherever a row does not start on one.
 @group(0) @binding(1) var<storage, read_write> filtered: array<atomic<u32>>;
 @group(0) @binding(2) var<uniform> params: WindowParams;
+#if MASKED
+@group(0) @binding(3) var<storage, read> mask: array<u32>;
+#endif
 
 fn tile_origin(group: vec3u, groups: vec3u) -> vec2i {
     let tile = flat_workgroup(group, groups);
@@ -44,6 +48,10 @@ fn is_inside(at: vec2i) -> bool {
 // Outside the source this is some other pixel's index.
 fn pixel_index(at: vec2i) -> u32 {
     return select(0u, u32(at.y * params.width + at.x), is_inside(at));
+}
+
+fn is_shown(at: vec2i) -> bool {
+    return is_inside(at) & is_in_mask(pixel_index(at));
 }
 
 fn is_transparent(pixel: vec4u) -> bool {
@@ -67,11 +75,18 @@ fn store_word(index: u32, value: u32, begin: i32, end: i32) {
     }
 }
 
+// Masked pixels stay as they are.
 fn store_run(at: vec2i, run: array<vec4u, 4>) {
+    var pixels = run;
+#if MASKED
+#for x in 0..4
+    pixels[${x}] = select(load_pixel(pixel_index(at + vec2i(${x}, 0))), run[${x}], is_shown(at + vec2i(${x}, 0)));
+#endfor
+#endif
     var words: array<u32, ${RUN_WORDS + 1}>;
 #for sample in 0..4 * CHANNELS
 #define BYTE sample * SAMPLE_BYTES
-    words[${BYTE / 4}] |= run[${sample / CHANNELS}][${sample % CHANNELS}] << ${BYTE % 4 * 8}u;
+    words[${BYTE / 4}] |= pixels[${sample / CHANNELS}][${sample % CHANNELS}] << ${BYTE % 4 * 8}u;
 #endfor
     let first_byte = u32((at.y - params.first_row) * params.width + at.x) * ${RUN_WORDS}u;
     let lead = i32(first_byte & 3u);

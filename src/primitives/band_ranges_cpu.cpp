@@ -1,7 +1,6 @@
 // The twin of band_ranges.wgsl.
 
 #include <algorithm>
-#include <cstring>
 #include <limits>
 #include <mutex>
 
@@ -77,31 +76,18 @@ private:
     bool all_finite_ = true;
 };
 
-/// Calls visit(begin, end) for each run of flags that are set.
-template <class Visit>
-void for_each_shown_run(const std::uint8_t* flags, std::int64_t count, const Visit& visit) {
-    const std::uint8_t* const last = flags + count;
-    for (const std::uint8_t* end = flags; end < last;) {
-        const std::uint8_t* const begin = std::find_if(end, last, std::identity());
-        const void* const gap = std::memchr(begin, 0, last - begin);
-        end = gap != nullptr ? static_cast<const std::uint8_t*>(gap) : last;
-        visit(begin - flags, end - flags);
-    }
-}
-
 void survey_rows(const Raster& raster, std::int64_t first, std::int64_t last, std::uint32_t* keys) {
     const RasterView view = host_view(raster);
     with_value_type(raster.dtype, [&]<class T>(T) {
         Extremes<T> extremes(view.channels);
         for (std::int64_t y = first; y < last; ++y) {
-            const auto add = [&](std::int64_t begin, std::int64_t end) {
-                extremes.add(row<const T>(view, y) + (begin * view.channels), end - begin);
+            std::int64_t next = 0;
+            const auto add_up_to = [&](std::int64_t gap, std::int64_t gap_end) {
+                extremes.add(row<const T>(view, y) + (next * view.channels), gap - next);
+                next = gap_end;
             };
-            if (raster.mask) {
-                for_each_shown_run(mask_row(raster, y), view.width, add);
-            } else {
-                add(0, view.width);
-            }
+            for_each_gap(mask_row(raster, y), view.width, add_up_to);
+            add_up_to(view.width, view.width);
         }
         extremes.raise(keys);
     });

@@ -189,6 +189,151 @@ TEST(BandLevels, RefuseWhatTheyCannotScale) {
     refuses("to_rgb: the image's bands are 0 to 1, got 2", [&] { to_rgb(image, {{2}}); });
 }
 
+Place cube(const Scene& scene, int radius) {
+    return {scene.planes[0].sides[0] == 1 ? 0 : radius, radius, radius};
+}
+
+Numbers defined_median(const Scene& scene, int size) {
+    const bool has_alpha = scene.is_picture && scene.count() % 2 == 0;
+    return defined(scene.size(), scene.count(), [&](int i, int band) {
+        Numbers window;
+        scene.planes[band].around(i, cube(scene, size / 2), [&](int tap, Place) {
+            const bool hidden =
+                has_alpha && band + 1 < scene.count() && scene.planes.back().values[tap] <= 0;
+            if (scene.shows(tap) && !hidden) {
+                window.push_back(scene.planes[band].values[tap]);
+            }
+        });
+        std::ranges::sort(window);
+        return scene.shows(i) && !window.empty() ? window[window.size() / 2]
+                                                 : scene.planes[band].values[i];
+    });
+}
+
+void expect_medians(const Scene& scene, int size, const Device& other = gpu()) {
+    SCOPED_TRACE(title(scene) + ", size " + std::to_string(size));
+    expect_near(on_twins(
+                    scene, [&](const Image& image) { return median(image, {size}); }, other),
+                defined_median(scene, size), 0);
+}
+
+TEST(BandMedian, FollowsItsDefinitionForEveryType) {
+    for (int turn = 0; const DType dtype : all_types) {
+        expect_medians(scene_of(dtype, {1 + (turn % 2 * 18), 19, 23}, 1 + turn, turn % 3 == 0), 3);
+        ++turn;
+    }
+    expect_medians(scene_of(DType::f32, {2, 53, 200}, 1), 3);
+    expect_medians(scene_of(DType::u8, {1, 3, 4}, 256, true), 3);
+    expect_medians(scene_of(DType::u8, {1, 1, 1}, 1, true), 3);
+    expect_medians(scene_of(DType::i16, {1, 37, 150}, 3, true), 5);
+    expect_medians(scene_of(DType::i16, {7, 8, 9}, 2, true), 5);
+}
+
+/// `options` has a range for each channel.
+Numbers defined_bilateral(const Scene& scene, const BilateralOptions& options) {
+    const auto counts = [&](int i) {
+        return scene.shows(i) && std::ranges::all_of(scene.planes, [&](const Voxels& plane) {
+                   return std::isfinite(plane.values[i]);
+               });
+    };
+    Numbers means;
+    for (int i = 0; i < scene.size(); ++i) {
+        Numbers sums(scene.count());
+        double total = 0;
+        scene.planes[0].around(i, cube(scene, options.radius), [&](int tap, Place by) {
+            double exponent = 0;
+            for (int axis = 0; axis < 3; ++axis) {
+                exponent += std::pow(by[axis] * scene.spacing[axis] / options.sigma_space, 2);
+            }
+            for (int band = 0; band < scene.count(); ++band) {
+                const auto [low, high] = options.band_ranges[band];
+                const Numbers& values = scene.planes[band].values;
+                exponent +=
+                    std::pow(255 * (values[tap] - values[i]) / (high - low) / options.sigma_color,
+                             2) /
+                    (scene.is_picture ? 1 : scene.count());
+            }
+            for (int band = 0; counts(tap) && band < scene.count(); ++band) {
+                sums[band] += std::exp(-exponent / 2) * scene.planes[band].values[tap];
+            }
+            total += counts(tap) ? std::exp(-exponent / 2) : 0;
+        });
+        for (int band = 0; band < scene.count(); ++band) {
+            means.push_back(counts(i) ? sums[band] / total : scene.planes[band].values[i]);
+        }
+    }
+    return means;
+}
+
+void expect_bilateral_means(const Scene& scene, BilateralOptions options) {
+    SCOPED_TRACE(title(scene));
+    const Numbers found =
+        on_twins(scene, [&](const Image& image) { return bilateral(image, options); });
+    for (int band = static_cast<int>(options.band_ranges.size()); band < scene.count(); ++band) {
+        options.band_ranges.push_back(scene.range_of(band));
+    }
+    const Numbers expected = defined_bilateral(scene, options);
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        const auto [low, high] = scene.range_of(static_cast<int>(i % scene.count()));
+        const double rounding = scene.dtype == DType::f32 ? 0.002 : 0.5;
+        if (!std::isnan(found[i]) || !std::isnan(expected[i])) {
+            ASSERT_NEAR(found[i], expected[i], rounding + (2e-6 * (high - low))) << "sample " << i;
+        }
+    }
+}
+
+TEST(BandBilateral, FollowsItsDefinitionForEveryType) {
+    for (int turn = 0; const DType dtype : all_types) {
+        Scene scene = scene_of(dtype, {1 + (turn % 2 * 4), 9, 19}, 1 + (turn % 4), turn % 3 == 0);
+        scene.spacing[0] += 1.5 * (turn % 2);
+        expect_bilateral_means(scene, {.radius = 1 + turn, .sigma_color = 10.0 + (20 * turn)});
+        ++turn;
+    }
+    expect_bilateral_means(scene_of(DType::u16, {1, 3, 35}, 256), {.sigma_color = 80});
+    Scene floats = scene_of(DType::f32, {2, 35, 131}, 1);
+    floats.planes[0].values[200] = nan;
+    expect_bilateral_means(floats, {.radius = 1});
+    expect_bilateral_means(floats, {.radius = 1, .sigma_color = 1e300, .band_ranges = {{0, 900}}});
+}
+
+TEST(BandBilateral, RefusesASigmaThatReachesNoVoxel) {
+    Scene scene = scene_of(DType::u8, {2, 2, 2}, 1);
+    scene.spacing = {300, 100, 100};
+    EXPECT_TRUE(throws(ErrorCode::invalid_argument, "denoise: sigma_space is in the unit",
+                       [&] { return denoise(scene.on(Device::cpu())); }));
+}
+
+TEST(BandFilters, GiveTheSameBytesPastOneBinding) {
+    for (const Place sides : {Place{9, 181, 183}, Place{1, 551, 553}}) {
+        on_twins(
+            scene_of(DType::i16, sides, 2, true),
+            [](const Image& image) { return denoise(image, {.radius = 1}); }, restricted_gpu());
+    }
+}
+
+TEST(MaskedPictures, LeaveTheirMaskedPixelsOutOfTheFilters) {
+    Scene rgb = scene_of(DType::u8, {1, 40, 90}, 3);
+    rgb.is_picture = true;
+    rgb.mask = sprinkled({1, 40, 90}, 400, false);
+    expect_medians(rgb, 3);
+    Scene grey = scene_of(DType::u16, {1, 20, 90}, 2, true);
+    grey.is_picture = true;
+    grey.planes[1] = sprinkled({1, 20, 90}, 9, true, 7);
+    expect_medians(grey, 5);
+
+    rgb.mask = sprinkled({1, 40, 90}, 3, false);
+    for (const double sigma : {40, 200}) {  // In narrow arithmetic, and in wide.
+        const auto smooth = [&](const Image& image) {
+            return bilateral(image, {.radius = 1, .sigma_color = sigma});
+        };
+        expect_near(on_twins(rgb, smooth),
+                    defined_bilateral(rgb, {.radius = 1,
+                                            .sigma_color = sigma,
+                                            .band_ranges = std::vector<ValueRange>(3, {0, 255})}),
+                    1);
+    }
+}
+
 TEST(BandDrawing, GivesEachBandItsMeanInTheMask) {
     const Voxels labels = noise({2, 5, 7}, 0, 3, 9);
     for (const DType dtype : all_types) {

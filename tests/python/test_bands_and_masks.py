@@ -1,8 +1,10 @@
 """Bands, volumes and masks are honoured or refused, on the host and on a device."""
 
 import copy
+import functools
 import operator
 import pickle
+import warnings
 
 import dask.array as da
 import numpy as np
@@ -179,8 +181,6 @@ def test_an_images_mask_joins_the_mask_option(device):
 
 
 NEED_EVERY_SAMPLE = {
-    "median": wr.median,
-    "denoise": wr.denoise,
     "resize": lambda image: wr.resize(image, 4, 4),
     "trace": wr.trace,
     "region_mean": lambda image: wr.region_mean(LABELS, image),
@@ -205,9 +205,8 @@ def test_a_mask_that_cannot_be_honoured_is_refused(name):
         (lambda: wr.upload("cpu", with_hole(GREY)), "upload: data has a mask"),
         (lambda: wr.upload("cpu", [GREY, with_hole(GREY)]), "upload: data has a mask"),
         (lambda: wr.wrap("cpu", wr.bands(GREY)), "wrap: data must be a bare array"),
-        (lambda: windrow.dask.denoise(with_hole(GREY), mode="cpu").compute(), "has a mask"),
-        (lambda: wr.median(wr.bands(GREY)), r"median: image must be a picture, got .* bands\(\)"),
         (lambda: wr.SlicSteps(wr.upload("cpu", wr.volume(SCAN))), "image must be a picture"),
+        (lambda: wr.trace(wr.bands(GREY)), r"trace: image must be a picture, got .* bands\(\)"),
         (lambda: wr.slic_batch([wr.bands(GREY)]), "slic_batch: images must be a picture"),
         (lambda: wr.gaussian(SCAN), r"wrap it in bands\(\) or volume\(\)"),
         (lambda: wr.gaussian(SCAN[..., :4]), "if it has alpha, got int16"),
@@ -226,3 +225,55 @@ def test_a_mask_that_cannot_be_honoured_is_refused(name):
 def test_a_refusal_names_its_cause(call, message):
     with pytest.raises(wr.Error, match=message):
         call()
+
+
+def test_denoising_keeps_a_volumes_form_and_type(device):
+    scan = wr.volume(SCAN, spacing=(3, 1, 1), mask=SCAN > -900)
+    clean = wr.denoise(scan, device=device)
+    assert_array_equal(clean, wr.bilateral(wr.median(scan)), strict=True)
+    assert_array_equal(clean, wr.denoise(wr.upload(device, scan)), strict=True)
+    assert_array_equal(clean[SCAN <= -900], SCAN[SCAN <= -900])
+    assert wr.to_image(clean).spacing == (3, 1, 1)
+    inside = np.s_[1:-1, 1:-1, 1:-1]
+    assert_array_equal(wr.median(wr.volume(SCAN))[inside], ndimage.median_filter(SCAN, 3)[inside])
+
+
+def test_each_band_has_its_own_range_even_on_an_offset(device):
+    near = np.dstack([GREY, GREY[::-1]]).astype(float)
+    far = wr.bands(near * [1, 1000] + [1e8, 0])
+    ranges = [(1e8, 1e8 + 1), (0, 1000)]
+    assert_allclose(wr.band_ranges(far, device=device), ranges, atol=10, rtol=0)
+    for theirs, ours in ((None, None), ((0, 1), ranges), ((0, 1), np.array(ranges))):
+        expected = wr.bilateral(wr.bands(near), range=theirs)
+        smooth = wr.bilateral(far, range=ours, device=device)
+        assert_allclose((smooth - [1e8, 0]) / [1, 1000], expected, atol=1e-5)
+        levels = wr.to_levels(far, range=ours, device=device).image
+        assert_allclose(levels, wr.to_levels(wr.bands(near), range=theirs).image, atol=1)
+    assert_allclose(
+        wr.mean_colors(LABELS, far)[0, 0], np.asarray(far).mean((0, 1)), atol=1e-3, rtol=0
+    )
+
+
+@pytest.mark.parametrize(
+    "picture", [GREY * 900, np.uint16(GREY * 4095), np.where(HOLE, np.nan, GREY * 900)]
+)
+def test_a_picture_that_does_not_suit_its_type_is_warned_of(picture):
+    with pytest.warns(RuntimeWarning, match=r"denoise: .* give range=\("):
+        wr.denoise(picture)
+    with warnings.catch_warnings(action="error"):
+        wr.denoise(picture, range=(0, 900))
+        wr.denoise(wr.bands(picture))
+        wr.denoise(GREY)
+
+
+def test_a_masked_array_stays_one_through_filters_and_drawing(device):
+    halves = LABELS + (np.arange(32) > 5)
+    for step in (
+        wr.denoise,
+        wr.to_rgb,
+        functools.partial(wr.mean_colors, halves),
+        functools.partial(wr.draw_boundaries, halves),
+    ):
+        first, second = (step(with_hole(GREY, nodata), device=device) for nodata in (-9999, 0.5))
+        assert_array_equal(np.atleast_3d(first.mask)[..., 0], HOLE)
+        assert_array_equal(first.compressed(), second.compressed())
