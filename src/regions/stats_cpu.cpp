@@ -13,20 +13,18 @@
 #include "core/extents.hpp"
 #include "cpu/parallel.hpp"
 #include "regions/labels.hpp"
+#include "regions/moments.hpp"
 #include "regions/stats.hpp"
 
 namespace windrow::detail {
 namespace {
 
+using namespace region_moments;
 using Wide = __uint128_t;
-using Word = std::uint64_t;
 
-// A record's words. Left, top and front are inverted, so that all the bounds are maxima.
+// A record's words, which each channel's moments follow. Left, top and front are inverted, so that
+// all the bounds are maxima.
 enum Field { left, top, front, right, bottom, back, area, sum_x, sum_y, sum_z, first_moment };
-// Then each channel has Σv, Σv² as two sums that cannot overflow, of its low and high halves, and
-// the order_key() of its least sample, inverted, and of its greatest.
-enum Moment { sum_v, low_squares, high_squares, least, greatest };
-constexpr std::int64_t moment_words = greatest + 1;
 // Of a task's table. Labels that lie side by side are mostly close in number.
 constexpr std::int64_t table_words = 64 << 10;
 
@@ -241,6 +239,8 @@ void sum_rows(const StatsJob& job, Word* totals, std::int64_t first, std::int64_
     const auto slots = std::bit_floor(static_cast<Word>(
         std::clamp<std::int64_t>(table_words / words, 1, 2 * job.regions.count())));
     const T* const samples = channels > 0 ? host_data<const T>(job.samples) : nullptr;
+    const RunAdder add_vectors = vector_run_adder(dtype_of<T>, channels);
+    const std::int64_t vectors_end = job.extent.pixels() - run_overread;
     std::vector<std::uint32_t> owners(slots);
     std::vector<Word> table(slots * words);
 
@@ -279,8 +279,16 @@ void sum_rows(const StatsJob& job, Word* totals, std::int64_t first, std::int64_
             record[area] += count;
             record[sum_x] += (begin + end - 1) * count / 2;
             record[sum_y] += y * count;
-            add_run<Extremes>(samples, (row * width) + begin, count, job,
-                              totals + ((label - 1) * words) + first_moment, record + first_moment);
+            const auto pixel = static_cast<std::int64_t>((row * width) + begin);
+            if (add_vectors != nullptr && count <= max_run_pixels &&
+                std::cmp_less_equal(pixel + count, vectors_end)) {
+                add_vectors(samples + (pixel * channels), static_cast<std::int64_t>(count),
+                            record + first_moment);
+            } else {
+                add_run<Extremes>(samples, pixel, count, job,
+                                  totals + ((label - 1) * words) + first_moment,
+                                  record + first_moment);
+            }
         });
     for (std::size_t slot = 0; slot < slots; ++slot) {
         flush(slot);

@@ -7,6 +7,7 @@
 
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace windrow::test {
 namespace {
@@ -113,6 +114,50 @@ TEST(VolumeStats, MatchTheirDefinitionIn32Bits) {
     check_volume_stats<std::int32_t>({70, 1, 3}, 1);
 }
 TEST(VolumeStats, MatchTheirDefinitionInFloats) { check_volume_stats<float>({3, 19, 23}, 5); }
+
+/// A fifth channel makes the CPU use scalar code.
+template <class T>
+void check_vectors_against_scalars() {
+    // One run of the greatest sample that is as long as vectors take, one longer, and short ones.
+    Words labels(16384, 1);
+    labels.resize(32769, 2);
+    for (std::uint32_t length = 1; length <= 40; ++length) {
+        labels.insert(labels.end(), length, 2 + length);
+    }
+    const std::int64_t width = std::ssize(labels);
+    std::vector<T> five = random_values<T>(5 * width);
+    std::fill_n(five.begin(), 5 * 32769, std::numeric_limits<T>::max());
+    const Regions regions(upload(Device::cpu(), labels, {1, width}));
+    const auto first_channels = [](std::size_t count, auto table) {
+        decltype(table) kept;
+        for (std::size_t i = 0; i < table.size(); ++i) {
+            if (i % 5 < count) {
+                kept.push_back(table[i]);
+            }
+        }
+        return kept;
+    };
+    const RegionStats all =
+        region_stats(regions, bands(upload(Device::cpu(), five, {1, width, 5})));
+    for (const std::int64_t count : {1, 2, 3, 4}) {
+        const Image image =
+            bands(upload(Device::cpu(), first_channels(count, five), {1, width, count}));
+        for_each_instruction_set([&] {
+            const RegionStats stats = region_stats(regions, image);
+            for (const auto column : {&RegionStats::mean, &RegionStats::variance,
+                                      &RegionStats::minimum, &RegionStats::maximum}) {
+                EXPECT_EQ((stats.*column).template read<float>(),
+                          first_channels(count, (all.*column).template read<float>()));
+            }
+        });
+    }
+}
+
+TEST(RegionStats, AreTheSameInVectorsForRunsOfAnyLength) {
+    check_vectors_against_scalars<std::uint8_t>();
+    check_vectors_against_scalars<std::uint16_t>();
+    check_vectors_against_scalars<std::int16_t>();
+}
 
 TEST(RegionStats, ExtremesKeepInfinityAndNan) {
     const Floats samples{-3, -2, -INFINITY, 1e-40F, 1, -NAN};

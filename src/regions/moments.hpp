@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <windrow/dtype.hpp>
+
+// What region_stats() totals for each region and channel on the CPU.
+namespace windrow::detail::region_moments {
+
+using Word = std::uint64_t;
+
+/// Σv, Σv² as two sums that cannot overflow, of its low and high halves, and the keys of the least
+/// sample, inverted, and of the greatest. An integer's key, and its v, is itself plus bias_of().
+enum Moment { sum_v, low_squares, high_squares, least, greatest };
+inline constexpr std::int64_t moment_words = greatest + 1;
+
+/// Adds a run of pixels to the moments of all their channels, which follow each other.
+using RunAdder = void (*)(const void* samples, std::int64_t pixels, Word* moments);
+
+/// A RunAdder reads up to so many bytes past its run.
+inline constexpr std::int64_t run_overread = 16;
+/// Longer runs would overflow its 32-bit sums.
+inline constexpr std::int64_t max_run_pixels = 16384;
+
+/// One that uses vectors, for 1 to 4 channels of 8 or 16 bits. Otherwise null.
+RunAdder vector_run_adder(DType dtype, std::int64_t channels);
+
+}  // namespace windrow::detail::region_moments
