@@ -2,6 +2,7 @@
 
 #include "core/access.hpp"
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 
 namespace windrow {
 
@@ -55,12 +56,16 @@ const Raster& any_raster_of(const Image& image) {
     return raster;
 }
 
-const Raster& raster_of(const Image& image) {
+void require_picture(std::string_view operation, const Image& image) {
     const Raster& raster = any_raster_of(image);
-    require(image.is_picture(), "this operation takes a picture, and the image is ",
+    require(image.is_picture(), operation, ": needs a picture, and the image is ",
             image.is_volume() ? "a volume" : "plain bands");
-    require(!raster.mask, "this operation cannot leave pixels out, and the image has a mask");
-    return raster;
+    require(!raster.mask, operation, ": cannot leave pixels out, and the image has a mask");
+}
+
+const Raster& raster_of(const Image& image) {
+    require_picture("this operation", image);
+    return Access::raster(image);
 }
 
 Image image_of(Raster raster) { return Access::image(std::move(raster)); }

@@ -4,6 +4,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 #include "gpu/access.hpp"
 #include "gpu/queue.hpp"
 #include "gpu/recorder.hpp"
@@ -129,6 +130,7 @@ Image to_image(const Device& device, WGPUTexture texture) {
 
 void copy_to_texture(const Image& image, WGPUTexture texture) {
     GpuDevice& state = gpu_of(image.device(), "copy_to_texture");
+    require_picture("copy_to_texture", image);
     const WGPUExtent3D extent =
         checked_extent(state, "copy_to_texture", texture, WGPUTextureUsage_CopyDst);
     require(

@@ -11,6 +11,7 @@
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 #include "infer/enlarge.hpp"
 #include "infer/tile_runner.hpp"
 #include "resample/resize.hpp"
@@ -270,7 +271,7 @@ Workload detail::upscale_workload(const Model& model) {
 
 Image upscale(const Image& image, const Model& model, const UpscaleOptions& options) {
     require(static_cast<bool>(image), "upscale: there is no image");
-    (void)raster_of(image);  // Refuses whatever is no picture.
+    require_picture("upscale", image);
     const Extent size = upscaled_extent(image.width(), image.height(), model, options);
     LoadedModel& loaded = LoadedModel::of(model);
     Upscaling upscaling(image, loaded, options);

@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 
 namespace windrow {
 namespace detail {
@@ -36,6 +37,7 @@ Image resize(const Image& image, std::int64_t width, std::int64_t height,
              const ResizeOptions& options) {
     using namespace detail;
     require(static_cast<bool>(image), "resize: there is no image");
+    require_picture("resize", image);
     gpu::Recorder recorder(image.device(), "resize");
     return image_of(resize_raster(recorder, raster_of(image), width, height, options.method));
 }

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 #include "tiles/limits.hpp"
 
 namespace windrow {
@@ -44,6 +45,7 @@ float top_eight_bits(double value) {
 Array cut(const Image& frame, const TileOrigins& origins, TensorSize size,
           const CutOptions& options) {
     require(static_cast<bool>(frame), "cut_tiles: there is no frame");
+    require_picture(operation, frame);
     require_extent(operation, "the frame's width", frame.width());
     require_extent(operation, "the frame's height", frame.height());
     require(options.dtype == DType::f32 || options.dtype == DType::f16,

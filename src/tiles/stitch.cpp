@@ -4,6 +4,7 @@
 
 #include "core/images.hpp"
 #include "core/interrupt.hpp"
+#include "core/pictures.hpp"
 #include "tiles/cut.hpp"
 #include "tiles/limits.hpp"
 
@@ -108,6 +109,7 @@ Image stitch_tiles(const Array& tiles, const TileGrid& grid, const StitchOptions
 
 Image map_tiles(const Image& frame, const TileFunction& function, const MapOptions& options) {
     require(static_cast<bool>(frame), "map_tiles: there is no frame");
+    require_picture("map_tiles", frame);
     require(static_cast<bool>(function), "map_tiles: there is no function");
     require(options.batch_size >= 1, "map_tiles: batch_size must be at least 1, got ",
             options.batch_size);

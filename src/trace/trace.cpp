@@ -2,6 +2,7 @@
 #include <windrow/trace.hpp>
 
 #include "core/fail.hpp"
+#include "core/pictures.hpp"
 #include "trace/art.hpp"
 #include "trace/centerline.hpp"
 #include "trace/enlargement.hpp"
@@ -33,6 +34,7 @@ constexpr double small_photo_pixels = 300000;
 
 void check(const Image& image, const TraceOptions& options) {
     require(static_cast<bool>(image), "trace: needs an image, got an empty handle");
+    detail::require_picture("trace", image);
     require(options.preset >= TracePreset::automatic && options.preset <= TracePreset::photo,
             "trace: preset must be one of TracePreset, got ", static_cast<int>(options.preset));
     require(options.colors >= 0 && options.colors <= most_colors,

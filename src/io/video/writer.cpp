@@ -6,6 +6,7 @@
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "core/pictures.hpp"
 #include "io/video/companions.hpp"
 #include "io/video/encoder.hpp"
 #include "io/video/file_checks.hpp"
@@ -41,6 +42,7 @@ public:
     void write(const Image& image, std::int64_t timestamp, std::int64_t duration) {
         require(thread_.joinable(), "VideoWriter: it has finished");
         require(static_cast<bool>(image), "VideoWriter: there is no frame");
+        require_picture("VideoWriter", image);
         require(image.dtype() != DType::f32, "VideoWriter: a frame must be u8 or u16, got f32");
         require(duration >= 0, "VideoWriter: duration must be at least 0, got ", duration);
         const std::string kind =
