@@ -50,6 +50,7 @@ dependencies:
   - ghostscript=10.08
   - ezdxf=1.4
   - shapely=2.2
+  - nibabel=5.4
   # Build and checks
   - cxx-compiler=2.0
   - cmake=4.4

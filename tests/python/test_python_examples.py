@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import dask.array as da
+import nibabel
 import numpy as np
 import onnxruntime
 import pytest
@@ -50,6 +51,8 @@ def test_the_manuals_code_runs(python, photo, tmp_path, page):
     doubler(tmp_path).rename(tmp_path / "x2.onnx")
     Image.fromarray(photo).save(tmp_path / "photos/coffee.jpg")
     da.from_array(photo, 100).to_zarr(tmp_path / "slide.zarr")
+    scan = np.int16(np.dstack([photo[:40, :50, 0]] * 12)) * 8 - 1000
+    nibabel.save(nibabel.Nifti1Image(scan, np.diag([1, 1, 3, 1])), tmp_path / "ct.nii.gz")
     blocks = re.findall(r"(?s)```python\n(.*?)```", page.read_text())
     assert blocks
     python("\n".join(blocks))
