@@ -11,7 +11,7 @@
 #include <windrow/superpixels.hpp>
 
 // Regions are given by labels: a u32 array of shape (height, width) or (height, width, 1), or
-// (depth, height, width) for a volume, which merging and drawing refuse. A label's pixels need not
+// (depth, height, width) for a volume. A label's pixels need not
 // be connected. 0 is no region, and row i of every table is label i + 1. Sums are exact, so every
 // result here is the same bytes on every device and run.
 namespace windrow {
@@ -26,7 +26,8 @@ class Regions {
 public:
     /// Rows for the labels from 1 to the largest, which has to be found: on a GPU this waits.
     Regions(const Array& labels);
-    /// These read the count: on a GPU they wait.
+    /// These read the count: on a GPU they wait. The labels of a batch then count on from one image
+    /// to the next, so that one table holds all its regions, and one graph all its borders.
     Regions(const Superpixels& superpixels);
     Regions(const Components& components);
     /// Rows for the labels from 1 to `count`. Pixels with a larger label belong to no region.
@@ -34,10 +35,13 @@ public:
 
     [[nodiscard]] Array labels() const { return labels_; }
     [[nodiscard]] std::int64_t count() const { return count_; }
+    /// Only region_stats(), region_adjacency() and region_mean() take a batch.
+    [[nodiscard]] bool is_batch() const { return is_batch_; }
 
 private:
     Array labels_;
     std::int64_t count_;
+    bool is_batch_ = false;
 };
 
 /// A label that no pixel has gets a row of zeros. In a volume a centroid is x, y and z, and bounds
@@ -50,12 +54,14 @@ struct RegionStats {
     Array variance;  ///< f32 (n, channels): about the mean, divided by the area.
     Array minimum;   ///< f32 (n, channels): the least sample, or NaN if any is.
     Array maximum;   ///< f32 (n, channels): the greatest.
+    Array batch;     ///< u32 (n): the index of the region's image. Null unless it is a batch's.
 };
 
 /// The image may be a picture, bands or a volume, and pixels that its mask leaves out belong to no
-/// region. Without one, the last four members are null. Floats are summed in fixed point, to 2^-24
-/// of the largest magnitude in their region and channel. Where one is not finite, the mean and
-/// variance are NaN.
+/// region. The images of a batch come as one volume(), and places are those within each image.
+/// Without an image, the mean, variance and extremes are null. Floats are summed in fixed point, to
+/// 2^-24 of the largest magnitude in their region and channel. Where one is not finite, the mean
+/// and variance are NaN.
 RegionStats region_stats(const Regions& regions, const Image& image = {});
 
 struct ShapesOptions {

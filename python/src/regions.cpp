@@ -1,3 +1,4 @@
+#include <windrow/elementwise.hpp>
 #include <windrow/polygons.hpp>
 #include <windrow/regions.hpp>
 
@@ -9,11 +10,28 @@ namespace {
 
 Regions regions_of(const Arguments& a) {
     const Array labels = a["labels"];
+    if (!a["counts"].is_none()) {
+        Superpixels batch;
+        batch.labels = labels;
+        batch.count = a["counts"];
+        const Unlocked scope;
+        return {batch};
+    }
     if (!a["rows"].is_none()) {
         return {labels, a["rows"].as<std::int64_t>()};
     }
     const Unlocked scope;
     return {labels};
+}
+
+nb::object or_none(const Array& column) { return column ? nb::cast(column) : nb::none(); }
+
+/// Pixels where `mask`, if any, is 0 belong to no region.
+Array mean_in_mask(const Regions& regions, const Array& features, const Array& mask) {
+    const Array labels = regions.labels();
+    return region_mean(
+        mask ? Regions(select(mask.reshape(labels.shape()), labels, 0), regions.count()) : regions,
+        features);
 }
 
 nb::tuple to_tuple(const Regions& regions) {
@@ -114,20 +132,18 @@ void bind_merging(nb::module_& module) {
 
 void bind_regions(nb::module_& module) {
     define(module, "regions", [](Arguments a) { return regions_of(a).count(); });
+    define(module, "batch_regions", [](Arguments a) { return to_tuple(regions_of(a)); });
     define(module, "region_stats", [](Arguments a) {
         const RegionStats stats = unlocked(region_stats, regions_of(a), a["image"]);
-        return stats.mean ? nb::make_tuple(stats.area, stats.centroid, stats.bounds, stats.mean,
-                                           stats.variance, stats.minimum, stats.maximum)
-                          : nb::make_tuple(stats.area, stats.centroid, stats.bounds);
+        return nb::make_tuple(stats.area, stats.centroid, stats.bounds, or_none(stats.mean),
+                              or_none(stats.variance), or_none(stats.minimum),
+                              or_none(stats.maximum), or_none(stats.batch));
     });
     define(module, "region_shapes", [](Arguments a) {
         const RegionShapes shapes =
             unlocked(region_shapes, regions_of(a),
                      {.spacing = a["spacing"].is_none() ? std::vector<double>()
                                                         : a["spacing"].list<double>()});
-        const auto or_none = [](const Array& column) {
-            return column ? nb::cast(column) : nb::none();
-        };
         return nb::make_tuple(shapes.axis_major_length, shapes.axis_minor_length,
                               or_none(shapes.eccentricity), or_none(shapes.orientation),
                               or_none(shapes.perimeter));
@@ -138,8 +154,9 @@ void bind_regions(nb::module_& module) {
     });
     bind_merging(module);
     bind_polygons(module);
-    define(module, "region_mean",
-           [](Arguments a) { return unlocked(region_mean, regions_of(a), a["features"]); });
+    define(module, "region_mean", [](Arguments a) {
+        return unlocked(mean_in_mask, regions_of(a), a["features"], a["mask"]);
+    });
     define(module, "paint_regions",
            [](Arguments a) { return unlocked(paint_regions, a["labels"], a["values"]); });
     define(module, "drop_regions", [](Arguments a) {

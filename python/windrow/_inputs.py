@@ -224,6 +224,16 @@ def measured_image(operation: str, name: str, value: object) -> Input:
     return PIXELS(operation, name, value)
 
 
+_ELEMENTS = Kind(_host.elements, _as_elements)
+
+
+def _population(operation: str, name: str, value: object) -> Input:
+    samples, form = split(value)
+    if form and isinstance(form.mask, np.ndarray):
+        value = samples[form.mask]
+    return _ELEMENTS(operation, name, value)
+
+
 def _features(operation: str, name: str, value: object) -> HostArray:
     read = _host.elements if holds_other_integers(value) else _host.samples
     return read(operation, name, value)
@@ -232,9 +242,9 @@ def _features(operation: str, name: str, value: object) -> HostArray:
 PIXELS = Kind(_host.pixels, _as_samples, is_image=True, pixel_axes=2)
 OPERAND = Kind(_host.elements, _as_elements, drops_grey_axis=True)
 LABELS = Kind(_host.labels, _as_labels, drops_grey_axis=True)
-FLAGS = Kind(_host.flags, _as_flags, drops_grey_axis=True)
+FLAGS = Kind(_host.flags, _as_flags, drops_grey_axis=True, zero_if_masked=True)
 PIXEL_LABELS = replace(LABELS, one_band=True, zero_if_masked=True)
-MASK = replace(FLAGS, one_band=True, zero_if_masked=True)
+MASK = replace(FLAGS, one_band=True)
 
 type Pixels = Annotated[Data, PIXELS]
 """One picture."""
@@ -246,14 +256,16 @@ type Features = Annotated[Data, Kind(_features, _as_samples)]
 """An array of any shape, of integers or floats."""
 type Stack = Annotated[Data, Kind(_host.samples, _as_samples, pixel_axes=3)]
 """Pictures of one size."""
-type Elements = Annotated[Data, Kind(_host.elements, _as_elements)]
+type Elements = Annotated[Data, _ELEMENTS]
 """Values that must not change on their way, so float64 is refused."""
+type Population = Annotated[Data, _population]
+"""The same where their places do not matter, so that masked ones on the host can be left out."""
 type Measurements = Annotated[Data, Kind(_host.measurements, _as_elements)]
 """The same, but float64 is rounded to float32."""
 type Labels = Annotated[Data, LABELS]
 """Integers that are not negative, as uint32."""
 type Flags = Annotated[Data, FLAGS]
-"""Whatever is not zero is set."""
+"""Whatever is not zero, and not masked, is set."""
 type Mask = Annotated[Data, MASK]
 """A flag for each pixel. One that is itself masked is not set."""
 type PixelLabels = Annotated[Data, PIXEL_LABELS]

@@ -13,7 +13,7 @@ from windrow._choice import Choice
 from windrow._device import Where
 from windrow._errors import wrong_type
 from windrow._host import HostArray
-from windrow._inputs import Elements, Flags, Kind, Labels
+from windrow._inputs import Elements, Flags, Kind, Labels, Population
 from windrow._signature import native_arguments
 
 
@@ -66,10 +66,10 @@ def inclusive_scan(values: Elements, *, device: Where = None) -> Any:
 
 
 @gives(Array, np.number[Any])  # type: ignore[type-abstract]
-def reduce(values: Elements, reduction: Reduction | str = "sum", *, device: Where = None) -> Any:
+def reduce(values: Population, reduction: Reduction | str = "sum", *, device: Where = None) -> Any:
     """All elements combined: into a NumPy scalar, or on a device into an array of shape (1,).
 
-    Integer sums wrap at 32 bits. Any NaN gives NaN.
+    Integer sums wrap at 32 bits. Any NaN gives NaN. What a NumPy array masks is left out.
     """
     return _scalar(call(reduce, locals()))
 
@@ -146,7 +146,7 @@ def sort_by_key(
 
 @gives(Array, HostArray)
 def histogram(
-    values: Elements,
+    values: Population,
     *,
     bins: int = 256,
     range: tuple[float, float] | None = None,
@@ -155,6 +155,6 @@ def histogram(
     """How many elements fall in each bin, as uint32. The rest, and NaNs, are not counted.
 
     `range` is cut into equal bins, as in NumPy. Floats need one. Without it, bin i counts the
-    integer i, as `numpy.bincount` does.
+    integer i, as `numpy.bincount` does. What a NumPy array masks is left out.
     """
     return call(histogram, locals())

@@ -9,14 +9,16 @@ from typing import Annotated, Any, SupportsInt, overload
 import numpy as np
 
 from windrow._array import Array, Image, Resident
-from windrow._bands import filtered_or_picture
+from windrow._bands import filtered_or_picture, volume
 from windrow._call import call, gives, run_native
 from windrow._choice import Choice
 from windrow._contrast import SegmentedImage
 from windrow._device import Where
 from windrow._errors import InvalidArgumentError, out_of_range
-from windrow._host import HostArray
+from windrow._forms import host_form
+from windrow._host import HostArray, colors
 from windrow._inputs import (
+    LABELS,
     PIXEL_LABELS,
     Data,
     Features,
@@ -26,9 +28,9 @@ from windrow._inputs import (
     Ranges,
     measured_image,
 )
-from windrow._signature import Several
+from windrow._signature import Several, native_arguments
 from windrow._superpixels import Components, Superpixels
-from windrow._wrapped import origin_refused, own_spacing
+from windrow._wrapped import check_mask_shape, origin_refused, own_spacing
 
 
 class Regions[Labels]:
@@ -37,7 +39,12 @@ class Regions[Labels]:
     Without a `count` it is the largest label, and on a GPU finding that waits. Pixels with a label
     above it belong to no region. Whatever takes regions takes bare labels, superpixels and
     components too.
+
+    The labels of a batch count on from one image to the next, so that one table holds all its
+    regions, and one graph all its borders.
     """
+
+    _batch: "Superpixels[Any, Any] | None" = None
 
     @overload
     def __init__(self, labels: "Labelling[Labels]", count: SupportsInt | None = None) -> None: ...
@@ -46,6 +53,11 @@ class Regions[Labels]:
 
     def __init__(self, labels: Any, count: SupportsInt | None = None) -> None:
         self.labels: Labels = _labels(labels)
+        if batch := _batch_of(labels):
+            if count is not None:
+                raise InvalidArgumentError("Regions: a batch has its own count for each image")
+            self._batch = batch
+            self.labels, count = run_native("batch_regions", None, _regions("regions", "", batch))
         if count is None:
             count = run_native("regions", None, _regions("regions", "labels", labels))
         try:
@@ -54,6 +66,11 @@ class Regions[Labels]:
             raise out_of_range("Regions", "count", count) from None
         if abs(self.count) >= 2**63:
             raise out_of_range("Regions", "count", count)
+
+    @property
+    def is_batch(self) -> bool:
+        """Only region_stats(), region_adjacency(), region_mean() and paint_regions() take one."""
+        return self._batch is not None
 
     def __repr__(self) -> str:
         return f"<windrow.Regions, {self.count} of them>"
@@ -66,9 +83,15 @@ def _labels(regions: object) -> Any:
     return regions.labels if isinstance(regions, Regions | Superpixels | Components) else regions
 
 
+def _batch_of(regions: object) -> Superpixels[Any, Any] | None:
+    if isinstance(regions, Superpixels) and not regions.is_volume:
+        return regions if len(getattr(regions.labels, "shape", ())) == 3 else None
+    return regions._batch if isinstance(regions, Regions) else None
+
+
 def _bare_labels(operation: str, name: str, regions: object) -> Input:
     labels = PIXEL_LABELS(operation, "labels", _labels(regions))
-    if isinstance(regions, Superpixels) and len(labels.shape) == 3 and not regions.is_volume:
+    if _batch_of(regions):
         raise InvalidArgumentError(
             f"{operation}: labels must be of one image, got a batch of shape {labels.shape}"
         )
@@ -76,6 +99,9 @@ def _bare_labels(operation: str, name: str, regions: object) -> Input:
 
 
 def _regions(operation: str, name: str, regions: object) -> Several:
+    if batch := _batch_of(regions):
+        labels = PIXEL_LABELS(operation, "labels", batch.labels)
+        return Several(labels=labels, counts=LABELS(operation, "count", batch.count))
     arguments = Several(labels=_bare_labels(operation, name, regions))
     if isinstance(regions, Regions | Superpixels | Components):
         if isinstance(regions.count, int):
@@ -113,6 +139,8 @@ class RegionStats[Column]:
     """float32 (n, channels): the least sample, or NaN if any is. None without an image."""
     maximum: Column | None = None
     """float32 (n, channels): the greatest."""
+    batch: Column | None = None
+    """uint32 (n,): the index of the region's image. None unless the regions are a batch's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -140,6 +168,19 @@ class Adjacency[Column]:
     """uint32 (m,): the pixel sides, or voxel faces, that the two share."""
 
 
+def _as_slices(images: Any) -> Any:
+    """The images of a batch as one volume, which is how C++ takes them."""
+    if isinstance(images, list | tuple):
+        images = [colors(image) for image in images]
+        if len(shapes := {np.shape(image) for image in images}) != 1:
+            raise InvalidArgumentError(f"region_stats: images must have one shape, got {shapes}")
+        meanings = {form.meaning for form in map(host_form, images) if form}
+        images = np.ma.stack(images) if meanings <= {"masked_array"} else images
+    if getattr(images, "dtype", None) == np.dtype(bool):
+        images = images * np.uint8(255)
+    return volume(images)
+
+
 @gives(RegionStats[Array], RegionStats[HostArray])
 def region_stats(
     regions: Labelled, image: MeasuredImage | None = None, *, device: Where = None
@@ -148,7 +189,12 @@ def region_stats(
 
     The image may be a picture, bands() or a volume(), and pixels that it masks belong to no region.
     Where it holds float64 on a large offset, the mean and extremes are float64 too.
+
+    A batch's result takes the stack of its images. Its rows come image after image, and places are
+    those within each image.
     """
+    if image is not None and _batch_of(regions):
+        image = _as_slices(image)
     given = None if image is None else measured_image("region_stats", "image", image)
     form = given and (given.data._form() if isinstance(given.data, Image) else given.form)
     origins = form.origins if form else ()
@@ -176,7 +222,10 @@ def region_shapes(
 
 @gives(Adjacency[Array], Adjacency[HostArray])
 def region_adjacency(regions: Labelled, *, device: Where = None) -> Any:
-    """The pairs of regions that share a border, and the length of each border."""
+    """The pairs of regions that share a border, and the length of each border.
+
+    A batch's result gives one graph, whose labels count on from one image to the next.
+    """
     return Adjacency(*call(region_adjacency, locals()))
 
 
@@ -257,13 +306,25 @@ class MergeTree:
 
 @gives(Array, HostArray)
 def region_mean(regions: Labelled, features: Features, *, device: Where = None) -> Any:
-    """Each region's mean of `features`, of the labels' shape and more axes, as float32 (n, ...)."""
-    return call(region_mean, locals())
+    """Each region's mean of `features`, of the labels' shape and more axes, as float32 (n, ...).
+
+    A pixel of which any feature is masked belongs to no region.
+    """
+    arguments = native_arguments("region_mean", region_mean, locals())
+    pixels, mask = arguments["labels"].shape, arguments["features"].mask
+    pixels = pixels[:2] if pixels[2:] == (1,) else pixels
+    if isinstance(mask, np.ndarray):
+        mask = mask.all(axis=tuple(range(len(pixels), mask.ndim)))
+    if mask is not None:
+        check_mask_shape("region_mean", "the mask of features", mask.shape, pixels)
+        arguments |= {"features": arguments["features"]._replace(mask=mask), "mask": None}
+    return run_native("region_mean", arguments.pop("device"), arguments)
 
 
 @gives(Array, HostArray)
 def paint_regions(labels: OnlyLabels, values: Measurements, *, device: Where = None) -> Any:
     """Gives each pixel its region's row of `values`, and zero where there is no region."""
+    labels = Regions(labels).labels if _batch_of(labels) else labels
     return call(paint_regions, locals())
 
 

@@ -74,7 +74,8 @@ BorderTable detail::count_borders(gpu::Recorder& recorder, const Regions& region
 Adjacency region_adjacency(const Regions& regions) {
     const Device device = regions.labels().device();
     gpu::Recorder recorder(device, "region_adjacency");
-    const BorderTable table = count_borders(recorder, regions);
+    const BorderTable table =
+        count_borders(recorder, regions, {1, 1, regions.is_batch() ? 0U : 1U});
     if (table.count == 0) {
         return {Array::empty(device, DType::u32, {0, 2}), Array::empty(device, DType::u32, {0})};
     }

@@ -9,7 +9,8 @@
 
 namespace windrow::detail {
 
-/// What a face between neighbours along x, y and z adds to the length of a border.
+/// What a face between neighbours along x, y and z adds to the length of a border. With 0 for z,
+/// slices do not touch.
 using FaceWeights = std::array<std::uint32_t, 3>;
 
 /// The borders between regions, in no order. Waits.

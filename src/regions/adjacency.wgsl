@@ -44,7 +44,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     }
 #if AXES == 3
     let behind = pixel + params.width * params.height;
-    if behind < arrayLength(&labels) {
+    if params.weights.z != 0u && behind < arrayLength(&labels) {
         count_side(label, labels[behind], params.weights.z);
     }
     if (params.first_row + pixel / params.width + 1u) % params.height == 0u {

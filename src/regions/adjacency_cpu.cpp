@@ -83,7 +83,7 @@ void count_borders_cpu(const Regions& regions, const FaceWeights& weights,
             const auto* const row = host_data<const std::uint32_t>(labels) + (y * width);
             compare(row, row + 1, width - 1, weights[0]);
             compare(row, row + width, (y + 1) % height != 0 ? width : 0, weights[1]);
-            if (y + height < extent.rows()) {
+            if (weights[2] != 0 && y + height < extent.rows()) {
                 compare(row, row + (height * width), width, weights[2]);
             }
         }

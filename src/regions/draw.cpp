@@ -4,6 +4,7 @@
 #include <windrow/levels.hpp>
 
 #include "core/images.hpp"
+#include "regions/batch_labels.hpp"
 #include "regions/labels.hpp"
 #include "regions/stats.hpp"
 
@@ -32,6 +33,7 @@ std::uint32_t sample_bits(std::uint8_t level, DType dtype) {
 
 Image mean_colors(const Regions& regions, const Image& image) {
     constexpr std::string_view name = "mean_colors";
+    require_no_batch(name, regions);
     const Array labels = labels_in_mask(name, regions.labels(), image);
     if (regions.count() == 0) {
         return image;

@@ -9,6 +9,7 @@
 #include "core/arrays.hpp"
 #include "core/extents.hpp"
 #include "core/fail.hpp"
+#include "regions/batch_labels.hpp"
 
 namespace windrow {
 namespace detail {
@@ -73,6 +74,7 @@ Components keep_regions(const Array& labels, const Extent& extent, const Array& 
 Regions drop_regions(const Regions& regions, const DropOptions& options) {
     using namespace detail;
     constexpr std::string_view name = "drop_regions";
+    require_no_batch(name, regions);
     require(options.min_area >= 0, name, ": min_area must be at least 0, got ", options.min_area);
     require(options.max_area == 0 || options.max_area >= options.min_area, name,
             ": max_area must be 0 or at least min_area, got ", options.max_area);

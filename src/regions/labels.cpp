@@ -8,6 +8,7 @@
 #include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "regions/batch_labels.hpp"
 
 namespace windrow {
 namespace detail {
@@ -30,12 +31,28 @@ std::int64_t read_count(const Array& labels, const Array& count) {
     return value[0];
 }
 
-std::int64_t count_of(const Superpixels& superpixels) {
-    // Here a third axis is a batch's, even of images that are one pixel wide.
-    require(superpixels.labels.rank() != 3 || superpixels.is_volume(),
-            "regions: labels must be of one image, got a batch of shape ",
-            superpixels.labels.shape());
-    return read_count(superpixels.labels, superpixels.count);
+bool holds_batch(const Superpixels& superpixels) {
+    return superpixels.labels.rank() == 3 && !superpixels.is_volume();
+}
+
+Regions regions_of(const Superpixels& superpixels) {
+    const Array& labels = superpixels.labels;
+    if (!holds_batch(superpixels)) {
+        return {labels, read_count(labels, superpixels.count)};
+    }
+    // Labels of that shape would pass for a single image's.
+    require(any_label_extent("regions", labels).axes == 3,
+            "regions: the images of a batch must be wider than one pixel, got ", labels.shape());
+    const std::vector<std::uint32_t> counts = superpixels.count.read<std::uint32_t>();
+    require(std::ssize(counts) == labels.shape()[0], "regions: a batch of shape ", labels.shape(),
+            " needs a count for each image, got ", counts.size());
+    std::vector<std::uint32_t> offsets{0};
+    std::int64_t total = 0;
+    for (const std::uint32_t count : counts) {
+        total += count;
+        offsets.push_back(static_cast<std::uint32_t>(total));
+    }
+    return {number_across_images(labels, offsets), total};
 }
 
 }  // namespace
@@ -101,8 +118,9 @@ std::int64_t rows_per_task(std::int64_t width) { return ceil_div(1 << 16, width)
 
 Regions::Regions(const Array& labels) : Regions(labels, detail::largest_label(labels)) {}
 
-Regions::Regions(const Superpixels& superpixels)
-    : Regions(superpixels.labels, detail::count_of(superpixels)) {}
+Regions::Regions(const Superpixels& superpixels) : Regions(detail::regions_of(superpixels)) {
+    is_batch_ = detail::holds_batch(superpixels);
+}
 
 Regions::Regions(const Components& components)
     : Regions(components.labels, detail::read_count(components.labels, components.count)) {}

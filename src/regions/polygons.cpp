@@ -10,6 +10,7 @@
 #include "core/fail.hpp"
 #include "core/interrupt.hpp"
 #include "cpu/parallel.hpp"
+#include "regions/batch_labels.hpp"
 #include "regions/labels.hpp"
 #include "regions/polylines.hpp"
 
@@ -253,6 +254,7 @@ Polygons outline(const Regions& regions, double tolerance) {
 }  // namespace detail::planar
 
 Polygons region_polygons(const Regions& regions, const PolygonOptions& options) {
+    detail::require_no_batch("region_polygons", regions);
     return detail::planar::outline(regions, options.tolerance);
 }
 

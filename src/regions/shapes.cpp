@@ -7,6 +7,7 @@
 
 #include "core/extents.hpp"
 #include "core/fail.hpp"
+#include "regions/batch_labels.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow {
@@ -121,6 +122,7 @@ RegionShapes finish(const Array& totals, int axes, const std::array<double, 3>& 
 RegionShapes region_shapes(const Regions& regions, const ShapesOptions& options) {
     using namespace detail;
     constexpr std::string_view name = "region_shapes";
+    require_no_batch(name, regions);
     const Device device = regions.labels().device();
     const Extent extent = any_label_extent(name, regions.labels());
     const std::array spacing = checked_spacing(name, options.spacing, extent);

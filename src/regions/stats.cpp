@@ -4,6 +4,7 @@
 #include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "regions/gather.hpp"
 #include "regions/labels.hpp"
 
 namespace windrow {
@@ -56,6 +57,31 @@ RegionStats measure_image(const Regions& regions, const Image& image, bool extre
                           .extremes = extremes});
 }
 
+/// Those of a batch, from those of the volume whose slices are its images.
+RegionStats within_images(RegionStats stats) {
+    const Device device = stats.area.device();
+    const std::int64_t count = stats.area.size();
+    // The 32-bit words at `places` in each row.
+    const auto columns = [&](const Array& table, std::initializer_list<std::uint32_t> places) {
+        Array taken = Array::empty(device, table.dtype(), {count, std::ssize(places)});
+        std::vector<std::uint32_t> indices;
+        for (std::int64_t row = 0; row < table.size(); row += table.size() / count) {
+            for (const std::uint32_t place : places) {
+                indices.push_back(static_cast<std::uint32_t>(row) + place);
+            }
+        }
+        return count == 0 ? taken
+                          : gather({.indices = upload(device, indices),
+                                    .table = table.reshape({table.size()}),
+                                    .bytes = 4,
+                                    .output = taken});
+    };
+    stats.batch = columns(stats.bounds, {2}).reshape({count});
+    stats.bounds = columns(stats.bounds, {0, 1, 3, 4});
+    stats.centroid = columns(stats.centroid, {0, 1});
+    return stats;
+}
+
 }  // namespace
 
 RegionStats detail::measure_moments(const Regions& regions, const Image& image) {
@@ -69,7 +95,8 @@ RegionStats detail::measure_bit_fields(gpu::Recorder& recorder, const Regions& r
 }
 
 RegionStats region_stats(const Regions& regions, const Image& image) {
-    return measure_image(regions, image, true);
+    const RegionStats stats = measure_image(regions, image, true);
+    return regions.is_batch() ? within_images(stats) : stats;
 }
 
 Array region_mean(const Regions& regions, const Array& features) {

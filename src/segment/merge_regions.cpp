@@ -9,6 +9,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "primitives/band_ranges.hpp"
+#include "regions/batch_labels.hpp"
 #include "regions/labels.hpp"
 #include "regions/merge_by_color.hpp"
 #include "segment/band_levels.hpp"
@@ -32,6 +33,7 @@ template <class Options>
 MergeInput checked_input(std::string_view name, const Regions& regions, const Image& image,
                          const Options& options) {
     require(static_cast<bool>(image), name, ": image must be an image, got none");
+    require_no_batch(name, regions);
     return {{labels_in_mask(name, regions.labels(), image), regions.count()},
             given_ranges(name, any_raster_of(image), options.range, options.band_ranges)};
 }

@@ -180,23 +180,14 @@ def test_an_images_mask_joins_the_mask_option(device):
     assert_array_equal(wr.superpixels(image).labels, wr.superpixels(GREY, mask=~HOLE).labels)
 
 
-NEED_EVERY_SAMPLE = {
-    "resize": lambda image: wr.resize(image, 4, 4),
-    "trace": wr.trace,
-    "region_mean": lambda image: wr.region_mean(LABELS, image),
-    "cut_tiles": lambda image: wr.cut_tiles(image, [(0, 0, 4, 4)]),
-    "reduce": wr.reduce,
-    "compact_indices": wr.compact_indices,
-}
-
-
-@pytest.mark.parametrize("name", NEED_EVERY_SAMPLE)
-def test_a_mask_that_cannot_be_honoured_is_refused(name):
-    call = NEED_EVERY_SAMPLE[name]
-    for image in (with_hole(GREY), wr.masked(wr.upload("cpu", GREY), ~HOLE)):
-        with pytest.raises(ValueError, match=rf"{name}: \w+ has a mask"):
-            call(image)
-    call(np.ma.array(GREY, mask=False))
+def test_masked_elements_are_in_no_sum_count_or_mean():
+    image = with_hole(GREY)
+    assert wr.reduce(image, "min") == image.min()
+    assert wr.histogram(image, bins=1, range=(-1e4, 1)) == image.count()
+    assert_array_equal(wr.compact_indices(image), np.flatnonzero(~HOLE))
+    features = np.ma.dstack([GREY, image])
+    means = wr.region_mean(LABELS + HOLE, features)
+    assert_allclose(means, [[image.mean()] * 2, [0, 0]], rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -391,7 +391,7 @@ TEST(Regions, ComeFromSuperpixelsAndComponents) {
     const Array images = Array::zeros(Device::cpu(), DType::u8, {2, 4, 3});
     EXPECT_EQ(region_stats(slic(to_image(images), {.size = 2})).area.read<std::uint32_t>(),
               (Words{4, 4}));
-    EXPECT_TRUE(throws(invalid, "shape (2, 4, 3)", [&] { return Regions(slic_batch(images)); }));
+    EXPECT_TRUE(Regions(slic_batch(images)).is_batch());
 }
 
 TEST(Regions, AThirdAxisOfOneIsNoVolume) {
