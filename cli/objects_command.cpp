@@ -10,7 +10,8 @@
 #include "jobs/costs.hpp"
 #include "masks.hpp"
 #include "morphology/objects.hpp"
-#include "pixel_polygons.hpp"
+#include "overlay_lines.hpp"
+#include "polygon_saves.hpp"
 #include "range_flag.hpp"
 #include "region_table.hpp"
 
@@ -35,7 +36,11 @@ public:
         return {.outputs = {{"--output", Content::labels, "The labels: .npy, .png or .tif"},
                             {"--overlay", Content::picture, "The picture with the outlines"},
                             {"--table", Content::table,
-                             "Each object's size, place, brightness and shape: .csv or .json"}}};
+                             "Each object's size, place, brightness and shape: .csv or .json"},
+                            {"--polygons", Content::polygons,
+                             "Their outlines, with the table's columns: .geojson or .gpkg"}},
+                .takes_data = true,
+                .takes_volumes = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -45,14 +50,7 @@ public:
         flags.add("--mask", "FILE", mask_path_,
                   "An image or .npy, or a folder of them. Where it is 0 there is no object");
         add_range_flag(flags, options_.range, "Clamp the samples to this first [those found]");
-        flags.add_custom(
-            "--boundary-color", "HEX",
-            [this](const std::string& text) {
-                const auto [red, green, blue, alpha] = parse_color("--boundary-color", text);
-                require(alpha == 255, "--boundary-color must be opaque, got '", text, "'");
-                boundaries_.color = {red, green, blue};
-            },
-            "Of the overlay's lines [ffff00]");
+        add_boundary_flag(flags, boundaries_);
         flags.heading("The steps, in their order");
         add_optional(flags, "--sigma", "S", options_.sigma, "Of the smoothing [D/20]");
         add_optional(
@@ -94,31 +92,36 @@ public:
     [[nodiscard]] std::vector<Save> compute(Item& item, const ImageFile& file,
                                             const Device& device) const override {
         const Device host = file.image.device();
-        const Array mask = masks_.read(item.input);
+        const Array given = masks_.read(item.input);
+        const Array mask = given ? given.to(device) : Array();
         const Image source = file.image.to(device);
-        const detail::Objects objects =
-            detail::find_objects(mask ? masked(source, mask.to(device)) : source, options_);
+        const Image seen = mask ? masked(source, mask) : source;
+        const detail::Objects objects = detail::find_objects(seen, options_);
         describe(objects, item);
         const Regions& regions = objects.regions;
 
+        std::optional<RegionTable> table;
         std::vector<Save> saves;
         for (const auto& [flag, path, content] : item.outputs) {
+            if ((content == Content::table || content == Content::polygons) && !table) {
+                table.emplace(regions, source, host, Measures::all);
+            }
             if (content == Content::labels) {
                 detail::check_largest_label(path, regions.count());
-                saves.emplace_back(
-                    [path, labels = regions.labels().to(host), resolution = file.resolution] {
-                        write_labels(path, labels, resolution);
-                    });
+                saves.push_back(save_labels(path, regions.labels().to(host), file));
             } else if (content == Content::table) {
-                saves.emplace_back(
-                    [path, table = RegionTable(regions, source, host, Measures::all)] {
-                        table.write(path);
-                    });
+                saves.emplace_back([path, table] { table->write(path); });
+            } else if (content == Content::polygons) {
+                saves.push_back(save_polygons(
+                    item, path, region_polygons(regions, {settings_.polygon_tolerance}),
+                    table->columns(), file.tags, FeatureKind::detection));
             } else {
-                const Image view = to_levels(file.image, {mask, options_.range}).image.to(device);
-                saves.push_back(
-                    save_image(path, draw_boundaries(regions.labels(), view, boundaries_).to(host),
-                               file, settings_));
+                const Image view = source.is_picture()
+                                       ? to_levels(source, {mask, options_.range}).image
+                                       : to_rgb(seen, {.range = options_.range});
+                const Image overlay =
+                    draw_boundaries(regions.labels(), view, visible_lines(boundaries_, path, file));
+                saves.push_back(save_view(path, overlay.to(host), file, settings_));
             }
         }
         return saves;

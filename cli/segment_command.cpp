@@ -7,12 +7,10 @@
 
 #include "core/fail.hpp"
 #include "denoise_command.hpp"
-#include "flag_values.hpp"
-#include "io/formats.hpp"
-#include "io/tiff/tags.hpp"
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
 #include "masks.hpp"
+#include "overlay_lines.hpp"
 #include "polygon_saves.hpp"
 #include "range_flag.hpp"
 #include "region_table.hpp"
@@ -94,14 +92,7 @@ public:
         flags.add_choice("--merge-method", merge_method_,
                          {{"variance", MergeMethod::variance}, {"color", MergeMethod::color}},
                          "variance follows objects; --merge implies color");
-        flags.add_custom(
-            "--boundary-color", "HEX",
-            [this](const std::string& text) {
-                const auto [red, green, blue, alpha] = parse_color("--boundary-color", text);
-                require(alpha == 255, "--boundary-color must be opaque, got '", text, "'");
-                boundaries_.color = {red, green, blue};
-            },
-            "Of the overlay's lines [ffff00]");
+        add_boundary_flag(flags, boundaries_);
         flags.heading("Denoising first, which each of these switches on");
         flags.add_switch("--denoise", denoises_, "As windrow denoise does");
         add_denoise_flags(flags, denoise_);
@@ -207,14 +198,16 @@ public:
                     item, path, region_polygons(regions, {settings_.polygon_tolerance}),
                     table->columns(), file.tags));
             } else if (keeps_units(flag, path, source, levels)) {
-                const Image picture = draw(flag, regions, source, line_style(path, file));
+                const Image picture =
+                    draw(flag, regions, source, visible_lines(boundaries_, path, file));
                 saves.push_back(save_image(path, picture.to(host), file, settings_));
             } else {
                 if (!view) {
                     view =
                         to_rgb(mask ? masked(source, mask.to(device)) : source, {.range = range_});
                 }
-                const Image picture = draw(flag, regions, view, line_style(path, file));
+                const Image picture =
+                    draw(flag, regions, view, visible_lines(boundaries_, path, file));
                 saves.push_back(save_view(path, picture.to(host), file, settings_));
             }
         }
@@ -306,20 +299,6 @@ private:
             options.range = image.is_picture() ? whole_range(image.dtype()) : range_;
         }
         return merges_ ? merge_regions(parts, image, options) : parts;
-    }
-
-    /// GIS programs hide a pixel that has nodata in any one band, as yellow has where that is 0.
-    [[nodiscard]] BoundaryOptions line_style(const fs::path& path, const ImageFile& file) const {
-        BoundaryOptions style = boundaries_;
-        if (file.tags && file.tags->nodata &&
-            detail::format_of(path).codec == detail::Codec::tiff) {
-            for (std::uint8_t& level : style.color) {
-                if (level == file.tags->of_view().nodata) {
-                    level ^= 1;
-                }
-            }
-        }
-        return style;
     }
 
     // As the flags leave them.
