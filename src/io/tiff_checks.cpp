@@ -38,7 +38,9 @@ std::string tiff_trouble(const TiffHandle& tiff) {
             return "tiles in separate planes";
         }
         if (grey) {
-            return "grey and alpha in separate planes";
+            return has_extra_channel(tiff, EXTRASAMPLE_ASSOCALPHA)
+                       ? "grey and premultiplied alpha in separate planes"
+                       : "grey and alpha in separate planes that need converting";
         }
         if ((colours != PHOTOMETRIC_RGB && colours != PHOTOMETRIC_SEPARATED) ||
             (floats && bits == 16)) {

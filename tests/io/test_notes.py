@@ -29,6 +29,7 @@ def exif_with(tag, value):
 
 
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+CHANNELS = {"axes": "CYX"}
 LINEAR = (100_000).to_bytes(4, "big")
 
 
@@ -44,12 +45,12 @@ LINEAR = (100_000).to_bytes(4, "big")
         ("a.png", pillow(), "b.gif", "256 colours"),
         ("a.png", pillow(dpi=(300, 300)), "b.npy", "no resolution"),
         ("a.tif", tiff(PIXELS[..., 0] * np.uint16(200)), "b.jpg", "8 bits a sample"),
-        ("a.tif", tiff(PIXELS[..., 0] + np.uint32(2**30)), "b.tif", "rounded to floats"),
-        ("a.tif", tiff(PIXELS, photometric="rgb", extrasamples=[0]), "b.tif", "taken for alpha"),
+        ("a.tif", tiff(PIXELS[..., 0].astype("i8")), "b.tif", "taken as floats"),
+        ("a.tif", tiff(PIXELS[..., :3], imagej=True, metadata=CHANNELS), "b.tif", "for bands"),
         (
             "a.tif",
             tiff(PIXELS[..., 0], extratags=[(33922, "d", 6, [0] * 6)]),
-            "b.tif",
+            "b.png",
             "georeferencing",
         ),
     ],
@@ -62,7 +63,14 @@ def test_a_loss_is_named(windrow, tmp_path, source, write, result, words):
 
 def test_labels_name_the_georeferencing_that_they_lack(windrow, tmp_path):
     tiff(PIXELS[..., 0], extratags=[(34264, "d", 16, [0] * 16)])(tmp_path / "a.tif")
-    assert "georeferencing" in windrow("segment", "a.tif", "-o", "b.tif", "--count", 4).stderr
+    assert "georeferencing" in windrow("segment", "a.tif", "-o", "b.png", "--count", 4).stderr
+
+
+def test_what_makes_a_picture_of_a_tiff_is_named(windrow, tmp_path):
+    tiff(PIXELS[..., 0] + np.uint32(2**30))(tmp_path / "a.tif")
+    assert "rounded to floats" in windrow("tiles", "a.tif", "-o", "a.npy").stderr
+    tiff(PIXELS, photometric="rgb", extrasamples=[0])(tmp_path / "a.tif")
+    assert "taken for alpha" in windrow("tiles", "a.tif", "-o", "a.npy").stderr
 
 
 def test_converting_to_srgb_is_named(windrow, tmp_path):

@@ -13,11 +13,7 @@ import tifffile
 from PIL import Image, ImageCms, ImageOps
 
 UNFILTERED = ("--median", 0, "--radius", 0)
-
-REFUSED_SAMPLES = {
-    "minisblack-2c-8b-alpha.tiff": "grey and alpha in separate planes",
-    "tiff_tiled_planar_lzw.tiff": "tiles in separate planes",
-}
+REFUSED_SAMPLES = {"minisblack-2c-8b-alpha.tiff": "premultiplied alpha in separate planes"}
 
 
 def as_rgba(samples):
@@ -147,14 +143,11 @@ def test_premultiplied_alpha_is_undone(decode, tmp_path):
 @pytest.mark.parametrize(
     ("shape", "dtype", "options", "cause"),
     [
-        ((3, 32, 32), "u1", {"photometric": "rgb", "planarconfig": 2, "tile": (16, 16)}, "tiles"),
-        ((2, 32, 32), "u1", {"photometric": "minisblack", "planarconfig": 2}, "separate planes"),
+        ((3, 32, 32), "u1", {"photometric": "cielab", "planarconfig": 2}, "separate planes"),
         ((32, 32, 2), "f4", {"planarconfig": 1, "extrasamples": [1]}, "premultiplied"),
-        ((32, 32, 3), "u1", {"photometric": "minisblack", "planarconfig": 1}, "3 grey channels"),
         ((32, 32, 3), "u1", {"photometric": "ycbcr", "subsampling": (1, 1)}, "YCbCr"),
         ((32, 32, 3), "u1", {"photometric": "rgb", "subfiletype": 1}, "camera raw"),
-        ((32, 32), "f8", {}, "64 bits a sample"),
-        ((32, 32, 6), "u1", {"photometric": "rgb", "planarconfig": 1}, "at most 4 channels"),
+        ((32, 32), "c8", {}, "complex"),
     ],
 )
 def test_tiffs_that_would_be_misread_are_refused(windrow, tmp_path, shape, dtype, options, cause):

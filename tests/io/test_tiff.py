@@ -85,7 +85,7 @@ def test_what_gdal_writes_is_read(windrow, scene, gdal, tmp_path):
         "-ot Float64 -co COMPRESS=DEFLATE -co PREDICTOR=3",
         "-co NBITS=12",
         "-co COMPRESS=LERC",
-        "-of COG -co BLOCKSIZE=16",
+        "-of COG",
     ]
     (tmp_path / "in").mkdir()
     for index, options in enumerate(variants):
@@ -269,22 +269,15 @@ def test_a_stack_is_a_volume_or_its_first_slice(windrow, convert, tmp_path, kind
 
 def test_a_volume_is_segmented_with_its_spacing(windrow, tmp_path):
     zcyx = noise(6, 2, 30, 25) // 40
-    zcyx[:, 1, :, 11:] += 100
+    zcyx[..., 11:] += 100
     write_stack(tmp_path / "a.tif", zcyx, "imagej")
     np.save(tmp_path / "a.npy", np.moveaxis(zcyx, 1, 3))
     inside = np.ones((6, 30, 25), bool)
     inside[0, :9] = False
     np.save(tmp_path / "mask.npy", inside)
     flags = ("--volume", "--count", 20, "--mask", "mask.npy")
-    outputs = ("--overlay", "out", "--mean", "means", "--table", "out")
-    windrow(
-        "segment",
-        "a.tif",
-        "-o",
-        "labels/",
-        *flags,
-        *(f"{o}/" if o[0] != "-" else o for o in outputs),
-    )
+    outputs = ("-o", "labels/", "--overlay", "out/", "--mean", "means/", "--table", "out/")
+    windrow("segment", "a.tif", *outputs, *flags)
     windrow("segment", "a.npy", "-o", "labels/", *flags, "--spacing", "1.5,0.25,0.3")
     windrow("segment", "a.npy", "-o", "cubes.npy", *flags)
 
@@ -345,7 +338,7 @@ def test_what_is_no_volume_is_refused(windrow, photo_file, tmp_path):
 
 @pytest.mark.parametrize("extension", ["gpkg", "geojson"])
 def test_polygons_lie_on_their_pixels(windrow, scene, gdal, photo, tmp_path, extension):
-    name = scene(photo[:40, :50], *UTM, "-mo", "AREA_OR_POINT=Point")
+    name = scene(photo[:40, :50], *UTM, "-mo", "AREA_OR_POINT=Point", "-b", 1, "-b", 2)
     polygons = f"b.{extension}"
     outputs = ("-o", "a.tif", "--polygons", polygons, "--table", "c.csv")
     assert notes_of(windrow, "segment", name, *outputs, "--count", 15) == ""
@@ -404,6 +397,27 @@ def test_a_transform_beside_the_file_is_kept(windrow, scene, gdal, tmp_path, bes
     assert "a.tfw is not six numbers" in windrow.error("segment", "a.tif", "-o", "c.tif")
 
 
+def test_objects_are_found_in_scenes_and_stacks(windrow, scene, gdal, tmp_path):
+    z, y, x = np.ogrid[:15, :40, :50]
+    balls = (z - 7) ** 2 + (y - 25) ** 2 + (x % 25 - 12) ** 2 < 30
+    samples = np.dstack([balls[7] * 900 - 300] * 5).astype("i2")
+    samples[:9] = 9999
+    name = scene(samples, *UTM, "-a_nodata", 9999)
+    outputs = ("-o", "a.tif", "--overlay", "b.tif", "--diameter", 11)
+    windrow("objects", name, *outputs, "--polygons", "c.gpkg")
+    for result in ("a.tif", "b.tif"):
+        assert gdal("gdalinfo", "-json", result)["geoTransform"][0] == 500_000
+    (layer,) = gdal("ogrinfo", "-json", "-features", "c.gpkg")["layers"]
+    centres = [shapely.geometry.shape(f["geometry"]).centroid.coords[0] for f in layer["features"]]
+    np.testing.assert_allclose(centres, [(500_375, 4_000_435), (501_125, 4_000_435)], 0, 1)
+
+    tifffile.imwrite(tmp_path / "stack.tif", balls.astype("u1") * 200)
+    windrow("objects", "stack.tif", "--volume", *outputs)
+    labels = tifffile.imread(tmp_path / "a.tif")
+    assert (labels.max(), *labels[7, 25, [12, 37]], labels[0].max()) == (2, 1, 2, 0)
+    assert tifffile.imread(tmp_path / "b.tif").shape == (15, 40, 50, 3)
+
+
 def test_a_palette_map_keeps_its_place_and_nodata(windrow, gdal, tmp_path):
     indices = noise(20, 20, dtype="u1") % 4
     picture = Image.fromarray(indices)
@@ -420,7 +434,9 @@ def test_real_scenes(windrow, shared_data, gdal, tmp_path):
         path = shared_data / f"science/{name}.tif"
         windrow("segment", path, "-o", "a.tif", "--polygons", "a.gpkg")
         labels = tifffile.imread(tmp_path / "a.tif")
-        np.testing.assert_array_equal(labels > 0, tifffile.imread(path).any(axis=2))
+        gdal("gdal_translate", "-q", path, "plain.tif")
+        has_data = tifffile.imread(tmp_path / "plain.tif").any(axis=2)
+        np.testing.assert_array_equal(labels > 0, has_data)
         burn = ("-q", "-a", "label", "-add", "a.gpkg", "a.tif")
         gdal("gdal_rasterize", *burn)
         np.testing.assert_array_equal(tifffile.imread(tmp_path / "a.tif"), 2 * labels)

@@ -103,6 +103,7 @@ def test_alpha_is_flattened_on_white(convert, tmp_path, extension, dtype, white)
 def test_depth_goes_to_the_deepest_that_the_format_has(convert, decode, tmp_path, channels):
     deep = np.random.default_rng(1).integers(0, 65536, (9, 11, channels), np.uint16).squeeze()
     layout = {"photometric": "rgb" if channels > 2 else "minisblack", "planarconfig": "contig"}
+    layout["extrasamples"] = ["unassalpha"] if channels % 2 == 0 else None
     tifffile.imwrite(tmp_path / "a.tif", (deep / 65535).astype(np.float32), **layout)
     np.testing.assert_array_equal(decode(convert("a.tif", "b.png")), deep)
     with Image.open(convert("b.png", "c.webp", "--quality", 100)) as shallow:

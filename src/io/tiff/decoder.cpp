@@ -143,7 +143,9 @@ public:
             TIFFGetStrileByteCountWithErr(tiff_.get(), part.index, &failed_too);
         const auto size = static_cast<std::uint64_t>(file_.size());
         check(failed == 0 && failed_too == 0 && (offset == 0) == (bytes == 0), part);
-        if (offset >= size || (!page_->is_raw && bytes > size - offset)) {
+        // Some writers count a plain last strip as a full one.
+        const bool may_be_short = page_->is_raw && !page_->tiled;
+        if (offset >= size || (!may_be_short && bytes > size - offset)) {
             cut_short();
         }
         const std::int64_t rows_before = plane.slice % page_->block_depth * page_->block_height;
