@@ -275,7 +275,7 @@ def test_a_volume_is_segmented_with_its_spacing(windrow, tmp_path):
     inside = np.ones((6, 30, 25), bool)
     inside[0, :9] = False
     np.save(tmp_path / "mask.npy", inside)
-    flags = ("--volume", "--count", 20, "--mask", "mask.npy")
+    flags = ("--volume", "--method", "slic", "--count", 20, "--mask", "mask.npy")
     outputs = ("-o", "labels/", "--overlay", "out/", "--mean", "means/", "--table", "out/")
     windrow("segment", "a.tif", *outputs, *flags)
     windrow("segment", "a.npy", "-o", "labels/", *flags, "--spacing", "1.5,0.25,0.3")
