@@ -101,20 +101,20 @@ public:
         const Regions& regions = objects.regions;
 
         std::optional<RegionTable> table;
+        const auto measured = [&]() -> const RegionTable& {
+            return table ? *table : table.emplace(regions, source, host, Measures::all);
+        };
         std::vector<Save> saves;
         for (const auto& [flag, path, content] : item.outputs) {
-            if ((content == Content::table || content == Content::polygons) && !table) {
-                table.emplace(regions, source, host, Measures::all);
-            }
             if (content == Content::labels) {
                 detail::check_largest_label(path, regions.count());
                 saves.push_back(save_labels(path, regions.labels().to(host), file));
             } else if (content == Content::table) {
-                saves.emplace_back([path, table] { table->write(path); });
+                saves.emplace_back([path, table = measured()] { table.write(path); });
             } else if (content == Content::polygons) {
                 saves.push_back(save_polygons(
                     item, path, region_polygons(regions, {settings_.polygon_tolerance}),
-                    table->columns(), file.tags, FeatureKind::detection));
+                    measured().columns(), file.tags, FeatureKind::detection));
             } else {
                 const Image view = source.is_picture()
                                        ? to_levels(source, {mask, options_.range}).image
