@@ -17,6 +17,7 @@ struct ResizeOptions {
 };
 
 /// The image at another size, with its channels and type. A side is at most 2^24, before and after.
+/// It takes a picture, or bands of floats or of integers up to 16 bits, without a mask.
 ///
 /// The two images' outer edges coincide. When shrinking, the filter widens to suit, so that fine
 /// detail does not alias. At the border it is cut off, and what is left of it sums to one.

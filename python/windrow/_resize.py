@@ -8,7 +8,7 @@ from windrow._call import call, gives
 from windrow._choice import Choice
 from windrow._device import Where
 from windrow._host import HostArray
-from windrow._inputs import Pixels
+from windrow._inputs import MeasuredImage
 
 
 class ResizeMethod(Choice):
@@ -21,14 +21,14 @@ class ResizeMethod(Choice):
 
 @gives(Image, HostArray)
 def resize(
-    image: Pixels,
+    image: MeasuredImage,
     width: int,
     height: int,
     *,
     method: ResizeMethod | str = "cubic",
     device: Where = None,
 ) -> Any:
-    """The image at another size, with its channels and type.
+    """The image at another size, with its channels and type. It may be bands(), with no mask.
 
     When shrinking, the filter widens so that fine detail does not alias. Colour is weighted by
     alpha. Integers are rounded and clamped, and are the same on every device; floats are neither.

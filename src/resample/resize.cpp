@@ -2,7 +2,6 @@
 
 #include "core/fail.hpp"
 #include "core/images.hpp"
-#include "core/pictures.hpp"
 
 namespace windrow {
 namespace detail {
@@ -19,7 +18,9 @@ Raster resize_raster(gpu::Recorder& recorder, const Raster& source, std::int64_t
                  max_resize_side, ", got ", side);
         }
     }
-    Raster result = empty_raster(source.device(), {{width, height}, source.channels, source.dtype});
+    RasterFormat format = source;
+    format.extent = {width, height};
+    Raster result = empty_raster(source.device(), format);
     const ResizePlan plan{Taps(source.extent.width, width, method),
                           Taps(source.extent.height, height, method),
                           height < source.extent.height};
@@ -37,9 +38,13 @@ Image resize(const Image& image, std::int64_t width, std::int64_t height,
              const ResizeOptions& options) {
     using namespace detail;
     require(static_cast<bool>(image), "resize: there is no image");
-    require_picture("resize", image);
+    const Raster& source = any_raster_of(image);
+    require(source.extent.axes == 2, "resize: volumes are not supported");
+    require(!source.mask, "resize: masks are not supported; give masked samples a value first");
+    require(size_of(source.dtype) < 4 || source.dtype == DType::f32,
+            "resize: integers have at most 16 bits, got ", source.dtype, "; cast them to f32");
     gpu::Recorder recorder(image.device(), "resize");
-    return image_of(resize_raster(recorder, raster_of(image), width, height, options.method));
+    return image_of(resize_raster(recorder, source, width, height, options.method));
 }
 
 }  // namespace windrow

@@ -15,6 +15,11 @@ inline constexpr int resize_value_bits = 28;
 /// Float alpha below 2 to the minus this counts as none: dividing by it would give any colour.
 inline constexpr int resize_alpha_bits = 17;
 
+/// Signed integers are resized as unsigned ones in the same order: with this bit flipped.
+constexpr std::uint32_t sign_bit_of(DType dtype) {
+    return dtype == DType::i8 ? 0x80 : dtype == DType::i16 ? 0x8000 : 0;
+}
+
 struct ResizePlan {
     Taps across;
     Taps down;
@@ -23,7 +28,7 @@ struct ResizePlan {
     bool down_first = false;
 };
 
-/// As resize(), for a raster of two axes and at most four channels.
+/// As resize(), for a raster that it takes.
 Raster resize_raster(gpu::Recorder& recorder, const Raster& source, std::int64_t width,
                      std::int64_t height, ResizeMethod method);
 

@@ -12,6 +12,8 @@ struct ResizeParams {
     first_row: u32,
     source_first_row: u32,
     taps_stride: u32,
+    bands: u32,  // How many of these pixels make one of the image.
+    sign_bit: u32,
 }
 
 @group(0) @binding(0) var<uniform> params: ResizeParams;
@@ -144,7 +146,7 @@ fn finish_sum(sum: Sum) -> Value {
 
 fn load_value(pixel: u32) -> Value {
 #if FIRST
-    return widen(load_pixel(pixel));
+    return widen(load_pixel(pixel) ^ vec4u(params.sign_bit));
 #else
     var bits = vec4u(0u);
 #for c in 0..CHANNELS
@@ -162,9 +164,9 @@ fn sum_taps(pixel: u32) -> Value {
     let start = (u32(taps[entry]) - params.source_first_row) * params.source_width + x;
     let spacing = params.source_width;
 #else
-    let entry = x * params.taps_stride;
-    let start = y * params.source_width + u32(taps[entry]);
-    let spacing = 1u;
+    let spacing = select(1u, params.bands, CHANNELS == 1u);
+    let entry = x / spacing * params.taps_stride;
+    let start = y * params.source_width + u32(taps[entry]) * spacing + x % spacing;
 #endif
     let count = u32(taps[entry + 1u]);
     var sum = start_sum(load_value(start));
@@ -191,7 +193,7 @@ fn resize(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: 
 #if FIRST
     let pixel${i} = bitcast<vec4u>(value${i});
 #else
-    let pixel${i} = narrow(value${i});
+    let pixel${i} = narrow(value${i}) ^ vec4u(params.sign_bit);
 #endif
 #for c in 0..CHANNELS
     words[${(i * CHANNELS + c) * RESULT_BYTES / 4}] |= pixel${i}[${c}] << ${(i * CHANNELS + c) * RESULT_BYTES % 4 * 8}u;

@@ -31,6 +31,7 @@ public:
           plan_(plan),
           channels_(source.channels.count),
           has_alpha_(source.channels.has_alpha()),
+          sign_bit_(sign_bit_of(source.dtype)),
           source_samples_(source_.width * channels_),
           result_samples_(result_.width * channels_),
           wide_row_(source_samples_ + spare),
@@ -92,7 +93,7 @@ private:
             return hn::IfThenElse(alpha_lanes(Values()), loaded, colour);
         } else {
             const hn::RebindToUnsigned<Values> words;
-            const auto pixels = hn::PromoteTo(words, loaded);
+            const auto pixels = hn::Xor(hn::PromoteTo(words, loaded), hn::Set(words, sign_bit_));
             const auto plain = hn::ShiftLeft<shift>(pixels);
             if (!has_alpha_) {
                 return hn::BitCast(Values(), plain);
@@ -188,8 +189,9 @@ private:
                         hn::IfThenElse(alpha_lanes(d), levels, divide_by_alpha(values)));
                 }
                 // It saturates.
-                store_up_to(hn::DemoteTo(Samples(), levels), Samples(), out + i,
-                            result_samples_ - i);
+                const auto clamped = hn::DemoteTo(Samples(), levels);
+                store_up_to(hn::Xor(clamped, hn::Set(Samples(), static_cast<Sample>(sign_bit_))),
+                            Samples(), out + i, result_samples_ - i);
             }
         }
     }
@@ -222,6 +224,7 @@ private:
     const ResizePlan& plan_;
     int channels_;
     bool has_alpha_;
+    std::uint32_t sign_bit_;
     std::int64_t source_samples_;
     std::int64_t result_samples_;
     std::vector<Value> wide_row_;
@@ -232,7 +235,10 @@ private:
 
 void resize_rows(const Raster& source, const ResizePlan& plan, const Raster& result,
                  std::int64_t begin, std::int64_t end) {
-    with_sample_type(source.dtype, [&](auto sample) HWY_ATTR {
+    const DType unsigned_type = source.dtype == DType::i8    ? DType::u8
+                                : source.dtype == DType::i16 ? DType::u16
+                                                             : source.dtype;
+    with_sample_type(unsigned_type, [&](auto sample) HWY_ATTR {
         Resizer<decltype(sample)> resizer(source, plan, result);
         if (plan.down_first) {
             resizer.down_then_across(begin, end);

@@ -19,7 +19,15 @@ struct ResizeParams {
     std::uint32_t first_row;
     std::uint32_t source_first_row;
     std::uint32_t taps_stride;
+    std::uint32_t bands;
+    std::uint32_t sign_bit;
 };
+
+/// To the shader, each of more bands than a vector holds is a pixel of its own.
+RasterFormat shader_format(RasterFormat format) {
+    format.channels.count = format.channels.count > 4 ? 1 : format.channels.count;
+    return format;
+}
 
 /// One axis, as the first pass or the second.
 class Pass {
@@ -27,34 +35,41 @@ public:
     Pass(const Raster& source, const ResizePlan& plan, bool first)
         : taps_(first == plan.down_first ? plan.down : plan.across),
           table_(upload(source.device(), taps_.table())),
+          bands_(source.channels.count / shader_format(source).channels.count),
+          sign_bit_(sign_bit_of(source.dtype)),
           thread_pixels_(first ? 1 : value_bytes / size_of(source.dtype)),
-          kernel_(gpu::builtin(source.device(), "resample/resize.wgsl", "resize",
-                               gpu::with_samples(source, {{"FIRST", first},
-                                                          {"DOWN", first == plan.down_first},
-                                                          {"THREADS", workgroup_threads},
-                                                          {"WEIGHT_BITS", tap_weight_bits},
-                                                          {"VALUE_BITS", resize_value_bits},
-                                                          {"ALPHA_BITS", resize_alpha_bits}}))) {}
+          kernel_(gpu::builtin(
+              source.device(), "resample/resize.wgsl", "resize",
+              gpu::with_samples(shader_format(source), {{"FIRST", first},
+                                                        {"DOWN", first == plan.down_first},
+                                                        {"THREADS", workgroup_threads},
+                                                        {"WEIGHT_BITS", tap_weight_bits},
+                                                        {"VALUE_BITS", resize_value_bits},
+                                                        {"ALPHA_BITS", resize_alpha_bits}}))) {}
 
     /// Both arrays are (rows, width, channels). The block's halo is its rows in the source image.
     void record(gpu::Recorder& recorder, const Array& from, const Array& to,
                 const Block& block) const {
-        const std::int64_t width = to.shape()[1];
+        const std::int64_t width = to.shape()[1] * bands_;
         const std::int64_t pixels = to.capacity() * width;
         recorder.dispatch(kernel_, {from, table_, to},
                           ceil_div(pixels, thread_pixels_ * workgroup_threads),
                           ResizeParams{.width = as_u32(width),
                                        .pixel_count = as_u32(pixels),
-                                       .source_width = as_u32(from.shape()[1]),
+                                       .source_width = as_u32(from.shape()[1] * bands_),
                                        .first_row = as_u32(block.begin),
                                        .source_first_row = as_u32(block.halo_begin),
-                                       .taps_stride = as_u32(taps_.stride())},
+                                       .taps_stride = as_u32(taps_.stride()),
+                                       .bands = as_u32(bands_),
+                                       .sign_bit = sign_bit_},
                           tap_seconds * static_cast<double>(pixels * taps_.most()));
     }
 
 private:
     const Taps& taps_;
     Array table_;
+    std::int64_t bands_;
+    std::uint32_t sign_bit_;
     std::int64_t thread_pixels_;
     Kernel kernel_;
 };
@@ -72,7 +87,8 @@ void resize_gpu(gpu::Recorder& recorder, const Raster& source, const ResizePlan&
     const std::int64_t read_bytes =
         std::max(source.row_bytes(), plan.down_first ? 0 : between_bytes);
     const std::int64_t row_taps =
-        (between_width * plan.down.most()) + (result.extent.width * plan.across.most());
+        ((between_width * plan.down.most()) + (result.extent.width * plan.across.most())) *
+        (channels / shader_format(source).channels.count);
     const gpu::Demand each_row{
         .item_bytes = std::max({share * read_bytes, between_bytes, result.row_bytes()}),
         .item_seconds = tap_seconds * static_cast<double>(row_taps),
