@@ -87,6 +87,9 @@ Raster as_picture_type(const Raster& raster) {
 /// For a caller that takes only pictures. Bands that cannot pass for one stay as they are.
 void make_picture(DecodedFile& file, bool bands_were_chosen, FurtherBands further) {
     Raster raster = any_raster_of(file.image);
+    if (raster.mask && !raster.channels.has_alpha()) {
+        file.notes.emplace_back("its nodata or mask was passed over");
+    }
     raster.mask = {};
     const bool is_rgb = file.tags && file.tags->starts_with_rgb;
     const int colors = is_rgb ? 3 : 1;
@@ -244,9 +247,9 @@ DecodedFile decode_file(const Device& cpu, const InputFile& file, const ReadOpti
     if (type.kind == FileKind::npy) {
         file.fail(ErrorCode::unsupported, "NumPy files are read only as volumes");
     }
-    if (options.volume && is_readable_image(type.kind)) {
-        file.fail(ErrorCode::unsupported, "a volume must be a TIFF stack or a .npy array, got ",
-                  type.name);
+    if (options.volume) {
+        file.fail(ErrorCode::unsupported, "a volume must be a TIFF stack or a .npy array",
+                  type.name.empty() ? "; in Python, nibabel reads NIfTI" : ", got ", type.name);
     }
     return decode_picture(cpu, file, options, on_size, frames);
 }

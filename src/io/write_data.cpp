@@ -82,7 +82,10 @@ void check_samples_fit(const std::filesystem::path& path, const RasterFormat& fo
         fail(ErrorCode::unsupported, path.string(), ": ", file.extension, " cannot hold ",
              format.extent.axes == 3 ? "a volume"
                                      : concat(counted(format.channels.count, "band"), " of ", type),
-             ": write .tif or .npy");
+             ": write .tif or .npy",
+             format.extent.axes == 2 && suits_picture(format.dtype) && format.origins.empty()
+                 ? ", or choose one band or three"
+                 : "");
     }
 }
 

@@ -30,3 +30,22 @@ def test_segment_needs_at_most_24_bytes_a_pixel(windrow, photo, photo_file, tmp_
     idle = peak_bytes(windrow, "segment", photo_file, *flags, *outputs)
     peak = peak_bytes(windrow, "segment", "large.tif", *flags, *outputs)
     assert (peak - idle) / large[..., 0].size <= 24
+
+
+@pytest.mark.parametrize("extension", ["tif", "npy"])
+def test_a_volume_is_read_and_written_without_a_copy(windrow, photo, tmp_path, extension):
+    large = np.tile(photo[..., 0].astype("i2"), (32, 4, 3))
+    write = np.save if extension == "npy" else tifffile.imwrite
+    write(tmp_path / f"small.{extension}", large[:5, :20, :20])
+    write(tmp_path / f"large.{extension}", large)
+
+    def bytes_per_voxel(command, *flags):
+        flags += ("--volume", "--mode", "cpu", "--threads", "2", "-o", f"a.{extension}")
+        idle, peak = (
+            peak_bytes(windrow, command, f"{size}.{extension}", *flags)
+            for size in ("small", "large")
+        )
+        return (peak - idle) / large.size
+
+    assert bytes_per_voxel("denoise", "--median", "0", "--radius", "0") < 3.5
+    assert bytes_per_voxel("segment", "--size", "16") <= 24

@@ -73,6 +73,11 @@ def test_what_makes_a_picture_of_a_tiff_is_named(windrow, tmp_path):
     assert "taken for alpha" in windrow("tiles", "a.tif", "-o", "a.npy").stderr
 
 
+def test_nodata_that_a_command_cannot_honour_is_named(windrow, tmp_path):
+    tiff(PIXELS[..., 0], extratags=[(42113, "s", 0, str(PIXELS[0, 0, 0]))])(tmp_path / "a.tif")
+    assert "nodata or mask was passed over" in windrow("tiles", "a.tif", "-o", "a.npy").stderr
+
+
 def test_converting_to_srgb_is_named(windrow, tmp_path):
     redder = bytearray(SRGB)
     red = int.from_bytes(SRGB[SRGB.index(b"rXYZ") + 4 :][:4])

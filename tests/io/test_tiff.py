@@ -319,6 +319,8 @@ def test_what_is_no_volume_is_refused(windrow, photo_file, tmp_path):
     assert "2-D" in refusal("a.npy", "--polygons", "c.gpkg", status=2)
     assert "three numbers" in refusal("a.npy", "--spacing", "1,0,1", status=2)
     assert "got PNG" in refusal(photo_file)
+    (tmp_path / "a.nii").write_bytes((348).to_bytes(4, "little") + bytes(400))
+    assert "nibabel" in refusal("a.nii")
     whole = (tmp_path / "a.npy").read_bytes()
     (tmp_path / "a.npy").write_bytes(whole[:-1])
     assert "cut short" in refusal("a.npy")
