@@ -24,8 +24,7 @@ class PngDecoder {
 public:
     explicit PngDecoder(const InputFile& file)
         : file_(file),
-          png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error,
-                                      [](png_structp, png_const_charp) {})),
+          png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
           info_(png_create_info_struct(png_)) {}
     PngDecoder(const PngDecoder&) = delete;
     PngDecoder& operator=(const PngDecoder&) = delete;
@@ -40,6 +39,9 @@ public:
             png_set_chunk_cache_max(png_, most_kept_chunks);
             png_read_info(png_, info_);
         });
+        if (dropped_exif_) {
+            return {};  // libvips still reads which way is up.
+        }
         FileHeader header{FileKind::png, png_get_image_width(png_, info_),
                           png_get_image_height(png_, info_),
                           (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) == 0};
@@ -102,6 +104,17 @@ private:
         png_longjmp(png, 1);
     }
 
+    /// libpng drops a chunk that is not critical if its checksum is wrong, and only warns.
+    static void on_warning(png_structp png, png_const_charp message) {
+        const std::string_view warning = message;
+        if (warning.starts_with("tRNS: CRC")) {
+            png_error(png, message);
+        }
+        if (warning.starts_with("eXIf: CRC")) {
+            static_cast<PngDecoder*>(png_get_error_ptr(png))->dropped_exif_ = true;
+        }
+    }
+
     static void read_bytes(png_structp png, png_bytep bytes, std::size_t count) {
         auto& decoder = *static_cast<PngDecoder*>(png_get_io_ptr(png));
         if (::pread(decoder.file_.descriptor(), bytes, count, decoder.offset_) !=
@@ -114,6 +127,7 @@ private:
     const InputFile& file_;
     off_t offset_ = 0;
     std::string error_;
+    bool dropped_exif_ = false;
     png_structp png_;
     png_infop info_;
 };

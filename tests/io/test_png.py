@@ -74,3 +74,21 @@ def test_labels_are_small_and_the_same_file_from_a_gpu(windrow, tmp_path):
     np.testing.assert_array_equal(Image.open(tmp_path / "cpu.png"), labels)
     assert (tmp_path / "gpu.png").read_bytes() == (tmp_path / "cpu.png").read_bytes()
     assert (tmp_path / "cpu.png").stat().st_size <= size_by_runs(labels.astype(">u2"))
+
+
+def spoil_checksum(path, chunk):
+    data = bytearray(path.read_bytes())
+    start = data.index(chunk)
+    data[start + 4 + int.from_bytes(data[start - 4 : start])] ^= 1
+    path.write_bytes(data)
+
+
+def test_a_bad_checksum_loses_neither_the_turn_nor_transparency(windrow, decode, photo, tmp_path):
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    Image.fromarray(photo).save(tmp_path / "turned.png", exif=exif)
+    spoil_checksum(tmp_path / "turned.png", b"eXIf")
+    np.testing.assert_array_equal(decode("turned.png"), photo[::-1, ::-1])
+    Image.fromarray(photo).quantize(16).save(tmp_path / "clear.png", transparency=3)
+    spoil_checksum(tmp_path / "clear.png", b"tRNS")
+    assert "tRNS: CRC error" in windrow.error("denoise", "clear.png", "-o", "a.png")
