@@ -22,6 +22,8 @@ std::uint32_t chunk_checksum(std::string_view type, std::string_view data) {
 }
 
 void append_chunk(std::string& png, std::string_view type, std::string_view data) {
+    constexpr std::size_t frame_bytes = 12;
+    png.reserve(png.size() + data.size() + frame_bytes);
     png.append(big_endian_bytes(data.size())).append(type).append(data);
     png.append(big_endian_bytes(chunk_checksum(type, data)));
 }

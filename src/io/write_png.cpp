@@ -7,7 +7,9 @@
 #include <bit>
 #include <condition_variable>
 #include <functional>
+#include <map>
 #include <mutex>
+#include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
@@ -107,20 +109,35 @@ Method smallest_method(const Rows& rows) {
     return methods[std::min_element(sizes.begin(), sizes.end()) - sizes.begin()];
 }
 
-/// Lets threads that hold strips go on one at a time, in the strips' order.
-class Turns {
+/// Writes strips in their order. The thread that brings the one that is due writes it, and all that
+/// follow on. Others leave theirs and go on, since waking each for its turn would take longer.
+class StripQueue {
 public:
+    struct Strip {
+        std::string bytes;
+        Adler32 checksum;
+    };
+
+    StripQueue(std::int64_t room, std::function<void(const Strip&)> write)
+        : room_(room), write_(std::move(write)) {}
+
     /// False if a thread has given up.
-    bool wait_for(std::int64_t strip) {
+    bool put(std::int64_t index, Strip strip) {
         std::unique_lock lock(mutex_);
-        changed_.wait(lock, [&] { return next_ == strip || given_up_; });
+        changed_.wait(lock, [&] { return index < due_ + room_ || given_up_; });
+        waiting_.emplace(index, std::move(strip));
+        if (index == due_) {
+            while (const auto node = waiting_.extract(due_)) {
+                lock.unlock();
+                write_(node.mapped());
+                lock.lock();
+                ++due_;
+                changed_.notify_all();
+            }
+        }
         return !given_up_;
     }
-    void pass() {
-        const std::scoped_lock lock(mutex_);
-        ++next_;
-        changed_.notify_all();
-    }
+
     void give_up() {
         const std::scoped_lock lock(mutex_);
         given_up_ = true;
@@ -128,9 +145,12 @@ public:
     }
 
 private:
+    const std::int64_t room_;
+    const std::function<void(const Strip&)> write_;
     std::mutex mutex_;
     std::condition_variable changed_;
-    std::int64_t next_ = 0;
+    std::map<std::int64_t, Strip> waiting_;
+    std::int64_t due_ = 0;
     bool given_up_ = false;
 };
 
@@ -167,38 +187,47 @@ public:
 
     void add_pixels(const Rows& rows, Method method) {
         const std::int64_t strips = ceil_div(rows.height, rows.strip_rows());
-        std::atomic<std::int64_t> next = 0;
-        Turns turns;
+        const auto threads = std::min<std::int64_t>(strips, cpu::thread_count(rows.cpu));
         Adler32 checksum;
+        StripQueue queue(2 * threads, [&](const StripQueue::Strip& strip) {
+            checksum.append(strip.checksum);
+            put(strip.bytes);
+        });
+        std::string last;  // Its chunk ends with the checksum of them all.
+        std::atomic<std::int64_t> next = 0;
         const auto work = [&] {
             StripCoder coder(rows);
+            std::string data;
             for (std::int64_t strip = next++; strip < strips; strip = next++) {
                 poll_interrupt();
                 const std::int64_t top = strip * rows.strip_rows();
                 const bool is_last = strip == strips - 1;
                 const std::span lines = coder.filter(
                     method.filter, top, std::min(rows.strip_rows(), rows.height - top));
-                const Adler32 of_strip(lines);
-                const std::string_view blocks =
-                    coder.deflater().compress(lines, method.window_bits, is_last);
-                if (!turns.wait_for(strip)) {
+                data = has_pixels_ ? big_endian_bytes(sequence_ + strip) : "";
+                data.append(strip == 0 ? zlib_header : "")
+                    .append(coder.deflater().compress(lines, method.window_bits, is_last));
+                std::string chunk;
+                if (is_last) {
+                    last = data;
+                } else {
+                    append_chunk(chunk, data_type(), data);
+                }
+                if (!queue.put(strip, {std::move(chunk), Adler32(lines)})) {
                     return;
                 }
-                checksum.append(of_strip);
-                add_data(strip == 0 ? zlib_header : "", blocks,
-                         is_last ? big_endian_bytes(checksum.value()) : "");
-                turns.pass();
             }
         };
-        const auto threads = std::min<std::int64_t>(strips, cpu::thread_count(rows.cpu));
         cpu::parallel_for(rows.cpu, threads, 1, [&](auto, auto) {
             try {
                 work();
             } catch (...) {
-                turns.give_up();
+                queue.give_up();
                 throw;
             }
         });
+        add(data_type(), last + big_endian_bytes(checksum.value()));
+        sequence_ += has_pixels_ ? strips : 0;
         has_pixels_ = true;
     }
 
@@ -209,18 +238,22 @@ public:
     }
 
 private:
-    /// Small chunks wait for others, so that they share a write.
+    [[nodiscard]] std::string_view data_type() const { return has_pixels_ ? "fdAT" : "IDAT"; }
+
     void add(std::string_view type, std::string_view data) {
-        append_chunk(pending_, type, data);
-        if (std::ssize(pending_) >= strip_bytes / 4) {
-            file_.write(pending_);
-            pending_.clear();
-        }
+        std::string chunk;
+        append_chunk(chunk, type, data);
+        put(chunk);
     }
 
-    void add_data(std::string_view before, std::string_view blocks, std::string_view after) {
-        data_ = has_pixels_ ? big_endian_bytes(sequence_++) : "";
-        add(has_pixels_ ? "fdAT" : "IDAT", data_.append(before).append(blocks).append(after));
+    /// Small chunks wait for others, so that they share a write.
+    void put(std::string_view chunk) {
+        if (std::ssize(pending_) + std::ssize(chunk) < strip_bytes / 4) {
+            pending_ += chunk;
+            return;
+        }
+        file_.write(std::exchange(pending_, {}));
+        file_.write(chunk);
     }
 
     /// libpng reads a profile only if it is as long as it says, in whole words.
@@ -234,7 +267,6 @@ private:
 
     PendingFile file_;
     std::string pending_;
-    std::string data_;
     std::uint32_t sequence_ = 0;
     bool has_pixels_ = false;
 };
