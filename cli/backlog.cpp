@@ -38,9 +38,9 @@ bool Backlog::try_add(DecodedTask& decoded) {
     return true;
 }
 
-std::optional<DecodedTask> Backlog::take() {
+std::optional<DecodedTask> Backlog::take_if(const std::function<bool(const DecodedTask&)>& wanted) {
     const std::scoped_lock lock(mutex_);
-    if (tasks_.empty()) {
+    if (tasks_.empty() || !wanted(tasks_.front())) {
         return {};
     }
     std::optional oldest = std::move(tasks_.front());

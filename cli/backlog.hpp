@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -32,8 +33,8 @@ public:
 
     /// Takes the task over, unless there is no room for it.
     bool try_add(DecodedTask& decoded);
-    /// The oldest, if there is one. It keeps its room while it lives.
-    std::optional<DecodedTask> take();
+    /// The oldest, if there is one and `wanted` is true of it. It keeps its room while it lives.
+    std::optional<DecodedTask> take_if(const std::function<bool(const DecodedTask&)>& wanted);
 
 private:
     const std::int64_t most_bytes_;

@@ -30,6 +30,7 @@ public:
     /// finite.
     [[nodiscard]] RunReport choose_soon(const Workload& one);
 
+    [[nodiscard]] bool was_started() { return opening().valid(); }
     /// Whether a GPU is opening or compiling.
     [[nodiscard]] bool is_starting();
 

@@ -1,13 +1,17 @@
 #include "job.hpp"
 
 #include <algorithm>
+#include <tuple>
+#include <windrow/elementwise.hpp>
 
 #include "core/arrays.hpp"
 #include "core/extents.hpp"
 #include "core/images.hpp"
+#include "io/extensions.hpp"
 #include "io/pending_file.hpp"
 #include "io/tiff/tags.hpp"
 #include "io/write_image.hpp"
+#include "io/write_png.hpp"
 
 namespace windrow::cli {
 
@@ -60,8 +64,19 @@ Save save_view(const std::filesystem::path& path, const Image& image, const Imag
     return save_image(path, detail::image_of(std::move(raster)), shown, settings);
 }
 
-Save save_labels(const std::filesystem::path& path, const Array& labels, const ImageFile& source) {
-    return [=] { write_labels_of(source, path, labels); };
+Save save_labels(const std::filesystem::path& path, const Regions& regions,
+                 const ImageFile& source) {
+    detail::check_largest_label(path, regions.count());
+    const Array labels = regions.labels();
+    const Device host = source.image.device();
+    if (labels.device().is_gpu() && labels.rank() == 2 && detail::extension_of(path) == ".png") {
+        detail::check_image_size(path, labels.shape()[1], labels.shape()[0]);
+        // Half the bytes have to cross the bus, and be copied and read on the host.
+        return [path, narrow = cast(labels, DType::u16).to(host), resolution = source.resolution] {
+            std::ignore = detail::write_png_labels(path, narrow, resolution);
+        };
+    }
+    return [path, source, wide = labels.to(host)] { write_labels_of(source, path, wide); };
 }
 
 void PictureSave::operator()() const {

@@ -12,6 +12,7 @@
 #include <windrow/compile_ahead.hpp>
 #include <windrow/error.hpp>
 #include <windrow/io.hpp>
+#include <windrow/regions.hpp>
 #include <windrow/run.hpp>
 #include <windrow/video.hpp>
 
@@ -133,6 +134,9 @@ public:
     /// For one picture of this many pixels: the part of the work that a GPU would take over.
     [[nodiscard]] virtual Workload workload(std::int64_t pixels) const = 0;
 
+    /// About how many bytes compute() takes on the CPU for a pixel of 8-bit RGB, and rather less.
+    [[nodiscard]] virtual int memory_per_pixel() const { return 3; }
+
     /// What a GPU may compile while the first file decodes.
     [[nodiscard]] virtual std::vector<Builtin> builtins() const { return {}; }
 
@@ -172,8 +176,10 @@ Save save_image(const std::filesystem::path& path, const Image& image, const Ima
 Save save_view(const std::filesystem::path& path, const Image& image, const ImageFile& source,
                const Settings& settings);
 
-/// Writes labels, which are on the host, with the input's resolution, place and spacing.
-Save save_labels(const std::filesystem::path& path, const Array& labels, const ImageFile& source);
+/// Brings the labels to the host, and writes them with the input's resolution, place and spacing.
+/// Throws at once if the format cannot hold so many.
+Save save_labels(const std::filesystem::path& path, const Regions& regions,
+                 const ImageFile& source);
 
 /// Writes `text` whole or not at all.
 Save save_text(const std::filesystem::path& path, std::string text);

@@ -107,8 +107,7 @@ public:
         std::vector<Save> saves;
         for (const auto& [flag, path, content] : item.outputs) {
             if (content == Content::labels) {
-                detail::check_largest_label(path, regions.count());
-                saves.push_back(save_labels(path, regions.labels().to(host), file));
+                saves.push_back(save_labels(path, regions, file));
             } else if (content == Content::table) {
                 saves.emplace_back([path, table = measured()] { table.write(path); });
             } else if (content == Content::polygons) {

@@ -11,6 +11,7 @@
 #include "backlog.hpp"
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/prefault.hpp"
 #include "cpu/serial.hpp"
 #include "device_chooser.hpp"
 #include "io/pending_file.hpp"
@@ -26,6 +27,11 @@ namespace {
 /// with one. A codec takes less memory and one core, so each thread may hold a large photo.
 constexpr std::int64_t max_pixels_computing = 100'000'000;
 constexpr std::int64_t pixels_held_per_thread = 25'000'000;
+/// Six 4K photos keep a GPU busy. More would only have it allocate memory, which is slow.
+constexpr std::int64_t max_pixels_on_gpu = 50'000'000;
+
+/// A larger picture's memory is left to the threads that work on it.
+constexpr std::int64_t max_prefaulted_bytes = 512 << 20;
 
 /// For a video that states no length. If that is too many, the loss is one start of a GPU.
 constexpr std::int64_t assumed_frames = 1000;
@@ -42,6 +48,7 @@ public:
           devices_(settings.run, job.builtins()),
           held_(std::max(max_pixels_computing, pixels_held_per_thread * threads_), idle_threads_),
           computing_(traits_.serial ? 0 : max_pixels_computing, idle_threads_),
+          on_gpu_(max_pixels_on_gpu, idle_threads_),
           backlog_(threads_) {}
 
     void run_images(const std::vector<Task*>& tasks) {
@@ -102,29 +109,33 @@ private:
             finish(*decoded);
         }
         ++idle_threads_;
+        if (has_many() && devices_.was_started()) {
+            cpu_.release_memory();  // The backlog's, which the end of the process would wait for.
+        }
     }
 
     /// The image that this worker is to compute next. Nothing once all are taken.
     std::optional<DecodedTask> next_decoded() {
         const std::int64_t count = std::ssize(images_);
+        const auto can_start = [this](const DecodedTask& decoded) {
+            return !devices_.is_starting() && on_gpu_.has_room(decoded.pixels());
+        };
         while (true) {
-            if (std::optional waiting = gpu_is_behind() ? std::nullopt : backlog_.take()) {
+            if (std::optional waiting = backlog_.take_if(can_start)) {
                 return waiting;
             }
             const std::int64_t index = next_++;
             if (index >= count) {
-                return backlog_.take();
+                return backlog_.take_if([](const DecodedTask&) { return true; });
             }
             DecodedTask decoded{images_[index]};
             if (!attempt(*decoded.task, [&] { read(decoded, count - index); })) {
                 report_image(*decoded.task);
-            } else if (!gpu_is_behind() || !backlog_.try_add(decoded)) {
+            } else if (can_start(decoded) || !backlog_.try_add(decoded)) {
                 return decoded;
             }
         }
     }
-
-    [[nodiscard]] bool gpu_is_behind() { return devices_.is_starting(); }
 
     /// Adds the time of `work` to the task's, and fails the task if that throws.
     static bool attempt(Task& task, const std::function<void()>& work) {
@@ -207,6 +218,10 @@ private:
                                            .side_by_side = true});
             }
             decoded.reservation = held_.reserve(width * height * frames);
+            if (!has_many() && threads_ > 1 && !prefault_) {
+                const int per_pixel = 3 + (devices_.was_started() ? 0 : job_.memory_per_pixel());
+                prefault_.emplace(std::min(width * height * per_pixel, max_prefaulted_bytes));
+            }
         });
         std::ranges::copy(file.notes, std::back_inserter(task.item.notes));
         if (file.frames > 1 && file.animation.frames.empty()) {
@@ -235,6 +250,8 @@ private:
         const detail::DecodedFile& file = decoded.file;
         RunReport run =
             has_many() ? devices_.choose_soon(decoded.workload) : devices_.choose(decoded.workload);
+        const std::shared_ptr<void> on_gpu =
+            run.device.is_gpu() ? on_gpu_.reserve(decoded.pixels()) : nullptr;
         const std::shared_ptr<void> reservation = computing_.reserve(decoded.pixels());
         std::vector<Save> saves;
         if (file.animation.frames.empty()) {
@@ -280,7 +297,9 @@ private:
     std::atomic<int> idle_threads_ = 0;
     PixelBudget held_;
     PixelBudget computing_;
+    PixelBudget on_gpu_;
     Backlog backlog_;
+    std::optional<detail::cpu::Prefault> prefault_;  ///< For a lone image, while it decodes.
 };
 
 }  // namespace

@@ -15,13 +15,17 @@ public:
     PixelBudget(std::int64_t limit, std::atomic<int>& idle_threads)
         : limit_(limit), idle_threads_(idle_threads) {}
 
+    [[nodiscard]] bool has_room(std::int64_t pixels) const {
+        const std::int64_t used = used_;
+        return used == 0 || used + pixels <= limit_;
+    }
+
     /// Waits until the pixels fit. They count while the result lives.
     [[nodiscard]] std::shared_ptr<void> reserve(std::int64_t pixels) {
         std::unique_lock lock(mutex_);
-        const auto has_room = [&] { return used_ == 0 || used_ + pixels <= limit_; };
-        if (!has_room()) {
+        if (!has_room(pixels)) {
             ++idle_threads_;
-            freed_.wait(lock, has_room);
+            freed_.wait(lock, [&] { return has_room(pixels); });
             --idle_threads_;
         }
         used_ += pixels;
@@ -37,7 +41,7 @@ private:
     std::atomic<int>& idle_threads_;
     std::mutex mutex_;
     std::condition_variable freed_;
-    std::int64_t used_ = 0;
+    std::atomic<std::int64_t> used_ = 0;
 };
 
 }  // namespace windrow::cli

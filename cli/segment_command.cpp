@@ -137,12 +137,14 @@ public:
         return detail::workload_of(detail::chained(first, second), pixels);
     }
 
+    [[nodiscard]] int memory_per_pixel() const override { return denoises_ ? 17 : 11; }
+
     [[nodiscard]] std::vector<Builtin> builtins() const override {
         std::vector needed{method_ == Method::slic ? Builtin::slic : Builtin::superpixels};
         if (denoises_) {
             needed.push_back(Builtin::denoise);
         }
-        if (merges_ || describes_regions_ || adaptive_.oversample > 1) {
+        if (merges_ || measures_regions_ || draws_overlay_ || adaptive_.oversample > 1) {
             needed.push_back(Builtin::regions);
         }
         return needed;
@@ -176,7 +178,8 @@ public:
             release_scratch();
             regions = merge(regions, is_picture ? bytes : source);
         }
-        if (describes_regions_) {
+        // An overlay of bytes is small, or fits where the denoised picture was.
+        if (measures_regions_ || (draws && !levels_are_source)) {
             release_scratch();
         }
         item.facts.emplace_back("regions", regions.count());
@@ -189,8 +192,7 @@ public:
                 table.emplace(regions, source, host);
             }
             if (content == Content::labels) {
-                detail::check_largest_label(path, regions.count());
-                saves.push_back(save_labels(path, regions.labels().to(host), file));
+                saves.push_back(save_labels(path, regions, file));
             } else if (content == Content::table) {
                 saves.emplace_back([path, table] { table->write(path); });
             } else if (content == Content::polygons) {
@@ -255,8 +257,9 @@ private:
     }
 
     void read_region_flags(const Flags& flags) {
-        describes_regions_ = flags.given("--overlay") || flags.given("--mean") ||
-                             flags.given("--table") || flags.given("--polygons");
+        draws_overlay_ = flags.given("--overlay");
+        measures_regions_ =
+            flags.given("--mean") || flags.given("--table") || flags.given("--polygons");
         merges_ = flags.given("--merge") || flags.given("--merge-count");
         require(!flags.given("--merge-count") || merge_.count >= 1,
                 "--merge-count must be at least 1, got ", merge_.count);
@@ -317,7 +320,8 @@ private:
     bool denoises_ = false;
     DenoiseOptions denoise_;
     bool merges_ = false;
-    bool describes_regions_ = false;
+    bool draws_overlay_ = false;
+    bool measures_regions_ = false;
     MergeOptions merge_;
     BoundaryOptions boundaries_;
 };

@@ -16,12 +16,11 @@
 #include "core/access.hpp"
 #include "core/arrays.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/prefault.hpp"
 
 namespace windrow {
 namespace detail::cpu {
 namespace {
-
-constexpr std::int64_t huge_page_bytes = 2 << 20;
 
 struct HostAllocation : Allocation {
     explicit HostAllocation(std::int64_t bytes)
@@ -46,6 +45,26 @@ struct HostAllocation : Allocation {
 
     std::align_val_t alignment;
 };
+
+struct PrefaultedAllocation : Allocation {
+    ~PrefaultedAllocation() override {
+        if (host != nullptr) {
+            Prefault::give_back(host, size + allocation_padding);
+        }
+    }
+};
+
+std::unique_ptr<Allocation> fresh_allocation(std::int64_t bytes) {
+    if (bytes >= huge_page_bytes) {
+        auto allocation = std::make_unique<PrefaultedAllocation>();
+        allocation->size = bytes;
+        allocation->host = Prefault::take(bytes + allocation_padding);
+        if (allocation->host != nullptr) {
+            return allocation;
+        }
+    }
+    return std::make_unique<HostAllocation>(bytes);
+}
 
 /// On the CPU an array's own memory is the host buffer, so nothing is ever copied.
 class SharedMemory final : public UploadBuffer {
@@ -88,8 +107,7 @@ CpuDevice::CpuDevice(int threads) : arena(threads) {
 }
 
 std::shared_ptr<Allocation> CpuDevice::allocate(std::int64_t bytes) {
-    return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(),
-                   [](std::int64_t size) { return std::make_unique<HostAllocation>(size); });
+    return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(), fresh_allocation);
 }
 
 void CpuDevice::clear(const Array& array) {

@@ -37,6 +37,8 @@ SerialWhileBusy::SerialWhileBusy(const std::atomic<int>& idle_cores)
 
 SerialWhileBusy::~SerialWhileBusy() { callers_idle_cores = outer_; }
 
+bool is_worker() { return callers_idle_cores != nullptr; }
+
 Device host_of(const Device& device) {
     return device.is_gpu() ? Device::cpu(host_options) : device;
 }

@@ -17,4 +17,7 @@ private:
     const std::atomic<int>* outer_;
 };
 
+/// Whether this thread is under a SerialWhileBusy, and so may be one of many that do alike.
+bool is_worker();
+
 }  // namespace windrow::detail::cpu

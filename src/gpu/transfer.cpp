@@ -6,6 +6,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/serial.hpp"
 #include "gpu/queue.hpp"
 #include "gpu/staging_buffer.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 constexpr std::int64_t part_bytes = 4 << 20;
 // Bounds the staging memory of one transfer, and lets a 4K frame go up without a wait.
 constexpr std::int64_t parts_in_flight = 12;
+// Pinning memory costs several copies of it, and one of many threads fills a part slowly.
+constexpr std::int64_t parts_of_a_worker = 2;
 // Up to here the queue's own write is cheaper than a submit.
 constexpr std::int64_t small_write_bytes = 64 << 10;
 
@@ -23,7 +26,8 @@ using Ring = std::vector<std::shared_ptr<StagingBuffer>>;
 /// `lead` is how far into a word a read starts. A part is a power of two, and wgpu would double its
 /// pinned memory for a byte more.
 Ring staging_ring(GpuDevice& device, std::int64_t bytes, WGPUMapMode mode, std::int64_t lead = 0) {
-    Ring ring(std::min(parts_in_flight, ceil_div(bytes, part_bytes)));
+    const std::int64_t most = cpu::is_worker() ? parts_of_a_worker : parts_in_flight;
+    Ring ring(std::min(most, ceil_div(bytes, part_bytes)));
     for (auto& staging : ring) {
         staging =
             device.allocate_staging(round_up(lead + std::min(bytes, part_bytes), word_bytes), mode);

@@ -5,6 +5,7 @@
 
 #include "backlog.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/prefault.hpp"
 #include "cpu/serial.hpp"
 #include "device_chooser.hpp"
 #include "job.hpp"
@@ -50,7 +51,8 @@ TEST(Backlog, GivesTheOldestFirstAndHoldsItsRoomUntilThatIsDone) {
         return backlog.try_add(decoded);
     };
     EXPECT_TRUE(add(tasks[0]) && add(tasks[1]));
-    std::optional oldest = backlog.take();
+    EXPECT_FALSE(backlog.take_if([](const DecodedTask&) { return false; }));
+    std::optional oldest = backlog.take_if([](const DecodedTask&) { return true; });
     EXPECT_TRUE(oldest && oldest->task == tasks.data());
     EXPECT_FALSE(add(tasks[2]));
     oldest.reset();
@@ -65,6 +67,25 @@ TEST(Workers, KeepTheirLoopsToThemselvesWhileNoCoreIsIdle) {
         std::this_thread::sleep_for(std::chrono::milliseconds(2));  // Time for another to join.
         EXPECT_EQ(std::this_thread::get_id(), caller);
     });
+}
+
+TEST(Prefault, GivesArraysThatAreApartAndOutliveIt) {
+    const Device cpu = Device::cpu();
+    cpu.release_memory();
+    std::vector<Array> arrays;
+    const auto bytes_of = [](int index) { return std::vector<std::uint8_t>(3 << 20, index + 1); };
+    {
+        const detail::cpu::Prefault prefault(6 << 20);
+        for (int i = 0; i < 5; ++i) {  // The last two do not fit.
+            arrays.push_back(upload(cpu, bytes_of(i)));
+        }
+        EXPECT_EQ(detail::cpu::Prefault::take(1), nullptr);
+    }
+    arrays[1] = {};
+    cpu.release_memory();
+    for (const int i : {0, 2, 3, 4}) {
+        EXPECT_TRUE(arrays[i].read<std::uint8_t>() == bytes_of(i));
+    }
 }
 
 TEST(Auto, GivesEachFileTheReasonThatNoGpuStarted) {
