@@ -13,13 +13,13 @@
 #include "core/extents.hpp"
 #include "cpu/parallel.hpp"
 #include "regions/labels.hpp"
-#include "regions/moments.hpp"
 #include "regions/stats.hpp"
+#include "regions/stats_runs.hpp"
 
 namespace windrow::detail {
 namespace {
 
-using namespace region_moments;
+using namespace stats_runs;
 using Wide = __uint128_t;
 
 // A record's words, which each channel's moments follow. Left, top and front are inverted, so that
@@ -89,22 +89,37 @@ std::uint32_t largest_exponent(const Word* moments) {
                     exponent_of(float_of_key(moments[greatest])));
 }
 
+bool suits_vectors(const StatsJob& job, std::int64_t pixel, std::int64_t count) {
+    return count <= max_run_pixels && pixel + count + run_overread <= job.extent.pixels();
+}
+
 /// Floats need theirs before they can be summed.
 void find_extremes(const StatsJob& job, Word* totals, std::int64_t first, std::int64_t last) {
     const auto* const samples = host_data<const float>(job.samples);
+    const RunAdder raise_vectors = vector_adders(DType::f32, job.channels).extremes;
+    std::vector<Word> run(moment_words * job.channels);
     for_each_run_in_rows(job, first, last, [&](auto label, auto y, auto begin, auto end) {
-        const float* const row = samples + (y * job.extent.width * job.channels);
-        Word* moments = totals + ((label - 1) * record_words(job)) + first_moment;
-        for (std::int64_t c = 0; c < job.channels; ++c, moments += moment_words) {
-            std::uint32_t low = 0xffffffff;
-            std::uint32_t high = 0;
-            for (std::int64_t x = begin; x < end; ++x) {
-                const std::uint32_t key = order_key(row[(x * job.channels) + c]);
-                low = std::min(low, key);
-                high = std::max(high, key);
+        const std::int64_t pixel = (y * job.extent.width) + begin;
+        const float* const start = samples + (pixel * job.channels);
+        if (raise_vectors != nullptr && suits_vectors(job, pixel, end - begin)) {
+            raise_vectors(start, end - begin, nullptr, run.data());
+        } else {
+            for (std::int64_t c = 0; c < job.channels; ++c) {
+                std::uint32_t low = 0xffffffff;
+                std::uint32_t high = 0;
+                for (std::int64_t x = 0; x < end - begin; ++x) {
+                    const std::uint32_t key = order_key(start[(x * job.channels) + c]);
+                    low = std::min(low, key);
+                    high = std::max(high, key);
+                }
+                run[(moment_words * c) + least] = Word{~low};
+                run[(moment_words * c) + greatest] = high;
             }
-            raise_to(moments[least], Word{~low});
-            raise_to(moments[greatest], Word{high});
+        }
+        Word* const moments = totals + ((label - 1) * record_words(job)) + first_moment;
+        for (std::int64_t at = 0; at < std::ssize(run); at += moment_words) {
+            raise_to(moments[at + least], std::exchange(run[at + least], 0));
+            raise_to(moments[at + greatest], std::exchange(run[at + greatest], 0));
         }
     });
 }
@@ -239,8 +254,7 @@ void sum_rows(const StatsJob& job, Word* totals, std::int64_t first, std::int64_
     const auto slots = std::bit_floor(static_cast<Word>(
         std::clamp<std::int64_t>(table_words / words, 1, 2 * job.regions.count())));
     const T* const samples = channels > 0 ? host_data<const T>(job.samples) : nullptr;
-    const RunAdder add_vectors = vector_run_adder(dtype_of<T>, channels);
-    const std::int64_t vectors_end = job.extent.pixels() - run_overread;
+    const RunAdder add_vectors = vector_adders(dtype_of<T>, channels).sums;
     std::vector<std::uint32_t> owners(slots);
     std::vector<Word> table(slots * words);
 
@@ -280,15 +294,18 @@ void sum_rows(const StatsJob& job, Word* totals, std::int64_t first, std::int64_
             record[sum_x] += (begin + end - 1) * count / 2;
             record[sum_y] += y * count;
             const auto pixel = static_cast<std::int64_t>((row * width) + begin);
-            if (add_vectors != nullptr && count <= max_run_pixels &&
-                std::cmp_less_equal(pixel + count, vectors_end)) {
-                add_vectors(samples + (pixel * channels), static_cast<std::int64_t>(count),
-                            record + first_moment);
-            } else {
-                add_run<Extremes>(samples, pixel, count, job,
-                                  totals + ((label - 1) * words) + first_moment,
-                                  record + first_moment);
+            const auto pixels = static_cast<std::int64_t>(count);
+            const Word* const found = totals + ((label - 1) * words) + first_moment;
+            if (add_vectors == nullptr || !suits_vectors(job, pixel, pixels)) {
+                add_run<Extremes>(samples, pixel, pixels, job, found, record + first_moment);
+                return;
             }
+            std::array<std::uint32_t, max_run_channels> exponents{};
+            for (std::int64_t c = 0; std::is_floating_point_v<T> && c < channels; ++c) {
+                exponents[c] = largest_exponent(found + (moment_words * c));
+            }
+            add_vectors(samples + (pixel * channels), pixels, exponents.data(),
+                        record + first_moment);
         });
     for (std::size_t slot = 0; slot < slots; ++slot) {
         flush(slot);

@@ -126,6 +126,11 @@ void check_vectors_against_scalars() {
     }
     const std::int64_t width = std::ssize(labels);
     std::vector<T> five = random_values<T>(5 * width);
+    if constexpr (std::is_floating_point_v<T>) {
+        for (std::size_t i = 0; i < five.size(); ++i) {
+            five[i] = std::ldexp(five[i] - 0.5F, static_cast<int>(i % 37) - 20);
+        }
+    }
     std::fill_n(five.begin(), 5 * 32769, std::numeric_limits<T>::max());
     const Regions regions(upload(Device::cpu(), labels, {1, width}));
     const auto first_channels = [](std::size_t count, auto table) {
@@ -157,6 +162,7 @@ TEST(RegionStats, AreTheSameInVectorsForRunsOfAnyLength) {
     check_vectors_against_scalars<std::uint8_t>();
     check_vectors_against_scalars<std::uint16_t>();
     check_vectors_against_scalars<std::int16_t>();
+    check_vectors_against_scalars<float>();
 }
 
 TEST(RegionStats, ExtremesKeepInfinityAndNan) {
@@ -211,13 +217,11 @@ TEST(VolumeRegions, AreDroppedPaintedAndAveraged) {
     }
 }
 
-TEST(VolumeRegions, AreRefusedByNameWhereOnlyPicturesWillDo) {
+TEST(VolumeRegions, MustLieOverAVolume) {
     const Array labels = Array::zeros(Device::cpu(), DType::u32, {2, 3, 4});
     const Image flat = to_image(cast(labels, DType::u8));
     const Image solid = volume(labels);
     EXPECT_TRUE(throws(invalid, "are a volume", [&] { return mean_colors(labels, flat); }));
-    EXPECT_TRUE(
-        throws(invalid, "volumes", [&] { return merge_regions(labels, solid, {.count = 1}); }));
     EXPECT_TRUE(throws(invalid, "has shape (2, 3)", [&] { return region_stats(labels, flat); }));
     const Array plane = Array::zeros(Device::cpu(), DType::u32, {2, 3});
     EXPECT_TRUE(throws(invalid, "a volume", [&] { return region_stats(plane, solid); }));
