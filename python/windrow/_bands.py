@@ -72,7 +72,7 @@ def volume(samples: Data, *, spacing: Sequence[float] = (1, 1, 1), mask: Data | 
     """The same as bands(), for shape (depth, height, width) or (depth, height, width, bands).
 
     `spacing` is the distance between neighbours along those three axes. Sigmas, radii and distances
-    are in its unit.
+    are in its unit, except that the windows of median() and bilateral() count voxels.
     """
     form = Form("volume", _core.checked_spacing(spacing=spacing))
     return _wrapped("volume", "samples", samples, form, mask)

@@ -5,49 +5,31 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from windrow._host import HostArray
-from windrow._inputs import Data, Input, measured_image, raster_input
+from windrow._host import SAMPLES_GLANCED_AT, loses_contrast
+from windrow._inputs import Data, Input, measured_image
 from windrow._wrapped import split
 
-# Where a picture's offset is so many times its contrast, float32 has 2,048 steps left for that.
-_LOSSY_OFFSET = 4096
-_SAMPLES_GLANCED_AT = 1000
 # With less of a band's range than this, its samples have 8 levels, and edges are lost.
 _SLIVER = 1 / 32
 # Fewer values than this may well be classes or a drawing.
 _VALUES_OF_A_MEASUREMENT = 32
 
 
-def _loses_contrast(samples: HostArray) -> bool:
-    """Whether float64 would, as float32."""
-
-    def is_narrow(values: HostArray) -> bool:
-        values = values[np.isfinite(values)]
-        return values.size > 0 and abs(values[0]) >= _LOSSY_OFFSET * np.ptp(values)
-
-    step = samples.size // _SAMPLES_GLANCED_AT + 1
-    return (
-        is_narrow(samples.flat[::step])
-        and is_narrow(samples)
-        and bool(np.nanmin(samples) < np.nanmax(samples))
-    )
-
-
 def _segmented_image(operation: str, name: str, value: Any) -> Input:
     """A picture of float64 keeps its colours as float32, unless that would lose its contrast."""
     samples, form = split(value)
-    is_picture = form is None or form.meaning == "masked_array"
-    if is_picture and isinstance(samples, np.ndarray) and samples.dtype == np.float64:
-        if _loses_contrast(samples if form is None else value.compressed()):
-            return raster_input(operation, name, samples, form)
-        value = value.astype(np.float32) if form else value
+    is_masked = form and form.meaning == "masked_array"
+    if is_masked and samples.dtype == np.float64 and not loses_contrast(value.compressed()):
+        value = value.astype(np.float32)
     return measured_image(operation, name, value)
 
 
 type SegmentedImage = Annotated[Data, _segmented_image]
 
 
-def warn_of_nodata(operation: str, image: object, mask: object, range: object) -> None:
+def warn_of_nodata(
+    operation: str, image: object, mask: object, range: object, stacklevel: int = 3
+) -> None:
     """If a glance shows that one value, such as -9999, takes up nearly all of a band's range."""
     if mask is not None or range is not None or not isinstance(image, np.ndarray):
         return
@@ -56,7 +38,7 @@ def warn_of_nodata(operation: str, image: object, mask: object, range: object) -
     if samples.dtype.kind not in "iuf" or samples.itemsize == 1 or (form and form.mask is not None):
         return
     shape = samples.shape[:axes]
-    places = np.linspace(0, np.prod(shape) - 1, _SAMPLES_GLANCED_AT).astype(np.intp)
+    places = np.linspace(0, np.prod(shape) - 1, SAMPLES_GLANCED_AT).astype(np.intp)
     glanced = samples[np.unravel_index(places, shape)].reshape(places.size, -1)
     if not (form and form.meaning != "masked_array") and glanced.shape[1] in (2, 4):
         return  # Alpha may hide it.
@@ -71,6 +53,6 @@ def warn_of_nodata(operation: str, image: object, mask: object, range: object) -
                     f"{rest[0]:g} to {rest[-1]:g}, that their edges are lost; mask them if they "
                     "stand for no data, or give a range",
                     RuntimeWarning,
-                    stacklevel=3,
+                    stacklevel=stacklevel,
                 )
                 return

@@ -1,6 +1,7 @@
 """Smoothing. Filters keep an image's shape, type, spacing and mask.
 
-Only a plain picture of float64 comes back from denoising as float32, and one of bool as uint8.
+From denoising, a plain picture of bool comes back as uint8. One of float64 comes back as float32,
+unless that would lose its contrast.
 """
 
 import warnings
@@ -12,6 +13,7 @@ import numpy as np
 from windrow._array import Image
 from windrow._bands import filtered, filtered_or_picture
 from windrow._call import gives
+from windrow._contrast import warn_of_nodata
 from windrow._device import Where
 from windrow._errors import Error, ErrorCode, InvalidArgumentError
 from windrow._host import HostArray
@@ -39,9 +41,11 @@ def _smoothed(function: Callable[..., Any], values: dict[str, Any]) -> Any:
     are_bands = holds_other_integers(image) or (form and form.meaning in ("bands", "volume"))
     converted = image if form or are_bands else measured_image(operation, "image", image)
     result = filtered_or_picture(function, values | {"image": converted}, averages=True)
-    if are_bands or values["range"] is not None or not values["radius"]:
+    if values["range"] is not None or not values["radius"]:
         return result
-    if used := _unusual_range_of_finite(image, converted):
+    if are_bands:
+        warn_of_nodata(operation, image, None, None, stacklevel=4)
+    elif used := _unusual_range_of_finite(image, converted):
         warnings.warn(
             f"{operation}: sigma_color is in levels of the type's whole range, which does not suit "
             f"these samples; give range=({used.low:.10g}, {used.high:.10g}), or use bands()",

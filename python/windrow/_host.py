@@ -47,6 +47,9 @@ ELEMENT_TYPES = frozenset(DTYPES.values()) - {DType.i8, DType.i16}
 """What a bare array keeps. Narrow signed integers become int32, unless they are an image's."""
 # Float32 holds samples this many times as large as their range to a millionth of it.
 _MAX_OFFSET = 16
+# Where a picture's offset is so many times its contrast, float32 has 2,048 steps left for that.
+_LOSSY_OFFSET = 4096
+SAMPLES_GLANCED_AT = 1000
 _NAMES: dict[object, str] = {dtype: name for name, dtype in DTYPES.items()}
 _INDIRECT_MODES = frozenset(("P", "PA", "CMYK", "YCbCr", "HSV", "LAB", "RGBa", "RGBX"))
 
@@ -180,6 +183,21 @@ def _origins(operation: str, name: str, data: HostArray, mask: HostArray | None)
                 f"{operation}: {name} must span what float32 can, got {low} to {high}"
             )
     return origins
+
+
+def loses_contrast(samples: HostArray) -> bool:
+    """Whether float64 would, as float32."""
+
+    def is_narrow(values: HostArray) -> bool:
+        values = values[np.isfinite(values)]
+        return values.size > 0 and abs(values[0]) >= _LOSSY_OFFSET * np.ptp(values)
+
+    step = samples.size // SAMPLES_GLANCED_AT + 1
+    return (
+        is_narrow(samples.flat[::step])
+        and is_narrow(samples)
+        and bool(np.nanmin(samples) < np.nanmax(samples))
+    )
 
 
 def band_samples(

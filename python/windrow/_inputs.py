@@ -213,13 +213,17 @@ def holds_other_integers(samples: object) -> bool:
 
 
 def measured_image(operation: str, name: str, value: object) -> Input:
-    """As any image, but a plain picture is converted as pictures are: True is 255."""
+    """As any image, but a plain picture is converted as pictures are: True is 255.
+
+    Float64 becomes float32, unless that would lose its contrast.
+    """
     if isinstance(value, Input | Image):
         return _any_image(operation, name, value)
     samples, form = split(value)
     if form and form.meaning == "masked_array" and samples.dtype.kind == "b":
         samples = samples * np.uint8(255)
-    if form or holds_other_integers(samples):
+    is_double = isinstance(samples, np.ndarray) and samples.dtype == np.float64
+    if form or holds_other_integers(samples) or (is_double and _host.loses_contrast(samples)):
         return raster_input(operation, name, samples, form)
     return PIXELS(operation, name, value)
 

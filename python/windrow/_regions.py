@@ -30,7 +30,7 @@ from windrow._inputs import (
 )
 from windrow._signature import Several, native_arguments
 from windrow._superpixels import Components, Superpixels
-from windrow._wrapped import check_mask_shape, origin_refused, own_spacing
+from windrow._wrapped import check_mask_shape, origin_refused, own_spacing, split
 
 
 class Regions[Labels]:
@@ -308,8 +308,13 @@ class MergeTree:
 def region_mean(regions: Labelled, features: Features, *, device: Where = None) -> Any:
     """Each region's mean of `features`, of the labels' shape and more axes, as float32 (n, ...).
 
-    A pixel of which any feature is masked belongs to no region.
+    A pixel of which any feature is masked belongs to no region. For bands() or a volume() of
+    float64 on a large offset, the means are float64.
     """
+    samples, form = split(features)
+    if form and form.meaning in ("bands", "volume") and samples.dtype == np.float64:
+        means: Any = region_stats(regions, features, device=device).mean
+        return means.reshape((means.shape[0], *samples.shape[form.axes :]))
     arguments = native_arguments("region_mean", region_mean, locals())
     pixels, mask = arguments["labels"].shape, arguments["features"].mask
     pixels = pixels[:2] if pixels[2:] == (1,) else pixels

@@ -268,3 +268,24 @@ def test_a_masked_array_stays_one_through_filters_and_drawing(device):
         first, second = (step(with_hole(GREY, nodata), device=device) for nodata in (-9999, 0.5))
         assert_array_equal(np.atleast_3d(first.mask)[..., 0], HOLE)
         assert_array_equal(first.compressed(), second.compressed())
+
+
+def test_a_bare_picture_of_float64_keeps_its_contrast_too():
+    near = np.float64(GREY)
+    far = near + 1e8
+    assert_allclose(wr.median(far) - 1e8, wr.median(near), atol=1e-6)
+    smooth = wr.denoise(far, range=(1e8, 1e8 + 1))
+    assert_allclose(smooth - 1e8, wr.denoise(near), atol=1e-5)
+    assert np.ptp(wr.to_levels(far).image) == 255
+    for means in (
+        wr.region_stats(LABELS, far).mean,
+        wr.region_mean(LABELS, wr.bands(far)),
+        wr.mean_colors(LABELS, far),
+    ):
+        assert_allclose(means - 1e8, near.mean(), atol=1e-5)
+
+
+def test_denoising_warns_of_nodata_that_has_no_mask():
+    with pytest.warns(RuntimeWarning, match="denoise: samples of -9999") as said:
+        wr.denoise(wr.bands(with_hole(GREY).data))
+    assert said[0].filename == __file__

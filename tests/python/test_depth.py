@@ -46,7 +46,8 @@ def test_a_range_keeps_the_edges_of_12_bits():
     step = np.uint16([[200] * 8 + [4000] * 8] * 8)
     assert wr.unusual_range(step) == wr.ValueRange(200, 4000)
     assert_array_equal(wr.denoise(step, range=wr.unusual_range(step)), step)
-    assert wr.denoise(step)[0, 7] > 1000
+    with pytest.warns(RuntimeWarning, match=r"range=\(200, 4000\)"):
+        assert wr.denoise(step)[0, 7] > 1000
     halves = (step > 200) + 1
     assert wr.merge_regions(halves, step, tolerance=20, range=(0, 4095)).count == 2
-    assert wr.merge_regions(halves, step, tolerance=20).count == 1
+    assert wr.merge_regions(halves, step, tolerance=20, range=(0, 65535)).count == 1

@@ -222,7 +222,7 @@ RGB = np.zeros((8, 8, 3), np.uint8)
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
-        (lambda: wr.median(RGB.astype(np.int64)), TypeError, "median: image .*uint8.*got int64"),
+        (lambda: wr.trace(RGB.astype(np.int64)), TypeError, "trace: image .*uint8.*got int64"),
         (lambda: wr.median(RGB.astype(complex)), TypeError, "floats.*got complex128"),
         (lambda: wr.median(RGB.T), ValueError, r"1 to 4 channels.*got \(3, 8, 8\)"),
         (lambda: wr.median(RGB[None]), ValueError, r"\(height, width\).*got \(1, 8, 8, 3\)"),
@@ -233,7 +233,7 @@ RGB = np.zeros((8, 8, 3), np.uint8)
         (lambda: wr.median(RGB, size=2**40), ValueError, "size is out of range"),
         (lambda: wr.median(RGB, device="cuda"), TypeError, "'gpu'.*got str 'cuda'"),
         (lambda: wr.superpixels(RGB, count=0), ValueError, "count must be at least 1, got 0"),
-        (lambda: wr.superpixels(RGB, range=3), TypeError, "range must be a sequence of 2"),
+        (lambda: wr.superpixels(RGB, range=3), TypeError, "range must be a sequence"),
         (lambda: wr.superpixels(RGB, mask=RGB), ValueError, r"\(8, 8\), got \(8, 8, 3\)"),
         (lambda: wr.slic(RGB, color_space="hsv"), ValueError, "'lab', 'rgb', got 'hsv'"),
         (lambda: wr.slic_batch(RGB[None], cuont=1), TypeError, "slic_batch.*'cuont'"),
