@@ -2,9 +2,33 @@
 
 from case import Case, Picture
 
-from . import compute, filters, jobs, objects, primitives, regions, resize, segment, tiles, trace
+from . import (
+    bands,
+    compute,
+    filters,
+    jobs,
+    objects,
+    primitives,
+    regions,
+    resize,
+    segment,
+    tiles,
+    trace,
+)
 
 
 def cases(picture: Picture) -> dict[str, Case]:
-    modules = (compute, filters, jobs, objects, primitives, regions, resize, segment, tiles, trace)
+    modules = (
+        bands,
+        compute,
+        filters,
+        jobs,
+        objects,
+        primitives,
+        regions,
+        resize,
+        segment,
+        tiles,
+        trace,
+    )
     return {name: case for module in modules for name, case in module.cases(picture).items()}
