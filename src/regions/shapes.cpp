@@ -26,6 +26,12 @@ Wide counter(Record record, int index) {
     return words[0] + (Wide{words[1]} << 32) + (Wide{words[2]} << 64);
 }
 
+/// The same as a cast, which for 128 bits is a slow call.
+double to_double(Wide value) {
+    const auto narrow = static_cast<std::int64_t>(value);
+    return narrow == value ? static_cast<double>(narrow) : static_cast<double>(value);
+}
+
 /// Of x, y and z. Subtracting in integers keeps it exact however far out the region lies.
 Matrix covariance(Record record, int axes, const std::array<double, 3>& spacing) {
     const Wide area = counter(record, 0);
@@ -34,9 +40,8 @@ Matrix covariance(Record record, int axes, const std::array<double, 3>& spacing)
         for (int i = 0; i <= j; ++i, ++index) {
             const Wide spread =
                 (counter(record, index) * area) - (counter(record, 1 + i) * counter(record, 1 + j));
-            matrix[i][j] = matrix[j][i] = static_cast<double>(spread) /
-                                          static_cast<double>(area * area) * spacing[2 - i] *
-                                          spacing[2 - j];
+            matrix[i][j] = matrix[j][i] =
+                to_double(spread) / to_double(area * area) * spacing[2 - i] * spacing[2 - j];
         }
     }
     return matrix;
@@ -76,7 +81,7 @@ double orientation(const Matrix& m) {
 
 double perimeter(Record record) {
     const auto steps = [&](Step step) {
-        return static_cast<double>(counter(record, first_step(2) + static_cast<int>(step)));
+        return to_double(counter(record, first_step(2) + static_cast<int>(step)));
     };
     return steps(Step::straight) + (steps(Step::diagonal) * std::numbers::sqrt2) +
            (steps(Step::turning) * (1 + std::numbers::sqrt2) / 2);
