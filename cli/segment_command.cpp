@@ -185,20 +185,20 @@ public:
         item.facts.emplace_back("regions", regions.count());
 
         std::optional<RegionTable> table;
+        const auto measured = [&]() -> const RegionTable& {
+            return table ? *table : table.emplace(regions, source, host);
+        };
         Image view = is_picture ? bytes : Image();
         std::vector<Save> saves;
         for (const auto& [flag, path, content] : item.outputs) {
-            if ((content == Content::table || content == Content::polygons) && !table) {
-                table.emplace(regions, source, host);
-            }
             if (content == Content::labels) {
                 saves.push_back(save_labels(path, regions, file));
             } else if (content == Content::table) {
-                saves.emplace_back([path, table] { table->write(path); });
+                saves.emplace_back([path, table = measured()] { table.write(path); });
             } else if (content == Content::polygons) {
                 saves.push_back(save_polygons(
                     item, path, region_polygons(regions, {settings_.polygon_tolerance}),
-                    table->columns(), file.tags));
+                    measured().columns(), file.tags));
             } else if (keeps_units(flag, path, source, levels)) {
                 const Image picture =
                     draw(flag, regions, source, visible_lines(boundaries_, path, file));

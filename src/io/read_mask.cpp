@@ -18,7 +18,7 @@ void mark_visible(const Raster& raster, std::uint8_t* mask) {
     for (std::int64_t y = 0; y < raster.extent.rows(); ++y) {
         const T* pixel = row<const T>(view, y);
         for (std::int64_t x = 0; x < view.width; ++x, pixel += view.channels) {
-            const bool has_data = given == nullptr || *given++ != 0;
+            const bool has_data = given == nullptr || given[(y * view.width) + x] != 0;
             const bool opaque = !raster.channels.has_alpha() || pixel[colours] != 0;
             bool is_set = false;
             for (int band = 0; band < colours; ++band) {

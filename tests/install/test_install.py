@@ -75,6 +75,7 @@ class User:
         job = ("segment", "photo.png", "--denoise", "--count", 200, "-o", "labels.npy")
         self.run(prefix / "bin/windrow", *job)
         self.take_labels()
+        self.run(prefix / "bin/windrow", "segment", "photo.png", "--polygons", "photo.gpkg")
         for command, output in (("denoise", "photo.webp"), ("trace", "photo.pdf")):  # By modules.
             self.run(prefix / "bin/windrow", command, "photo.png", "-o", output)
         assert b"--model" in self.run(prefix / "bin/windrow", "upscale", "--help")

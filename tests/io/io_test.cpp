@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
+#include <windrow/bands.hpp>
 #include <windrow/io.hpp>
 
 #include "support/data.hpp"
@@ -52,6 +53,41 @@ TEST_F(Files, LabelsOfEveryFormatServeAsAMask) {
         EXPECT_EQ(mask.shape(), (Shape{2, 3})) << name;
         EXPECT_EQ(mask.read<std::uint8_t>(), (std::vector<std::uint8_t>{0, 1, 1, 0, 1, 1})) << name;
     }
+}
+
+TEST_F(Files, AVolumeAndItsLabelsKeepTheirSpacingFromAnyDevice) {
+    const auto samples = test::random_values<std::int16_t>(3 * 4 * 5 * 2);
+    const auto labels = test::random_values<std::uint32_t>(3 * 4 * 5);
+    const std::array spacing{2.5, 0.5, 0.25};
+    for (const Device& device : test::all_devices()) {
+        SCOPED_TRACE(test::describe(device));
+        const Image scan = volume(upload(device, samples, {3, 4, 5, 2}), {spacing, {}});
+        write_image(folder_ / "a.tif", scan);
+        const ImageFile file = read_image(device, folder_ / "a.tif", {.volume = true});
+        EXPECT_EQ(file.image.read<std::int16_t>(), samples);
+        EXPECT_EQ(file.image.spacing(), spacing);
+
+        write_labels_of(file, folder_ / "b.tif", upload(device, labels, {3, 4, 5}));
+        const Image written = read_image(device, folder_ / "b.tif", {.volume = true}).image;
+        EXPECT_EQ(written.read<std::uint32_t>(), labels);
+        EXPECT_EQ(written.spacing(), spacing);
+    }
+}
+
+TEST_F(Files, MaskedBandsAreAPictureUnlessDataIsAskedFor) {
+    const Device cpu = Device::cpu();
+    const std::vector<std::int16_t> samples{-5, 6, 7, 8};
+    const std::vector<std::uint8_t> mask{1, 0, 1, 1};
+    write_image(folder_ / "a.tif",
+                bands(upload(test::gpu(), samples, {2, 2}), {upload(test::gpu(), mask, {2, 2})}));
+    const Image data = read_image(cpu, folder_ / "a.tif", {.as_data = true}).image;
+    EXPECT_EQ(data.read<std::int16_t>(), samples);
+    EXPECT_EQ(data.mask().read<std::uint8_t>(), mask);
+
+    const ImageFile picture = read_image(cpu, folder_ / "a.tif");
+    EXPECT_EQ(picture.image.read<float>(), (std::vector<float>{-5, 6, 7, 8}));
+    EXPECT_FALSE(picture.image.mask());
+    EXPECT_EQ(picture.notes.size(), 1U);
 }
 
 TEST_F(Files, ARefusalHasItsCodeAndLeavesNoFile) {

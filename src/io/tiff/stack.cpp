@@ -153,7 +153,7 @@ void read_tiff_data(std::span<const XmlElement> elements, bool is_here, std::str
 }
 
 std::optional<Stack> ome_stack(std::string_view description, std::int64_t pages, int samples) {
-    const std::vector<XmlElement> all = xml_elements(description);
+    const std::vector<XmlElement> all = xml_elements(std::string(description));
     const auto pixels = std::ranges::find(all, "Pixels", &XmlElement::name);
     if (pixels == all.end() || all.front().name != "OME") {
         return std::nullopt;

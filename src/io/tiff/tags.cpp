@@ -1,11 +1,11 @@
 #include "io/tiff/tags.hpp"
 
-#include <cmath>
 #include <cstdio>
 #include <memory>
 
 #include "core/fail.hpp"
 #include "io/resolution.hpp"
+#include "io/stored_samples.hpp"
 #include "io/tiff/handle.hpp"
 #include "io/tiff/xml.hpp"
 
@@ -49,7 +49,7 @@ TiffTags TiffTags::of_view() const {
     TiffTags tags = without_samples(*this);
     tags.bands = 3;
     tags.starts_with_rgb = true;
-    if (nodata && !(*nodata >= 0 && *nodata <= UINT8_MAX && *nodata == std::floor(*nodata))) {
+    if (nodata && !Missing<std::uint8_t>(nodata).value()) {
         tags.nodata = 0;
     }
     return tags;

@@ -1,12 +1,10 @@
 #include "io/tiff/writer.hpp"
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/arithmetic.hpp"
-#include "core/arrays.hpp"
 #include "core/extents.hpp"
-#include "core/rasters.hpp"
+#include "core/fail.hpp"
 #include "cpu/parallel.hpp"
 #include "io/pending_file.hpp"
 #include "io/tiff/encoder.hpp"
@@ -53,18 +51,6 @@ TiffTags fitted_tags(TiffTags tags, const RasterFormat& format) {
         tags.stack = tags.stack == StackKind::plain ? StackKind::imagej : tags.stack;
     }
     return tags;
-}
-
-/// Rows of a raster without their own memory.
-Raster rows_of(const Raster& raster, std::int64_t top, std::int64_t count) {
-    RasterFormat format = raster;
-    format.extent.height = count;
-    Raster rows = wrap_raster(raster.device(), format,
-                              {row<const std::byte>(host_view(raster), top), raster.row_stride});
-    if (raster.mask) {
-        rows.mask = byte_range(raster.mask, top * format.extent.width, count * format.extent.width);
-    }
-    return rows;
 }
 
 }  // namespace
@@ -117,30 +103,6 @@ public:
                     (bottom % block_height_ == 0 || bottom == extent.height),
                 name_, ": a piece must be whole tiles of one page");
         write_page_blocks(left, top, piece, 0);
-    }
-
-    void write_rows(const Raster& rows) {
-        check_piece(rows);
-        const Extent& extent = format_.extent;
-        require(
-            rows.extent.width == extent.width && rows.extent.height <= extent.height - next_row_,
-            name_, ": the rows do not fit the image");
-        for (std::int64_t done = 0, count = 0; done < rows.extent.height; done += count) {
-            const std::int64_t held = next_row_ % block_height_;
-            const std::int64_t left = rows.extent.height - done;
-            const bool reaches_end = next_row_ + left == extent.height;
-            count = reaches_end ? left : left / block_height_ * block_height_;
-            if (held == 0 && count > 0) {
-                write_blocks(0, next_row_, rows_of(rows, done, count));
-            } else {
-                count = std::min(left, block_height_ - held);
-                hold(rows_of(rows, done, count), held);
-                if (held + count == block_height_ || next_row_ + count == extent.height) {
-                    write_blocks(0, next_row_ - held, rows_of(held_, 0, held + count));
-                }
-            }
-            next_row_ += count;
-        }
     }
 
     void write_whole(const Raster& raster) {
@@ -313,29 +275,6 @@ private:
         }
     }
 
-    void hold(const Raster& rows, std::int64_t at) {
-        const std::int64_t width = format_.extent.width;
-        if (!held_.samples) {
-            RasterFormat format = format_;
-            format.extent.height = block_height_;
-            held_ = empty_raster(cpu_, format);
-        }
-        if (rows.mask && !held_.mask) {
-            held_.mask = Array::empty(cpu_, DType::u8, {block_height_, width});
-            std::memset(host_bytes(held_.mask), 1, block_height_ * width);
-        }
-        for (std::int64_t y = 0; y < rows.extent.height; ++y) {
-            std::memcpy(row<std::byte>(host_view(held_), at + y),
-                        row<const std::byte>(host_view(rows), y), format_.row_bytes());
-        }
-        if (rows.mask) {
-            std::memcpy(host_bytes(held_.mask) + (at * width), host_bytes(rows.mask),
-                        rows.extent.pixels());
-        } else if (held_.mask) {
-            std::memset(host_bytes(held_.mask) + (at * width), 1, rows.extent.pixels());
-        }
-    }
-
     void write_mask_page() {
         set_geometry();
         set(TIFFTAG_SUBFILETYPE, FILETYPE_MASK);
@@ -363,8 +302,6 @@ private:
     std::int64_t block_height_ = 0;
     std::vector<bool> written_;       ///< For each block of the page.
     std::vector<std::string> masks_;  ///< Likewise, or none. They take a bit a pixel at most.
-    std::int64_t next_row_ = 0;
-    Raster held_;
 };
 
 TiffWriter::TiffWriter(const Device& cpu, const std::filesystem::path& path,
@@ -376,8 +313,6 @@ TiffWriter::~TiffWriter() = default;
 void TiffWriter::write_tiles(std::int64_t left, std::int64_t top, const Raster& piece) {
     state_->write_blocks(left, top, piece);
 }
-
-void TiffWriter::write_rows(const Raster& rows) { state_->write_rows(rows); }
 
 void TiffWriter::write_whole(const Raster& raster) { state_->write_whole(raster); }
 

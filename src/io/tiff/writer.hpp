@@ -42,9 +42,6 @@ public:
     /// and ends on them or at the image's edge. The order of calls is that of the file's bytes.
     void write_tiles(std::int64_t left, std::int64_t top, const Raster& piece);
 
-    /// Or the next rows of a 2-D image, any number of them. Less than a row of tiles is held back.
-    void write_rows(const Raster& rows);
-
     /// Or all of an image or volume.
     void write_whole(const Raster& raster);
 

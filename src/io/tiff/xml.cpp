@@ -41,7 +41,7 @@ std::string XmlElement::operator[](std::string_view attribute) const {
     return found == attributes.end() ? "" : found->second;
 }
 
-std::vector<XmlElement> xml_elements(std::string_view document) {
+std::vector<XmlElement> xml_elements(const std::string& document) {
     const std::unique_ptr<XML_ParserStruct, decltype(&XML_ParserFree)> parser(
         XML_ParserCreate(nullptr), XML_ParserFree);
     Parse parse;

@@ -21,7 +21,7 @@ struct XmlElement {
 
 /// In the order in which they start. None unless the document is well formed. Nothing outside it is
 /// ever read.
-std::vector<XmlElement> xml_elements(std::string_view document);
+std::vector<XmlElement> xml_elements(const std::string& document);
 
 /// For an attribute's value, or an element's text.
 std::string xml_escaped(std::string_view text);
