@@ -7,6 +7,7 @@
 #include <array>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "trace/contours.hpp"
 #include "trace/cubic.hpp"
@@ -79,6 +80,7 @@ class Joiner {
 public:
     Joiner(const Sketch& sketch, bool ring)
         : samples_(sketch.samples), legs_(sketch.legs), ring_(ring) {
+        square_off_hairlines();
         drop_blurred_tips();
         fit_fillets(samples_, ring_, legs_);
         cap_blunt_ends();
@@ -161,6 +163,54 @@ private:
             return {};
         }
         return at;
+    }
+
+    /// The end of a hairline is too small to show a shape, so one short line does for its legs.
+    void square_off_hairlines() {
+        constexpr double widest = 1.3;
+        constexpr double shortest_side = 8;
+        constexpr double longest_end = 4;
+        const std::size_t count = legs_.size();
+        std::vector<bool> dropped(count);
+        for (std::size_t i = 0; i < count; ++i) {
+            const Leg before = legs_[i];
+            if (extent(before) < shortest_side) {
+                continue;
+            }
+            const Point from = before.nearest(samples_[before.last].at);
+            const Point along = before.tangent(from);
+            const auto reach = [&](int sample) { return dot(samples_[sample].at - from, along); };
+            int tip = before.last;
+            double end = 0;
+            std::size_t next = i + 1;
+            for (; (ring_ || next + 1 < count) && extent(legs_[next % count]) < shortest_side &&
+                   end < longest_end;
+                 ++next) {
+                const Leg& leg = legs_[next % count];
+                end += extent(leg);
+                for (int sample = leg.first; sample <= leg.last; ++sample) {
+                    tip = reach(sample) > reach(tip) ? sample : tip;
+                }
+            }
+            const Leg& after = legs_[next % count];
+            const Point across = after.nearest(from) - from;
+            if (next > i + 1 && !legs_[(i + 1) % count].exact && end < longest_end &&
+                extent(after) >= shortest_side && dot(along, after.tangent(from)) < -0.95 &&
+                length(across) > narrowest_cap && length(across) < widest) {
+                const Point middle =
+                    from + (across * 0.5) + (along * (reach(tip) - (length(across) / 3)));
+                legs_[(i + 1) % count] = {tip, tip, middle, unit(across)};
+                for (std::size_t gone = i + 2; gone < next; ++gone) {
+                    dropped[gone % count] = true;
+                }
+            }
+        }
+        const std::vector<Leg> all = std::exchange(legs_, {});
+        for (std::size_t i = 0; i < count; ++i) {
+            if (!dropped[i]) {
+                legs_.push_back(all[i]);
+            }
+        }
     }
 
     void drop_blurred_tips() {

@@ -121,6 +121,18 @@ private:
     std::vector<EdgeSpread> spreads_;
 };
 
+EdgeMeter measure_edges(const Pixels& pixels, float grain) {
+    EdgeMeter meter(pixels, grain);
+    const int step = 2 * row_step(pixels);
+    for (int y = std::min(step, pixels.height) / 2; y < pixels.height; y += step) {
+        meter.scan({0, y}, {1, 0});
+    }
+    for (int x = std::min(step, pixels.width) / 2; x < pixels.width; x += step) {
+        meter.scan({x, 0}, {0, 1});
+    }
+    return meter;
+}
+
 }  // namespace
 
 float measure_grain(const Pixels& pixels) {
@@ -146,15 +158,56 @@ float measure_ringing(const Pixels& pixels) {
     return std::max(0.F, quantile(twists, 0.5) - of_rounding);
 }
 
+float measure_blocking(const Pixels& pixels) {
+    constexpr int block = 8;
+    constexpr double least_lines = 48;
+    const int step = row_step(pixels);
+    const auto tone = [&](Cell at) { return luma(unpack(pixels[at])); };
+    std::array<float, 2> steps{};
+    for (const Cell way : {Cell{1, 0}, Cell{0, 1}}) {
+        // A fifth difference leaves little of a blurred edge, and one more along the border leaves
+        // nothing of a level or upright edge. Roots keep the few large values from ruling a mean.
+        const Cell side{2 * way.y, 2 * way.x};
+        std::array<double, block> roots{};
+        std::array<double, block> counts{};
+        const Cell size =
+            way.x != 0 ? Cell{pixels.width, pixels.height} : Cell{pixels.height, pixels.width};
+        std::vector<float> changes(size.x);
+        for (int line = 0; line + 2 < size.y; line += 2 * step) {
+            for (int i = 0; i < size.x; ++i) {
+                const Cell at = (way * i) + (Cell{way.y, way.x} * line);
+                changes[i] = pixels[at] == pixels[at + side] ? 0 : tone(at) - tone(at + side);
+            }
+            for (int i = 3; i + 2 < size.x; ++i) {
+                const auto rise = [&](int away) {
+                    return changes[i + away] - changes[i - 1 - away];
+                };
+                if (std::abs(rise(0)) + std::abs(rise(1)) + std::abs(rise(2)) > 3) {
+                    roots[i % block] += std::sqrt(
+                        std::sqrt(3 + std::abs((10 * rise(0)) - (5 * rise(1)) + rise(2))));
+                    counts[i % block] += 1;
+                }
+            }
+        }
+        if (std::ranges::min(counts) < least_lines) {
+            return 0;
+        }
+        std::ranges::transform(roots, counts, roots.begin(), [](double sum, double count) {
+            return square(square(sum / count)) - 3;
+        });
+        // The picture may have been cropped since.
+        std::ranges::rotate(roots, std::ranges::max_element(roots));
+        const double inside = std::max({roots[3], roots[4], roots[5]});
+        if (roots[0] < 1.25 * inside) {
+            return 0;
+        }
+        steps[way.y] = static_cast<float>(std::sqrt(square(roots[0]) - square(inside)) / 8);
+    }
+    return (steps[0] + steps[1]) / 2;
+}
+
 float measure_blur(const Pixels& pixels, float grain) {
-    EdgeMeter meter(pixels, grain);
-    const int step = 2 * row_step(pixels);
-    for (int y = std::min(step, pixels.height) / 2; y < pixels.height; y += step) {
-        meter.scan({0, y}, {1, 0});
-    }
-    for (int x = std::min(step, pixels.width) / 2; x < pixels.width; x += step) {
-        meter.scan({x, 0}, {0, 1});
-    }
+    EdgeMeter meter = measure_edges(pixels, grain);
     // Blur spreads every edge alike, though thin lines seem a little sharper.
     const float sharpest = meter.blur(0.2F);
     const float usual = meter.blur(0.75F);
@@ -162,6 +215,18 @@ float measure_blur(const Pixels& pixels, float grain) {
     constexpr float sides_per_widest_blur = 50;
     const auto side = static_cast<float>(std::max(pixels.width, pixels.height));
     return blur <= std::max(2.F, side / sides_per_widest_blur) ? blur : 0;
+}
+
+// A resampler leaves an edge that lay between two small pixels far sharper than one that passed
+// through the middle of one. A soft shadow beside blurred edges differs by more than that.
+float measure_resampling(const Pixels& pixels) {
+    if (measure_grain(pixels) > 0) {
+        return 0;
+    }
+    EdgeMeter meter = measure_edges(pixels, 0);
+    const float softest = meter.blur(0.9F);
+    const bool uneven = softest > 1.22F * meter.blur(0.5F) && softest < 2.8F * meter.blur(0.2F);
+    return uneven && measure_blocking(pixels) == 0 ? meter.blur(0.75F) : 0;
 }
 
 bool has_soft_chroma(const Pixels& pixels) {

@@ -11,6 +11,7 @@
 
 #include "core/interrupt.hpp"
 #include "trace/contours.hpp"
+#include "trace/damage.hpp"
 #include "trace/sampling.hpp"
 
 namespace windrow::detail::tracing {
@@ -26,6 +27,10 @@ constexpr int longest_searched_side = 8192;
 /// A softer picture is shrunk until its blur is about `shrunk_blur`.
 constexpr float softest = 1.75F;
 constexpr float shrunk_blur = 1.2F;
+/// The same for a picture that was resampled, unless its sharpest edges are crisp.
+constexpr float crisp_blur = 0.38F;
+constexpr float least_resampled_blur = 0.78F;
+constexpr float shrunk_resampled_blur = 0.53F;
 constexpr int least_side = 8;
 
 /// How far each column's, or row's, differences of the second or third order are above those
@@ -140,6 +145,13 @@ bool has_period(std::span<const double> x, std::span<const double> y, double pit
     return std::min(across, down) > 8 && across + down > 32;
 }
 
+/// The blocks of a JPEG repeat every eight pixels, and so seem to at each whole part of that.
+bool is_of_blocks(const Pixels& pixels, std::span<const double> signal, double pitch) {
+    return std::abs(std::remainder(8 / pitch, 1)) < 0.03 &&
+           prominence(signal, 8.0 / 3) > 0.4 * prominence(signal, pitch) &&
+           measure_blocking(pixels) > 0;
+}
+
 std::optional<Enlargement> find_interpolation(const Pixels& pixels, double blur) {
     const double widest = blur / least_blur_per_pitch;
     const double narrowest = std::max(least_pitch, blur / most_blur_per_pitch);
@@ -148,7 +160,7 @@ std::optional<Enlargement> find_interpolation(const Pixels& pixels, double blur)
     const std::vector<double> y = roughness(pixels, {0, 1}, 2, reach);
     for (const auto* signal : {&x, &y}) {
         const double pitch = refine_pitch(*signal, strongest_pitch(*signal, narrowest, widest));
-        if (has_period(x, y, pitch)) {
+        if (has_period(x, y, pitch) && !is_of_blocks(pixels, *signal, pitch)) {
             return Enlargement{lattice_of(x, pitch), lattice_of(y, pitch), true};
         }
     }
@@ -243,8 +255,13 @@ std::optional<Enlargement> find_enlargement(const Pixels& pixels, float blur) {
             return found;
         }
     }
-    const double pitch = std::max(2.F, std::round(blur / shrunk_blur));
-    if (blur <= softest || std::min(pixels.width, pixels.height) < least_side * pitch) {
+    // A resampler's period does not show in a few straight edges, or in a picture turned since.
+    const float resampling = blur > crisp_blur ? measure_resampling(pixels) : 0;
+    const bool resampled = resampling > least_resampled_blur;
+    const double pitch = std::max(
+        2.F, std::round(resampled ? resampling / shrunk_resampled_blur : blur / shrunk_blur));
+    if ((blur <= softest && !resampled) ||
+        std::min(pixels.width, pixels.height) < least_side * pitch) {
         return {};
     }
     const auto lattice = [&](int side) {

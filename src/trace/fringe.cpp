@@ -16,6 +16,19 @@ constexpr float thinnest_line = 0.22F;
 constexpr float most_overshoot = 0.12F;
 constexpr std::int64_t pixels_per_task = 2048;
 
+/// Whether `paint` has fewer pixels around here than `other`.
+bool is_rarer(const Labels& labels, Cell near, std::uint32_t paint, std::uint32_t other) {
+    constexpr int reach = 5;
+    int surplus = 0;
+    for (int y = -reach; y <= reach; ++y) {
+        for (int x = -reach; x <= reach; ++x) {
+            const std::uint32_t label = labels.clamped(near + Cell{x, y});
+            surplus += static_cast<int>(label == paint) - static_cast<int>(label == other);
+        }
+    }
+    return surplus < 0;
+}
+
 }  // namespace
 
 void FringePixel::offer(std::uint32_t paint, int distance) {
@@ -196,9 +209,49 @@ bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
         std::swap(across, along);
     }
     const float flanks = across.first + across.second;
+    // What is left of a blur rounds corners, and broadens lines too.
+    const float most_flanks = scene_.rounding > 0.35F ? 1.9F : 1.4F;
     // The gap between an "i" and its dot peaks too, but is a deep saddle.
-    return share > across.first && share >= across.second && flanks <= 1.4F * share &&
+    return share > across.first && share >= across.second && flanks <= most_flanks * share &&
            share + flanks >= thinnest_line && std::min(along.first, along.second) < 1.5F * share;
+}
+
+/// Where thin lines run together, their coverage is too broad for a ridge and too faint to fill a
+/// pixel. It does not dip there, as it does in a true gap.
+void Fringe::continue_line(Cell tip, Cell way) {
+    constexpr int longest_gap = 6;
+    constexpr float widest_line = 1.6F;
+    Labels& labels = painting_.labels;
+    const std::uint32_t paint = labels[tip];
+    const Cell side{way.y, way.x};
+    const auto row_has_paint = [&](Cell middle) {
+        return std::ranges::any_of(std::array{middle, middle - side, middle + side},
+                                   [&](Cell at) { return labels.value_or(at, none) == paint; });
+    };
+    if (row_has_paint(tip + way) || !row_has_paint(tip - way)) {
+        return;
+    }
+    const auto width_at = [&](Cell at) {
+        return share_at(at - side, paint) + share_at(at, paint) + share_at(at + side, paint);
+    };
+    const float width = std::max(width_at(tip), width_at(tip - way));
+    std::array<Cell, longest_gap> gap;
+    for (int count = 0; count < longest_gap && width < widest_line; ++count) {
+        const Cell ahead = (count == 0 ? tip : gap[count - 1]) + way;
+        gap[count] = std::ranges::max({ahead, ahead - side, ahead + side}, {},
+                                      [&](Cell at) { return share_at(at, paint); });
+        if (find(gap[count]) == nullptr ||
+            width_at(gap[count]) < std::max(thinnest_line, 0.95F * width)) {
+            return;
+        }
+        if (row_has_paint(gap[count] + way)) {
+            // The gap between two letters is a thin line too, but must not cut their bars.
+            if (is_rarer(labels, gap[0], paint, labels[gap[0]])) {
+                std::for_each_n(gap.begin(), count + 1, [&](Cell at) { labels[at] = paint; });
+            }
+            return;
+        }
+    }
 }
 
 void Fringe::label_pixels() {
@@ -220,6 +273,13 @@ void Fringe::label_pixels() {
         });
     for (std::size_t i = 0; i < pixels_.size(); ++i) {
         painting_.labels[pixels_[i].at] = chosen[i];
+    }
+    for (const FringePixel& pixel : pixels_) {
+        for (const Cell way : four_ways) {
+            if (painting_.labels.clamped(pixel.at + way) != painting_.labels[pixel.at]) {
+                continue_line(pixel.at, way);
+            }
+        }
     }
 }
 

@@ -62,6 +62,7 @@ private:
     void look_around(FringePixel& pixel) const;
     [[nodiscard]] float share_at(Cell at, std::uint32_t paint);
     [[nodiscard]] bool is_ridge(const FringePixel& pixel, std::uint32_t paint);
+    void continue_line(Cell tip, Cell way);
 
     const Scene& scene_;
     Painting& painting_;

@@ -1,6 +1,7 @@
 #include "trace/gaussian.hpp"
 
 #include "cpu/parallel.hpp"
+#include "trace/convolution.hpp"
 
 namespace windrow::detail::tracing {
 
@@ -27,34 +28,6 @@ std::vector<Color> gaussian_taps(Color sigmas) {
         }
     }
     return taps;
-}
-
-void convolve(const Field<Color>& source, std::span<const Color> taps, Cell way, Cell first,
-              int end, Field<Color>& result) {
-    const int radius = static_cast<int>(taps.size()) - 1;
-    const int y = first.y;
-    // A tap at a time, which spares the pixels between these their bounds.
-    const int left = std::min(std::max(first.x, radius * way.x), end);
-    const int right = std::max(std::min(end, source.width - (radius * way.x)), left);
-    Color* const sums = &result[{0, y}];
-    std::transform(&source[first], &source[first] + (end - first.x), sums + first.x,
-                   [tap = taps[0]](Color value) { return times(value, tap); });
-    for (int i = 1; i <= radius; ++i) {
-        const Color tap = taps[i];
-        const Color* const before = &source[{0, std::max(y - (i * way.y), 0)}];
-        const Color* const after = &source[{0, std::min(y + (i * way.y), source.height - 1)}];
-        const int shift = i * way.x;
-        for (int x = left; x < right; ++x) {
-            sums[x] = sums[x] + times(before[x - shift] + after[x + shift], tap);
-        }
-        for (const auto& [from, to] : {std::pair(first.x, left), std::pair(right, end)}) {
-            for (int x = from; x < to; ++x) {
-                sums[x] = sums[x] + times(before[std::max(x - shift, 0)] +
-                                              after[std::min(x + shift, source.width - 1)],
-                                          tap);
-            }
-        }
-    }
 }
 
 Field<Color> blurred(const Device& device, Field<Color> field, Color sigmas) {

@@ -15,11 +15,6 @@ inline std::vector<double> gaussian_taps(double sigma) {
 /// The same with a standard deviation for each channel.
 std::vector<Color> gaussian_taps(Color sigmas);
 
-/// Filters the pixels from `first` to before x = `end`, across or down. The border's pixels are
-/// repeated outwards.
-void convolve(const Field<Color>& source, std::span<const Color> taps, Cell way, Cell first,
-              int end, Field<Color>& result);
-
 Field<Color> blurred(const Device& device, Field<Color> field, Color sigmas);
 
 }  // namespace windrow::detail::tracing

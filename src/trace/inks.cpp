@@ -102,6 +102,7 @@ public:
         const float least_gain = 0.9F + scene_.noise;
         Stroke inked = stroke;
         while (!inked.empty()) {
+            poll_interrupt();
             const Cell at = inked.back()->at;
             inked.pop_back();
             for (int i = 0; i < 9; ++i) {

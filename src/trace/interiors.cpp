@@ -31,7 +31,9 @@ public:
         if (scene_.gradients && area.size() >= least_gradient_area) {
             const float tolerance = (2.F * scene_.coarseness) + (0.4F * scene_.noise);
             if (auto gradient = fit_gradient(scene_.pixels, area, tolerance)) {
-                label(area, painting_.add(std::move(*gradient)));
+                label(area, is_only_smudged(area, *gradient)
+                                ? flat_paint(gradient->color, area.size())
+                                : painting_.add(std::move(*gradient)));
                 return;
             }
         }
@@ -67,6 +69,22 @@ private:
             return (scene_.noise == 0 && std::ranges::all_of(eight_ways, same)) ||
                    std::ranges::all_of(four_ways, inside);
         });
+    }
+
+    /// What is left of the damage at its edges can tint a narrow area unevenly.
+    [[nodiscard]] bool is_only_smudged(std::span<const Cell> area, const Paint& gradient) const {
+        constexpr int reach = 8;
+        const auto faint = [&](const Paint::Stop& stop) {
+            return distance(scene_.comparable(stop.color), scene_.comparable(gradient.color)) <
+                   scene_.same_color();
+        };
+        const auto deep = [&](Cell at) {
+            return std::ranges::all_of(eight_ways, [&](Cell way) {
+                return areas_.clamped(at + (way * reach)) == areas_[at];
+            });
+        };
+        return scene_.restored && std::ranges::all_of(gradient.stops, faint) &&
+               std::ranges::none_of(area, deep);
     }
 
     /// The centre of the densest cluster of the pixels' colours.

@@ -16,6 +16,8 @@ namespace {
 using Crossing = std::span<std::uint32_t>;
 
 constexpr int longest_crossing = 96;
+/// A crossing that is no longer has room for only one ink.
+constexpr std::size_t longest_stem = 7;
 constexpr std::size_t most_inks = 64;
 /// Cosines between what departs from the hue and what stripes would cause: one that shows them,
 /// and one that is enough in a picture that has them.
@@ -44,8 +46,9 @@ void for_each_crossing(Pixels& pixels, int step, const Visit& visit) {
 }
 
 struct Fringes {
-    Color ink;           ///< The sum of the departures from the ground.
-    float likeness = 0;  ///< Negative where the stripes run from blue to red.
+    Color ink;             ///< The sum of the departures from the ground.
+    float likeness = 0;    ///< Negative where the stripes run from blue to red.
+    bool one_hue = false;  ///< Whether no more departs from that hue than stripes could cause.
 };
 
 Fringes measure(Crossing crossing) {
@@ -67,8 +70,9 @@ Fringes measure(Crossing crossing) {
         shared += dot(off_hue(at(i)), fringe);
     }
     // Rounding leaves less than this, and two colours side by side far more.
-    const bool strength_fits = seen > 4 + (expected / 16) && seen < 12 * expected;
-    return {ink, strength_fits && ink.a == 0 ? shared / std::sqrt(seen * expected) : 0};
+    const bool one_hue = seen < 12 * expected && ink.a == 0;
+    const bool strength_fits = one_hue && seen > 4 + (expected / 16);
+    return {ink, strength_fits ? shared / std::sqrt(seen * expected) : 0, one_hue};
 }
 
 /// 1 for stripes of red, green and blue, -1 for the reverse, and 0 if no text shows any.
@@ -95,21 +99,31 @@ bool remove_lcd_fringes(Pixels& pixels) {
     // Gamma tints single strokes a little, so those of one ink share their sum.
     std::vector<Color> inks;
     std::vector<std::pair<Crossing, std::size_t>> strokes;
+    std::vector<std::pair<Crossing, Color>> unsure;
+    const auto find_ink = [&](Color sum) {
+        const auto known = std::ranges::find_if(inks, [&](Color ink) {
+            return dot(ink, sum) > 0.985F * distance(ink, {}) * distance(sum, {});
+        });
+        return static_cast<std::size_t>(known - inks.begin());
+    };
     for_each_crossing(pixels, 1, [&](Crossing crossing) {
         const Fringes fringes = measure(crossing);
         if (fringes.likeness * order < fair_likeness) {
-            return;
-        }
-        const auto known = std::ranges::find_if(inks, [&](Color ink) {
-            return dot(ink, fringes.ink) > 0.985F * distance(ink, {}) * distance(fringes.ink, {});
-        });
-        const auto index = static_cast<std::size_t>(known - inks.begin());
-        if (index < most_inks) {
+            if (fringes.one_hue || crossing.size() <= longest_stem) {
+                unsure.emplace_back(crossing, fringes.ink);
+            }
+        } else if (const std::size_t index = find_ink(fringes.ink); index < most_inks) {
             inks.resize(std::max(inks.size(), index + 1));
             inks[index] = inks[index] + fringes.ink;
             strokes.emplace_back(crossing, index);
         }
     });
+    // Where strokes crowd, their fringes overlap and look like no stripes.
+    for (const auto& [crossing, sum] : unsure) {
+        if (const std::size_t index = find_ink(sum); index < inks.size()) {
+            strokes.emplace_back(crossing, index);
+        }
+    }
     for (const auto& [crossing, index] : strokes) {
         const Color ground = unpack(crossing[0]);
         const Color ink = inks[index];

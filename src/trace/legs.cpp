@@ -268,7 +268,8 @@ std::vector<Leg> fit_legs(std::span<const Sample> samples) {
 
 bool fits_one_circle(std::span<const Sample> ring) {
     const Fit circle = circle_through(ring);
-    return misfit(circle.weighted_squares, static_cast<double>(ring.size())) < arc_price &&
+    // A lumpy circle offends the eye, so a whole one may miss by more than a long curve.
+    return circle.weighted_squares < 2 * (static_cast<double>(ring.size()) + 7) &&
            surrounds(ring, circle.leg);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -24,11 +25,11 @@ inline constexpr double cubic_price = 1.8;
 /// Two legs that double back at least this far apart are the sides of a line with a blunt end.
 inline constexpr double narrowest_cap = 0.25;
 
-/// The price of missing `count` samples by a sum of weighted squares. On a long curve it tends to
-/// their mean, while a short one may miss by more.
+/// The price of missing `count` samples by a sum of weighted squares. A short curve may miss by
+/// more than a long one, whose error covers a larger area and is less likely to be noise.
 inline double misfit(double weighted_squares, double count) {
     constexpr double short_curve = 7;
-    return weighted_squares / (count + short_curve);
+    return weighted_squares / (count + short_curve) * std::min(0.6 + (count / 18), 4.0);
 }
 
 /// One leg of a chain: an unbounded line or circle, fitted to the samples from `first` to `last`.

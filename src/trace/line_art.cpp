@@ -42,6 +42,31 @@ Painting paint_two_tones(const Scene& scene) {
     return painting;
 }
 
+/// Whether the paper has a broad, flat tint on it. Uneven light changes in smaller steps.
+bool has_tint(const Painting& painting, Color paper, float near) {
+    constexpr float least_step = 26;
+    constexpr std::size_t pixels_per_tinted = 200;
+    std::vector<std::size_t> areas(painting.paints.size());
+    painting.labels.for_each_run(
+        [&](Cell first, int end) { areas[painting.labels[first]] += end - first.x; });
+    std::vector<Color> papers;
+    for (std::size_t i = 0; i < areas.size(); ++i) {
+        const Paint& paint = painting.paints[i];
+        if (areas[i] * pixels_per_tinted > painting.labels.values.size() &&
+            distance(paint.color, paper) <= near) {
+            if (!paint.solid()) {
+                return false;
+            }
+            papers.push_back(paint.color);
+        }
+    }
+    return papers.size() > 1 && std::ranges::any_of(papers, [&](Color own) {
+               return std::ranges::count_if(papers, [&](Color other) {
+                          return distance(own, other) < least_step;
+                      }) == 1;
+           });
+}
+
 }  // namespace
 
 bool has_two_tones(const Painting& painting) {
@@ -63,7 +88,8 @@ bool is_scan(const Scene& scene, const Painting& painting) {
         return std::min(distance(color, tones[0].color), distance(color, tones[1].color)) > near;
     });
     constexpr int pixels_per_stray = 500;
-    return strays * pixels_per_stray < std::ssize(painting.labels.values);
+    return strays * pixels_per_stray < std::ssize(painting.labels.values) &&
+           !has_tint(painting, std::ranges::max(tones[0].color, tones[1].color, {}, luma), near);
 }
 
 Painting paint_scan(Scene& scene) {

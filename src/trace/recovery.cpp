@@ -28,12 +28,17 @@ Damage damage_of(const Scene& scene, float grain, float blur) {
     damage.chroma_blur = damage.blur;
     damage.grain = grain < least_grain ? 0 : grain;
     damage.ringing = std::max(0.F, scene.noise - damage.grain);
+    float blocking = 0;
     if (damage.blur > 0) {
         // The flanks of soft edges bend too.
         damage.ringing = std::min(damage.ringing, measure_ringing(scene.pixels));
+        blocking = measure_blocking(scene.pixels);
+        damage.ringing = std::max(damage.ringing, 0.7F * blocking);
     }
-    if (damage.ringing > 0 && damage.blur < 0.8F && has_soft_chroma(scene.pixels)) {
-        damage.chroma_blur = jpeg_chroma_blur;
+    if (damage.ringing > 0 && (damage.blur < 0.8F || blocking > 0) &&
+        has_soft_chroma(scene.pixels)) {
+        damage.chroma_blur =
+            std::min(std::hypot(damage.blur, jpeg_chroma_blur), most_deconvolved_blur);
     }
     return damage;
 }
@@ -69,6 +74,10 @@ Recovery recover(const Image& rgba, Scene& scene) {
     constexpr float small_side = 300;
     const auto side = static_cast<float>(std::max(scene.pixels.width, scene.pixels.height));
     scene.softness = std::max(1.F, std::min(side / small_side, 3 * damage.blur));
+    // A slight enlargement is not undone, and leaves the steps of its small pixels in the edges.
+    if (!scene.enlargement && measure_resampling(result.seen) > least_blur) {
+        scene.softness = std::max(scene.softness, 1.8F);
+    }
     return result;
 }
 

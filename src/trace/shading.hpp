@@ -9,7 +9,7 @@
 namespace windrow::detail::tracing {
 
 /// The price of a region in a photo, at the default detail.
-inline constexpr double photo_region_price = 7000;
+inline constexpr double photo_region_price = 7850;
 
 /// Paints the pixels whose cell is not `none`. Cells are numbered from 0 to below `count`.
 void shade_cells(const Scene& scene, Labels cells, std::uint32_t count, double price,

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "core/interrupt.hpp"
-#include "trace/gaussian.hpp"
-#include "trace/sampling.hpp"
+#include "trace/medians.hpp"
+#include "trace/misfit.hpp"
 #include "trace/subpixel.hpp"
 
 namespace windrow::detail::tracing {
@@ -23,42 +23,7 @@ constexpr double longest_step = 0.2;
 constexpr double usual_bulge = 0.06;
 constexpr double corner_bulge = 0.1;
 /// The share of its stiffness that a polygon keeps there, so that it grows no spikes.
-constexpr double corner_stiffness = 0.08;
-
-/// Luma and chroma, scaled so that distances between greys are as in RGB.
-class ColorSpace {
-public:
-    explicit ColorSpace(float chroma_weight)
-        : red_(1.4F * chroma_weight), blue_(1.1F * chroma_weight) {}
-
-    [[nodiscard]] Color from_rgb(Color c) const {
-        const float grey = luma(c);
-        return {grey * luma_, (c.r - grey) * red_, (c.b - grey) * blue_, c.a};
-    }
-    [[nodiscard]] Color to_rgb(Color c) const {
-        const float grey = c.r / luma_;
-        const float red = grey + (c.g / red_);
-        const float blue = grey + (c.b / blue_);
-        return {red, (grey - luma({red, 0, blue})) / luma({0, 1, 0}), blue, c.a};
-    }
-
-    /// The mean of a colour with noise, once that is cut off at black and white.
-    [[nodiscard]] Color clipped(Color c, float noise) const {
-        const Color color = to_rgb(c);
-        const float reach = (1.6F * noise) + 1e-3F;
-        const auto lift = [&](float room) {
-            const float short_by = std::clamp(reach - room, 0.F, 2 * reach);
-            return (short_by * short_by / (4 * reach)) + std::max(0.F, -room - reach);
-        };
-        const auto level = [&](float value) { return value + lift(value) - lift(c.a - value); };
-        return from_rgb({level(color.r), level(color.g), level(color.b), c.a});
-    }
-
-private:
-    float luma_ = std::numbers::sqrt3_v<float>;
-    float red_;
-    float blue_;
-};
+constexpr double corner_stiffness = 0.03;
 
 /// Calls visit(pixel, middle, from, to) for each part of a line that lies within one pixel, with
 /// `from` and `to` as shares of the line.
@@ -85,52 +50,20 @@ void for_each_crossing(Point start, Point end, Cell size, const Visit& visit) {
     }
 }
 
-struct Run {
-    Cell first;
-    int end;
-};
-
-/// The pixels within `reach` of a marked one, in both directions.
-std::vector<Run> runs_near(const Field<std::uint8_t>& marks, Cell reach) {
-    auto near = Field<std::uint8_t>::filled(marks.width, marks.height, 0);
-    marks.for_each_run([&](Cell first, int end) {
-        const int left = std::max(0, first.x - reach.x);
-        for (int y = std::max(0, first.y - reach.y);
-             marks[first] != 0 && y <= std::min(marks.height - 1, first.y + reach.y); ++y) {
-            std::fill_n(&near[{left, y}], std::min(marks.width, end + reach.x) - left, 1);
-        }
-    });
-    std::vector<Run> runs;
-    near.for_each_run([&](Cell first, int end) {
-        if (near[first] != 0) {
-            runs.push_back({first, end});
-        }
-    });
-    return runs;
-}
-
 class Snakes {
 public:
     Snakes(const Scene& scene, const Pixels& seen, const Damage& damage, Painting& painting)
         : painting_(painting),
-          size_{seen.width, seen.height},
-          space_(damage.chroma_blur > damage.blur ? 0.5 : 1),
-          drawn_(Field<Color>::filled(size_.x, size_.y, {})),
-          misfit_(drawn_),
-          scratch_(drawn_),
-          seen_(drawn_),
-          blur_(damage.blur == damage.chroma_blur ? damage.blur : 0),
-          noise_(damage.grain + (1.3F * damage.ringing)),
+          size_{scene.pixels.width, scene.pixels.height},
+          misfit_(seen, damage),
+          space_(misfit_.space()),
           stiffness_(
               square(std::max(damage.any() ? 5.0 : 8.0, 2.0 + damage.grain + (2 * damage.ringing)) /
                      usual_bulge)) {
-        std::ranges::transform(seen.values, seen_.values.begin(),
-                               [&](std::uint32_t pixel) { return space_.from_rgb(unpack(pixel)); });
         for (const Paint& paint : painting.paints) {
             colors_.push_back(space_.from_rgb(paint.color));
         }
         colors_.emplace_back();
-        set_blur(damage);
         make_polygons(scene);
         if (!std::ranges::all_of(painting.paints, &Paint::solid)) {
             draw_shading();
@@ -140,9 +73,10 @@ public:
     void fit(int rounds, std::span<const std::uint8_t> free_colors) {
         for (int round = 0; round < rounds; ++round) {
             poll_interrupt();
-            measure_misfit();
-            if (blur_ > 0 && round > 2) {
-                correct_blur();
+            draw();
+            misfit_.measure();
+            if (round % 2 == 1 && round > 2) {
+                misfit_.correct_blur();
             }
             push_vertices();
             move_vertices(round + 2 < rounds ? 0.75 : 0);
@@ -182,24 +116,6 @@ private:
         Cell inner;                  ///< A pixel within a ring.
     };
 
-    void set_blur(const Damage& damage) {
-        const auto taps_for = [](float sharp, float soft) {
-            return gaussian_taps({sharp, soft, soft, sharp});
-        };
-        // The misfit counts as if it were a little blurred. So a line feels the next pixel before
-        // it gets there, and the fine detail that JPEG rounds the most counts for less.
-        const float luma = damage.ringing > damage.grain ? 0.45F : 0.35F;
-        const float chroma = damage.ringing > damage.grain ? 0.6F : 0.35F;
-        const float sharp = std::hypot(damage.blur, luma);
-        const float soft = std::hypot(damage.chroma_blur, chroma);
-        taps_ = taps_for(damage.blur, damage.chroma_blur);
-        back_taps_ = taps_for(std::hypot(sharp, luma), std::hypot(soft, chroma));
-        const std::vector<Color> both = taps_for(sharp, soft);
-        for (std::size_t i = 0; i < both.size(); ++i) {
-            response_ = response_ + (times(both[i], both[i]) * (i == 0 ? 1 : 2));
-        }
-    }
-
     void make_polygons(const Scene& scene) {
         faces_ = find_faces(painting_.labels);
         const Borders borders = find_borders(painting_.labels, faces_);
@@ -237,12 +153,7 @@ private:
         for (const Junction& junction : borders.junctions) {
             marks[pixel_of(to_point(junction.corner))] = 1;
         }
-        // Forces are needed where a line can get to, and each pass of the blur reads farther.
-        constexpr int near = 2;
-        const int back = near + static_cast<int>(back_taps_.size()) - 1;
-        const int far = back + static_cast<int>(taps_.size()) - 1;
-        passes_ = {runs_near(marks, {back, far}), runs_near(marks, {back, back}),
-                   runs_near(marks, {near, back}), runs_near(marks, {near, near})};
+        misfit_.watch(marks);
     }
 
     /// Lines draw flat colours, so what gradients add to those is drawn once, beneath them.
@@ -310,74 +221,28 @@ private:
     }
 
     void draw() {
+        Field<Color>& drawn = misfit_.drawn();
         if (shading_.values.empty()) {
-            std::ranges::fill(drawn_.values, Color{});
+            std::ranges::fill(drawn.values, Color{});
         } else {
-            drawn_.values = shading_.values;
+            drawn.values = shading_.values;
         }
         for (const Polygon& polygon : polygons_) {
             const Color change = change_of(polygon);
             for (std::size_t i = 1; i < polygon.vertices.size(); ++i) {
                 draw_line(vertices_[polygon.vertices[i - 1]].at, vertices_[polygon.vertices[i]].at,
-                          change, drawn_);
+                          change, drawn);
             }
             // The ends close the area that it has swept over.
             const Vertex& first = vertices_[polygon.vertices.front()];
             const Vertex& last = vertices_[polygon.vertices.back()];
-            draw_line(first.home, first.at, polygon.shade, drawn_);
-            draw_line(last.at, last.home, polygon.shade, drawn_);
+            draw_line(first.home, first.at, polygon.shade, drawn);
+            draw_line(last.at, last.home, polygon.shade, drawn);
         }
         for (int y = 0; y < size_.y; ++y) {
-            Color* const row = &drawn_[{0, y}];
+            Color* const row = &drawn[{0, y}];
             std::partial_sum(row, row + size_.x, row);
         }
-    }
-
-    void blur(std::span<const Color> taps, std::size_t first_pass, Field<Color>& field) {
-        if (taps.size() > 1) {
-            for (const auto& [first, end] : passes_[first_pass]) {
-                convolve(field, taps, {1, 0}, first, end, scratch_);
-            }
-            for (const auto& [first, end] : passes_[first_pass + 1]) {
-                convolve(scratch_, taps, {0, 1}, first, end, field);
-            }
-        }
-    }
-
-    /// What the drawing lacks, blurred once more: the gradient with respect to its pixels.
-    void measure_misfit() {
-        draw();
-        blur(taps_, 0, drawn_);
-        for (const auto& [first, end] : passes_[1]) {
-            for (Cell at = first; at.x < end; ++at.x) {
-                misfit_[at] =
-                    seen_[at] - (noise_ > 0 ? space_.clipped(drawn_[at], noise_) : drawn_[at]);
-            }
-        }
-        blur(back_taps_, 2, misfit_);
-    }
-
-    /// More blur changes a picture by its Laplacian, times half of the added variance.
-    void correct_blur() {
-        double shared = 0;
-        double squares = 1;
-        for (const auto& [first, end] : passes_[3]) {
-            for (Cell at = first; at.x < end; ++at.x) {
-                Color laplacian = drawn_[at] * -4;
-                for (const Cell way : four_ways) {
-                    laplacian = laplacian + drawn_.clamped(at + way);
-                }
-                shared += dot(laplacian, seen_[at] - drawn_[at]);
-                squares += dot(laplacian, laplacian);
-            }
-        }
-        blur_ =
-            static_cast<float>(std::sqrt(std::max(0.1, square(blur_) + (2 * shared / squares))));
-        // The passes have room for no more taps.
-        const std::vector<double> taps = gaussian_taps(blur_, static_cast<int>(taps_.size()) - 1);
-        std::ranges::transform(taps, taps_.begin(), [](double tap) {
-            return Color{1, 1, 1, 1} * static_cast<float>(tap);
-        });
     }
 
     void push_vertices() {
@@ -387,7 +252,7 @@ private:
         }
         for (const Polygon& polygon : polygons_) {
             const Color change = change_of(polygon);
-            const double weight = dot(times(change, change), response_);
+            const double weight = dot(times(change, change), misfit_.response());
             for (std::size_t i = 1; i < polygon.vertices.size() && !polygon.on_frame; ++i) {
                 Vertex& start = vertices_[polygon.vertices[i - 1]];
                 Vertex& end = vertices_[polygon.vertices[i]];
@@ -495,7 +360,7 @@ private:
 
     void correct_colors(std::span<const std::uint8_t> free_colors) {
         std::vector<ColorMean> misfits(free_colors.size());
-        for (const auto& [first, end] : passes_[3]) {
+        for (const auto& [first, end] : misfit_.watched()) {
             for (Cell at = first; at.x < end; ++at.x) {
                 if (free_colors[painting_.labels[at]] != 0) {
                     misfits[painting_.labels[at]].add(misfit_[at]);
@@ -515,65 +380,15 @@ private:
 
     Painting& painting_;
     Cell size_;
+    Misfit misfit_;
     ColorSpace space_;
     std::vector<Color> colors_;  ///< Of each paint, and then nothing, for outside the picture.
-    std::vector<Color> taps_;
-    std::vector<Color> back_taps_;  ///< For the misfit.
-    Color response_;                ///< The share of a line's energy that the blur leaves.
     Faces faces_;
     std::vector<Vertex> vertices_;  ///< The junctions come first.
     std::vector<Polygon> polygons_;
-    std::array<std::vector<Run>, 4> passes_;
-    Field<Color> drawn_;
-    Field<Color> misfit_;
-    Field<Color> scratch_;
-    Field<Color> seen_;
-    float blur_;  ///< 0 unless it is the same for all channels, and so can be corrected.
-    float noise_;
     double stiffness_;
     Field<Color> shading_;  ///< As steps along rows. Empty if all paints are flat.
 };
-
-/// Gives each paint that has an interior the median of what was seen there, which the clipping of
-/// noise at black and white does not move. Returns which paints have none.
-std::vector<std::uint8_t> take_medians(const Pixels& seen, const Damage& damage,
-                                       Painting& painting) {
-    constexpr std::size_t least_pixels = 24;
-    const int depth = 1 + static_cast<int>(2.5F * damage.chroma_blur);
-    const Labels& labels = painting.labels;
-    std::vector<std::vector<std::uint32_t>> interiors(painting.paints.size());
-    for (int y = 0; y < labels.height; y += row_step(seen)) {
-        for (Cell at{0, y}; at.x < labels.width; ++at.x) {
-            bool deep = true;
-            for (int step = depth; step > 0 && deep; --step) {
-                deep = std::ranges::all_of(eight_ways, [&](Cell way) {
-                    return labels.clamped(at + (way * step)) == labels[at];
-                });
-            }
-            if (deep) {
-                interiors[labels[at]].push_back(seen[at]);
-            }
-        }
-    }
-    std::vector<std::uint8_t> thin(interiors.size(), 1);
-    for (std::size_t paint = 0; paint < interiors.size(); ++paint) {
-        thin[paint] = painting.paints[paint].solid() ? 1 : 0;
-        if (thin[paint] == 0 || interiors[paint].size() < least_pixels) {
-            continue;
-        }
-        std::uint32_t median = 0;
-        std::vector<float> levels(interiors[paint].size());
-        for (const int shift : {0, 8, 16, 24}) {
-            std::ranges::transform(interiors[paint], levels.begin(), [&](std::uint32_t pixel) {
-                return static_cast<float>((pixel >> shift) & 0xff);
-            });
-            median |= static_cast<std::uint32_t>(quantile(levels, 0.5)) << shift;
-        }
-        painting.paints[paint].color = unpack(median);
-        thin[paint] = 0;
-    }
-    return thin;
-}
 
 }  // namespace
 
@@ -581,8 +396,8 @@ void fit_edges(const Scene& scene, const Pixels& seen, const Damage& damage, Pai
     const std::vector<std::uint8_t> free_colors =
         damage.any() ? take_medians(seen, damage, painting)
                      : std::vector<std::uint8_t>(painting.paints.size());
-    const int rounds =
-        static_cast<int>((12 + (12 * damage.chroma_blur)) * patience_for(std::ssize(seen.values)));
+    const int rounds = static_cast<int>((20 + (12 * damage.chroma_blur)) *
+                                        square(patience_for(std::ssize(seen.values))));
     Snakes(scene, seen, damage, painting).fit(rounds, free_colors);
 }
 

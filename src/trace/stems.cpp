@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
+
+#include "trace/serifs.hpp"
 
 namespace windrow::detail::tracing {
 namespace {
@@ -158,6 +161,31 @@ std::optional<std::vector<Leg>> square_joint(std::span<const Sample> samples, co
                              0, true}};
 }
 
+/// Drops each short leg between a stem and a slanted line that is only their corner's rounding.
+void sharpen_corners(std::span<const Sample> samples, bool ring, std::vector<Leg>& legs) {
+    const std::vector<Leg> all = std::exchange(legs, {});
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        const Leg& leg = all[i];
+        const bool between = i > 0 && (ring || i + 1 < all.size()) && all.size() > 4;
+        if (between && !leg.exact && leg.last - leg.first <= 3 && legs.back().last == leg.first) {
+            const Leg& before = legs.back();
+            const Leg& after = all[(i + 1) % all.size()];
+            const Leg& slanted = before.exact ? after : before;
+            if (before.exact != after.exact && slanted.straight() &&
+                slanted.last - slanted.first >= 3 &&
+                std::abs(cross(before.direction, after.direction)) > 0.3 &&
+                std::ranges::all_of(samples.subspan(leg.first, leg.last - leg.first + 1),
+                                    [&](const Sample& s) {
+                                        return std::min(distance(s.at, before.nearest(s.at)),
+                                                        distance(s.at, after.nearest(s.at))) < 0.25;
+                                    })) {
+                continue;
+            }
+        }
+        legs.push_back(leg);
+    }
+}
+
 }  // namespace
 
 std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring, double loosest) {
@@ -176,6 +204,7 @@ std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring, 
             stem.first -= start;
             stem.last -= start;
         }
+        add_serifs(samples, stems);
     }
     std::vector<Leg> legs;
     const auto fit_between = [&](int first, int last) {
@@ -212,6 +241,7 @@ std::vector<Leg> fit_legs_around_stems(std::vector<Sample>& samples, bool ring, 
         samples.pop_back();
         return fit_ring_legs(samples);
     }
+    sharpen_corners(samples, ring, legs);
     return legs;
 }
 

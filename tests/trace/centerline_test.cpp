@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <string_view>
 #include <windrow/trace.hpp>
 
 #include "pictures.hpp"
@@ -83,7 +84,7 @@ TEST(Centerline, FindsEachMoveOfThePenAtAnyWidthAndSlant) {
         {"ladder", {{{-15, -32}, {-15, 32}}, {{15, -32}, {15, 32}}, {{-15, 0}, {15, 0}}}}};
     for (const auto& [name, upright] : figures) {
         for (const auto& [width, angle] :
-             {std::pair(1.5, 0.3), {3.0, 0.0}, {4.4, 0.8}, {8.0, 2.0}}) {
+             {std::pair(1.0, 0.0), {1.0, 0.5}, {1.5, 0.3}, {3.0, 0.0}, {4.4, 0.8}, {8.0, 2.0}}) {
             SCOPED_TRACE(testing::Message() << name << ", " << width << " px wide");
             std::vector<Polyline> lines = upright;
             for (Polyline& line : lines) {
@@ -95,7 +96,10 @@ TEST(Centerline, FindsEachMoveOfThePenAtAnyWidthAndSlant) {
             const Drawing drawing = centerline(drawn_by_pen(lines, width));
             ASSERT_EQ(drawing.paths.size(), 1) << to_svg(drawing);
             EXPECT_NEAR(drawing.paths[0].stroke_width, width, 0.25);
-            EXPECT_EQ(strokes_of(drawing).size(), lines.size()) << to_svg(drawing);
+            // The sides of a sharp corner in a single pixel's line may be two strokes that meet.
+            const bool may_part = width == 1 && std::string_view(name) == "sharp corner";
+            EXPECT_NEAR(strokes_of(drawing).size(), lines.size(), may_part ? 1 : 0)
+                << to_svg(drawing);
             EXPECT_LT(worst_gap(strokes_of(drawing), lines), 0.75) << to_svg(drawing);
         }
     }

@@ -3,12 +3,17 @@
 #include <numbers>
 #include <set>
 #include <utility>
+#include <windrow/components.hpp>
 
+#include "core/interrupt.hpp"
 #include "pictures.hpp"
 #include "support/devices.hpp"
 #include "support/instruction_sets.hpp"
+#include "trace/convolution.hpp"
 #include "trace/damage.hpp"
 #include "trace/deconvolution.hpp"
+#include "trace/inks.hpp"
+#include "trace/interiors.hpp"
 #include "trace/pixels.hpp"
 
 namespace windrow::test {
@@ -229,6 +234,74 @@ TEST(TraceRecovery, LinesThatAreAllButParallelBecomeSo) {
     }
     ASSERT_EQ(slants.size(), 8);
     EXPECT_NEAR(std::ranges::min(slants), std::ranges::max(slants), 1e-4);
+}
+
+/// Slopes of colour in the web's 216 colours, by Floyd and Steinberg's error diffusion.
+Picture dithered(int side) {
+    std::vector<std::array<double, 3>> errors(static_cast<std::size_t>(side + 1) * (side + 1));
+    return draw(
+        side, side,
+        [&](double x, double y) {
+            const std::array wanted{x / side, y / side, 0.5 + (0.4 * std::sin(x / 8))};
+            const auto level = [&](int c) {
+                const int at = (static_cast<int>(y) * side) + static_cast<int>(x);
+                const double value = wanted[c] + errors[at][c];
+                const double step = std::clamp(std::round(5 * value), 0.0, 5.0);
+                for (const auto& [ahead, share] :
+                     {std::pair(1, 7), {side - 1, 3}, {side, 5}, {side + 1, 1}}) {
+                    errors[at + ahead][c] += (value - (step / 5)) * share / 16;
+                }
+                return static_cast<std::uint8_t>(51 * step);
+            };
+            return Rgba{level(0), level(1), level(2)};
+        },
+        1);
+}
+
+// Where each stroke's ink could spread over all the others, the time grew with the square of the
+// pixels. Each step polls, so polls count the work without a clock.
+TEST(TraceRecovery, TheWorkOnADitherIsAFewStepsAPixelAtAnySize) {
+    using namespace detail::tracing;
+    for (const int side : {64, 160}) {
+        const Image image = dithered(side).on();
+        const Scene scene{Device::cpu(), read_words(to_array(image))};
+        const Components areas = connected_components(calm_mask(image, {24, 1}));
+        Painting painting =
+            paint_interiors(scene, read_words(areas.labels), areas.count.read<std::uint32_t>()[0]);
+        Fringe fringe(scene, painting);
+        int steps = 0;
+        const detail::InterruptScope scope([&] { ++steps; });
+        find_inks(scene, fringe, painting);
+        EXPECT_GT(steps, side * side);
+        EXPECT_LT(steps, 6 * side * side);
+    }
+}
+
+TEST(TraceRecovery, AConvolutionIsTheSumOfItsTaps) {
+    using namespace detail::tracing;
+    std::mt19937 random = generator(6);
+    const auto color = [&] { return unpack(random()); };
+    auto source = Field<Color>::filled(23, 9, {});
+    std::ranges::generate(source.values, color);
+    const std::array taps{color(), color(), color(), color()};
+    for_each_instruction_set([&] {
+        for (const Cell way : {Cell{1, 0}, Cell{0, 1}}) {
+            auto result = source;
+            for (int y = 0; y < source.height; ++y) {
+                convolve(source, taps, way, {y, y}, source.width - y, result);
+            }
+            source.for_each_cell([&](Cell at) {
+                Color sum = times(source[at], taps[0]);
+                for (int i = 1; i < 4; ++i) {
+                    sum =
+                        sum + times(source.clamped(at - (way * i)) + source.clamped(at + (way * i)),
+                                    taps[i]);
+                }
+                const bool filtered = at.x >= at.y && at.x < source.width - at.y;
+                EXPECT_EQ(distance(result[at], filtered ? sum : source[at]), 0);
+            });
+        }
+    });
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 """The drawing behind blurred, enlarged, noisy and JPEG copies, seen at four times their size."""
 
 import io
+import re
 
 import numpy as np
 import pytest
@@ -76,6 +77,7 @@ DAMAGES = {
     "bilinear": (lambda small: resized(small, 5, Image.Resampling.BILINEAR), 29),
     "enlarged_jpeg": (lambda small: as_jpeg(resized(small, 4, Image.Resampling.BICUBIC), 80), 27),
     "jpeg": (lambda small: as_jpeg(small, 40), 27),
+    "blurred_jpeg": (lambda small: as_jpeg(small.filter(ImageFilter.GaussianBlur(1.2)), 60), 26),
     "noise": (lambda small: with_noise(small, 10), 29),
 }
 
@@ -95,6 +97,39 @@ def test_an_enlarged_picture_may_have_been_cropped(trace):
     result = trace(logo().crop(box), large.crop(box))
     assert len(result.fills) == 5
     assert result.psnr > 29
+
+
+@pytest.mark.parametrize("scale", [2, 3])
+def test_an_enlarged_picture_may_have_been_turned(trace, scale):
+    large = resized(logo().reduce(4), scale, Image.Resampling.BICUBIC)
+    turn = {"angle": 9, "resample": Image.Resampling.BICUBIC, "fillcolor": "white"}
+    result = trace(logo().rotate(**turn), large.rotate(**turn))
+    assert len(result.fills) == 5
+    assert result.segments < 250
+    assert result.psnr > 27
+
+
+def test_a_pale_tint_in_noisy_line_art_is_not_taken_for_uneven_light(trace):
+    picture, pen = canvas()
+    pen.ellipse((80, 80, 560, 560), "#f0e4c8", "black", 16)
+    result = trace(picture, with_noise(picture.reduce(4), 8))
+    assert len(result.fills) == 3
+    assert result.has_fill_near("#f0e4c8", 3)
+
+
+def test_serifs_of_a_pixel_are_level_bars(trace, tmp_path):
+    # Eight slab "I"s of a 14 px font, each at another place within the pixels.
+    picture, pen = canvas(720, 160)
+    for left in range(30, 690, 83):
+        pen.rectangle((left + 14, 35, left + 24, 117), "black")
+        for top in (35, 110):
+            pen.rectangle((left, top, left + 38, top + 7), "black")
+    result = trace(picture, picture.reduce(8))
+    assert result.segments <= 4 + 8 * 12
+    assert not re.search(
+        "[acls]", "".join(re.findall(' d="(.*?)"', (tmp_path / "copy.svg").read_text()))
+    )
+    assert result.psnr > 26
 
 
 def test_the_blocks_of_a_jpeg_are_not_taken_for_an_enlargement(trace):

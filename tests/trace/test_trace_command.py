@@ -91,9 +91,9 @@ def test_the_shared_art_scores_well(windrow, tmp_path, shared_data):
     windrow("trace", *traces.inputs_in(art), "-o", "traced", "--mode", "cpu")
     means = traces.score_folder(art, tmp_path / "traced")["means"]
     for group, least_psnr, most_segments in [
-        ("clean", 42, 700),
-        ("jpeg", 40, 900),
-        ("photo", 29, 25_000),
+        ("clean", 43.5, 464),
+        ("jpeg", 42, 378),
+        ("photo", 30.7, 16_728),
     ]:
         assert means[group]["psnr"] >= least_psnr, group
         assert means[group]["segments"] <= most_segments, group
