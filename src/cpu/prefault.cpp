@@ -11,6 +11,9 @@
 namespace windrow::detail::cpu {
 namespace {
 
+/// The largest that systems have for their small pages, so that parts can be unmapped one by one.
+constexpr std::int64_t small_page_bytes = 64 << 10;
+
 thread_local Prefault* current = nullptr;
 
 #ifdef __linux__
@@ -76,7 +79,7 @@ Prefault::~Prefault() {
 }
 
 std::byte* Prefault::take(std::int64_t bytes) {
-    const std::int64_t size = round_up(bytes, huge_page_bytes);
+    const std::int64_t size = round_up(bytes, small_page_bytes);
     if (current == nullptr || size > current->end_ - current->next_) {
         return nullptr;
     }
@@ -84,7 +87,7 @@ std::byte* Prefault::take(std::int64_t bytes) {
 }
 
 void Prefault::give_back(std::byte* memory, std::int64_t bytes) {
-    unmap(memory, memory + round_up(bytes, huge_page_bytes));
+    unmap(memory, memory + round_up(bytes, small_page_bytes));
 }
 
 }  // namespace windrow::detail::cpu

@@ -19,7 +19,7 @@ public:
     Prefault& operator=(const Prefault&) = delete;
     ~Prefault();
 
-    /// The next part of this thread's, on a huge page. Null if there is not that much.
+    /// The next part of this thread's memory. Null if there is not that much.
     static std::byte* take(std::int64_t bytes);
     /// Frees what take() gave. Any thread may call it, at any later time.
     static void give_back(std::byte* memory, std::int64_t bytes);

@@ -79,7 +79,7 @@ TEST(Prefault, GivesArraysThatAreApartAndOutliveIt) {
         for (int i = 0; i < 5; ++i) {  // The last two do not fit.
             arrays.push_back(upload(cpu, bytes_of(i)));
         }
-        EXPECT_EQ(detail::cpu::Prefault::take(1), nullptr);
+        EXPECT_EQ(detail::cpu::Prefault::take(3 << 20), nullptr);
     }
     arrays[1] = {};
     cpu.release_memory();
