@@ -62,6 +62,7 @@ requirements:
     - pkg-config
     - glib
     - expat
+    - zlib
 
 tests:
   - script:
