@@ -4,7 +4,7 @@ if(SKBUILD)
 endif()
 project(windrow VERSION 0.1.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
 
-option(WINDROW_IO "Image files, through libvips" ${PROJECT_IS_TOP_LEVEL})
+option(WINDROW_IO "Image files" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_ONNX "ONNX Runtime, for models on the CPU" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_CLI "The windrow command, which needs WINDROW_IO" ${WINDROW_IO})

@@ -1,7 +1,6 @@
 """Times `windrow segment` from the start of its process to the end, in each mode."""
 
 import hashlib
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -25,7 +24,7 @@ def write_photos(pixels: Picture, photos: int, folder: Path, quality: int = 90) 
     folder.mkdir()
     Image.fromarray(pixels).save(folder / "0.jpg", quality=quality)
     for index in range(1, photos):
-        shutil.copy(folder / "0.jpg", folder / f"{index}.jpg")
+        (folder / f"{index}.jpg").hardlink_to(folder / "0.jpg")  # Copies would keep the disk busy.
 
 
 def digests(folder: Path) -> dict[str, bytes]:

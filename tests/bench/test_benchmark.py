@@ -68,6 +68,25 @@ def test_wrong_results_show_in_their_rows_and_in_the_status(bench):
     assert "against the result on cpu: 2 of 1024 elements differ" in rows["scan 2^10/gpu"]["faults"]
 
 
+def test_a_whole_job_is_checked_and_timed_beside_its_decoder(tmp_path):
+    script = """if True:
+        import pathlib, sys, skimage.data, whole_jobs
+        photo = skimage.data.coffee()
+        (row,) = whole_jobs.run(pathlib.Path(sys.argv[1]), photo, False, lambda name: "two" in name)
+        print(len(row.times), *map(len, row.peers.values()), *row.faults)
+    """
+    path = os.pathsep.join(str(CHECKOUT / folder) for folder in ("bench", "build/python"))
+
+    def run(command):
+        line = [sys.executable, "-c", script, command]
+        return subprocess.check_output(line, env=os.environ | {"PYTHONPATH": path}, text=True)
+
+    assert run(BIN / "windrow") == "9 9\n"
+    (tmp_path / "red").write_text(f'#!/bin/sh\nexec "{BIN}/windrow" "$@" --boundary-color f00')
+    (tmp_path / "red").chmod(0o755)
+    assert "the overlay is not the photo" in run(tmp_path / "red")
+
+
 def test_every_case_has_a_check():
     listed = subprocess.check_output([BIN / "windrow-bench", "--benchmark_list_tests"], text=True)
     script = "import numpy, operations; print(*operations.cases(numpy.zeros((9, 9, 3))), sep='\\n')"
