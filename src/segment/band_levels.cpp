@@ -128,9 +128,9 @@ void dispatch_across_sizes(gpu::Recorder& recorder, std::string_view entry_point
     const Sweep sweep{small.rows(), small.width, seconds_of(fine, 8),
                       Reach{.after = (halved[2] * height) + halved[1]}, first_row};
     for (const Stretch& stretch : fine.stretches(recorder, sweep)) {
-        std::vector<Array> arrays;
-        for (const Array& array : fine_arrays) {
-            arrays.push_back(stretch.of(array));
+        std::vector<Array> arrays = fine_arrays;
+        for (Array& array : arrays) {
+            array = stretch.of(array);
         }
         arrays.push_back(stretch.lines.of(in_rows(coarse, small)));
         dispatch_stretch(recorder, pass_kernel(recorder, entry_point, fine), arrays,
