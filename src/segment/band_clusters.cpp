@@ -56,9 +56,11 @@ BandClusters BandClusters::seed(gpu::Recorder& recorder, const BandMap& map,
 }
 
 void BandClusters::run(std::string_view entry_point, const std::vector<Array>& arrays,
-                       const BandClusterParams& params, const Stretch& stretch) const {
+                       const BandClusterParams& params, const Stretch& stretch,
+                       std::int64_t columns) const {
     const gpu::Defines defines = with_bands(map_.words(), {{"ASSIGNED_ROWS", assigned_rows},
                                                            {"SUMMED_ROWS", summed_rows},
+                                                           {"SUMMED_COLUMNS", columns},
                                                            {"PITCH_SHIFT", pitch_shift},
                                                            {"SQUARES_SUM", squares_sum},
                                                            {"FIRST_BAND_SUM", first_band_sum},
@@ -74,7 +76,11 @@ double BandClusters::seconds(double of_word) const {
     return of_word * static_cast<double>(map_.words());
 }
 
-std::vector<Stretch> BandClusters::columns() {
+std::int64_t BandClusters::patch_columns() const {
+    return params_.pitch[0] >= (wide_cell << pitch_shift) ? summed_columns : 1;
+}
+
+std::vector<Stretch> BandClusters::patches() {
     const std::int64_t rows = summed_rows * params_.step[1];
     const std::int64_t slabs =
         ceil_div(counted_before(params_.size[1], params_.step[1]), summed_rows);
@@ -82,11 +88,12 @@ std::vector<Stretch> BandClusters::columns() {
     const auto first_row = [&](std::int64_t line) {
         return top_of_slice(params_, line / slabs) + (line % slabs * rows);
     };
-    return map_.stretches(recorder_, {counted_before(params_.size[2], params_.step[2]) * slabs,
-                                      params_.size[0],
-                                      seconds(sum_seconds),
-                                      {0, rows},
-                                      first_row});
+    const Sweep sweep{counted_before(params_.size[2], params_.step[2]) * slabs,
+                      ceil_div(params_.size[0], patch_columns()),
+                      seconds(sum_seconds) * static_cast<double>(patch_columns()),
+                      {0, rows},
+                      first_row};
+    return map_.stretches(recorder_, sweep);
 }
 
 void BandClusters::assign(BandClusterParams params, const Array& labels) const {
@@ -127,9 +134,9 @@ void BandClusters::assign_counted(const Array& labels) const { assign(params_, l
 void BandClusters::update(const Array& labels, std::uint32_t least_pixels) {
     params_.least_pixels = least_pixels;
     if (on_gpu(recorder_)) {
-        for (const Stretch& stretch : columns()) {
+        for (const Stretch& stretch : patches()) {
             run("sum_labels", {stretch.of(map_.levels), stretch.of(labels), sums_}, params_,
-                stretch);
+                stretch, patch_columns());
         }
         const Stretch each_center = all_threads(centers_.count(), seconds(center_seconds));
         if (least_pixels != 0) {
@@ -150,10 +157,10 @@ void BandClusters::update(const Array& labels, std::uint32_t least_pixels) {
 void BandClusters::limit_weights(const Array& labels, std::uint32_t full_cost) {
     params_.full_cost = full_cost;
     if (on_gpu(recorder_)) {
-        for (const Stretch& stretch : columns()) {
+        for (const Stretch& stretch : patches()) {
             run("limit_weights",
                 {stretch.of(map_.levels), centers_.means, stretch.of(labels), centers_.centers},
-                params_, stretch);
+                params_, stretch, patch_columns());
         }
     } else {
         limit_weights_cpu(params_, map_, labels, centers_);

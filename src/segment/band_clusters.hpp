@@ -73,9 +73,11 @@ public:
 private:
     void assign(BandClusterParams params, const Array& labels) const;
     void run(std::string_view entry_point, const std::vector<Array>& arrays,
-             const BandClusterParams& params, const Stretch& stretch) const;
-    /// With a thread for a few rows of a column.
-    [[nodiscard]] std::vector<Stretch> columns();
+             const BandClusterParams& params, const Stretch& stretch,
+             std::int64_t columns = 1) const;
+    [[nodiscard]] std::int64_t patch_columns() const;
+    /// With a thread for a few rows of so many columns.
+    [[nodiscard]] std::vector<Stretch> patches();
     [[nodiscard]] double seconds(double of_word) const;
 
     gpu::Recorder& recorder_;

@@ -1,5 +1,5 @@
 // Clustering of bands: see band_clusters.hpp. band_clusters_cpu.cpp has the same stages in the same
-// order. In the passes over pixels, a thread takes a few rows of one column.
+// order. In the passes over pixels, a thread takes a few rows of one column, or a patch of a few.
 #import "segment/band_map.wgsl"
 #import "segment/band_costs.wgsl"
 #import "segment/moments.wgsl"
@@ -40,6 +40,8 @@ const CHOICE_BITS = ${CHOICE_BITS}u;
 const OWN_CELL = ${OWN_CELL}u;
 const FIRST_BAND_SUM = ${FIRST_BAND_SUM}u;
 const SUMMED_ROWS = ${SUMMED_ROWS}u;
+const SUMMED_COLUMNS = ${SUMMED_COLUMNS}u;
+#define PATCH SUMMED_ROWS * SUMMED_COLUMNS
 
 // Finding the pixels.
 
@@ -152,9 +154,15 @@ fn add_sums(first: u32, values: vec4u) {
 #endfor
 }
 
-fn top_of_column(thread: u32) -> vec3u {
-    let slab = place_in(vec3u(params.size.x, params.slabs, 1u), thread);
-    return counted_place(slab * vec3u(1u, SUMMED_ROWS, 1u));
+fn corner_of_patch(thread: u32) -> vec3u {
+    let across = (params.size.x + SUMMED_COLUMNS - 1u) / SUMMED_COLUMNS;
+    let indices = place_in(vec3u(across, params.slabs, 1u), thread);
+    return counted_place(indices * vec3u(SUMMED_COLUMNS, SUMMED_ROWS, 1u));
+}
+
+// From the corner of a patch to one of its pixels.
+fn offset_in_patch(index: u32) -> vec3u {
+    return vec3u(index % SUMMED_COLUMNS, index / SUMMED_COLUMNS * params.step.y, 0u);
 }
 
 @compute @workgroup_size(GROUP)
@@ -163,37 +171,33 @@ fn sum_labels(invocation: Invocation) {
     if thread == NO_THREAD {
         return;
     }
-    let top = top_of_column(thread);
-    let down = params.step.y * params.size.x;
-    var owners: array<u32, SUMMED_ROWS + 1u>;
-#for i in 0..SUMMED_ROWS
-    if top.y + ${i}u * params.step.y < params.size.y {
-        owners[${i}] = given_labels[pixel_at(top) + ${i}u * down];
+    let corner = corner_of_patch(thread);
+    var left = 0u;
+#for i in 0..PATCH
+    var owner${i} = 0u;
+    if all(corner + offset_in_patch(${i}u) < params.size.xyz) {
+        owner${i} = given_labels[pixel_at(corner + offset_in_patch(${i}u))];
     }
+    left |= u32(owner${i} != 0u) << ${i}u;
 #endfor
-    // Each turn takes one run of a label, so that the threads of a subgroup add at the same time.
-    var ends = 0u;
-#for i in 0..SUMMED_ROWS
-    ends |= u32(owners[${i}] != owners[${i + 1}]) << ${i}u;
+    // Each turn takes one label, so that the threads of a subgroup add at the same time.
+    while left != 0u {
+        let label = given_labels[pixel_at(corner + offset_in_patch(countTrailingZeros(left)))];
+        var own = 0u;
+        var offsets = vec3u(0u);
+#for i in 0..PATCH
+        own |= u32(owner${i} == label) << ${i}u;
+        offsets += select(vec3u(0u), offset_in_patch(${i}u), owner${i} == label);
 #endfor
-    for (var begin = 0u; ends != 0u; ends &= ends - 1u) {
-        let count = countTrailingZeros(ends) + 1u - begin;
-        let place = top + vec3u(0u, begin * params.step.y, 0u);
-        begin += count;
-        let pixel = pixel_at(place);
-        let label = given_labels[pixel];
-        if label == 0u {
-            continue;
-        }
+        left &= ~own;
         let first = first_sum(label - 1u);
-        let rows_down = count * (count - 1u) / 2u * params.step.y;
-        add_sums(first, vec4u(count, count * place + vec3u(0u, rows_down, 0u)));
+        add_sums(first, vec4u(countOneBits(own), countOneBits(own) * corner + offsets));
         var squares = 0u;
         for (var word = 0u; word < WORDS; word++) {
             var total = vec4u(0u);
-#for i in 0..SUMMED_ROWS
-            if ${i}u < count {
-                let found = levels[(pixel + ${i}u * down) * WORDS + word];
+#for i in 0..PATCH
+            if owner${i} == label {
+                let found = levels[pixel_at(corner + offset_in_patch(${i}u)) * WORDS + word];
                 total += bytes_of(found);
                 squares += byte_dot(found, found);
             }
@@ -290,8 +294,12 @@ fn limit_weights(invocation: Invocation) {
     if thread == NO_THREAD {
         return;
     }
-    var place = top_of_column(thread);
-    for (var row = 0u; row < SUMMED_ROWS && place.y < params.size.y; row++) {
+    let corner = corner_of_patch(thread);
+    for (var i = 0u; i < ${PATCH}u; i++) {
+        let place = corner + offset_in_patch(i);
+        if any(place >= params.size.xyz) {
+            continue;
+        }
         let pixel = pixel_at(place);
         let label = given_labels[pixel];
         if label != 0u {
@@ -305,6 +313,5 @@ fn limit_weights(invocation: Invocation) {
                 atomicMin(&center_words[4u * label - 1u], weight);
             }
         }
-        place.y += params.step.y;
     }
 }

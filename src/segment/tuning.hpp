@@ -133,8 +133,11 @@ inline constexpr std::int64_t threads_per_word = 4;
 /// Pixels a thread when components get their labels, for loads that overlap.
 inline constexpr std::int64_t paint_pixels = 4;
 /// Rows a thread for bands. When they are assigned, cells are often no higher than this. When they
-/// are summed, each run of a label costs atomics.
+/// are summed, each label that a thread meets costs atomics.
 inline constexpr std::int64_t assigned_rows = 4;
 inline constexpr std::int64_t summed_rows = 8;
+/// Where cells are this wide, a thread sums so many columns, and still meets few labels.
+inline constexpr std::int64_t wide_cell = 12;
+inline constexpr std::int64_t summed_columns = 4;
 
 }  // namespace windrow::detail::segment
