@@ -8,9 +8,9 @@
 namespace windrow::detail::segment {
 
 /// In a pass, each pixel weighs one rival: the first other label across its six faces, in raster
-/// order. It moves if that costs less, and if those across its faces that have its own label are
-/// connected without it, by way of those across its twelve edges. The eight places of a block of
-/// 2x2x2 take turns, so no two pixels that move together see each other.
+/// order but for deferred axes. It moves if that costs less, and if those across its faces that
+/// have its own label are connected without it, by way of those across its twelve edges. The eight
+/// places of a block of 2x2x2 take turns, so no two pixels that move together see each other.
 struct BandBoundaryParams {
     PerAxis size;
     PerAxis scale;  ///< How many times each axis has doubled since the centres were placed.
@@ -23,7 +23,8 @@ struct BandBoundaryParams {
     std::uint32_t most_distance;
     std::uint32_t reversed;  ///< Whether rivals are sought in the opposite order.
     std::array<std::uint32_t, 2> padding;
-    PerAxis phase;  ///< The place in the block whose turn it is.
+    PerAxis deferred;  ///< 1 for each axis along which rivals are sought last.
+    PerAxis phase;     ///< The place in the block whose turn it is.
 };
 
 void move_boundaries(gpu::Recorder& recorder, BandBoundaryParams params, const BandMap& map,

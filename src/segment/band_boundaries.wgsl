@@ -15,6 +15,7 @@ struct BandBoundaryParams {
     most_distance: u32,
     reversed: u32,
     padding: vec2u,
+    deferred: vec4u,
     phase: vec4u,
 }
 
@@ -33,6 +34,10 @@ fn labels_at(pixel: u32, offsets: vec3u, inside: vec3<bool>) -> vec3u {
 fn first_nonzero(three: vec3u, otherwise: u32) -> u32 {
     let later = select(three.z, otherwise, three.z == 0u);
     return select(three.x, select(three.y, later, three.y == 0u), three.x == 0u);
+}
+
+fn first_face(early: vec3u, late: vec3u, otherwise: u32) -> u32 {
+    return first_nonzero(early.zyx, first_nonzero(late, otherwise));
 }
 
 fn cost(label: u32, place: vec3u, pixel: u32) -> u32 {
@@ -79,9 +84,10 @@ fn move_boundaries(invocation: Invocation) {
     let faces${side} = labels_at(pixel, step${side}, has${side});
     let others${side} = select(faces${side}, vec3u(0u), faces${side} == vec3u(own));
 #endfor
-    let rival = select(first_nonzero(others0.zyx, first_nonzero(others1, 0u)),
-                       first_nonzero(others1.zyx, first_nonzero(others0, 0u)),
-                       params.reversed != 0u);
+    let early = select(others0, others1, params.reversed != 0u);
+    let late = select(others1, others0, params.reversed != 0u);
+    let at_once = 1u - params.deferred.xyz;
+    let rival = first_face(early * at_once, late * at_once, first_face(early, late, 0u));
     if own == 0u || rival == 0u {
         return;
     }

@@ -63,7 +63,17 @@ public:
           means_(host_data<const std::uint32_t>(centers.means)),
           labels_(host_data<std::int32_t>(labels)),
           halves_(max_lanes + (18 * stride_)),
-          candidates_(4 * stride_) {}
+          candidates_(4 * stride_) {
+        std::size_t left = rival_faces_.size();
+        for (const std::uint32_t deferred : {0U, 1U}) {
+            for (std::size_t i = 0; i < faces.size(); ++i) {
+                const int face = raster_order[params.reversed != 0 ? 5 - i : i];
+                if (exists(faces[face]) && params.deferred[face / 2] == deferred) {
+                    rival_faces_[--left] = face;
+                }
+            }
+        }
+    }
 
     void move_row(std::int64_t y, std::int64_t z) {
         // The rows below the last one are above this one.
@@ -78,8 +88,7 @@ public:
         y_ = y;
         z_ = z;
         for (const int parity : {0, 1}) {
-            const std::int64_t count = params_.reversed != 0 ? find_candidates<true>(parity)
-                                                             : find_candidates<false>(parity);
+            const std::int64_t count = find_candidates(parity);
             const std::int64_t movers = bands_ == 1   ? keep_cheaper<1>(parity, count)
                                         : words_ == 1 ? keep_cheaper<4>(parity, count)
                                         : words_ == 2 ? keep_cheaper<8>(parity, count)
@@ -130,13 +139,16 @@ private:
 
     /// Lists the pixels that have a rival, each with what the neighbours give for it, and with a
     /// bit for each face and then each edge that has the pixel's own label.
-    template <bool Reversed>
     std::int64_t find_candidates(int parity) {
         const Ints d;
         std::array<const std::int32_t*, 18> around{};
         HWY_UNROLL(18)
         for (std::size_t i = 0; i < around.size(); ++i) {
             around[i] = beside(i < 6 ? faces[i] : across_edge(i - 6), parity);
+        }
+        std::array<const std::int32_t*, std::size_t{2} * Axes> rivals{};
+        for (std::size_t i = 0; i < rivals.size(); ++i) {
+            rivals[i] = around[rival_faces_[i]];
         }
         const std::int32_t* const middle = half(4, parity);
         std::int32_t* HWY_RESTRICT const found = candidates_.data();
@@ -146,13 +158,10 @@ private:
             const IntVector own = hn::LoadU(d, middle + at);
             IntVector rival = hn::Zero(d);
             HWY_UNROLL(6)
-            for (std::size_t i = 0; i < 6; ++i) {
-                const int face = raster_order[Reversed ? i : 5 - i];
-                if (exists(faces[face])) {
-                    const IntVector other = hn::LoadU(d, around[face] + at);
-                    rival = hn::IfThenElse(hn::Or(hn::Eq(other, own), hn::Eq(other, hn::Zero(d))),
-                                           rival, other);
-                }
+            for (const std::int32_t* const across : rivals) {
+                const IntVector other = hn::LoadU(d, across + at);
+                rival = hn::IfThenElse(hn::Or(hn::Eq(other, own), hn::Eq(other, hn::Zero(d))),
+                                       rival, other);
             }
             const auto has_rival = hn::Gt(hn::Min(own, rival), hn::Zero(d));
             if (hn::AllFalse(d, has_rival)) {
@@ -305,6 +314,7 @@ private:
     std::vector<std::int32_t> halves_;
     std::vector<std::int32_t> candidates_;
     std::array<std::int64_t, 9> slots_{0, 1, 2, 3, 4, 5, 6, 7, 8};  ///< Where each row's copy is.
+    std::array<int, std::size_t{2} * Axes> rival_faces_{};  ///< The one that goes first is last.
     std::int64_t y_ = 0;
     std::int64_t z_ = -1;
 };

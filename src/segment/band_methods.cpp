@@ -226,7 +226,9 @@ private:
 
     /// Moves the boundaries of `count` labels, with new centres before each pass.
     void settle(int passes, std::int64_t count) {
-        BandClusters regions(recorder_, map(), boundary_metric(), std::max<std::int64_t>(count, 1));
+        // Its end lets a GPU start on these passes while the next are recorded.
+        gpu::Recorder recorder(recorder_.device(), recorder_.operation());
+        BandClusters regions(recorder, map(), boundary_metric(), std::max<std::int64_t>(count, 1));
         centers_ = regions.centers();
         scale_ = {};
         for (int pass = 0; pass < passes; ++pass) {
@@ -266,7 +268,9 @@ private:
         for (std::size_t level = 0; level < std::min<std::size_t>(halvings_.size(), 3); ++level) {
             cost *= edge_cost_decay;
         }
+        const double nearest = std::max({weights[0], weights[1], weights[2]});
         for (std::size_t axis = 0; axis < 3; ++axis) {
+            params.deferred[axis] = weights[axis] * deferred_spacing < nearest ? 1 : 0;
             params.face_costs[axis] = std::lround(cost * weights[axis]);
             params.edge_costs[axis] = std::lround(cost * weights[3 + axis]);
         }

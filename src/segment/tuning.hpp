@@ -93,6 +93,9 @@ inline constexpr double band_clustering_compactness = 1.5;
 inline constexpr int band_flat_shift = 6;
 /// Of a pixel at full size whose neighbours all differ from it.
 inline constexpr double surrounded_cost = 200;
+/// Between slices so many times as far apart as a row's pixels, most labels differ. As rivals they
+/// would keep the boundaries within a slice from moving.
+inline constexpr double deferred_spacing = 1.4;
 /// A cell's area over that of the least piece that helps to fill a count up. A piece of so many
 /// cells is kept even beyond the count, since it would spoil any label that it joined.
 inline constexpr std::int64_t cell_to_filler_ratio = 8;

@@ -161,6 +161,13 @@ def test_supervoxels_are_cubes_in_the_unit_of_the_spacing(segment):
             assert_allclose(bounds[:, 3:] - bounds[:, :3], [[8, 16, 4]] * 8, rtol=0.1)
 
 
+def test_edges_within_thick_slices_are_followed():
+    z, y, x = np.ogrid[:9, :80, :80]
+    truth = np.sin(x / 7 + 2 * z) + np.sin(y / 9 - z) > 0.5
+    scan = wr.volume(noisy(truth), spacing=(10, 1, 1))
+    assert accuracy(on_both(wr.superpixels, scan, size=10).labels, truth) > 0.999
+
+
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 9, 7), (40, 1, 1), (9, 7, 1), (2, 1, 70)])
 @pytest.mark.parametrize("count", [1, 5, 1000])
 def test_thin_volumes_and_tiny_cells(segment, shape, count):
