@@ -103,10 +103,10 @@ TEST(CallsOnWholePictures, RefuseMasksBandsAndVolumesByName) {
     };
     for (const auto& [name, call] : calls) {
         for (const Image& image : masked_images(0)) {
-            const std::string cause =
-                image.is_picture() ? "cannot leave pixels out" : "needs a picture";
+            const char* const cause =
+                image.is_picture() ? ": cannot leave pixels out" : ": needs a picture";
             EXPECT_TRUE(
-                throws(ErrorCode::invalid_argument, name + ": " + cause, [&] { call(image); }));
+                throws(ErrorCode::invalid_argument, name + cause, [&] { call(image); }));
         }
     }
 }
