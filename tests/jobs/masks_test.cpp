@@ -105,8 +105,7 @@ TEST(CallsOnWholePictures, RefuseMasksBandsAndVolumesByName) {
         for (const Image& image : masked_images(0)) {
             const char* const cause =
                 image.is_picture() ? ": cannot leave pixels out" : ": needs a picture";
-            EXPECT_TRUE(
-                throws(ErrorCode::invalid_argument, name + cause, [&] { call(image); }));
+            EXPECT_TRUE(throws(ErrorCode::invalid_argument, name + cause, [&] { call(image); }));
         }
     }
 }

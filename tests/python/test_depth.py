@@ -39,7 +39,8 @@ def test_a_range_gives_the_commands_denoising(windrow, deep):
     clean = wr.denoise(deep, range=(low, high), device="cpu")
     assert_array_equal(clean, np.load(windrow.folder / "clean.npy").reshape(deep.shape))
     assert_array_equal(clean, wr.bilateral(wr.median(deep), range=(low, high), device="cpu"))
-    assert not np.array_equal(clean, wr.denoise(deep))
+    white = 1 if deep.dtype.kind == "f" else 65535
+    assert not np.array_equal(clean, wr.denoise(deep, range=(0, white)))
 
 
 def test_a_range_keeps_the_edges_of_12_bits():

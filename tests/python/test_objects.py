@@ -26,7 +26,7 @@ def blobs(shape):
     return hills(shape) > -5
 
 
-@pytest.mark.parametrize("dtype", TYPES)
+@pytest.mark.parametrize("dtype", [*TYPES, *WIDE_INTEGERS])
 def test_gaussian_is_scipys_in_the_callers_type(device, dtype):
     image = hills((30, 41), dtype)
     smooth = wr.gaussian(image, sigma=1.7, device=device)
@@ -36,9 +36,8 @@ def test_gaussian_is_scipys_in_the_callers_type(device, dtype):
     assert_allclose(smooth, expected, rtol=0, atol=error)
 
 
-@pytest.mark.parametrize("dtype", [bool, *WIDE_INTEGERS])
-def test_gaussian_of_flags_and_wide_integers_gives_floats(dtype):
-    image = blobs((12, 9)).astype(dtype)
+def test_gaussian_of_flags_gives_floats():
+    image = blobs((12, 9))
     expected = ndimage.gaussian_filter(np.float32(image), 1, mode="nearest")
     assert_allclose(wr.gaussian(image), expected, atol=1e-6, strict=True)
 

@@ -172,7 +172,7 @@ def test_results_with_labels_stand_for_regions(photo, gpu):
         assert regions.labels is parts.labels
         assert len(wr.region_stats(parts).area) == regions.count == int(parts.count)
     with pytest.raises(ValueError, match=r"shape \(2, 150, 200\)"):
-        wr.region_stats(wr.slic_batch([photo, photo]))
+        wr.region_shapes(wr.slic_batch([photo, photo]))
 
 
 def test_tiles_are_numpys_slices(photo, device):
