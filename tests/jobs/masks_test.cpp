@@ -93,9 +93,16 @@ TEST(MaskedPixels, HaveNoEffectOnAnyCall) {
     }
 }
 
+TEST(Resize, RefusesMasksAndVolumesByName) {
+    for (const Image& image : masked_images(0)) {
+        EXPECT_TRUE(throws(ErrorCode::invalid_argument,
+                           image.is_volume() ? "resize: volumes" : "resize: masks",
+                           [&] { resize(image, 4, 4); }));
+    }
+}
+
 TEST(CallsOnWholePictures, RefuseMasksBandsAndVolumesByName) {
     const std::map<std::string, std::function<void(const Image&)>> calls{
-        {"resize", [](const Image& image) { resize(image, 4, 4); }},
         {"trace", [](const Image& image) { trace(image); }},
         {"cut_tiles", [](const Image& image) { cut_tiles(image, std::vector{Rect{0, 0, 4, 4}}); }},
         {"map_tiles",

@@ -138,7 +138,6 @@ OTHERS = {
 }
 
 WHOLE_PICTURES = {
-    "resize": lambda image: wr.resize(image, 4, 4),
     "trace": wr.trace,
     "cut_tiles": lambda image: wr.cut_tiles(image, [(0, 0, 4, 4)]),
     "map_tiles": lambda image: wr.map_tiles(image, lambda tiles: tiles, tile=32, overlap=2),
@@ -175,12 +174,14 @@ NO_SAMPLES = {
     "workgroups",
 }
 
+OWN_TESTS = {"resize", "upscale"}
+
 HONOUR_MASKS = ANY_IMAGE | ONE_BAND | PICTURES | OTHERS
 
 
 def test_no_function_is_missing_here():
     functions = {name for name in wr.__all__ if inspect.isfunction(getattr(wr, name))}
-    assert functions - {*HONOUR_MASKS, *WHOLE_PICTURES, *WHOLE_ARRAYS, *NO_SAMPLES} == {"upscale"}
+    assert functions - {*HONOUR_MASKS, *WHOLE_PICTURES, *WHOLE_ARRAYS, *NO_SAMPLES} == OWN_TESTS
 
 
 def visible(result):
@@ -272,6 +273,17 @@ def test_what_needs_a_picture_refuses_bands_and_volumes(name):
     title = "slic_steps" if name == "SlicSteps" else name
     masks = [MASKED["Image"](0)] if name in WHOLE_PICTURES else []
     expect_refusals(title, (WHOLE_PICTURES | PICTURES)[name], NO_PICTURES + masks)
+
+
+def test_resize_takes_bands_but_no_mask_or_volume():
+    flat = np.zeros_like(GREY)
+    small = wr.resize(wr.bands(np.dstack([GREY, flat])), 4, 4)
+    assert_array_equal(small[..., 0], wr.resize(GREY, 4, 4))
+    for form, make in MASKED.items():
+        with pytest.raises(
+            ValueError, match="^resize: " + ("volumes" if form == "volume" else "masks")
+        ):
+            wr.resize(make(0), 4, 4)
 
 
 def test_upscale_needs_a_whole_picture(tmp_path):
