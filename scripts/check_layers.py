@@ -21,7 +21,7 @@ LAYERS: list[dict[str, str]] = [
         "segment": "components superpixels",
         "tiles": "tiles yuv",
     },
-    {"jobs": "compile_ahead run windrow", "network": "", "trace": "trace"},
+    {"jobs": "compile_ahead run windrow", "large": "", "network": "", "trace": "trace"},
     {"infer": "model", "io": "io video"},
     {"cli": "", "python": ""},
 ]

@@ -5,7 +5,8 @@ find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
   core/*.cpp cpu/*.cpp gpu/*.cpp primitives/*.cpp filters/*.cpp segment/*.cpp regions/*.cpp
-  morphology/*.cpp resample/*.cpp tiles/*.cpp trace/*.cpp network/*.cpp jobs/*.cpp infer/*.cpp)
+  morphology/*.cpp resample/*.cpp tiles/*.cpp trace/*.cpp network/*.cpp jobs/*.cpp infer/*.cpp
+  large/*.cpp)
 file(GLOB_RECURSE shaders CONFIGURE_DEPENDS *.wgsl)
 
 set(embedded ${CMAKE_CURRENT_BINARY_DIR}/embedded_shaders.cpp)

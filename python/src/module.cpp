@@ -32,5 +32,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     bind_tiles(module);
     bind_model(module);
     bind_trace(module);
+    bind_large(module);
     bind_extras(module);
 }

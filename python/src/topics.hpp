@@ -17,6 +17,7 @@ void bind_regions(nanobind::module_& module);
 void bind_tiles(nanobind::module_& module);
 void bind_model(nanobind::module_& module);
 void bind_trace(nanobind::module_& module);
+void bind_large(nanobind::module_& module);
 void bind_extras(nanobind::module_& module);
 
 }  // namespace windrow::python

@@ -11,12 +11,12 @@ from windrow._call import call, gives
 from windrow._errors import InvalidArgumentError
 from windrow._forms import Form, HostArray, over_samples
 from windrow._inputs import MASK, Data, holds_other_integers, raster_input
-from windrow._wrapped import check_mask_shape, cleared, joined, shape_of, split
+from windrow._wrapped import check_mask_shape, chunked, cleared, is_chunked, joined, shape_of, split
 
 _MAX_BANDS = 256
 
 
-def _check_shape(operation: str, name: str, shape: tuple[int, ...], form: Form) -> None:
+def check_shape(operation: str, name: str, shape: tuple[int, ...], form: Form) -> None:
     if form.meaning == "picture":
         _host.check_picture_shape(operation, name, shape)
     elif 0 in shape or len(shape) - form.axes not in (0, 1):
@@ -33,11 +33,13 @@ def _check_shape(operation: str, name: str, shape: tuple[int, ...], form: Form) 
 
 def _wrapped(operation: str, name: str, value: Any, form: Form, mask: Data | None) -> Any:
     """The samples under a new form. What they left out before stays out."""
+    if is_chunked(value):
+        return chunked("_chunks").wrapped(operation, value, form, mask)
     samples, before = split(value)
     if not isinstance(samples, Resident):
         samples = _host.numbers(operation, name, _host.colors(samples))
     shape = shape_of(samples)
-    _check_shape(operation, name, shape, form)
+    check_shape(operation, name, shape, form)
     pixels = shape[: form.axes]
     if before and before.origins:
         if before.axes != form.axes:
@@ -62,7 +64,8 @@ def bands(samples: Data, *, mask: Data | None = None) -> Any:
 
     There are 1 to 256 bands of any integers or floats, and none of them is alpha. Pixels where
     `mask` is 0 are left out. Nothing is copied: an Array gives an Image, and host data a NumPy
-    array that remembers this, which upload() turns into an Image.
+    array that remembers this, which upload() turns into an Image. A Dask or Zarr array stays lazy,
+    for windrow.dask.
     """
     return _wrapped("bands", "samples", samples, Form("bands"), mask)
 
@@ -85,6 +88,8 @@ def masked(image: Data, mask: Data) -> Any:
     Filters leave those pixels out and unchanged, and their result has the same mask. A picture on
     the host gives a NumPy masked array.
     """
+    if is_chunked(image):
+        return chunked("_chunks").wrapped("masked", image, None, mask)
     _, form = split(image)
     if form is None or form.meaning == "masked_array":
         form = Form("picture")

@@ -141,6 +141,12 @@ drawing: Callable[..., Drawing]
 ring_tuples: Callable[..., list[list[tuple[int, int]]]]
 to_geojson: Callable[..., str]
 denoise_reach: Callable[..., int]
+lattice: Callable[..., list[Any]]
+coarse_boxes: Callable[..., tuple[Any, ...]]
+paint_runs: Callable[..., Array]
+settle: Callable[..., tuple[bytes, int, bytes, bytes]]
+find_links: Callable[..., bytes]
+number_pieces: Callable[..., tuple[list[bytes], int]]
 
 def __getattr__(operation: str) -> Callable[..., object]:
     """The operations, which are only reached through windrow._call."""

@@ -30,7 +30,14 @@ from windrow._inputs import (
 )
 from windrow._signature import Several, native_arguments
 from windrow._superpixels import Components, Superpixels
-from windrow._wrapped import check_mask_shape, origin_refused, own_spacing, split
+from windrow._wrapped import (
+    check_mask_shape,
+    chunked,
+    is_chunked,
+    origin_refused,
+    own_spacing,
+    split,
+)
 
 
 class Regions[Labels]:
@@ -193,6 +200,9 @@ def region_stats(
     A batch's result takes the stack of its images. Its rows come image after image, and places are
     those within each image.
     """
+    in_chunks = image is None or isinstance(image, np.ndarray) or is_chunked(image)
+    if is_chunked(_labels(regions)) and in_chunks and device is None:
+        return chunked("_chunk_tables").region_stats(regions, image, "automatic")
     if image is not None and _batch_of(regions):
         image = _as_slices(image)
     given = None if image is None else measured_image("region_stats", "image", image)
@@ -226,6 +236,8 @@ def region_adjacency(regions: Labelled, *, device: Where = None) -> Any:
 
     A batch's result gives one graph, whose labels count on from one image to the next.
     """
+    if is_chunked(_labels(regions)) and device is None:
+        return chunked("_chunk_tables").region_adjacency(regions, "automatic")
     return Adjacency(*call(region_adjacency, locals()))
 
 

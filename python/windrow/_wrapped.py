@@ -1,5 +1,7 @@
 """Takes the form off an image, on the host or on a device, and puts it on a result."""
 
+import importlib.util
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +13,22 @@ from windrow._errors import InvalidArgumentError
 from windrow._forms import Form, host_form, mask_refused, with_form
 
 
+def _is_array_of(module: str, value: object) -> bool:
+    return module in sys.modules and isinstance(value, sys.modules[module].Array)
+
+
+def is_chunked(value: object) -> bool:
+    """Whether it is an array that windrow.dask would read chunk by chunk."""
+    if _is_array_of("zarr", value):
+        return importlib.util.find_spec("dask") is not None
+    return _is_array_of("dask.array", value)
+
+
+def chunked(module: str) -> Any:
+    """One of the modules that need Dask."""
+    return importlib.import_module(f"windrow.{module}")
+
+
 def split(value: Any) -> tuple[Any, Form | None]:
     """Bare samples and their form, or else the value and None. One band has no axis of its own."""
     if isinstance(value, Image):
@@ -19,6 +37,8 @@ def split(value: Any) -> tuple[Any, Form | None]:
             return value, None
         samples = Array._of(value._elements())
         return samples.reshape(samples.shape[:-1]) if value.channels == 1 else samples, form
+    if _is_array_of("dask.array", value):
+        value = value.compute()  # NumPy would do that too, but drop any mask.
     found = host_form(value)
     return (value, None) if found is None else (np.asarray(value), found)
 

@@ -7,7 +7,6 @@ If the driver resets the GPU, the worker ends, and it is for Dask to redo its ta
 
 import functools
 import inspect
-import math
 import os
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -15,42 +14,29 @@ from typing import Any
 import numpy as np
 
 import windrow as wr
-from windrow import _core, _host
-from windrow._call import call
+from windrow import _core
 from windrow._errors import InvalidArgumentError
 from windrow._host import HostArray
-from windrow._inputs import Mask, Pixels
+from windrow._inputs import Ranges
 
 try:
     import dask.array as da
     import dask.bag
     import dask.threaded
-    import distributed
-    from dask.base import compute
-    from dask.delayed import delayed
+
+    from windrow import _chunk_labels, _chunk_tables, _chunks
+    from windrow._chunks import Source, on_worker
 except ImportError as error:
     raise ImportError("windrow.dask needs Dask: pip install 'windrow[dask]'") from error
 
-__all__ = ["denoise", "map", "superpixels"]
-
-# A worker runs task after task, so the time that a GPU takes to start does not count.
-_LONG_JOB = wr.Workload(cpu_seconds=1e6)
-
-
-def _on_worker(operation: Callable[..., Any], mode: str, /, *inputs: Any, **options: Any) -> Any:
-    """operation(*inputs, **options), with `device=` this worker's."""
-    try:
-        threads = distributed.get_worker().state.nthreads
-    except ValueError:
-        threads = 0  # One of Dask's local schedulers.
-    results = []
-    wr.run(
-        lambda device: results.append(operation(*inputs, device=device, **options)),
-        mode=mode,
-        workload=_LONG_JOB,
-        threads=threads,
-    )
-    return results[-1]
+__all__ = [
+    "connected_components",
+    "denoise",
+    "map",
+    "region_adjacency",
+    "region_stats",
+    "superpixels",
+]
 
 
 class _ThreadedBag(dask.bag.Bag):
@@ -69,7 +55,7 @@ def _read_and_apply(
             raise InvalidArgumentError(f"map: give a `read` function for a file such as {item}")
         item = np.load(item)
     if "device" in inspect.signature(operation).parameters:
-        return _on_worker(operation, mode, item)
+        return on_worker(operation, mode, item)
     return operation(item)
 
 
@@ -103,64 +89,50 @@ def _check_mode(operation: str, mode: str, options: dict[str, Any]) -> None:
         raise InvalidArgumentError(f"{operation}: each worker has its own device, so give a `mode`")
 
 
-def _chunked(operation: str, image: Any) -> Any:
-    """A Dask array whose chunks hold whole pixels."""
-    image = da.asarray(image)
-    _host.check_picture_shape(operation, "image", image.shape)
-    return image.rechunk({2: -1}) if image.ndim == 3 else image
+def _denoised(mode: str, options: dict[str, Any], core: _chunks.Box, image: Any) -> Any:
+    """Bands and volumes come back as bare samples, but with the mask of a masked array."""
+    result = on_worker(wr.denoise, mode, image, **options)
+    return _chunks.as_masked_array(result, len(core))[core].copy()
 
 
-def _sample(image: Any) -> HostArray:
-    """One pixel of its type, on which wrong options fail at once and not on a worker."""
-    return np.zeros((1, 1, *image.shape[2:]), image.dtype)
+def _filtered(source: Source, mode: str, options: dict[str, Any]) -> Source:
+    axes = source.form.axes
+    reach = [_core.denoise_reach(**options)] * axes
+    graph = _chunks.Graph("denoise")
+    tasks, cores = [], [block.core for block in _chunks.blocks_of(source.chunks)]
+    empty = np.asarray(wr.denoise(source.probe(), device="cpu", **options))[:0]
+    # A picture that does not suit its type draws a warning. One chunk is enough for that.
+    white = np.iinfo(empty.dtype).max if empty.dtype.kind == "u" else 1
+    quiet = options | {"range": (0, white)} if options["range"] is None else options
+    for i, core in enumerate(cores):
+        window = _chunks.grown(core, reach, reach, source.whole)
+        inside = _chunks.relative(core, window)
+        image = graph.image(source, window)
+        own = options if i == len(cores) // 2 else quiet
+        tasks.append(graph.add("filter", _denoised, mode, own, inside, image))
+    meta = np.ma.MaskedArray(empty) if source.has_mask else empty
+    samples = graph.array(tasks, cores, empty.shape[axes:], meta)
+    return Source(samples, source.form._replace(mask=None))
 
 
 def denoise(image: Any, *, mode: wr.Mode | str = "automatic", **options: Any) -> da.Array:
     """windrow.denoise() of a Dask or Zarr array, lazily and with the same options.
 
     Each chunk is filtered with as much of its neighbours as the filters reach, so the result is
-    exactly that of the whole image.
+    exactly that of the whole image. It keeps the image's chunks, form and mask. Where the filter
+    adapts to the samples, as for bands, and no `range` is given, this call reads the image.
     """
     _check_mode("denoise", mode, options)
-    image = _chunked("denoise", image)
-    dtype = wr.denoise(_sample(image), device="cpu", **options).dtype
-    reach = _core.denoise_reach(**wr.denoise.__kwdefaults__ | options)
-    # Dask merges chunks that are thinner than the reach, but refuses an axis that is.
-    image = image.rechunk({axis: -1 for axis in (0, 1) if image.shape[axis] <= reach})
-    filtered: da.Array = image.map_overlap(
-        functools.partial(_on_worker, wr.denoise, mode, **options),
-        depth={axis: reach if image.numblocks[axis] > 1 else 0 for axis in (0, 1)},
-        boundary="none",
-        meta=np.empty((0,) * image.ndim, dtype),
-    )
-    return filtered
-
-
-def _survey(image: Pixels, mask: Mask | None) -> tuple[int, float, float]:
-    """A chunk's visible pixels: how many, and their least and greatest colour sample."""
-    survey: tuple[int, float, float] = call(_survey, locals(), native="survey")
-    return survey
-
-
-def _count(segment: Callable[..., Any], pixels: HostArray, mask: HostArray | None) -> int:
-    return int(segment(pixels, mask=mask).count)
-
-
-def _labels(
-    segment: Callable[..., Any],
-    counts: HostArray,
-    dtype: np.dtype[Any],
-    pixels: HostArray,
-    mask: HostArray | None = None,
-    block_id: tuple[int, int] = (0, 0),
-) -> HostArray:
-    result = segment(pixels, mask=None if mask is None else mask.reshape(pixels.shape[:2]))
-    position = np.ravel_multi_index(block_id[:2], counts.shape)
-    if result.count != counts.flat[position]:
-        raise wr.Error(f"superpixels: chunk {block_id} changed after its labels were counted")
-    labels: HostArray = result.labels.astype(dtype, copy=False)
-    earlier = int(counts.ravel()[:position].sum())
-    return np.add(labels, earlier, out=labels, where=labels != 0)
+    source = Source.of("denoise", image)
+    wr.denoise(source.probe(), device="cpu", **options)
+    options = wr.denoise.__kwdefaults__ | options
+    del options["device"]
+    if options["range"] is None and options["radius"] != 0 and not source.is_picture:
+        medians = _filtered(source, mode, options | {"radius": 0}) if options["median"] else source
+        options["range"] = _chunk_labels.survey("denoise", medians).range
+    result = _filtered(source, mode, options)
+    form = None if result.form.meaning == "picture" else result.form
+    return _chunks.ChunkedImage.of(result.samples, form)
 
 
 def superpixels(
@@ -170,64 +142,65 @@ def superpixels(
     size: float = 0,
     method: Callable[..., Any] = wr.superpixels,
     mask: Any = None,
-    range: tuple[float, float] | None = None,
+    range: Ranges | None = None,
     mode: wr.Mode | str = "automatic",
+    store: Any = None,
     **options: Any,
 ) -> wr.Superpixels[da.Array, int]:
-    """Superpixels of a Dask or Zarr array. The labels are a lazy array with the image's chunks.
+    """Superpixels of a Dask or Zarr array, which cross the borders of its chunks.
 
-    They run from 1 to `count` with no gaps, chunk after chunk, and each is one 4-connected piece.
-    Every chunk is segmented on its own, so no superpixel crosses a chunk's border.
-
-    This call reads the image at once, chunk by chunk: to find its range and visible area, unless
-    `range` and `size` are given, and then to count each chunk's labels.
+    The labels are a Dask array with the image's chunks. They run from 1 to `count` with no gaps,
+    and each is one piece. This call does the work, after a pass for the image's range and visible
+    area unless `range` and `size` are given.
 
     Args:
-        image: Of shape (height, width) or (height, width, channels).
+        image: A picture, or the result of bands() or volume(). Masked arrays keep their masks.
         count: About how many to make, in the whole image.
-        size: If not 0, the side of a grid cell in pixels, in place of `count`.
+        size: If not 0, the side of a grid cell, in place of `count`.
         method: windrow.superpixels or windrow.slic.
-        mask: Of shape (height, width). Pixels where it is 0 get label 0.
-        range: The samples that stand for black and white. By default the whole image's.
+        mask: A flag for each pixel. Those where it is 0 get label 0.
+        range: As for the method. By default the whole image's.
         mode: "automatic", "cpu" or "gpu".
+        store: A path or Zarr store for a new array of labels, or a Zarr array to overwrite. Each
+            chunk is then segmented once. Otherwise the labels are lazy, and segment it again.
         options: For the method.
     """
     _check_mode("superpixels", mode, options)
-    image = _chunked("superpixels", image)
-    method(_sample(image), count=count, size=size, range=range, device="cpu", **options)
-    inputs = [image]
-    masks = [None] * image.npartitions
-    if mask is not None:
-        mask = da.asarray(mask)
-        if mask.shape != image.shape[:2]:
-            raise InvalidArgumentError(
-                f"superpixels: mask must have the image's shape {image.shape[:2]}, got {mask.shape}"
-            )
-        mask = mask.rechunk(image.chunks[:2])
-        inputs.append(mask if image.ndim == 2 else mask[..., None])
-        masks = mask.to_delayed().ravel()
+    if options.get("previous") is not None:
+        raise InvalidArgumentError("superpixels: previous is not supported for an image in chunks")
+    source = Source.of("superpixels", image, mask)
+    options |= {"count": count, "size": size, "range": range}
+    method(source.probe(), device="cpu", **options)
+    labelling = _chunk_labels.Labelling.of("superpixels", source.chunks, store)
+    labels, total = _chunk_labels.superpixels(source, method, mode, options, labelling)
+    return wr.Superpixels(labels, total, is_volume=source.form.axes == 3)
 
-    def each_chunk(function: Callable[..., Any]) -> HostArray:
-        task = delayed(function)
-        pairs = zip(image.to_delayed().ravel(), masks, strict=True)
-        return np.array(compute(*(task(*pair) for pair in pairs)))
 
-    if range is None or size == 0:
-        areas, lows, highs = each_chunk(_survey).T
-        size = size or max(1, math.sqrt(areas.sum() / count))
-        if range is None and lows.min() < highs.max():
-            range = (lows.min(), highs.max())
+def connected_components(
+    values: Any, *, connectivity: int = 4, store: Any = None, mode: wr.Mode | str = "automatic"
+) -> wr.Components[da.Array, int]:
+    """windrow.connected_components() of a Dask or Zarr array, with the very same labels.
 
-    segment = functools.partial(_on_worker, method, mode, size=size, range=range, **options)
-    # Holding the labels until all counts are known would hold the whole image. Labels are the same
-    # on every run, so they are made twice instead.
-    counts = each_chunk(functools.partial(_count, segment)).reshape(image.numblocks[:2])
-    total = int(counts.sum())
-    dtype = np.dtype(np.uint32 if total <= np.iinfo(np.uint32).max else np.uint64)
-    labels = da.map_blocks(
-        functools.partial(_labels, segment, counts, dtype),
-        *inputs,
-        drop_axis=[2] if image.ndim == 3 else [],
-        meta=np.empty((0, 0), dtype),
-    )
-    return wr.Superpixels(labels, total)
+    They are a Dask array with the same chunks. `store` is as for superpixels().
+    """
+    name = "connected_components"
+    wr.Mode._checked(mode)
+    values = _chunks.one_band(name, "values", values, connectivity in (6, 18, 26))
+    probe = np.zeros([min(side, 2) for side in values.shape], bool)
+    wr.connected_components(probe, connectivity=connectivity, device="cpu")
+    labelling = _chunk_labels.Labelling.of(name, values.chunks, store)
+    return wr.Components(*_chunk_labels.components(values, connectivity, mode, labelling))
+
+
+def region_stats(
+    regions: Any, image: Any = None, *, mode: wr.Mode | str = "automatic"
+) -> wr.RegionStats[HostArray]:
+    """windrow.region_stats() of labels and an image in chunks. Only the table is gathered."""
+    wr.Mode._checked(mode)
+    return _chunk_tables.region_stats(regions, image, mode)
+
+
+def region_adjacency(regions: Any, *, mode: wr.Mode | str = "automatic") -> wr.Adjacency[HostArray]:
+    """windrow.region_adjacency() of labels in chunks. Only the table is gathered."""
+    wr.Mode._checked(mode)
+    return _chunk_tables.region_adjacency(regions, mode)

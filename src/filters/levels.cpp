@@ -58,15 +58,12 @@ ValueRange picture_range(Raster picture) {
 }
 
 std::optional<ValueRange> unusual_picture_range(gpu::Recorder& recorder, const Raster& picture) {
-    const double white = white_of(picture.dtype);
     const ValueRange used = picture_range(picture);
-    const bool overshoots = used.low < -overshoot || used.high > white + overshoot;
-    const bool narrow = used.high - used.low < unused_bits_share * white;
     const auto fits_8_bits = [&] {
         return recorder.device().is_gpu() ? fits_8_bits_gpu(recorder, picture)
                                           : fits_8_bits_cpu(picture);
     };
-    return overshoots || (narrow && !fits_8_bits()) ? std::optional(used) : std::nullopt;
+    return is_unusual(picture.dtype, used, fits_8_bits) ? std::optional(used) : std::nullopt;
 }
 
 /// For each channel but alpha, or none if the type's range suits the samples.
@@ -133,6 +130,14 @@ std::vector<int> picks_of(const Channels& channels, std::vector<int> bands) {
 }
 
 }  // namespace
+
+bool detail::is_unusual(DType dtype, const ValueRange& used,
+                        const std::function<bool()>& fits_8_bits) {
+    const double white = white_of(dtype);
+    const bool overshoots = used.low < -overshoot || used.high > white + overshoot;
+    const bool narrow = used.high - used.low < unused_bits_share * white;
+    return overshoots || (narrow && !fits_8_bits());
+}
 
 std::vector<ValueRange> band_ranges(const Image& image) {
     const Raster raster = shown_part("band_ranges", image, {});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <functional>
 #include <limits>
 #include <type_traits>
 #include <vector>
@@ -72,6 +73,9 @@ struct LevelsJob {
 
 void quantise_cpu(const LevelsJob& job);
 void quantise_gpu(gpu::Recorder& recorder, const LevelsJob& job);
+
+/// The rule of unusual_range(), for a picture that is not u8 and whose samples span `used`.
+bool is_unusual(DType dtype, const ValueRange& used, const std::function<bool()>& fits_8_bits);
 
 /// Whether 8 bits hold every visible colour sample of a picture without loss.
 bool fits_8_bits_cpu(const Raster& source);

@@ -51,10 +51,6 @@ double sigma_of(const ObjectOptions& options) {
     return options.sigma.value_or(smoothing * options.diameter);
 }
 
-double background_of(const ObjectOptions& options) {
-    return options.background.value_or(options.threshold ? 0 : background_side * options.diameter);
-}
-
 /// What the mean of the held samples lacks.
 double origin_of(const RasterFormat& format) {
     const auto colors =
@@ -114,12 +110,14 @@ double round_area(const RasterFormat& format, double diameter) {
 }
 
 /// Of the object that holds the middle pixel, when all are in the order of their size.
-double middle_diameter(const RasterFormat& format, const Regions& regions) {
-    std::vector<std::uint32_t> areas = region_stats(regions).area.read<std::uint32_t>();
-    std::ranges::sort(areas);
-    std::int64_t left = std::accumulate(areas.begin(), areas.end(), std::int64_t{0}) / 2;
-    const double area =
-        *std::ranges::find_if(areas, [&](std::uint32_t next) { return (left -= next) < 0; });
+double middle_diameter(const RasterFormat& format, const AreaCounts& areas) {
+    std::int64_t left = 0;
+    for (const auto& [area, count] : areas) {
+        left += area * count;
+    }
+    left /= 2;
+    const auto is_middle = [&](const auto& next) { return (left -= next.first * next.second) < 0; };
+    const auto area = static_cast<double>(std::ranges::find_if(areas, is_middle)->first);
     const auto [depth, height, width] = format.spacing;
     const int axes = format.extent.axes;
     const double size = area * width * height * (axes == 3 ? depth : 1);
@@ -178,17 +176,16 @@ std::optional<ValueRange> sample_range(const Image& image, const ObjectOptions& 
     return range;
 }
 
-double estimate_diameter(const Image& image, const ValueRange& range,
-                         const ObjectOptions& options) {
-    const RasterFormat& format = any_raster_of(image);
+double estimate_diameter(const RasterFormat& format, const ObjectOptions& options,
+                         const std::function<AreaCounts(const ObjectOptions& trial)>& find) {
     const double pixel = least_spacing(format);
     ObjectOptions trial = options;
     trial.diameter = first_guess * pixel;
     for (int guess = 0; guess < most_guesses; ++guess) {
         // A background from too small a guess would swallow the objects.
         trial.background = guess == 0 ? options.background.value_or(0) : options.background;
-        const Regions found = all_objects(image, range, trial).regions;
-        if (found.count() == 0) {
+        const AreaCounts found = find(trial);
+        if (found.empty()) {
             break;
         }
         // In whole pixels, so that the last bits of a root have no say.
@@ -301,6 +298,10 @@ Regions split_objects(const Image& levels, std::int64_t least_level, const Objec
     return Components{labels.reshape(shape), peaks.count};
 }
 
+double background_of(const ObjectOptions& options) {
+    return options.background.value_or(options.threshold ? 0 : background_side * options.diameter);
+}
+
 DropOptions drop_options(const RasterFormat& format, const ObjectOptions& options) {
     std::int64_t least = std::llround(round_area(format, least_diameter * options.diameter));
     if (options.max_area != 0) {
@@ -314,7 +315,14 @@ Objects find_objects(const Image& image, const ObjectOptions& options) {
     const ValueRange range = sample_range(image, options).value_or(ValueRange{});
     ObjectOptions known = options;
     if (known.diameter == 0) {
-        known.diameter = estimate_diameter(image, range, options);
+        known.diameter = estimate_diameter(any_raster_of(image), options, [&](const auto& trial) {
+            const Regions found = all_objects(image, range, trial).regions;
+            AreaCounts areas;
+            for (const std::uint32_t area : region_stats(found).area.read<std::uint32_t>()) {
+                ++areas[area];
+            }
+            return areas;
+        });
     }
     Objects objects = all_objects(image, range, known);
     objects.regions = drop_regions(objects.regions, drop_options(any_raster_of(image), known));

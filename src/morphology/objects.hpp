@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 #include <windrow/primitives.hpp>
@@ -49,8 +50,12 @@ void check_options(const ObjectOptions& options);
 /// None if no pixel counts. Throws for NaN and infinity. Waits.
 std::optional<ValueRange> sample_range(const Image& image, const ObjectOptions& options);
 
-/// That of the object in the middle, by area, of what the job finds. Waits.
-double estimate_diameter(const Image& image, const ValueRange& range, const ObjectOptions& options);
+/// How many objects have each area.
+using AreaCounts = std::map<std::int64_t, std::int64_t>;
+
+/// That of the object in the middle, by area. `find` runs the job on a guess, and drops nothing.
+double estimate_diameter(const RasterFormat& format, const ObjectOptions& options,
+                         const std::function<AreaCounts(const ObjectOptions& trial)>& find);
 
 /// One band of u16 in which objects are bright, smoothed and less its background.
 Image object_levels(const Image& image, const ValueRange& range, const ObjectOptions& options);
@@ -80,6 +85,9 @@ double threshold_of(std::int64_t level, const RasterFormat& format, const ValueR
 /// Thresholds, fills holes that are no larger than an object, and splits. What becomes of a clump
 /// depends only on it, its holes, and the clumps that come within half a diameter of it. Waits.
 Regions split_objects(const Image& levels, std::int64_t least_level, const ObjectOptions& options);
+
+/// The side of the square whose opening is taken away, or 0.
+double background_of(const ObjectOptions& options);
 
 DropOptions drop_options(const RasterFormat& format, const ObjectOptions& options);
 

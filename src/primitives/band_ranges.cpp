@@ -64,6 +64,13 @@ Array band_keys(gpu::Recorder& recorder, const Raster& raster) {
     return recorder.device().is_gpu() ? band_keys_gpu(recorder, raster) : band_keys_cpu(raster);
 }
 
+ValueRange scaling_range(ValueRange range) {
+    if (range.low == range.high) {
+        range.high += std::max(1.0, std::abs(range.low) * 0x1p-32);
+    }
+    return range;
+}
+
 BandSurvey survey_bands(gpu::Recorder& recorder, const Raster& raster) {
     const std::vector<std::uint32_t> keys = band_keys(recorder, raster).read<std::uint32_t>();
     const auto sample = [&](std::uint32_t key) {
@@ -76,12 +83,8 @@ BandSurvey survey_bands(gpu::Recorder& recorder, const Raster& raster) {
         if (~keys[first] <= keys[first + 1]) {
             found = ValueRange{sample(~keys[first]), sample(keys[first + 1])};
         }
-        ValueRange range = found.value_or(ValueRange{});
-        if (range.low == range.high) {
-            range.high += std::max(1.0, std::abs(range.low) * 0x1p-32);
-        }
         survey.extremes.push_back(found);
-        survey.ranges.push_back(range);
+        survey.ranges.push_back(scaling_range(found.value_or(ValueRange{})));
     }
     return survey;
 }

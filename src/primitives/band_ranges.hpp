@@ -26,6 +26,9 @@ struct BandSurvey {
     bool all_finite = true;
 };
 
+/// From a band's extremes, to its entry in BandSurvey::ranges.
+ValueRange scaling_range(ValueRange range);
+
 /// Reads band_keys(), and so waits.
 BandSurvey survey_bands(gpu::Recorder& recorder, const Raster& raster);
 

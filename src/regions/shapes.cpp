@@ -87,7 +87,9 @@ double perimeter(Record record) {
            (steps(Step::turning) * (1 + std::numbers::sqrt2) / 2);
 }
 
-RegionShapes finish(const Array& totals, int axes, const std::array<double, 3>& spacing) {
+}  // namespace
+
+RegionShapes shapes_of_totals(const Array& totals, int axes, const std::array<double, 3>& spacing) {
     const std::vector words = totals.read<std::uint32_t>();
     const std::size_t stride = std::size_t{counter_words} * shape_counters(axes);
     std::vector<float> majors(words.size() / stride);
@@ -121,7 +123,6 @@ RegionShapes finish(const Array& totals, int axes, const std::array<double, 3>& 
             column(perimeters, axes == 2 && spacing[1] == spacing[2])};
 }
 
-}  // namespace
 }  // namespace detail
 
 RegionShapes region_shapes(const Regions& regions, const ShapesOptions& options) {
@@ -143,7 +144,7 @@ RegionShapes region_shapes(const Regions& regions, const ShapesOptions& options)
     } else if (regions.count() > 0) {
         sum_shapes_cpu(regions, extent, totals);
     }
-    return finish(totals, extent.axes, spacing);
+    return shapes_of_totals(totals, extent.axes, spacing);
 }
 
 }  // namespace windrow

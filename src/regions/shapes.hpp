@@ -25,4 +25,6 @@ void sum_shapes_cpu(const Regions& regions, const Extent& extent, const Array& t
 void sum_shapes_gpu(gpu::Recorder& recorder, const Regions& regions, const Extent& extent,
                     const Array& totals);
 
+RegionShapes shapes_of_totals(const Array& totals, int axes, const std::array<double, 3>& spacing);
+
 }  // namespace windrow::detail
