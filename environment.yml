@@ -16,6 +16,7 @@ dependencies:
   - libexif=0.6
   - libvips=8.18
   - cairo=1.18
+  - openslide=4.0
   - glib=2.90
   - expat=2.8
   - pkg-config=0.29

@@ -35,7 +35,8 @@ if(WINDROW_VIDEO OR WINDROW_ONNX)
     target_link_libraries(windrow_media_command PUBLIC windrow::video)
   endif()
   if(WINDROW_ONNX)
-    target_sources(windrow_media_command PRIVATE media/upscale_bands.cpp media/upscale_command.cpp)
+    target_sources(windrow_media_command PRIVATE media/streamed_upscale.cpp media/upscale_bands.cpp
+      media/upscale_command.cpp)
     target_link_libraries(windrow_media_command PRIVATE windrow::onnx)
   endif()
 

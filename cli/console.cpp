@@ -55,9 +55,13 @@ void Console::say(const std::string& line) {
 
 void Console::error(const std::string& line) { write_line("windrow: " + line); }
 
-void Console::start_progress(const std::string& unit) {
+void Console::start_progress(const std::string& unit, const std::string& stage) {
     const std::scoped_lock lock(mutex_);
     unit_ = unit;
+    stage_ = stage.empty() ? "" : stage + ' ';
+    if (!bar_.empty()) {
+        replace_bar("");
+    }
     since_start_ = {};
 }
 
@@ -80,7 +84,7 @@ void Console::progress(std::int64_t done, std::int64_t total) {
     if (done > 0 && bounded) {
         bar += concat(", ", duration_text(static_cast<double>(total - done) / rate), " left");
     }
-    replace_bar(fit_to_terminal(bar));
+    replace_bar(fit_to_terminal(stage_ + bar));
 }
 
 void Console::end_progress() {

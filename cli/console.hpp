@@ -29,8 +29,8 @@ public:
     /// Shown even when quiet.
     void error(const std::string& line);
 
-    /// Starts the clock of a bar that counts `unit`, such as "files".
-    void start_progress(const std::string& unit);
+    /// Starts the clock of a bar that counts `unit`, such as "files", in one stage of the work.
+    void start_progress(const std::string& unit, const std::string& stage = {});
     /// `total` is 0 if it is unknown.
     void progress(std::int64_t done, std::int64_t total);
     void end_progress();
@@ -43,6 +43,7 @@ private:
     bool shows_bar_;
     std::mutex mutex_;
     std::string unit_;
+    std::string stage_;
     std::string bar_;
     Stopwatch since_start_;
     Stopwatch since_drawn_;

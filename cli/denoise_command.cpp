@@ -6,14 +6,15 @@
 #include "io/write_data.hpp"
 #include "jobs/costs.hpp"
 #include "range_flag.hpp"
+#include "stream.hpp"
+#include "streamed_jobs.hpp"
 
 namespace windrow::cli {
 namespace {
 
-void suggest_range(Item& item, const Image& image) {
-    std::optional<ValueRange> used;
+std::optional<ValueRange> any_unusual_range(const Image& image) {
     try {
-        used = unusual_range(image);
+        return unusual_range(image);
     } catch (const Error& error) {
         // The filters take pictures that cannot be measured, such as those with NaN.
         if (error.code() != ErrorCode::invalid_argument &&
@@ -21,9 +22,13 @@ void suggest_range(Item& item, const Image& image) {
             throw;
         }
     }
+    return std::nullopt;
+}
+
+void suggest_range(Item& item, DType dtype, const std::optional<ValueRange>& used) {
     if (used) {
         item.notes.push_back(
-            detail::concat("--sigma-color takes 0 to ", whole_range(image.dtype()).high,
+            detail::concat("--sigma-color takes 0 to ", whole_range(dtype).high,
                            " for black to white, which does not suit these samples; try --range ",
                            used->low, ",", used->high));
     }
@@ -37,7 +42,8 @@ public:
                 .takes_video = true,
                 .animates = true,
                 .takes_data = true,
-                .takes_volumes = true};
+                .takes_volumes = true,
+                .streams = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -61,10 +67,14 @@ public:
                                             const Device& device) const override {
         detail::check_samples_fit(item.output(), detail::any_raster_of(file.image));
         if (!options_.range && options_.radius > 0 && file.image.is_picture()) {
-            suggest_range(item, file.image);
+            suggest_range(item, file.image.dtype(), any_unusual_range(file.image));
         }
         const Image result = denoise(file.image.to(device), options_).to(file.image.device());
         return {save_image(item.output(), result, file, settings_)};
+    }
+
+    void stream(const Stream& stream) const override {
+        suggest_range(stream.item, stream.source.format.dtype, stream_denoised(stream, options_));
     }
 
     [[nodiscard]] FrameFilter frame_filter(Item& /*item*/) const override {

@@ -34,6 +34,7 @@ struct Settings {
     bool quiet = false;
     bool json = false;
     double polygon_tolerance = 0;
+    std::int64_t max_streamed_pixels = 50'000'000'000;
 };
 
 /// What an output holds, which decides the extensions that it may have.
@@ -108,7 +109,11 @@ struct JobTraits {
     bool takes_volumes = false;
     /// It takes only pictures, and would be misled by a band that stood in for alpha.
     bool heeds_alpha = false;
+    /// It has stream().
+    bool streams = false;
 };
+
+struct Stream;
 
 class Job {
 public:
@@ -145,6 +150,12 @@ public:
     /// failure, and on several threads at once for different files.
     [[nodiscard]] virtual std::vector<Save> compute(Item& item, const ImageFile& file,
                                                     const Device& device) const = 0;
+
+    /// In place of compute() for a large file: writes the outputs block by block. It may throw
+    /// large::NeedsWhole until it has committed one.
+    virtual void stream(const Stream& /*stream*/) const {}
+    /// How many times as wide as its input is the largest image that it makes.
+    [[nodiscard]] virtual double enlargement() const { return 1; }
 
     /// Only for a job that takes video.
     [[nodiscard]] virtual FrameFilter frame_filter(Item&) const { return {}; }

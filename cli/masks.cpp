@@ -5,30 +5,32 @@
 #include "core/fail.hpp"
 #include "io/write_image.hpp"
 #include "job.hpp"
+#include "stream.hpp"
 
 namespace windrow::cli {
 
 namespace fs = std::filesystem;
 
 Masks::Masks(fs::path path, const CpuOptions& cpu, const ReadOptions& options)
-    : cpu_(cpu), options_(options) {
-    if (is_folder(path)) {
-        folder_ = std::move(path);
-    } else if (!path.empty()) {
-        shared_ = read_mask(Device::cpu(cpu_), path, options_);
+    : path_(std::move(path)), cpu_(cpu), options_(options) {
+    if (!path_.empty() && !is_folder(path_) && (options.volume || !is_streamable_mask(path_))) {
+        shared_ = read_mask(Device::cpu(cpu_), path_, options_);
     }
 }
 
 Array Masks::read(const fs::path& input) const {
-    if (folder_.empty()) {
+    if (shared_ || path_.empty()) {
         return shared_;
     }
-    const fs::path path = find(folder_, input);
-    if (path.empty()) {
-        detail::fail(ErrorCode::io, folder_.string(), " holds no mask named ",
-                     input.stem().string());
+    return read_mask(Device::cpu(cpu_), file_for(input), options_);
+}
+
+fs::path Masks::file_for(const fs::path& input) const {
+    fs::path path = find(path_, input);
+    if (path.empty() && !path_.empty()) {
+        detail::fail(ErrorCode::io, path_.string(), " holds no mask named ", input.stem().string());
     }
-    return read_mask(Device::cpu(cpu_), path, options_);
+    return path;
 }
 
 fs::path Masks::find(const fs::path& path, const fs::path& input) {

@@ -14,6 +14,8 @@
 #include "polygon_saves.hpp"
 #include "range_flag.hpp"
 #include "region_table.hpp"
+#include "stream.hpp"
+#include "streamed_jobs.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -40,7 +42,8 @@ public:
                             {"--polygons", Content::polygons,
                              "Their outlines, with the table's columns: .geojson or .gpkg"}},
                 .takes_data = true,
-                .takes_volumes = true};
+                .takes_volumes = true,
+                .streams = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -97,7 +100,8 @@ public:
         const Image source = file.image.to(device);
         const Image seen = mask ? masked(source, mask) : source;
         const detail::Objects objects = detail::find_objects(seen, options_);
-        describe(objects, item);
+        describe({objects.regions.count(), objects.diameter, objects.threshold, objects.background},
+                 item);
         const Regions& regions = objects.regions;
 
         std::optional<RegionTable> table;
@@ -126,16 +130,22 @@ public:
         return saves;
     }
 
+    void stream(const Stream& stream) const override {
+        const fs::path mask = masks_.file_for(stream.item.input);
+        describe(stream_objects(stream, options_, {mask, options_.range, boundaries_}),
+                 stream.item);
+    }
+
 private:
     /// For each pixel, on one core.
     static constexpr double objects_ns = 18;
 
-    void describe(const detail::Objects& objects, Item& item) const {
-        item.facts.emplace_back("objects", objects.regions.count());
+    void describe(const detail::large::CountedObjects& objects, Item& item) const {
+        item.facts.emplace_back("objects", objects.count);
         item.facts.emplace_back("diameter", objects.diameter);
         item.facts.emplace_back("background", objects.background);
         item.facts.emplace_back("threshold", objects.threshold);
-        if (objects.regions.count() == 0) {
+        if (objects.count == 0) {
             item.notes.emplace_back(options_.dark
                                         ? "no dark objects stand out"
                                         : "no bright objects stand out; --dark finds dark ones");

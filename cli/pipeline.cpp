@@ -19,6 +19,7 @@
 #include "jobs/run.hpp"
 #include "pixel_budget.hpp"
 #include "saves.hpp"
+#include "stream.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -72,6 +73,16 @@ public:
             helper.get();
         }
         console_.end_progress();
+    }
+
+    /// One at a time, since each takes all the cores, and as much memory as the command should.
+    void run_large(Task& task) {
+        bool is_done = false;
+        attempt(task, [&] { is_done = stream_task(job_, task, settings_, devices_, console_); });
+        console_.end_progress();
+        if (is_done || task.status == Status::failed) {
+            report(task);
+        }
     }
 
     /// `remaining` counts this video and those after it.
@@ -184,6 +195,9 @@ private:
             input.fail(ErrorCode::unsupported, "NumPy files are read only with --volume");
         }
         detail::DecodedFile file = naming_max_pixels([&] {
+            if (std::optional slide = detail::decode_slide(cpu_, input, options, on_size)) {
+                return *std::move(slide);
+            }
             return detail::decode_file(
                 cpu_, input, options, on_size,
                 animates ? detail::Frames::whole_animation : detail::Frames::first,
@@ -324,6 +338,12 @@ void run_tasks(const Job& job, Plan& plan, const Settings& settings, const Media
         }
     }
     Pipeline pipeline(job, settings, console);
+    for (Task* const task : images) {
+        if (is_large(job, task->item, settings)) {
+            pipeline.run_large(*task);
+        }
+    }
+    std::erase_if(images, [](const Task* task) { return task->status != Status::waiting; });
     pipeline.run_images(images);
     for (std::int64_t i = 0; i < std::ssize(videos); ++i) {
         pipeline.run_video(*videos[i], std::ssize(videos) - i, media);

@@ -7,6 +7,7 @@
 #include "io/extensions.hpp"
 #include "io/input_file.hpp"
 #include "io/notes.hpp"
+#include "io/windowed_file.hpp"
 #include "io/write_image.hpp"
 
 namespace windrow::cli {
@@ -160,9 +161,10 @@ std::string default_extension(Content content, const Input& input, bool is_video
     if (input.is_volume && can_be_video(content)) {
         return input.kind == FileKind::npy ? ".npy" : ".tif";
     }
-    return content == Content::picture && input.kind == FileKind::tiff
-               ? ".tif"
-               : extensions_for(content).front();
+    const bool is_slide = detail::is_named_as_slide(input.path);
+    const bool as_tiff = content == Content::picture ? is_slide || input.kind == FileKind::tiff
+                                                     : is_slide && content == Content::labels;
+    return as_tiff ? ".tif" : extensions_for(content).front();
 }
 
 void add_output(Task& task, const Input& input, const Destination& destination) {

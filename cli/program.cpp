@@ -100,7 +100,10 @@ void add_run_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
     }
     flags.add_switch("--skip-existing", settings.skip_existing,
                      "Leave out inputs whose outputs all exist");
-    flags.add("--max-pixels", "N", settings.read.max_pixels, "Refuse larger pictures");
+    flags.add("--max-pixels", "N", settings.read.max_pixels,
+              traits.streams
+                  ? "Refuse larger pictures; unless given, streamed ones may be 100 times that"
+                  : "Refuse larger pictures");
 }
 
 void check_settings(const Settings& settings) {
@@ -217,6 +220,9 @@ private:
             return exit_done;
         }
         check_data_flags(flags, settings_);
+        if (flags.given("--max-pixels")) {
+            settings_.max_streamed_pixels = settings_.read.max_pixels;
+        }
         Plan plan = make_plan(job, files, settings_);
         if (std::ranges::any_of(plan.tasks, &Task::is_video)) {
             hand_over();

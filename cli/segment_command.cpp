@@ -14,6 +14,8 @@
 #include "polygon_saves.hpp"
 #include "range_flag.hpp"
 #include "region_table.hpp"
+#include "stream.hpp"
+#include "streamed_jobs.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -62,7 +64,8 @@ public:
                              "Their outlines, with the table's columns: .geojson or .gpkg"}},
                 .takes_video = true,
                 .takes_data = true,
-                .takes_volumes = true};
+                .takes_volumes = true,
+                .streams = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -214,6 +217,16 @@ public:
             }
         }
         return saves;
+    }
+
+    void stream(const Stream& stream) const override {
+        if (merges_) {
+            throw detail::large::NeedsWhole("merging takes the whole image");
+        }
+        stream_superpixels(stream, {adaptive_,
+                                    method_ == Method::slic ? std::optional(slic_) : std::nullopt,
+                                    denoises_ ? std::optional(denoise_) : std::nullopt,
+                                    {masks_.file_for(stream.item.input), range_, boundaries_}});
     }
 
     [[nodiscard]] FrameFilter frame_filter(Item& item) const override {

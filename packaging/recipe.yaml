@@ -39,6 +39,7 @@ requirements:
     - isa-l
     - libexif
     - libgdal-core
+    - openslide
     - zlib
     - glib
     - expat

@@ -73,18 +73,19 @@ void put_back(const Image& picture, Group group, const Raster& result) {
 }
 
 /// Each pixel takes the mask under its centre.
-Array scaled_mask(const Raster& source, const detail::Extent& extent) {
-    Array mask = Array::empty(source.device(), DType::u8, detail::pixel_shape(extent));
+Array scaled_mask(const Array& flags, const PartOfResult& part) {
+    const auto& [before, source, after, result] = part;
+    Array mask = Array::empty(flags.device(), DType::u8, {result.rows(), result.width()});
     auto* to = host_data<std::uint8_t>(mask);
-    const auto under = [](std::int64_t at, std::int64_t now, std::int64_t before) {
-        return ((2 * at) + 1) * before / (2 * now);
+    const auto under = [](std::int64_t at, std::int64_t now, std::int64_t then) {
+        return ((2 * at) + 1) * then / (2 * now);
     };
-    for (std::int64_t y = 0; y < extent.height; ++y) {
+    for (std::int64_t y = result.begin[1]; y < result.end[1]; ++y) {
         const std::uint8_t* const row =
-            host_data<std::uint8_t>(source.mask) +
-            (under(y, extent.height, source.extent.height) * source.extent.width);
-        for (std::int64_t x = 0; x < extent.width; ++x) {
-            *to++ = row[under(x, extent.width, source.extent.width)];
+            host_data<std::uint8_t>(flags) +
+            source.index(0, under(y, after.height, before.height), source.begin[2]);
+        for (std::int64_t x = result.begin[2]; x < result.end[2]; ++x) {
+            *to++ = row[under(x, after.width, before.width) - source.begin[2]];
         }
     }
     return mask;
@@ -93,7 +94,8 @@ Array scaled_mask(const Raster& source, const detail::Extent& extent) {
 }  // namespace
 
 Image upscale_bands(const Image& image, bool starts_with_rgb,
-                    const std::function<Image(const Image&)>& enlarge) {
+                    const std::function<Image(const Image&)>& enlarge,
+                    const std::optional<PartOfResult>& part) {
     if (image.is_picture() && !image.mask()) {
         return enlarge(image);
     }
@@ -111,7 +113,10 @@ Image upscale_bands(const Image& image, bool starts_with_rgb,
         put_back(enlarged, group, result);
     }
     if (source.mask) {
-        result.mask = scaled_mask(source, result.extent);
+        using detail::large::whole_of;
+        result.mask = scaled_mask(
+            source.mask, part.value_or(PartOfResult{source.extent, whole_of(source.extent),
+                                                    result.extent, whole_of(result.extent)}));
     }
     return detail::image_of(result);
 }

@@ -8,6 +8,8 @@
 #include "io/write_data.hpp"
 #include "media.hpp"
 #include "saves.hpp"
+#include "stream.hpp"
+#include "streamed_upscale.hpp"
 #include "tile_flags.hpp"
 #include "upscale_bands.hpp"
 
@@ -20,15 +22,18 @@ public:
     ItemUpscaler(Item& item, Model model, UpscaleOptions options)
         : item_(item), model_(std::move(model)), options_(std::move(options)) {}
 
-    Image operator()(const Image& frame) {
+    /// With `samples`, the frame is a part: see upscale_part().
+    Image operator()(const Image& frame, const std::optional<ValueRange>& samples = {}) {
         UpscaleReport report;
         options_.report = &report;
         const Stopwatch clock;
-        Image result = upscale(frame, model_, options_);
+        Image result = samples ? detail::upscale_part(frame, model_, options_, *samples)
+                               : upscale(frame, model_, options_);
+        tiles_ = report.tiles + (samples ? tiles_ : 0);
         seconds_ += clock.seconds();
         model_seconds_ += report.model_seconds;
 
-        set("tiles", report.tiles);
+        set("tiles", tiles_);
         set("tile", detail::concat(report.tile_width, "x", report.tile_height));
         set("model_runtime", report.runtime == ModelRuntime::windrow ? "windrow" : "onnxruntime");
         set("precision", report.precision == Precision::f16 ? "f16" : "f32");
@@ -51,6 +56,7 @@ private:
     Item& item_;
     Model model_;
     UpscaleOptions options_;
+    std::int64_t tiles_ = 0;
     double seconds_ = 0;
     double model_seconds_ = 0;
 };
@@ -63,7 +69,8 @@ public:
                 .takes_video = true,
                 .serial = true,  // One picture fills a GPU, or all the cores.
                 .animates = true,
-                .takes_data = true};
+                .takes_data = true,
+                .streams = true};
     }
 
     void add_flags(Flags& flags) override {
@@ -121,6 +128,14 @@ public:
                 return upscaler(picture.to(device)).to(picture.device());
             });
         return {save_image(item.output(), result, file, settings_)};
+    }
+
+    void stream(const Stream& stream) const override {
+        stream_upscaled(stream, *model_, options_, ItemUpscaler(stream.item, *model_, options_));
+    }
+
+    [[nodiscard]] double enlargement() const override {
+        return std::max<double>(model_->info().scale, options_.scale.value_or(0));
     }
 
     [[nodiscard]] FrameFilter frame_filter(Item& item) const override {

@@ -41,14 +41,14 @@ public:
     Upscaling(const Image& image, LoadedModel& model, const UpscaleOptions& options)
         : image_(image), model_(model), options_(options) {}
 
-    /// At the model's scale.
-    Image run() {
+    /// At the model's scale. `whole` is the range of a picture of which the image is a part.
+    Image run(const std::optional<ValueRange>& whole = {}) {
         choose_runtime();
         // If there is no room for the result, smaller tiles will not help.
         const int scale = model_.geometry().scale;
         (void)empty_image(image_.device(), image_.width() * scale, image_.height() * scale,
                           image_.channels(), image_.dtype());
-        return image_.dtype() == DType::f32 ? run_on_floats() : run_until_it_works({});
+        return image_.dtype() == DType::f32 ? run_on_floats(whole) : run_until_it_works({});
     }
 
     void note(std::string text) {
@@ -59,10 +59,11 @@ public:
     [[nodiscard]] const UpscaleReport& report() const { return report_; }
 
 private:
-    /// Only its result tells whether a model clips.
-    Image run_on_floats() {
-        const ValueRange range = range_of(image_);
-        require(std::isfinite(range.high - range.low), "upscale: the image holds NaN or infinity");
+    /// Only its result tells whether a model clips, and that of a part does not.
+    Image run_on_floats(const std::optional<ValueRange>& whole) {
+        const ValueRange own = range_of(image_);
+        require(std::isfinite(own.high - own.low), "upscale: the image holds NaN or infinity");
+        const ValueRange range = whole.value_or(own);
         if (!is_below_black(range) && !is_above_white(range)) {
             return run_until_it_works({});
         }
@@ -70,7 +71,7 @@ private:
         if (image_.has_alpha()) {
             note("any alpha outside 0 to 1 was clipped");
         }
-        if (model_.input_type() != DType::u8 && model_.output_type() != DType::u8) {
+        if (!whole && model_.input_type() != DType::u8 && model_.output_type() != DType::u8) {
             Image result = run_until_it_works({});
             const ValueRange kept = range_of(result);
             if ((!is_below_black(range) || is_below_black(kept)) &&
@@ -80,9 +81,8 @@ private:
                 return result;
             }
         }
-        note(samples +
-             ", which the model would clip, so it got them scaled into 0 to 1, and its "
-             "result was scaled back");
+        note(concat(samples, ", which the model ", whole ? "might" : "would",
+                    " clip, so it got them scaled into 0 to 1, and its result was scaled back"));
         return run_until_it_works({std::min(range.low, 0.0), std::max(range.high, 1.0)});
     }
 
@@ -267,6 +267,16 @@ Workload detail::upscale_workload(const Model& model) {
     const LoadedModel& loaded = LoadedModel::of(model);
     const bool suits_gpu = loaded.options().provider.empty() && loaded.unsupported().empty();
     return {.cpu_seconds = suits_gpu ? std::numeric_limits<double>::infinity() : 0};
+}
+
+Image detail::upscale_part(const Image& part, const Model& model, const UpscaleOptions& options,
+                           const ValueRange& samples) {
+    Upscaling upscaling(part, LoadedModel::of(model), options);
+    Image result = upscaling.run(samples);
+    if (options.report != nullptr) {
+        *options.report = upscaling.report();
+    }
+    return result;
 }
 
 Image upscale(const Image& image, const Model& model, const UpscaleOptions& options) {

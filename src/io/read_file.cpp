@@ -39,29 +39,6 @@ Array mask_if_any(const Array& mask) {
     return leaves_out ? mask : Array();
 }
 
-Raster with_bands(const Raster& picture, const std::vector<int>& bands) {
-    RasterFormat format = picture;
-    format.channels = {static_cast<int>(bands.size()), Meaning::bands};
-    if (bands.size() == 1 || (picture.channels.is_rgb() && bands == std::vector{0, 1, 2})) {
-        format.channels.meaning = Meaning::color;
-    }
-    Raster chosen = empty_raster(picture.device(), format);
-    chosen.mask = picture.mask;
-    with_sample_type(format.dtype, [&]<class T>(T) {
-        T* to = host_data<T>(chosen.samples);
-        for (std::int64_t y = 0; y < format.extent.height; ++y) {
-            const T* pixel = row<const T>(host_view(picture), y);
-            for (std::int64_t x = 0; x < format.extent.width;
-                 ++x, pixel += picture.channels.count) {
-                to = std::ranges::transform(bands, to, [pixel](int band) {
-                         return pixel[band];
-                     }).out;
-            }
-        }
-    });
-    return chosen;
-}
-
 /// As floats unless a picture can have these samples, with the origins added back.
 Raster as_picture_type(const Raster& raster) {
     if (suits_picture(raster.dtype) && raster.origins.empty()) {
@@ -185,14 +162,8 @@ DecodedFile decode_tiff(const Device& cpu, const InputFile& file, const ReadOpti
     }
     Raster raster = reader.read(cpu, {0, 0, extent.width, extent.height});
     raster.mask = mask_if_any(raster.mask);
-    DecodedFile result;
+    DecodedFile result = header_of(about);
     result.image = image_of(std::move(raster));
-    result.profile = about.profile;
-    result.frames = about.frames;
-    result.resolution = about.resolution;
-    result.notes = about.notes;
-    result.tags = about.tags;
-    result.metadata = about.metadata;
     if (!options.as_data) {
         make_picture(result, !options.bands.empty(), further);
     }
@@ -207,6 +178,42 @@ DecodedFile decode_tiff(const Device& cpu, const InputFile& file, const ReadOpti
 }
 
 }  // namespace
+
+Channels channels_of_bands(const Channels& picture, const std::vector<int>& bands) {
+    const bool is_color = bands.size() == 1 || (picture.is_rgb() && bands == std::vector{0, 1, 2});
+    return {static_cast<int>(bands.size()), is_color ? Meaning::color : Meaning::bands};
+}
+
+Raster with_bands(const Raster& picture, const std::vector<int>& bands) {
+    RasterFormat format = picture;
+    format.channels = channels_of_bands(picture.channels, bands);
+    Raster chosen = empty_raster(picture.device(), format);
+    chosen.mask = picture.mask;
+    with_sample_type(format.dtype, [&]<class T>(T) {
+        T* to = host_data<T>(chosen.samples);
+        for (std::int64_t y = 0; y < format.extent.height; ++y) {
+            const T* pixel = row<const T>(host_view(picture), y);
+            for (std::int64_t x = 0; x < format.extent.width;
+                 ++x, pixel += picture.channels.count) {
+                to = std::ranges::transform(bands, to, [pixel](int band) {
+                         return pixel[band];
+                     }).out;
+            }
+        }
+    });
+    return chosen;
+}
+
+DecodedFile header_of(const TiffDescription& about) {
+    DecodedFile header;
+    header.profile = about.profile;
+    header.frames = about.frames;
+    header.resolution = about.resolution;
+    header.notes = about.notes;
+    header.tags = about.tags;
+    header.metadata = about.metadata;
+    return header;
+}
 
 void check_size(const InputFile& file, const RasterFormat& format, std::int64_t max_pixels) {
     const auto [width, height, depth, axes] = format.extent;

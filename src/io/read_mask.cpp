@@ -1,3 +1,5 @@
+#include "io/read_mask.hpp"
+
 #include <windrow/io.hpp>
 
 #include "core/arrays.hpp"
@@ -28,14 +30,6 @@ void mark_visible(const Raster& raster, std::uint8_t* mask) {
             *mask++ = has_data && opaque && is_set;
         }
     }
-}
-
-Array mask_of_image(const Image& image) {
-    const Raster& raster = any_raster_of(image);
-    Array mask = Array::empty(image.device(), DType::u8, pixel_shape(raster.extent));
-    auto* const flags = host_data<std::uint8_t>(mask);
-    with_value_type(image.dtype(), [&]<class T>(T) { mark_visible<T>(raster, flags); });
-    return mask;
 }
 
 Array mask_of_npy(const Device& cpu, const InputFile& file, std::int64_t max_pixels) {
@@ -72,6 +66,15 @@ Array mask_of_npy(const Device& cpu, const InputFile& file, std::int64_t max_pix
 }
 
 }  // namespace
+
+Array mask_of_image(const Image& image) {
+    const Raster& raster = any_raster_of(image);
+    Array mask = Array::empty(image.device(), DType::u8, pixel_shape(raster.extent));
+    auto* const flags = host_data<std::uint8_t>(mask);
+    with_value_type(image.dtype(), [&]<class T>(T) { mark_visible<T>(raster, flags); });
+    return mask;
+}
+
 }  // namespace detail
 
 Array read_mask(const Device& device, const std::filesystem::path& path,

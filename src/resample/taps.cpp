@@ -97,4 +97,14 @@ Taps::Taps(std::int64_t source_size, std::int64_t size, ResizeMethod method) {
     }
 }
 
+Taps Taps::part(std::int64_t begin, std::int64_t end) const {
+    Taps taps;
+    taps.stride_ = stride_;
+    taps.table_.assign(table_.begin() + (begin * stride_), table_.begin() + (end * stride_));
+    for (std::int64_t pixel = 0; pixel < end - begin; ++pixel) {
+        taps.table_[pixel * stride_] -= table_[begin * stride_];
+    }
+    return taps;
+}
+
 }  // namespace windrow::detail

@@ -28,7 +28,12 @@ public:
     [[nodiscard]] const std::vector<std::int32_t>& table() const { return table_; }
     [[nodiscard]] std::int64_t stride() const { return stride_; }
 
+    /// Those of the pixels from `begin` up to `end`, for a source that starts at first(begin).
+    [[nodiscard]] Taps part(std::int64_t begin, std::int64_t end) const;
+
 private:
+    Taps() = default;
+
     static constexpr std::int64_t header = 2;
 
     std::int64_t stride_ = 0;

@@ -253,3 +253,25 @@ def test_rlfn_beats_bicubic_and_survives_small_inputs(upscale, shared_data):
     score = metrics.peak_signal_noise_ratio
     assert score(truth, upscale(np.asarray(small), model)) > score(truth, cubic) + 1
     assert upscale(truth[:8, :8], model, "--tile", 8, "--overlap", 0).shape == (16, 16, 3)
+
+
+@pytest.mark.parametrize(("dtype", "scale"), [(np.uint8, 8), (np.int16, 5.3)])
+def test_a_streamed_result_is_that_of_the_whole(windrow, tmp_path, dtype, scale):
+    samples = np.kron(noise(150, 160), np.ones((5, 5), dtype)).astype(dtype)
+    samples[:, 400:] //= 8
+    tags = [(33550, "d", 3, (30, 30, 0)), (33922, "d", 6, (0,) * 6), (42113, "s", 0, "0")]
+    tifffile.imwrite(tmp_path / "in.tif", samples, extratags=tags)
+    model = write_model(tmp_path / "x8.onnx", [resize(1, 1, 8, 8)], ("n", 1, "h", "w"))
+    flags = ("upscale", "in.tif", "--model", model, "--scale", scale, "--mode", "cpu")
+    assert windrow.report(*flags, "-o", "a.tif")["files"][0]["blocks"] > 1
+    windrow(*flags, "-o", "whole.npy")
+    with tifffile.TiffFile(tmp_path / "a.tif") as file:
+        assert file.pages[0].tags[33550].value[0] == pytest.approx(30 / scale)
+        found = file.asarray()
+    whole = np.load(tmp_path / "whole.npy")
+    shown = found != 0
+    assert shown.mean() > 0.9
+    assert np.abs(found[shown].astype(np.int16) - whole[shown]).max() <= 1
+    assert "past the limit of 9000000" in windrow.error(
+        *flags, "-o", "b.tif", "--max-pixels", 9_000_000
+    )

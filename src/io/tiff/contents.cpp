@@ -318,6 +318,7 @@ TiffContents read_contents(const InputFile& file, const ReadOptions& options) {
     description.frames = options.volume ? 1 : stack.slices * stack.times;
     description.block_width = page.block_width;
     description.block_height = page.is_raw && !page.tiled ? 1 : page.block_height;
+    description.has_compressed_strips = !page.is_raw && !page.tiled;
     if (options.volume && options.spacing.size() == 3) {
         stack.spacing = {options.spacing[0], options.spacing[1], options.spacing[2]};
     } else if (options.volume && stack.lacks_slice_spacing) {

@@ -29,6 +29,7 @@ struct TiffDescription {
     /// A tile, or a strip: what has to be decoded for any one of its pixels.
     std::int64_t block_width = 0;
     std::int64_t block_height = 0;
+    bool has_compressed_strips = false;
     /// Why the samples are not yet the picture, as "a palette", or empty. Only decode_file()
     /// converts them. Of such a file, read() is good for the mask at most.
     std::string needs_conversion;
