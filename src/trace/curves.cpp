@@ -199,7 +199,10 @@ private:
                 length(across) > narrowest_cap && length(across) < widest) {
                 const Point middle =
                     from + (across * 0.5) + (along * (reach(tip) - (length(across) / 3)));
-                legs_[(i + 1) % count] = {tip, tip, middle, unit(across)};
+                Leg& cap = legs_[(i + 1) % count];
+                // Legs keep the order of their samples, also around a ring's start.
+                tip = next < count ? tip : std::clamp(tip, cap.first, cap.last);
+                cap = {tip, tip, middle, unit(across)};
                 for (std::size_t gone = i + 2; gone < next; ++gone) {
                     dropped[gone % count] = true;
                 }

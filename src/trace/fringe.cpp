@@ -209,10 +209,8 @@ bool Fringe::is_ridge(const FringePixel& pixel, std::uint32_t paint) {
         std::swap(across, along);
     }
     const float flanks = across.first + across.second;
-    // What is left of a blur rounds corners, and broadens lines too.
-    const float most_flanks = scene_.rounding > 0.35F ? 1.9F : 1.4F;
     // The gap between an "i" and its dot peaks too, but is a deep saddle.
-    return share > across.first && share >= across.second && flanks <= most_flanks * share &&
+    return share > across.first && share >= across.second && flanks <= 1.4F * share &&
            share + flanks >= thinnest_line && std::min(along.first, along.second) < 1.5F * share;
 }
 
