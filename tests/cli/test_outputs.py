@@ -97,6 +97,19 @@ def test_bad_files_in_a_folder_are_named_and_stop_nothing(windrow, album, tmp_pa
     assert names(tmp_path / "out") == ["a.png", "b.v2.png", "c.tif"]
 
 
+def test_files_that_wait_for_a_gpu_each_get_their_own_result(windrow, photo, tmp_path):
+    (tmp_path / "in").mkdir()
+    for index in range(9):
+        Image.fromarray(photo[index : 20 + index, : 20 + index]).save(tmp_path / f"in/{index}.png")
+    (tmp_path / "in/4.png").write_bytes((tmp_path / "in/4.png").read_bytes()[:200])
+    for mode in ("cpu", "gpu"):
+        line = ("denoise", "in", "-o", mode, "--radius", 0, "--mode", mode, "--threads", 2)
+        report = windrow.report(*line, status=1)
+        assert (report["done"], report["failed"]) == (8, 1)
+    for name in names(tmp_path / "cpu"):
+        assert (tmp_path / "gpu" / name).read_bytes() == (tmp_path / "cpu" / name).read_bytes()
+
+
 def test_a_folder_without_images_is_an_error(windrow):
     assert "no images" in windrow.error("denoise", ".", "-o", "out")
 
