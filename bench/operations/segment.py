@@ -36,8 +36,9 @@ def expect_superpixels(labels: Labels, image: Picture, count: float) -> None:
     expect_dense_and_connected(labels)
     expect(count / 2 < labels.max() < count * 2, f"{labels.max()} superpixels for {count:.0f}")
     side = (labels.size / labels.max()) ** (1 / labels.ndim)
-    cells = np.ix_(*[(along / side).astype(int) for along in map(np.arange, labels.shape)])
-    squares = np.ravel_multi_index(cells, [along.max() + 1 for along in cells])
+    shape: tuple[int, ...] = labels.shape
+    cells = np.ix_(*[(np.arange(length) / side).astype(int) for length in shape])
+    squares = np.asarray(np.ravel_multi_index(cells, [along.max() + 1 for along in cells]))
     expect(explained(labels, image) > explained(squares, image), "squares fit the picture as well")
 
 
