@@ -129,6 +129,21 @@ def test_a_band_is_alpha_only_if_its_tag_says_so(windrow, photo, tmp_path, tag):
         assert mean.pages[0].extrasamples[0].name == tag.upper()
 
 
+def test_the_alpha_of_a_page_that_ome_passes_over_masks_nothing(decode, windrow, tmp_path):
+    grey = noise(20, 30, dtype="u1")
+    grey[::2] = 0
+    description = (
+        '<OME><Image><Pixels DimensionOrder="XYCZT" SizeC="1" SizeZ="1" SizeT="1">'
+        '<TiffData IFD="1"/></Pixels></Image></OME>'
+    )
+    with tifffile.TiffWriter(tmp_path / "in.tif") as file:
+        file.write(noise(8, 8, 4, dtype="u1"), description=description, metadata=None)
+        file.write(grey, metadata=None)
+    assert np.array_equal(decode("in.tif"), grey)
+    windrow("segment", "in.tif", "-o", "labels.npy")
+    assert np.load(tmp_path / "labels.npy").all()
+
+
 def test_commands_that_take_pictures_still_take_such_files(windrow, tmp_path):
     tifffile.imwrite(
         tmp_path / "a.tif", noise(8, 8, 4, dtype="u1"), photometric="rgb", extrasamples=[0]

@@ -311,6 +311,11 @@ TiffContents read_contents(const InputFile& file, const ReadOptions& options) {
     }
 
     const TiffPage& page = contents.first();
+    if (page.samples.count != contents.pages.pictures.front().samples.count) {
+        // OME may start at a later directory, whose pixels lack the first one's alpha.
+        header.alpha.reset();
+        header.is_premultiplied = false;
+    }
     description.format.extent = {page.samples.width, page.samples.height,
                                  options.volume ? stack.slices : 1, options.volume ? 3 : 2};
     description.stored = page.samples.type();
