@@ -1,9 +1,7 @@
 // The stages for bands and volumes against plain definitions. tests/python/test_supervoxels.py has
 // what users see of them.
-#include <numeric>
 #include <windrow/bands.hpp>
 #include <windrow/components.hpp>
-#include <windrow/regions.hpp>
 
 #include "core/images.hpp"
 #include "segment/band_boundaries.hpp"
@@ -291,6 +289,19 @@ TEST(BandMethods, GiveTheSameBytesInBlocksWhereABindingIsTooSmall) {
         EXPECT_TRUE(labels_of(superpixels(scan.on(restricted_gpu(), false), small)) ==
                     labels_of(superpixels(scan.on(Device::cpu(), false), small)));
     }
+}
+
+TEST(VolumeComponents, GiveTheSameBytesInBlocksWhereABindingIsTooSmall) {
+    const Shape shape{107, 99, 101};
+    std::vector<std::uint8_t> flags(shape[0] * shape[1] * shape[2]);
+    ASSERT_GT(std::ssize(flags), restricted_binding_bytes);
+    auto random = seeded(5);
+    std::ranges::generate(flags, [&] { return random() % 10 == 0 ? 1 : 0; });
+    const auto labels_on = [&](const Device& device) {
+        return connected_components(upload(device, flags, shape), {26})
+            .labels.read<std::uint32_t>();
+    };
+    EXPECT_TRUE(labels_on(restricted_gpu()) == labels_on(Device::cpu()));
 }
 
 TEST(BandMethods, SumPastThirtyTwoBitsWithoutOverflow) {
