@@ -30,6 +30,8 @@ _GREY_COMPACTNESS = _RGB_COMPACTNESS * math.sqrt(3)
 _LAB_COMPACTNESS = 1.2
 # wr.slic() joins pieces below this share of a cell to their neighbours.
 _BUILT_IN_SIZE_FACTOR = 0.5
+# A piece of more cells than this has grown by such joins, which scikit-image does not cut either.
+_LARGEST_CLUSTER = 3
 _MAX_SEGMENTS = 2**63
 _MAX_SIGMA = 1000
 _SIGMAS_IN_REACH = 4
@@ -343,7 +345,9 @@ def slic(
             for factor in (min_size_factor, max_size_factor)
         )
         # Like scikit-image's, these are numbered in the order of their first pixels.
-        pieces = _split_large(wr.connected_components(labels), max(most, 1))
+        pieces = wr.connected_components(labels)
+        if not joins or max_size_factor < _LARGEST_CLUSTER:
+            pieces = _split_large(pieces, max(most, 1))
         labels = _absorb_small(pieces.labels, pieces.count, least)
     else:
         labels = _without_gaps(labels)

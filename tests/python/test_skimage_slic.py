@@ -95,6 +95,12 @@ def test_masked_pixels_get_the_label_before_the_first(photo, start_label, option
     assert (slic(photo, mask=mask & False, start_label=start_label) == start_label - 1).all()
 
 
+@pytest.mark.parametrize("factor", [0.5, 1.2])
+def test_large_pieces_are_cut_up(photo, factor):
+    labels = slic(photo, 50, min_size_factor=0, max_size_factor=factor)
+    assert np.bincount(labels.ravel()).max() == int(factor * labels.size / 50)
+
+
 def test_the_type_scale_and_place_of_the_channels_do_not_matter(photo):
     expected = slic(photo)
     assert_array_equal(slic(photo / 255), expected)
