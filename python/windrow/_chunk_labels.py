@@ -250,8 +250,13 @@ def _settle_blocks(
         core, window, earlier, _ = blocks[i]
         image = graph.image(source, window, blocks[i].turn)
         runs = graph.add("segment", _segmented, segment, blocks[i].turn, image)
-        turn = {"core": core, "window": window, "earlier_cores": [blocks[j].core for j in earlier]}
-        turn |= {"cell_pixels": cell_pixels, "last_label": i << _LOCAL_BITS}
+        turn = {
+            "core": core,
+            "window": window,
+            "earlier_cores": [blocks[j].core for j in earlier],
+            "cell_pixels": cell_pixels,
+            "last_label": i << _LOCAL_BITS,
+        }
         return graph.add("settle", functools.partial(_settled, turn), runs, claims)
 
     graph = Graph(labelling.operation)

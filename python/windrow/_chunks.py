@@ -107,7 +107,8 @@ class ChunkedImage(da.Array):
         """The same tasks under a form, whose mask is a Dask array too."""
         if form is None:
             return samples
-        image = ChunkedImage(samples.dask, samples.name, samples.chunks, meta=samples._meta)
+        kind: Any = ChunkedImage
+        image: ChunkedImage = kind(samples.dask, samples.name, samples.chunks, meta=samples._meta)
         image._form = form
         return image
 
@@ -324,7 +325,7 @@ class Graph:
 
     def compute(self, tasks: list[TaskRef]) -> list[Any]:
         """Runs on the current scheduler."""
-        key = self.add("gather", list, tasks).key
+        key: Any = self.add("gather", list, tasks).key
         results: list[Any] = Delayed(key, self._layers(key[0]), layer=key[0]).compute()
         return results
 

@@ -60,14 +60,6 @@ Array paint_runs(const Device& cpu, std::span<const Run> runs, const Box& box, i
     return labels;
 }
 
-Claim inside(Claim claim, const Box& box) {
-    claim.begin = std::max(claim.begin, as_i32(box.begin[2]));
-    claim.end = box.has_row(claim.z, claim.y)
-                    ? std::max(claim.begin, std::min(claim.end, as_i32(box.end[2])))
-                    : claim.begin;
-    return claim;
-}
-
 void add_outside(std::vector<Claim>& claims, const Claim& claim, const Box& box) {
     const Claim middle = inside(claim, box);
     const auto add = [&](std::int32_t begin, std::int32_t end) {

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <vector>
 #include <windrow/array.hpp>
 
+#include "core/arithmetic.hpp"
 #include "large/lattice.hpp"
 
 // Labels as runs along rows, which is how blocks keep them and tell each other of them.
@@ -49,7 +51,13 @@ void for_each_run(std::span<const Run> runs, const Box& box, const Visit& visit)
 }
 
 /// The part that lies in the box. If there is none, it ends where it begins.
-Claim inside(Claim claim, const Box& box);
+inline Claim inside(Claim claim, const Box& box) {
+    claim.begin = std::max(claim.begin, as_i32(box.begin[2]));
+    claim.end = box.has_row(claim.z, claim.y)
+                    ? std::max(claim.begin, std::min(claim.end, as_i32(box.end[2])))
+                    : claim.begin;
+    return claim;
+}
 
 /// Appends the parts that lie outside the box.
 void add_outside(std::vector<Claim>& claims, const Claim& claim, const Box& box);
