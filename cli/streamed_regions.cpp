@@ -51,7 +51,7 @@ public:
             open(overlay_, "--overlay", keeps_units() ? Kind::samples : Kind::view);
         }
         if (overlay_ || mean_ || has_table()) {
-            store_.emplace(stream_.walk.cpu, stream_.walk.scratch());
+            store_ = std::make_unique<large::LabelStore>(stream_.walk.cpu, stream_.walk.scratch());
         }
     }
 
@@ -66,10 +66,11 @@ public:
 
     void finish(std::int64_t count) {
         if (mean_ || has_table()) {
-            stats_.emplace(stream_.walk.cpu, count, format_.channels.count);
+            stats_ =
+                std::make_unique<large::StatsSum>(stream_.walk.cpu, count, format_.channels.count);
         }
         if (has_table() && are_objects_) {
-            shapes_.emplace(stream_.walk.cpu, count);
+            shapes_ = std::make_unique<large::ShapesSum>(stream_.walk.cpu, count);
         }
         if (store_) {
             each(has_table() ? "describing" : "drawing", &Outputs::describe);
@@ -80,17 +81,17 @@ public:
         if (has_table()) {
             write_tables();
         }
-        for (std::optional<TiledOutput>* const output : {&labels_, &overlay_, &mean_}) {
-            if (*output) {
-                (*output)->commit();
+        for (TiledOutput* const output : {labels_.get(), overlay_.get(), mean_.get()}) {
+            if (output != nullptr) {
+                output->commit();
             }
         }
     }
 
 private:
-    void open(std::optional<TiledOutput>& output, std::string_view flag, Kind kind) {
+    void open(std::unique_ptr<TiledOutput>& output, std::string_view flag, Kind kind) {
         if (const std::filesystem::path path = stream_.item.output(flag); !path.empty()) {
-            output.emplace(stream_, path, format_.extent, kind);
+            output = std::make_unique<TiledOutput>(stream_, path, format_.extent, kind);
         }
     }
 
@@ -171,12 +172,12 @@ private:
     std::filesystem::path table_;
     std::filesystem::path polygons_;
     std::vector<ValueRange> stretches_;
-    std::optional<TiledOutput> labels_;
-    std::optional<TiledOutput> overlay_;
-    std::optional<TiledOutput> mean_;
-    std::optional<large::LabelStore> store_;
-    std::optional<large::StatsSum> stats_;
-    std::optional<large::ShapesSum> shapes_;
+    std::unique_ptr<TiledOutput> labels_;
+    std::unique_ptr<TiledOutput> overlay_;
+    std::unique_ptr<TiledOutput> mean_;
+    std::unique_ptr<large::LabelStore> store_;
+    std::unique_ptr<large::StatsSum> stats_;
+    std::unique_ptr<large::ShapesSum> shapes_;
     large::AdjacencySum borders_;
 };
 

@@ -68,7 +68,8 @@ SuperpixelPlan plan_superpixels(const RasterFormat& format, double size, int ove
     for (int axis = 3 - axes; axis < 3; ++axis) {
         double cell = std::clamp(size / format.spacing[axis], 1.0, longest);
         std::int64_t& factor = plan.coarsening.factors[axis];
-        for (; cell > largest; cell /= 2) {
+        while (cell > largest) {
+            cell /= 2;
             factor *= 2;
         }
         // Half a cell more puts each seam through the middle of the grid's cells. In a plain area
