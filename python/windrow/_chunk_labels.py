@@ -300,7 +300,7 @@ def _settle_blocks(
 def _shrunk(coarsening: dict[str, Any], part: Box, image: Any) -> HostArray:
     shrunk = as_masked_array(_native("shrink", image=image, part=part, **coarsening), len(part))
     # A chunk of float64 stays so only if it has a large offset, and all must be of one type.
-    return shrunk.astype(np.float64) if image.dtype == np.float64 else shrunk
+    return shrunk.astype(np.float64) if image.dtype.type is np.float64 else shrunk
 
 
 def _refined(coarsening: dict[str, Any], ranges: bytes, part: Box, labels: Any, image: Any) -> Any:

@@ -19,7 +19,7 @@ def _segmented_image(operation: str, name: str, value: Any) -> Input:
     """A picture of float64 keeps its colours as float32, unless that would lose its contrast."""
     samples, form = split(value)
     is_masked = form and form.meaning == "masked_array"
-    if is_masked and samples.dtype == np.float64 and not loses_contrast(value.compressed()):
+    if is_masked and samples.dtype.type is np.float64 and not loses_contrast(value.compressed()):
         value = value.astype(np.float32)
     return measured_image(operation, name, value)
 

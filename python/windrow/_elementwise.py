@@ -59,7 +59,9 @@ def _compares_float64(name: str, operands: Sequence[object]) -> bool:
     if name not in _COMPARISONS:
         return False
     arrays = [x for x in operands if isinstance(x, np.ndarray)]
-    if not arrays or any(x.dtype != np.float64 or x.shape != arrays[0].shape for x in arrays):
+    if not arrays or any(
+        x.dtype.type is not np.float64 or x.shape != arrays[0].shape for x in arrays
+    ):
         return False
     return len(operands) == 2 and all(isinstance(x, np.ndarray | Real) for x in operands)
 

@@ -172,6 +172,9 @@ def _heights(operation: str, name: str, value: object) -> HostArray:
     return _host.band_samples(operation, name, data, data.ndim)[0]
 
 
+_WRAP_IT = "; wrap it in bands() or volume()"
+
+
 def raster_input(operation: str, name: str, samples: Any, form: Form | None) -> Input:
     """Bare samples as an image of any form, which without one is a picture."""
     if not isinstance(samples, Resident):
@@ -179,12 +182,12 @@ def raster_input(operation: str, name: str, samples: Any, form: Form | None) -> 
     has_alpha = False
     if form is None or form.meaning == "masked_array":
         shape = shape_of(samples)
-        _host.check_picture_shape(operation, name, shape, "; wrap it in bands() or volume()")
+        _host.check_picture_shape(operation, name, shape, _WRAP_IT)
         has_alpha = shape[2:] in ((2,), (4,))
         if has_alpha and samples.dtype.kind in "iu" and samples.dtype not in _host.PICTURE_TYPES:
             raise InvalidTypeError(
                 f"{operation}: {name} must hold uint8, uint16 or floats if it has alpha, got "
-                f"{samples.dtype} of shape {shape}; wrap it in bands() or volume()"
+                f"{samples.dtype} of shape {shape}{_WRAP_IT}"
             )
         form = Form("picture", mask=form and form.pixel_mask(2))
     if not isinstance(samples, Resident):
@@ -208,7 +211,7 @@ def holds_other_integers(samples: object) -> bool:
     return (
         isinstance(samples, np.ndarray | Array)
         and samples.dtype.kind in "iu"
-        and samples.dtype not in _host.PICTURE_TYPES
+        and samples.dtype.newbyteorder("=") not in _host.PICTURE_TYPES
     )
 
 
@@ -222,9 +225,11 @@ def measured_image(operation: str, name: str, value: object) -> Input:
     samples, form = split(value)
     if form and form.meaning == "masked_array" and samples.dtype.kind == "b":
         samples = samples * np.uint8(255)
-    is_double = isinstance(samples, np.ndarray) and samples.dtype == np.float64
+    is_double = isinstance(samples, np.ndarray) and samples.dtype.type is np.float64
     if form or holds_other_integers(samples) or (is_double and _host.loses_contrast(samples)):
         return raster_input(operation, name, samples, form)
+    if isinstance(samples, np.ndarray) and samples.ndim > 2:
+        _host.check_picture_shape(operation, name, samples.shape, _WRAP_IT)
     return PIXELS(operation, name, value)
 
 

@@ -324,7 +324,7 @@ def region_mean(regions: Labelled, features: Features, *, device: Where = None) 
     float64 on a large offset, the means are float64.
     """
     samples, form = split(features)
-    if form and form.meaning in ("bands", "volume") and samples.dtype == np.float64:
+    if form and form.meaning in ("bands", "volume") and samples.dtype.type is np.float64:
         means: Any = region_stats(regions, features, device=device).mean
         return means.reshape((means.shape[0], *samples.shape[form.axes :]))
     arguments = native_arguments("region_mean", region_mean, locals())

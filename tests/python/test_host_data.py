@@ -5,12 +5,14 @@ import io
 import pickle
 import weakref
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from PIL import Image
 
 import windrow as wr
+import windrow.dask
 
 
 class Tensor:
@@ -55,6 +57,33 @@ def test_any_layout_gives_the_result_of_a_dense_copy(photo, device, layout, dtyp
     assert result.dtype == dtype
     assert_array_equal(result, wr.median(dense, device="cpu"))
     assert_array_equal(wr.upload(device, view), dense)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda a: wr.denoise(a),
+        lambda a: wr.superpixels(a, count=20).labels,
+        lambda a: wr.superpixels(np.ma.array(a, mask=np.eye(*a.shape)), count=20).labels,
+        lambda a: wr.region_mean(np.ones(a.shape, "u4"), wr.bands(a)),
+        lambda a: windrow.dask.denoise(da.from_array(a, 32), mode="cpu").compute(),
+    ],
+)
+@pytest.mark.parametrize(
+    ("dtype", "scale", "offset"), [("u2", 257, 0), ("f8", 1 / 255, 0), ("f8", 1e-3, 1e8)]
+)
+@pytest.mark.filterwarnings("ignore:.*sigma_color is in levels")
+def test_byte_order_does_not_decide_what_is_a_picture(photo, call, dtype, scale, offset):
+    samples = photo[:40, :50, 1].astype(float) * scale + offset
+    big, little = (np.asarray(call(samples.astype(order + dtype))) for order in "><")
+    assert_array_equal(big, little, strict=True)
+
+
+@pytest.mark.parametrize("call", [wr.denoise, wr.superpixels])
+@pytest.mark.parametrize("dtype", ["u1", "i2", "f4"])
+def test_a_bare_volume_is_refused_with_advice(call, dtype):
+    with pytest.raises(ValueError, match=r"wrap it in bands\(\) or volume"):
+        call(np.zeros((6, 7, 8), dtype))
 
 
 def test_float64_and_bool_images_work(photo):
