@@ -73,7 +73,8 @@ public:
                          {{"adaptive", Method::adaptive}, {"slic", Method::slic}},
                          "adaptive is the more accurate");
         flags.add("--count", "N", adaptive_.count, "About how many superpixels to make");
-        flags.add("--size", "PX", adaptive_.size, "Or the side of one, in pixels");
+        flags.add("--size", "PX", adaptive_.size,
+                  "Or the side of one, in pixels or a volume's unit");
         flags.exclude("--count", "--size");
         flags.add("--oversample", "N", adaptive_.oversample,
                   "Make N times as many and merge them down: 6 is more accurate, and slower");
@@ -111,7 +112,7 @@ public:
             denoise_.range = whole_range(DType::u8);  // It works on levels.
         }
 
-        const Image probe = probe_image();
+        const Image probe = settings.read.volume ? probe_volume() : probe_image();
         merge(find_superpixels(probe, {.range = range_}), probe);
 
         masks_ = Masks(mask_path_, settings.run.cpu, settings.read);
@@ -285,10 +286,20 @@ private:
         }
     }
 
+    /// One voxel. A size is in the unit of each file's spacing, so any fits this one's.
+    [[nodiscard]] Image probe_volume() const {
+        const double side = adaptive_.size > 0 ? std::min(adaptive_.size, 1.0) : 1;
+        return volume(to_array(probe_image()), {.spacing = {side, side, side}});
+    }
+
     /// The mask is on the host.
     [[nodiscard]] Superpixels find_superpixels(const Image& picture,
                                                const PictureOptions& particular) const {
-        const Image image = denoises_ ? denoise(picture, denoise_) : picture;
+        Image image = picture;
+        if (denoises_) {
+            const Array& mask = particular.mask;
+            image = denoise(mask ? masked(image, mask.to(image.device())) : image, denoise_);
+        }
         const auto on = [&particular](const Device& device, auto options) {
             options.mask = particular.mask ? particular.mask.to(device) : Array();
             options.range = particular.range;

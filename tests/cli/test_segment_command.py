@@ -185,6 +185,18 @@ def test_nan_is_an_error_unless_it_is_masked(windrow, segment, photo, tmp_path, 
     np.testing.assert_array_equal(labels == 0, np.isnan(grey))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "i2"])
+def test_what_a_mask_hides_is_not_spread_by_denoising(segment, photo, tmp_path, dtype):
+    inside = np.random.default_rng(0).random(photo.shape[:2]) < 0.8
+    np.save(tmp_path / "mask.npy", inside)
+    results = []
+    for hidden in (0, 255):
+        samples = np.where(inside, photo[..., 1], hidden).astype(dtype)
+        tifffile.imwrite(tmp_path / "a.tif", samples)
+        results.append(segment("a.tif", "--mask", "mask.npy", "--denoise", "--count", 30))
+    np.testing.assert_array_equal(*results)
+
+
 def test_a_mask_may_be_an_image_an_array_or_transparency(segment, photo, photo_file, tmp_path):
     y, x = np.indices(photo.shape[:2])
     inside = np.hypot(x - 60, y - 50) < 40
