@@ -230,6 +230,31 @@ def test_the_scale_of_a_band_follows_it(convert, scene, gdal):
     assert "mean" not in band
 
 
+def test_the_colour_of_a_band_follows_it(convert, scene, gdal):
+    name = scene(noise(8, 8, 3), *UTM, "-colorinterp", "blue,green,red")
+    for flags, colors in [((), ["Blue", "Green", "Red"]), (("--bands", "3,1"), ["Red", "Blue"])]:
+        bands = gdal("gdalinfo", "-json", convert(name, "b.tif", *flags))["bands"]
+        assert [band["colorInterpretation"] for band in bands] == colors
+
+
+def test_no_sample_of_12_bit_jpeg_is_made_up(windrow, convert, scene):
+    samples = np.full((16, 21, 1), 3000, "u2")
+    jpeg = ("-co", "NBITS=12", "-co", "COMPRESS=JPEG")
+    assert "odd number of samples" in windrow.error("denoise", scene(samples, *jpeg), "-o", "a.tif")
+    tiled = convert(scene(samples, *jpeg, "-co", "TILED=YES"), "a.tif")
+    assert np.abs(tifffile.imread(tiled).astype(int) - 3000).max() < 100
+
+
+def test_a_size_may_be_less_than_the_unit_of_a_volume(windrow, tmp_path):
+    np.save(tmp_path / "a.npy", noise(8, 16, 16))
+    command = ("segment", "a.npy", "--volume", "--denoise", "--merge-count", 5)
+    windrow(*command, "-o", "b.npy", "--spacing", "2,1,1", "--size", 4)
+    small = ("--spacing", "0.25,0.125,0.125", "--sigma-space", 0.25)
+    windrow(*command, "-o", "c.npy", *small, "--size", 0.5)
+    np.testing.assert_array_equal(np.load(tmp_path / "c.npy"), np.load(tmp_path / "b.npy"))
+    assert "at least 0.125" in windrow.error(*command, "-o", "d.npy", *small, "--size", 0.1)
+
+
 def write_stack(path, zcyx, kind):
     """Each with voxels of 0.3 by 0.25 by 1.5, if it can say so."""
     if kind in ("imagej", "imagej-large"):

@@ -302,6 +302,11 @@ void TiffDecoder::check(const TiffPage& page) const {
         TIFFIsCODECConfigured(static_cast<std::uint16_t>(page.compression)) == 0) {
         refuse("compression ", page.compression);
     }
+    // libtiff packs such samples in pairs, and leaves an odd one unwritten.
+    if (page.compression == COMPRESSION_JPEG && samples.bits == 12 &&
+        page.block_width * page.block_samples() % 2 != 0) {
+        refuse("12-bit JPEG in rows of an odd number of samples");
+    }
     if (page.depth > 1 && !page.tiled) {
         refuse("a depth of ", page.depth, " in one page of strips");
     }

@@ -24,7 +24,8 @@ constexpr ttag_t rational_polynomials_tag = 50'844;
 
 /// Other items, such as statistics, would not be true of a result.
 bool outlives_filtering(const std::string& role) {
-    return role == "description" || role == "scale" || role == "offset" || role == "unittype";
+    return role == "description" || role == "scale" || role == "offset" || role == "unittype" ||
+           role == "colorinterp";
 }
 
 TiffTags without_samples(TiffTags tags) {

@@ -16,7 +16,8 @@ class TiffHandle;
 /// How a TIFF says which page is which slice and channel.
 enum class StackKind { plain, imagej, ome };
 
-/// What is said of one band, under GDAL's names and roles: its description, scale, offset and unit.
+/// What is said of one band, under GDAL's names and roles: its description, colour, scale, offset
+/// and unit.
 struct BandItem {
     int band = 0;
     std::string name;
