@@ -7,6 +7,7 @@ The provisional labels then wait in a store, or are made again.
 import functools
 import itertools
 import math
+import os
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -111,6 +112,19 @@ def _renumber(store: Any, written: Sequence[tuple[int, int]], core: Box, table: 
             )
 
 
+def _place_of(array: Any) -> tuple[Any, str]:
+    """Zarr opens a folder as one kind of store, and Dask as another."""
+    folder = getattr(array.store, "root", None) or getattr(array.store, "path", None)
+    return os.path.realpath(folder) if folder else id(array.store), array.path
+
+
+def _is_read_from(samples: Any, store: Any) -> bool:
+    """Dask keeps an array that it reads in a layer of its own."""
+    layers = (layer for name, layer in samples.dask.layers.items() if name.startswith("original-"))
+    arrays = (value for layer in layers for value in layer.values())
+    return any(isinstance(a, zarr.Array) and _place_of(a) == _place_of(store) for a in arrays)
+
+
 @dataclass(frozen=True)
 class Labelling:
     """Where provisional labels wait, and what becomes of them."""
@@ -122,8 +136,10 @@ class Labelling:
     """Whether they wait on the client, as runs. That suits only very large regions."""
 
     @staticmethod
-    def of(operation: str, chunks: Chunks, store: Any) -> "Labelling":
+    def of(operation: str, samples: Any, chunks: Chunks, store: Any) -> "Labelling":
         """The store is None, a Zarr array, or the place for a new one."""
+        if isinstance(store, zarr.Array) and _is_read_from(samples, store):
+            raise InvalidArgumentError(f"{operation}: store must not be the array that is labelled")
         shape = tuple(map(sum, chunks))
         if store is not None and not isinstance(store, zarr.Array):
             units = tuple(map(max, chunks))

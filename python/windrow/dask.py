@@ -171,7 +171,7 @@ def superpixels(
     source = Source.of("superpixels", image, mask)
     options |= {"count": count, "size": size, "range": range}
     method(source.probe(), device="cpu", **options)
-    labelling = _chunk_labels.Labelling.of("superpixels", source.chunks, store)
+    labelling = _chunk_labels.Labelling.of("superpixels", source.samples, source.chunks, store)
     labels, total = _chunk_labels.superpixels(source, method, mode, options, labelling)
     return wr.Superpixels(labels, total, is_volume=source.form.axes == 3)
 
@@ -188,7 +188,7 @@ def connected_components(
     values = _chunks.one_band(name, "values", values, connectivity in (6, 18, 26))
     probe = np.zeros([min(side, 2) for side in values.shape], bool)
     wr.connected_components(probe, connectivity=connectivity, device="cpu")
-    labelling = _chunk_labels.Labelling.of(name, values.chunks, store)
+    labelling = _chunk_labels.Labelling.of(name, values, values.chunks, store)
     return wr.Components(*_chunk_labels.components(values, connectivity, mode, labelling))
 
 

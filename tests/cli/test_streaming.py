@@ -134,10 +134,10 @@ def test_denoise_of_bands_is_that_of_the_whole_with_progress(windrow, scene, tmp
 
 
 def test_memory_does_not_grow_with_the_image(windrow, tmp_path):
-    shape = (12_000, 20_000)
+    shape = (18_000, 30_000)  # More than may be read whole.
     sparse(tmp_path / "in.tif", *shape)
     peak = peak_bytes(windrow, "denoise", "in.tif", "-o", "a.tif", "--radius", "0", *ON_CPU)
-    assert peak < 0.75 * np.prod(shape)
+    assert peak < 0.6 * np.prod(shape)
 
 
 def write_slide(path, pixels):

@@ -197,6 +197,9 @@ def test_with_a_store_each_chunk_is_segmented_once(photo, tmp_path):
     assert_numbered_and_connected(wide[:], parts.count)
     with pytest.raises(ValueError, match="store must hold"):
         wd.superpixels(photo[:9], store=wide)
+    for values in (wide, da.from_zarr(tmp_path / "wide.zarr") > 5):
+        with pytest.raises(ValueError, match="store must not be the array"):
+            wd.connected_components(values, store=wide)
 
 
 @pytest.mark.parametrize(
