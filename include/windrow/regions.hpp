@@ -114,9 +114,9 @@ struct MergeOptions {
     double tolerance = std::numeric_limits<double>::infinity();
     /// Stop at this many regions. At least one of the two must be given.
     std::int64_t count = 0;
-    /// The samples that stand for black and white, such as 0 and 4095 for 12 bits. By default they
-    /// are the value_range() of the regions for `variance`. For `color` they are their
-    /// unusual_range(), or else those of the image's type. Bands and volumes have each band's own.
+    /// The samples that stand for black and white, such as 0 and 4095 for 12 bits. By default each
+    /// band has its own. A picture has its regions' value_range(), but for `color` its type's range
+    /// if it lies within that and spans an eighth of it.
     std::optional<ValueRange> range;
     /// By default `color` with a tolerance, which only it takes, and otherwise `variance`.
     std::optional<MergeMethod> method;

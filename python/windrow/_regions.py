@@ -270,7 +270,8 @@ def merge_regions(
         count: Stop at this many regions. Give at least one of the two.
         range: The samples that stand for black and white, or such a pair for each band. By default
             each band has its own within the regions. A picture has its value_range() there for
-            "variance", and for "color" its unusual_range(), or else that of its type.
+            "variance". For "color" it has its type's range, unless it spans under an eighth of
+            that or lies outside it: then its unusual_range().
         method: "variance" weighs size, variance and shared border, so that regions follow objects.
             "color" merges the most alike mean colours. By default "color" with a tolerance, which
             only it takes, and otherwise "variance".

@@ -61,6 +61,16 @@ MergeOrder order_by_variance(gpu::Recorder& recorder, const MergeInput& input, c
     return merge_colors(recorder, regions, colors, count);
 }
 
+/// A picture that is merely dull keeps its type's range, so that a tolerance means the same for it
+/// as for the rest of a set.
+ValueRange black_and_white(const Raster& picture) {
+    constexpr double sliver = 1.0 / 8;
+    const ValueRange whole{0, white_of(picture.dtype)};
+    const ValueRange used = unusual_range(image_of(picture)).value_or(whole);
+    const bool fits = used.low >= whole.low && used.high <= whole.high;
+    return fits && used.high - used.low >= sliver * whole.high ? whole : used;
+}
+
 /// Black and white in each channel but alpha, for the method color.
 std::vector<ValueRange> default_ranges(gpu::Recorder& recorder, const Regions& regions,
                                        const Image& image) {
@@ -68,9 +78,7 @@ std::vector<ValueRange> default_ranges(gpu::Recorder& recorder, const Regions& r
     if (segment::has_bands(recorder.operation(), image)) {
         return survey_bands(recorder, raster).ranges;
     }
-    const ValueRange range =
-        unusual_range(image_of(raster)).value_or(ValueRange{0, white_of(raster.dtype)});
-    return std::vector(raster.channels.colors(), range);
+    return std::vector(raster.channels.colors(), black_and_white(raster));
 }
 
 }  // namespace

@@ -298,7 +298,9 @@ TEST(MergeRegions, MeasuresTheToleranceInAStatedRange) {
     const Device cpu = Device::cpu();
     const Array labels = Labels{3, 1, {1, 2, 3}}.on(cpu);
     const Image deep = to_image(upload(cpu, std::vector<std::uint16_t>{200, 400, 4000}, {1, 3}));
-    EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20}).count(), 1);
+    EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20}).count(), 2);
+    EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20, .range = ValueRange{0, 65535}}).count(),
+              1);
     EXPECT_EQ(merge_regions(labels, deep, {.tolerance = 20, .range = ValueRange{0, 4095}})
                   .labels()
                   .read<std::uint32_t>(),
