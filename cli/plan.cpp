@@ -86,6 +86,9 @@ bool is_for_job(const fs::path& path, FileKind kind, const JobTraits& traits, bo
     return kind <= FileKind::other_image || (kind == FileKind::video && traits.takes_video);
 }
 
+/// GDAL keeps the overviews and the mask of NAME beside it, as TIFFs named NAME.ovr and NAME.msk.
+bool is_side_file(const fs::path& path) { return has({".ovr", ".msk"}, extension_of(path)); }
+
 struct Input {
     fs::path path;
     FileKind kind;
@@ -105,7 +108,7 @@ void add_folder(const fs::path& folder, const JobTraits& traits, bool volumes,
             continue;
         }
         const FileKind kind = kind_of(path);
-        if (!is_folder(path) && is_for_job(path, kind, traits, volumes)) {
+        if (!is_folder(path) && !is_side_file(path) && is_for_job(path, kind, traits, volumes)) {
             inputs.push_back({path, kind, volumes});
         } else {
             plan.passed_over.push_back(path);

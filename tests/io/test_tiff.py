@@ -223,6 +223,15 @@ def test_a_stored_mask_is_honoured_and_kept(windrow, scene, gdal, tmp_path, opti
     np.testing.assert_array_equal(tifffile.imread(tmp_path / "mask.tif"), samples[..., 4])
 
 
+def test_overviews_and_masks_in_a_folder_are_no_inputs(windrow, scene, gdal, tmp_path):
+    (tmp_path / "in").mkdir()
+    beside = ("-mask", 1, "--config", "GDAL_TIFF_INTERNAL_MASK", "NO")
+    gdal("gdaladdo", "-q", "-ro", scene(noise(20, 30, 2), *UTM, *beside, name="in/a.tif"), 2)
+    assert {".msk", ".ovr"} <= {path.suffix for path in (tmp_path / "in").iterdir()}
+    windrow("denoise", "in", "-o", "out")
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["a.tif"]
+
+
 def test_the_scale_of_a_band_follows_it(convert, scene, gdal):
     name = scene(noise(8, 8, 2), *UTM, "-a_scale", 0.25, "-a_offset", -3, "-stats")
     (band,) = gdal("gdalinfo", "-json", convert(name, "b.tif", "--bands", 2))["bands"]
