@@ -133,6 +133,17 @@ def test_denoise_of_bands_is_that_of_the_whole_with_progress(windrow, scene, tmp
     assert_array_equal(read_tiled(tmp_path / "a.tif"), expected)
 
 
+def test_channels_keep_their_names_and_the_size_of_a_pixel(windrow, scene, tmp_path):
+    metadata = {"axes": "CYX", "PhysicalSizeX": 0.5, "PhysicalSizeY": 0.25}
+    metadata["Channel"] = {"Name": ["DAPI", "GFP"]}
+    tifffile.imwrite(tmp_path / "in.ome.tif", np.stack([scene, scene]), metadata=metadata)
+    windrow("denoise", "in.ome.tif", "-o", "a.tif", "--median", 0, "--radius", 0, *ON_CPU)
+    with tifffile.TiffFile(tmp_path / "a.tif") as file:
+        assert file.pages[0].is_tiled
+        assert file.pages[0].resolution == (50_800, 101_600)
+        assert ">GFP<" in file.pages[0].tags["GDAL_METADATA"].value
+
+
 def test_memory_does_not_grow_with_the_image(windrow, tmp_path):
     shape = (18_000, 30_000)  # More than may be read whole.
     sparse(tmp_path / "in.tif", *shape)

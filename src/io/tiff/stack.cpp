@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "io/resolution.hpp"
 #include "io/tiff/xml.hpp"
 
 namespace windrow::detail {
@@ -23,17 +24,21 @@ std::optional<double> length_in(std::string_view text) {
     return std::isfinite(value) && value > 0 ? std::optional(value) : std::nullopt;
 }
 
-/// How many of `other` make one `unit`, or 1 if either is unknown.
-double in_units_of(std::string_view unit, std::string_view other) {
+/// 0 for an unknown unit.
+double picometres_in(std::string_view unit) {
     static constexpr std::pair<std::string_view, double> picometres[] = {
         {"m", 1e12}, {"cm", 1e10},    {"mm", 1e9},      {"µm", 1e6},       {"μm", 1e6},
         {"um", 1e6}, {"micron", 1e6}, {"microns", 1e6}, {"\\u00B5m", 1e6}, {"nm", 1e3},
         {"Å", 100},  {"pm", 1},       {"in", 2.54e10},  {"inch", 2.54e10}};
-    const auto find = [](std::string_view name) {
-        return std::ranges::find(picometres, name, [](const auto& entry) { return entry.first; });
-    };
-    const bool known = find(unit) != std::end(picometres) && find(other) != std::end(picometres);
-    return known ? find(unit)->second / find(other)->second : 1;
+    const auto* const found =
+        std::ranges::find(picometres, unit, [](const auto& entry) { return entry.first; });
+    return found == std::end(picometres) ? 0 : found->second;
+}
+
+/// How many of `other` make one `unit`, or 1 if either is unknown.
+double in_units_of(std::string_view unit, std::string_view other) {
+    const bool known = picometres_in(unit) > 0 && picometres_in(other) > 0;
+    return known ? picometres_in(unit) / picometres_in(other) : 1;
 }
 
 /// libtiff holds a resolution as a float, which leaves a size such as 0.3 slightly off.
@@ -290,6 +295,14 @@ Stack described_stack(std::string_view description, std::int64_t pages, int samp
         stack = ome_stack(description, pages, samples);
     }
     return stack ? std::move(*stack) : Stack::of_pages(pages);
+}
+
+Resolution resolution_of_spacing(const TiffTags& tags) {
+    if (!tags.spacing || picometres_in(tags.unit) == 0) {
+        return {};
+    }
+    return resolution_of(1 / (*tags.spacing)[2], 1 / (*tags.spacing)[1],
+                         in_units_of("in", tags.unit));
 }
 
 std::string stack_description(const RasterFormat& format, StoredType type, int samples,

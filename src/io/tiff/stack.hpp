@@ -41,6 +41,9 @@ struct Stack {
 Stack described_stack(std::string_view description, std::int64_t pages, int samples,
                       std::array<double, 2> per_unit);
 
+/// Nothing, unless the spacing is in a known unit of length.
+Resolution resolution_of_spacing(const TiffTags& tags);
+
 /// For a stack of `tags.stack`'s kind, whose pages have `samples` in a pixel.
 std::string stack_description(const RasterFormat& format, StoredType type, int samples,
                               const TiffTags& tags);

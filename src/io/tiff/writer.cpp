@@ -72,7 +72,11 @@ public:
         const bool is_color = format.channels.has_alpha() || (tags_.starts_with_rgb && bands == 3);
         tiled_ = options.storage == TiffStorage::tiles && format.extent.axes == 2;
         if (tiled_ && bands > 1 && !is_color) {
+            // Tiles come with all their bands, so those share a page, which is no stack.
             tags_.stack = StackKind::plain;
+            if (const Resolution stated = resolution_of_spacing(tags_)) {
+                options_.resolution = stated;
+            }
         }
         const int held_bytes = static_cast<int>(size_of(format.dtype));
         encoding_ = {.type = {name_of(format.dtype)[0], tags_.is_wide ? 8 : held_bytes},
