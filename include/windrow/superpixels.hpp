@@ -15,8 +15,8 @@
 // stretched over its own range, and all count alike.
 //
 // On a GPU these calls queue their work and return, with four exceptions. They wait for a float
-// image, to check it for NaN; where `count` applies to a mask or alpha, to measure its area; to
-// merge, with `oversample`; and for bands and volumes, to count their pieces.
+// image, to check it for NaN; to measure a mask or alpha, except in slic() with a `size`; to merge,
+// with `oversample`; and for bands and volumes, to count their pieces.
 namespace windrow {
 
 namespace detail {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
@@ -125,6 +126,18 @@ void dispatch_on_colors(gpu::Recorder& recorder, std::string_view entry_point,
     dispatch_shader(recorder, "segment/color_passes.wgsl", entry_point, std::move(arrays),
                     ceil_div(threads, group_threads),
                     ColorParams{colors.width, colors.height, colors.frames}, defines);
+}
+
+/// A bit for each of up to 32 colours. A compiler vectorises the test that most words pass.
+std::uint32_t visible_word(const std::uint32_t* colors, std::int64_t count) {
+    if (count == 32 && std::accumulate(colors, colors + 32, 0U, std::bit_or()) >> 31 == 0) {
+        return ~0U;
+    }
+    std::uint32_t word = 0;
+    for (std::int64_t i = count; i-- > 0;) {
+        word = (word << 1) | (~colors[i] >> 31);
+    }
+    return word;
 }
 
 }  // namespace
@@ -255,11 +268,8 @@ std::vector<std::uint32_t> visible_bits(gpu::Recorder& recorder, const PixelMap&
             for (std::int64_t y = top; y < end; ++y) {
                 const auto* const row = host_data<std::uint32_t>(colors.words) + (y * colors.width);
                 for (std::int64_t x = 0; x < colors.width; x += 32) {
-                    std::uint32_t word = 0;
-                    for (std::int64_t i = std::min<std::int64_t>(32, colors.width - x); i-- > 0;) {
-                        word = (word << 1) | (~row[x + i] >> 31);
-                    }
-                    bits[(y * across) + (x / 32)] = word;
+                    bits[(y * across) + (x / 32)] =
+                        visible_word(row + x, std::min<std::int64_t>(32, colors.width - x));
                 }
             }
         });

@@ -19,10 +19,17 @@
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::segment::HWY_NAMESPACE {
 
-/// The least and greatest of some bytes.
-std::array<std::uint8_t, 2> byte_extremes(const std::uint8_t* bytes, std::size_t count) {
+/// Of some 8-bit pixels: the least and greatest colour sample, and the least alpha or else 255.
+std::array<std::uint8_t, 3> byte_extremes(const std::uint8_t* bytes, std::size_t pixels,
+                                          Channels channels) {
     const hn::ScalableTag<std::uint8_t> d;
-    const auto first = hn::Set(d, bytes[0]);
+    const std::size_t count = pixels * channels.count;
+    const auto last = hn::Set(d, channels.count - 1);
+    // With alpha there are 2 or 4 channels, so it is in the same lanes of every vector.
+    const auto is_alpha = hn::And(hn::FirstN(d, channels.has_alpha() ? hn::Lanes(d) : 0),
+                                  hn::Eq(hn::And(hn::Iota(d, 0), last), last));
+    const auto full = hn::Set(d, 255);
+    const auto first = hn::IfThenElse(is_alpha, full, hn::Set(d, bytes[0]));
     auto low = first;
     auto high = first;
     for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
@@ -31,7 +38,9 @@ std::array<std::uint8_t, 2> byte_extremes(const std::uint8_t* bytes, std::size_t
         low = hn::Min(low, next);
         high = hn::Max(high, next);
     }
-    return {hn::ReduceMin(d, low), hn::ReduceMax(d, high)};
+    return {hn::ReduceMin(d, hn::IfThenElse(is_alpha, full, low)),
+            hn::ReduceMax(d, hn::IfThenZeroElse(is_alpha, high)),
+            hn::ReduceMin(d, hn::IfThenElse(is_alpha, low, full))};
 }
 
 void shrink_row(const std::uint32_t* upper, const std::uint32_t* lower, std::int64_t width,
@@ -191,6 +200,17 @@ float half_of(std::uint32_t key) {
 
 bool is_finite(std::uint32_t bits) { return (bits & 0x7fffffff) < 0x7f800000; }
 
+std::array<std::uint8_t, 3> extremes_of_row(const RasterView& view, std::int64_t y) {
+    return HWY_DYNAMIC_DISPATCH(byte_extremes)(row<const std::uint8_t>(view, y), view.width,
+                                               channels_of(view));
+}
+
+/// Video and a browser's frames come with an alpha that hides nothing, so 8-bit rows are looked at.
+bool may_be_transparent(const RasterView& view, std::int64_t y) {
+    return channels_of(view).has_alpha() &&
+           (view.dtype != DType::u8 || extremes_of_row(view, y)[2] == 0);
+}
+
 /// For each pixel of a row, whether it is in the mask. Returns whether any pixel may be hidden.
 bool read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& in_mask) {
     if (!source.may_hide_pixels()) {
@@ -204,7 +224,8 @@ bool read_mask(const Source& source, std::int64_t y, std::vector<std::uint8_t>& 
             std::transform(mask, mask + width, in_mask.begin(), [](T value) { return value != 0; });
         });
     }
-    return channels_of(source.view).has_alpha() || std::memchr(in_mask.data(), 0, width) != nullptr;
+    return may_be_transparent(source.view, y) ||
+           (source.mask && std::memchr(in_mask.data(), 0, width) != nullptr);
 }
 
 template <class T>
@@ -233,9 +254,9 @@ void survey_row(const Source& source, std::int64_t y, std::vector<std::uint8_t>&
             }
         }
     } else if constexpr (sizeof(T) == 1) {
-        std::ranges::for_each(
-            HWY_DYNAMIC_DISPATCH(byte_extremes)(pixel, source.view.width * channels.count),
-            include);
+        const auto extremes = extremes_of_row(source.view, y);
+        include(extremes[0]);
+        include(extremes[1]);
     } else {
         std::for_each(pixel, pixel + (source.view.width * channels.count), include);
     }

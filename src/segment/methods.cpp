@@ -1,7 +1,9 @@
 #include "segment/methods.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -217,11 +219,16 @@ const LabTables& lab_tables(Method method) {
     return method == Method::slic ? for_slic : for_adaptive;
 }
 
+bool looks_for_hidden_pixels(Method method, const Source& source, const SlicOptions& options) {
+    const bool makes_grid_of_count = options.size == 0 && !WarmStart::of(options.previous);
+    return source.may_hide_pixels() && (method == Method::adaptive || makes_grid_of_count);
+}
+
 Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
                 const SlicOptions& options) {
     const WarmStart* const earlier = WarmStart::of(options.previous).get();
     require_room(recorder, source.view.width * source.view.height * source.frames);
-    Picture picture{.masked = source.may_hide_pixels()};
+    Picture picture{};
     picture.ranges = find_ranges(recorder, source, options.range,
                                  earlier != nullptr ? earlier->ranges : Array());
     picture.colors =
@@ -230,6 +237,14 @@ Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
     const std::int64_t width = source.view.width;
     const std::int64_t height = source.view.height;
     const auto count = static_cast<double>(options.count);
+    std::vector<std::uint32_t> visible;
+    if (looks_for_hidden_pixels(method, source, options)) {
+        visible = visible_bits(recorder, picture.colors);
+        picture.masked = std::transform_reduce(visible.begin(), visible.end(), std::int64_t{0},
+                                               std::plus(), [](std::uint32_t word) {
+                                                   return std::popcount(word);
+                                               }) < width * height;
+    }
     if (earlier != nullptr) {
         picture.grid = earlier->grid;
         hold_still(
@@ -239,7 +254,7 @@ Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
     } else if (options.size != 0) {
         picture.grid = grid_of_size(width, height, options.size);
     } else if (picture.masked) {
-        picture.grid = grid_of_mask(width, height, count, visible_bits(recorder, picture.colors));
+        picture.grid = grid_of_mask(width, height, count, visible);
     } else {
         picture.grid = grid_of_count(width, height, count);
     }

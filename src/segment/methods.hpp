@@ -67,11 +67,14 @@ struct Picture {
     PixelMap colors;
     Array ranges;
     Grid grid;
-    bool masked;
+    bool masked;  ///< Whether a pixel was found to be hidden.
 };
 
-/// If the options have a count and the source may hide pixels, it must be one frame, and this
-/// waits.
+/// A grid is fitted to what is visible, and the adaptive method takes other steps if anything is
+/// not. An alpha that hides nothing, such as a browser gives every picture, must change no label.
+bool looks_for_hidden_pixels(Method method, const Source& source, const SlicOptions& options);
+
+/// If it looks for hidden pixels, the source must be one frame, and this waits.
 Picture prepare(gpu::Recorder& recorder, Method method, const Source& source,
                 const SlicOptions& options);
 

@@ -106,11 +106,11 @@ Superpixels run_single(std::string_view name, Method method, const Image& image,
 }
 
 /// How many images of a batch go through the stages together.
-std::int64_t frames_at_once(const Device& device, const Source& source,
+std::int64_t frames_at_once(const Device& device, Method method, const Source& source,
                             const MethodOptions& options) {
     // A mask gives each image a grid of its own, and each is merged by itself.
     if (!device.is_gpu() || options.oversample > 1 ||
-        (source.may_hide_pixels() && options.size == 0)) {
+        looks_for_hidden_pixels(method, source, options)) {
         return 1;
     }
     const ImageView& view = source.view;
@@ -167,7 +167,7 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
         const Superpixels part = run_method(name, device, method, source, options);
         return WarmStart::result(part.labels, part.count, nullptr);
     };
-    const std::int64_t step = frames_at_once(device, all, options);
+    const std::int64_t step = frames_at_once(device, method, all, options);
     if (shape[0] != 0 && shape[0] <= step) {
         return run_frames(0, shape[0]);
     }

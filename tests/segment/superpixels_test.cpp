@@ -201,6 +201,18 @@ TEST_P(BothMethods, TreatTransparencyAsAMaskAndIgnoreWhatItHides) {
     EXPECT_TRUE(everywhere(with_alpha(0), {.count = 30}) == everywhere(scene, {.count = 30}));
 }
 
+TEST_P(BothMethods, GiveAnOpaquePictureTheLabelsOfItsColours) {
+    const Scene scene = patches(260, 200);
+    const Scene opaque = draw(260, 200, 4, [&](int x, int y, int channel) {
+        return channel == 3 ? 255 : int{scene.samples[(((y * 260) + x) * 3) + channel]};
+    });
+    for (const SuperpixelsOptions& options :
+         {SuperpixelsOptions{.count = 20}, {.size = 50}, {.count = 8, .oversample = 3}}) {
+        EXPECT_TRUE(everywhere(opaque, options) ==
+                    labels_of(segment(scene.on(Device::cpu()), options)));
+    }
+}
+
 TEST_P(BothMethods, RefuseNanUnlessItIsMasked) {
     auto scene = draw<float>(40, 30, 3, [](int x, int y, int) { return x * y; });
     scene.samples[(((7 * 40) + 5) * 3) + 1] = NAN;
