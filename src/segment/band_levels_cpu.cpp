@@ -204,7 +204,7 @@ HWY_INLINE std::uint32_t mean_of_eight(const Parts& parts, std::int64_t word) {
 /// The first visible pixel stands in for the masked ones.
 void shrink_masked(Parts parts, std::int64_t words, std::uint32_t* result) {
     const auto is_masked = [](const std::uint32_t* part) { return *part == masked_levels; };
-    const auto* const visible = std::ranges::find_if_not(parts, is_masked);
+    const auto visible = std::ranges::find_if_not(parts, is_masked);
     if (visible == parts.end()) {
         std::fill_n(result, words, masked_levels);
         return;

@@ -34,10 +34,28 @@ HWY_INLINE std::uint64_t differing_bits(const std::uint32_t* a, const std::uint3
         return bits;
     }
     const hn::CappedTag<std::uint32_t, max_lanes> d;
+    const auto equal = [&](std::size_t i)
+                           HWY_ATTR { return hn::Eq(hn::LoadU(d, a + i), hn::LoadU(d, b + i)); };
+#if HWY_MAX_BYTES == 16 && HWY_TARGET != HWY_SCALAR
+    // Four bits at a time would cost more than packing four masks into one.
+    const hn::Full128<std::int16_t> halves;
+    const hn::Full128<std::int8_t> bytes;
+    const auto lanes = [&](std::size_t i)
+                           HWY_ATTR { return hn::BitCast(Ints(), hn::VecFromMask(d, equal(i))); };
+    const auto eight = [&](std::size_t i) HWY_ATTR {
+        return hn::OrderedDemote2To(halves, lanes(i), lanes(i + 4));
+    };
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < 64; i += 16) {
+        const auto sixteen = hn::OrderedDemote2To(bytes, eight(i), eight(i + 8));
+        bits |= hn::BitsFromMask(bytes, hn::MaskFromVec(sixteen)) << i;
+    }
+#else
     HWY_UNROLL(16)
     for (std::size_t i = 0; i < 64; i += hn::Lanes(d)) {
-        bits |= hn::BitsFromMask(d, hn::Eq(hn::LoadU(d, a + i), hn::LoadU(d, b + i))) << i;
+        bits |= hn::BitsFromMask(d, equal(i)) << i;
     }
+#endif
     return ~bits;
 }
 
