@@ -1,11 +1,12 @@
 # A thin front for the presets in CMakePresets.json. Every tool comes from the environment in .conda.
 export PATH := $(CURDIR)/.conda/bin:$(PATH)
 BIN := .conda/bin
-CXX_FILES = $(shell find include src cli python tests bench examples \
+CXX_FILES = $(shell find include src cli python tests bench examples web \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
 .PHONY: demo build test sanitize fuzz build-sanitized lint format bench chart environment configure
 .PHONY: bench-networks test-strict package conda-package test-install
+.PHONY: web serve test-web lint-web bench-web
 
 demo: configure
 	$(BIN)/cmake --build --preset release --target windrow_cli windrow_python
@@ -98,6 +99,36 @@ conda-package: environment
 
 test-install: build
 	$(BIN)/python -m pytest tests/install -m slow
+
+# The browser's tools are in an environment of their own, which only these targets make.
+WEB_TOOLS = $(CURDIR)/.conda-web
+web lint-web: export PATH := $(WEB_TOOLS)/bin:$(PATH)
+
+web:
+	@scripts/make-environment web/environment.yml .conda-web
+	$(WEB_TOOLS)/bin/cmake -S web --preset web
+	$(WEB_TOOLS)/bin/cmake --build build/web-objects
+
+PORT = 8000
+serve: web
+	$(WEB_TOOLS)/bin/python -m http.server --bind localhost --directory build/web $(PORT)
+
+# Needs `chromium` on the PATH. WEB_TESTS='-m "not slow"' leaves out what SwiftShader is slow at.
+test-web: web configure build/playwright
+	$(BIN)/cmake --build --preset release --target windrow_cli
+	PYTHONPATH=build/playwright $(BIN)/python -m pytest web/tests -m "" $(WEB_TESTS)
+
+bench-web: web configure build/playwright
+	$(BIN)/cmake --build --preset release --target windrow_python
+	PYTHONPATH=build/playwright:build/python $(BIN)/python web/tests/speed.py $(PICTURES)
+
+build/playwright: web/tests/requirements.txt | environment
+	$(BIN)/python -m pip install --quiet --upgrade --target $@ -r $<
+	touch $@
+
+lint-web: web environment
+	printf '%s\n' web/*/*.cpp | xargs -P 2 -I FILE $(BIN)/clang-tidy --quiet \
+		--header-filter='web/(bindings|platform)/.*' FILE -- @build/web-objects/clang_flags
 
 configure: environment
 	$(BIN)/cmake --preset release
