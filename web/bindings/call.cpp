@@ -1,7 +1,5 @@
 #include "bindings/call.hpp"
 
-#include <wasm_simd128.h>
-
 #include <charconv>
 #include <cmath>
 #include <sstream>
@@ -48,21 +46,6 @@ std::string described(const val& value) {
         return val::global("String")(value).as<std::string>();
     }
     return value["wire"].isString() ? "other data" : "an object";
-}
-
-/// From a browser's own order of channels, in place.
-void make_rgba(const Array& pixels, std::string_view order) {
-    const v128_t alpha = wasm_u32x4_splat(order.ends_with('X') ? 0xff000000 : 0);
-    const bool swaps = order.starts_with('B');
-    std::byte* const first = detail::host_bytes(pixels);
-    // The last vector may end in the allocation's padding.
-    for (std::byte *at = first, *const end = first + pixels.size(); at < end;
-         at += sizeof(v128_t)) {
-        const v128_t four = wasm_v128_or(wasm_v128_load(at), alpha);
-        wasm_v128_store(at, swaps ? wasm_i8x16_shuffle(four, four, 2, 1, 0, 3, 6, 5, 4, 7, 10, 9, 8,
-                                                       11, 14, 13, 12, 15)
-                                  : four);
-    }
 }
 
 }  // namespace
@@ -211,9 +194,6 @@ Array Value::array() const {
             ": ", name_, " has ", elements, " elements, which do not make the shape ", shape);
     const Array array = Array::empty(Device::cpu(), dtype, shape);
     copy_array_buffer(bytes(), detail::host_bytes(array));
-    if (const Value order = member("order"); order.is_given()) {
-        make_rgba(array, order.text());
-    }
     return array.to(device);
 }
 

@@ -1,10 +1,13 @@
 // Arrays, primitives and users' kernels.
 
+#include <wasm_simd128.h>
+
 #include <windrow/batch.hpp>
 #include <windrow/elementwise.hpp>
 #include <windrow/primitives.hpp>
 
 #include "bindings/call.hpp"
+#include "core/arrays.hpp"
 #include "core/fail.hpp"
 
 namespace windrow::web {
@@ -22,9 +25,35 @@ val upload(Call& call) {
                                                  : call.result(array);
 }
 
+/// Memory for the worker to copy a frame to.
+val new_frame(Call& call) {
+    const Array pixels = Array::empty(Device::cpu(), DType::u8, call.argument(0, "shape").shape());
+    return call.keep(pixels, view_of(detail::host_bytes(pixels), pixels.size()));
+}
+
+/// Turns a new_frame() from the browser's own order of channels, in place.
+val make_rgba(Call& call) {
+    const Array pixels = call.argument(0, "frame").kept_array();
+    const std::string order = call.argument(1, "order").text();
+    const v128_t alpha = wasm_u32x4_splat(order.ends_with('X') ? 0xff000000 : 0);
+    const bool swaps = order.starts_with('B');
+    std::byte* const first = detail::host_bytes(pixels);
+    const std::byte* const end = first + pixels.size();
+    // The last vector may end in the allocation's padding.
+    for (std::byte* at = first; at < end; at += sizeof(v128_t)) {
+        const v128_t four = wasm_v128_or(wasm_v128_load(at), alpha);
+        const v128_t swapped =
+            wasm_i8x16_shuffle(four, four, 2, 1, 0, 3, 6, 5, 4, 7, 10, 9, 8, 11, 14, 13, 12, 15);
+        wasm_v128_store(at, swaps ? swapped : four);
+    }
+    return {};
+}
+
 void add_arrays(Operations& table) {
     // The page keeps the results of the first two, and reads that of the third.
     table["upload"] = table["adopt_buffer"] = table["read"] = upload;
+    table["new_frame"] = new_frame;
+    table["make_rgba"] = make_rgba;
     table["zeros"] = [](Call& call) {
         call.options().finish();
         return call.result(Array::zeros(call.device(), call.argument(0, "dtype").dtype(),

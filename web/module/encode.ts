@@ -4,7 +4,7 @@ import { messageOf, WindrowError } from "./error.js";
 import type { GpuPlayer } from "./gpu_player.js";
 import { DeviceArray, DeviceImage, Handle, Kernel, Model, type Owner } from "./handles.js";
 import { isPlainObject, type Kept, type Samples, type Texture } from "./messages.js";
-import { lacksAlpha } from "./read_frame.js";
+import { opaqueFrame } from "./read_frame.js";
 import type { DType, Frame, Pixels } from "./types.js";
 
 /** The most pixels in a picture: 8,192 squared. The module has 2 GiB for all its work on one. */
@@ -52,6 +52,7 @@ export class Encoder {
     private readonly owner: Owner,
     private readonly operation: string,
     private readonly player: GpuPlayer | null,
+    private readonly framesGoToGpu: boolean,
   ) {}
 
   encode(value: unknown, depth = 0): unknown {
@@ -139,13 +140,17 @@ export class Encoder {
   }
 
   #frame(frame: Frame, kind: string): Partial<Texture> {
-    const sides = frame as unknown as Record<string, number>;
-    this.#requireSize(sides[frameSides[kind][0]], sides[frameSides[kind][1]]);
+    const [width, height] = frameSides[kind].map((side) => Reflect.get(frame, side) as number);
+    this.#requireSize(width, height);
+    const opaque = kind === "ImageBitmap" ? opaqueFrame(frame as ImageBitmap) : null;
     // Asking for straight alpha copies the pixels. The other kinds are premultiplied already, and
     // undoing that here could take them off the GPU.
-    const isStraight =
-      kind === "HTMLImageElement" || (kind === "ImageBitmap" && !lacksAlpha(frame as ImageBitmap));
+    const isStraight = kind === "HTMLImageElement" || (kind === "ImageBitmap" && !opaque);
     const texture: Partial<Texture> = { wire: "texture", handle: 0, picture: true, isStraight };
+    if (opaque && !this.framesGoToGpu) {
+      return { ...texture, bitmap: opaque, width, height }; // Posting a bitmap would copy it.
+    }
+    opaque?.close();
     const copy = createImageBitmap(frame, { premultiplyAlpha: isStraight ? "none" : "default" });
     this.#later(copy, (bitmap) => {
       Object.assign(texture, { bitmap, width: bitmap.width, height: bitmap.height });

@@ -10,8 +10,6 @@ export interface Samples {
   dtype: DType;
   shape: number[];
   picture: boolean;
-  /** Of a frame's four channels, such as "BGRX", where X is no alpha. By default RGBA. */
-  order?: string;
 }
 
 /** What the worker keeps. `about` comes only with a result. */
@@ -21,10 +19,10 @@ export interface Kept {
   about?: Record<string, unknown>;
 }
 
-/** A frame that the page has copied to a texture. On the CPU, the worker makes Samples of it. */
+/** A frame that the page has copied to a texture. For the CPU, the worker makes it Kept. */
 export interface Texture {
   wire: "texture";
-  bitmap: ImageBitmap;
+  bitmap: ImageBitmap | VideoFrame;
   /** Whether the bitmap's alpha is known not to be premultiplied. */
   isStraight: boolean;
   /** 0 if there is no texture. */
@@ -32,6 +30,8 @@ export interface Texture {
   width: number;
   height: number;
   picture: true;
+  /** Once it is Kept. */
+  id?: number;
 }
 
 export interface GpuDescription {

@@ -1,14 +1,9 @@
 // A frame's pixels, for the CPU. A VideoFrame shows a bitmap's own bytes, with no copy.
 
-import type { Samples, Texture } from "./messages.js";
-
-type Bytes = Pick<Samples, "bytes" | "order">;
-
-/** Fresh memory costs more than copying to it, and frames tend to be of one size. */
-let spare: WeakRef<ArrayBuffer> | undefined;
+import type { Texture } from "./messages.js";
 
 /** Null unless the bitmap's own bytes are upright 8-bit sRGB, and this browser shows them. */
-function plainFrame(bitmap: ImageBitmap): VideoFrame | null {
+function plainFrame(bitmap: Texture["bitmap"]): VideoFrame | null {
   let frame: VideoFrame & { rotation?: number; flip?: boolean };
   try {
     frame = new VideoFrame(bitmap, { timestamp: 0 });
@@ -24,15 +19,18 @@ function plainFrame(bitmap: ImageBitmap): VideoFrame | null {
   return null;
 }
 
-/** @internal Whether the browser knows that it has no alpha. */
-export function lacksAlpha(bitmap: ImageBitmap): boolean {
+/** @internal Null unless the browser also knows that it has no alpha. */
+export function opaqueFrame(bitmap: ImageBitmap): VideoFrame | null {
   const frame = plainFrame(bitmap);
-  const lacks = frame?.format?.endsWith("X") ?? false;
+  if (frame?.format?.endsWith("X")) {
+    return frame;
+  }
   frame?.close();
-  return lacks;
+  return null;
 }
 
-function isOpaque(pixels: Uint32Array): boolean {
+function isOpaque(bytes: Uint8Array): boolean {
+  const pixels = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4);
   let common = -1;
   for (let at = 0; at < pixels.length; ++at) {
     common &= pixels[at];
@@ -40,38 +38,27 @@ function isOpaque(pixels: Uint32Array): boolean {
   return common >>> 24 === 0xff;
 }
 
-async function ownBytes({ bitmap, isStraight }: Texture): Promise<Bytes | null> {
-  const frame = plainFrame(bitmap);
+/** Returns the order of the channels, or null if these bytes will not do. */
+async function copyOwnBytes(given: Texture, to: Uint8Array): Promise<string | null> {
+  const frame = plainFrame(given.bitmap);
   if (!frame) {
     return null;
   }
   const order = frame.format!;
-  const size = bitmap.width * bitmap.height * 4;
-  const last = spare?.deref();
-  const bytes = last?.byteLength === size ? last : new ArrayBuffer(size);
-  spare = undefined;
-  await frame.copyTo(bytes).finally(() => frame.close());
-  const isExact = isStraight || order.endsWith("X") || isOpaque(new Uint32Array(bytes));
-  return isExact ? { bytes, order } : null;
+  await frame.copyTo(to).finally(() => frame.close());
+  return given.isStraight || order.endsWith("X") || isOpaque(to) ? order : null;
 }
 
-/** A canvas converts anything, but is slower, and loses colour where alpha is low. */
-function drawnBytes(bitmap: ImageBitmap): Bytes {
-  const { width, height } = bitmap;
+/** @internal Returns the order of the channels, such as "BGRX", where X is no alpha. */
+export async function readFrame(frame: Texture, to: Uint8Array): Promise<string> {
+  const order = await copyOwnBytes(frame, to);
+  if (order) {
+    return order;
+  }
+  // A canvas converts anything, but is slower, and loses colour where alpha is low.
+  const { bitmap, width, height } = frame;
   const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true })!;
   context.drawImage(bitmap, 0, 0);
-  return { bytes: context.getImageData(0, 0, width, height).data.buffer };
-}
-
-/** @internal */
-export async function readFrame(frame: Texture): Promise<Samples> {
-  const bytes = (await ownBytes(frame)) ?? drawnBytes(frame.bitmap);
-  const shape = [frame.height, frame.width, 4];
-  return { wire: "samples", ...bytes, dtype: "u8", shape, picture: true };
-}
-
-/** @internal For when the call is over, and its frame may have been read. */
-export function closeFrame(frame: Texture & { bytes?: ArrayBuffer }): void {
-  frame.bitmap.close();
-  spare = frame.bytes ? new WeakRef(frame.bytes) : spare;
+  to.set(context.getImageData(0, 0, width, height).data);
+  return "RGBA";
 }

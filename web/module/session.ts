@@ -81,7 +81,7 @@ class Session implements Owner {
       if (this.#ended) {
         throw this.#ended;
       }
-      const encoder = new Encoder(this, operation, this.#player);
+      const encoder = new Encoder(this, operation, this.#player, this.#wantsTextures(operation));
       const request: Request = {
         type: "call",
         id: ++this.#lastId,
@@ -119,6 +119,10 @@ class Session implements Owner {
     this.#player = null;
   }
 
+  #wantsTextures(operation: string): boolean {
+    return this.device !== null && (this.choice.prefersGpu || operation === "upscale");
+  }
+
   #post(message: ToWorker, transfer: Transferable[] = []): void {
     this.#worker.postMessage(message, transfer);
   }
@@ -126,10 +130,10 @@ class Session implements Owner {
   #send(request: Request, waiting: Waiting): void {
     waiting.signal?.throwIfAborted();
     const player = this.device && this.#player;
-    if (player && (this.choice.prefersGpu || request.operation === "upscale")) {
+    if (player && this.#wantsTextures(request.operation)) {
       for (const frame of wiresIn(request.args)) {
         if (frame.wire === "texture") {
-          frame.handle = player.copyToTexture(frame.bitmap);
+          frame.handle = player.copyToTexture(frame.bitmap as ImageBitmap);
           waiting.textures.push(...(frame.handle === 0 ? [] : [frame.handle]));
         }
       }

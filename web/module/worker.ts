@@ -13,7 +13,7 @@ import {
   transferable,
   wiresIn,
 } from "./messages.js";
-import { closeFrame, readFrame } from "./read_frame.js";
+import { readFrame } from "./read_frame.js";
 import type { DeviceInfo, RunReport } from "./types.js";
 
 const withoutTwin = ["model", "upscale", "kernel", "dispatch", "adopt_buffer"];
@@ -132,7 +132,10 @@ class Runner {
     const frames = [...wiresIn(request)].filter((each) => each.wire === "texture");
     const began = performance.now();
     const { outcome, onGpu, reason, fellBack } = await this.#runAnywhere(request, frames);
-    frames.forEach(closeFrame);
+    for (const { bitmap, id } of frames) {
+      bitmap.close();
+      await (id && this.#ask("free", id));
+    }
     if (outcome.error) {
       return post({ type: "error", id: request.id, error: outcome.error });
     }
@@ -181,11 +184,18 @@ class Runner {
     return (await this.#read(request, frames)) ?? this.#answer(request, false);
   }
 
-  /** Turns the frames into samples in place. Returns only a failure. */
+  /** Reads the frames straight into the module's memory. Returns only a failure. */
   async #read(request: Request, frames: Texture[]): Promise<Outcome | undefined> {
     try {
-      for (const frame of frames) {
-        Object.assign(frame, await readFrame(frame));
+      for (const frame of frames.filter((each) => !each.id)) {
+        const made = await this.#ask("new_frame", [frame.height, frame.width, 4]);
+        if (made.error) {
+          const message = made.error.message.replace("new_frame", request.operation);
+          return { error: { ...made.error, message } };
+        }
+        const { id, about: bytes } = made.result as { id: number; about: Uint8Array };
+        Object.assign(frame, { wire: "kept", id });
+        await this.#ask("make_rgba", frame, await readFrame(frame, bytes));
       }
       return undefined;
     } catch (error) {
@@ -198,6 +208,11 @@ class Runner {
     const progress = (done: number, total: number) =>
       post({ type: "progress", id: request.id, done, total });
     return (await this.#engine)({ ...request, onGpu, progress, isCancelled: cancellation(request) });
+  }
+
+  /** A call of the worker's own. */
+  #ask(operation: string, ...args: unknown[]): Promise<Outcome> {
+    return this.#answer({ operation, args } as Request, false);
   }
 
   async #describe(onGpu: boolean, reason: string): Promise<DeviceInfo> {

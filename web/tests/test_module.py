@@ -184,6 +184,16 @@ def test_pictures_arrive_as_the_browser_shows_them(lab, files, mode):
     assert max(errors) <= 1, errors
 
 
+def test_frames_are_freed_whether_a_call_succeeds_or_fails(lab):
+    script = """
+        const bitmap = await picture("coffee.png");
+        const before = (await wr.counters()).live_bytes;
+        await wr.median(bitmap);
+        await refusal(wr.median(bitmap, { size: 4 }));
+        return (await wr.counters()).live_bytes - before;"""
+    assert run(lab, "cpu", script) <= 0
+
+
 @pytest.mark.parametrize("mode", BOTH)
 def test_large_arrays_go_up_and_down_in_parts(lab, mode):
     script = """
