@@ -36,7 +36,8 @@ void add_data_flags(Flags& flags, const JobTraits& traits, Settings& settings) {
     ReadOptions& read = settings.read;
     read.as_data = traits.takes_data;
     flags.add_custom(
-        "--bands", "LIST", [&read](const std::string& text) { read.bands = parse_bands(text); },
+        "--bands", "LIST",
+        [&read](const std::string& text) { read.band_numbers = parse_bands(text); },
         "Use only these bands, counted from 1, as in 4,3,2 or 1-6");
     if (traits.takes_volumes) {
         flags.add_switch("--volume", read.volume, "Read a TIFF stack or a .npy array as a volume");

@@ -49,7 +49,8 @@ public:
     void add_flags(Flags& flags) override {
         add_denoise_flags(flags, options_);
         add_range_flag(flags, options_.range,
-                       "The samples that --sigma-color takes for black and white [the type's]");
+                       "The samples that --sigma-color takes for black and white "
+                       "[the type's, or each band's own]");
     }
 
     void prepare(const Flags& /*flags*/, const Settings& settings) override {

@@ -252,7 +252,7 @@ Plan make_plan(const Job& job, const FileArguments& files, const Settings& setti
         Task& task = plan.tasks.emplace_back();
         task.item.input = input.path;
         task.is_video = input.kind == FileKind::video && traits.takes_video && !input.is_volume;
-        require(!task.is_video || settings.read.bands.empty(), "--bands is for images, and ",
+        require(!task.is_video || settings.read.band_numbers.empty(), "--bands is for images, and ",
                 input.path.string(), " is a video");
         for (const Destination& destination : destinations) {
             add_output(task, input, destination);

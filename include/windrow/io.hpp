@@ -33,7 +33,7 @@ struct ReadOptions {
     /// nodata is masked. Otherwise whatever can be a picture is one, which every operation takes.
     bool as_data = false;
     /// The bands to keep, in this order, counted from 1. By default all.
-    std::vector<int> bands{};
+    std::vector<int> band_numbers{};
     /// Reads a TIFF stack, or a .npy array of shape (depth, height, width) or (depth, height,
     /// width, bands), as a volume. It implies `as_data`.
     bool volume = false;

@@ -112,10 +112,11 @@ void note_rounding(DecodedFile& file, StoredType stored) {
 DecodedFile decode_picture(const Device& cpu, const InputFile& file, const ReadOptions& options,
                            const SizeHook& on_size, Frames frames) {
     DecodedFile result = decode_image(cpu, file, options, on_size, frames);
-    if (!options.bands.empty()) {
+    if (!options.band_numbers.empty()) {
         result.change_pictures([&](const Image& picture) {
-            return image_of(with_bands(any_raster_of(picture),
-                                       chosen_bands(file, options.bands, picture.channels())));
+            return image_of(
+                with_bands(any_raster_of(picture),
+                           chosen_bands(file, options.band_numbers, picture.channels())));
         });
         if (!any_raster_of(result.image).channels.is_rgb()) {
             result.profile.clear();
@@ -165,7 +166,7 @@ DecodedFile decode_tiff(const Device& cpu, const InputFile& file, const ReadOpti
     DecodedFile result = header_of(about);
     result.image = image_of(std::move(raster));
     if (!options.as_data) {
-        make_picture(result, !options.bands.empty(), further);
+        make_picture(result, !options.band_numbers.empty(), further);
     }
     note_rounding(result, about.stored);
     if (options.to_srgb && !result.profile.empty() && result.image.is_picture()) {

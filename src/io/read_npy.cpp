@@ -131,7 +131,7 @@ DecodedFile read_npy_volume(const Device& cpu, const InputFile& file, const Read
                   shape);
     }
     const std::vector<int> chosen =
-        chosen_bands(file, options.bands, shape.size() == 4 ? shape[3] : 1);
+        chosen_bands(file, options.band_numbers, shape.size() == 4 ? shape[3] : 1);
     const int bands = static_cast<int>(chosen.size());
     const StoredType type{header.kind == 'b' ? 'u' : header.kind, header.element_bytes};
     RasterFormat format{{shape[2], shape[1], shape[0], 3}, {bands, Meaning::bands}, type.held()};

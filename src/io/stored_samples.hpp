@@ -107,8 +107,8 @@ private:
 /// Whole pixels less their origins, if there are any.
 void narrow(std::span<const double> values, std::span<const double> origins, float* held);
 
-/// The indices from 0 that ReadOptions::bands asks for, or all. Throws if there is no such band, or
-/// they are too many.
+/// The indices from 0 that ReadOptions::band_numbers asks for, or all. Throws if there is no such
+/// band, or they are too many.
 std::vector<int> chosen_bands(const InputFile& file, const std::vector<int>& wanted,
                               std::int64_t count);
 

@@ -59,10 +59,10 @@ std::unique_ptr<WindowedFile> open_slide(const InputFile& file, const ReadOption
         return nullptr;
     }
     std::unique_ptr<WindowedFile> slide = load_module<SlideModule>().open(file);
-    if (!slide || options.bands.empty()) {
+    if (!slide || options.band_numbers.empty()) {
         return slide;
     }
-    std::vector<int> bands = chosen_bands(file, options.bands, slide->format.channels.count);
+    std::vector<int> bands = chosen_bands(file, options.band_numbers, slide->format.channels.count);
     return std::make_unique<ChosenBands>(std::move(slide), std::move(bands));
 }
 

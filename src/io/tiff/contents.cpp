@@ -192,12 +192,13 @@ std::vector<int> choose_bands(const InputFile& file, const ReadOptions& options,
                               const Header& header, TiffContents& contents) {
     const int samples = contents.first().samples.count;
     const bool is_lone = contents.stack.channels == 1;
-    std::vector<int> bands = chosen_bands(file, options.bands, contents.stack.channels * samples);
+    std::vector<int> bands =
+        chosen_bands(file, options.band_numbers, contents.stack.channels * samples);
     const auto channels = [&] {
         const Channels found = channels_for(bands, contents.first(), header, is_lone);
         return options.volume ? Channels{found.count, Meaning::bands} : found;
     };
-    if (options.bands.empty() && !channels().has_alpha() && header.alpha) {
+    if (options.band_numbers.empty() && !channels().has_alpha() && header.alpha) {
         std::erase_if(bands, [&](int band) { return band % samples == header.alpha; });
         contents.description.notes.emplace_back("its alpha was taken for a mask");
     }
@@ -303,9 +304,11 @@ TiffContents read_contents(const InputFile& file, const ReadOptions& options) {
     stack = find_stack(file, contents.pages, header, options, description.notes);
     if (options.volume) {
         choose_depth(file, stack, description.notes);
-    } else if (options.bands.empty() && (!options.as_data || stack.channels > max_file_bands)) {
+    } else if (options.band_numbers.empty() &&
+               (!options.as_data || stack.channels > max_file_bands)) {
         stack.slices *= std::exchange(stack.channels, 1);
-    } else if (options.bands.empty() && stack.channels > 1 && stack.slices * stack.times == 1) {
+    } else if (options.band_numbers.empty() && stack.channels > 1 &&
+               stack.slices * stack.times == 1) {
         description.notes.push_back(concat(
             "its ", stack.channels, " pages were taken for bands, since it calls them channels"));
     }
