@@ -15,7 +15,6 @@ from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
-import zarr
 from dask.task_spec import Task, TaskRef
 
 import windrow as wr
@@ -118,11 +117,19 @@ def _place_of(array: Any) -> tuple[Any, str]:
     return os.path.realpath(folder) if folder else id(array.store), array.path
 
 
-def _is_read_from(samples: Any, store: Any) -> bool:
-    """Dask keeps an array that it reads in a layer of its own."""
+def _opened(operation: str, store: Any, samples: Any, chunks: Chunks) -> Any:
+    """The Zarr array that `store` is, or a new one in that place."""
+    import zarr  # Only a store needs it.
+
+    if not isinstance(store, zarr.Array):
+        shape, units = tuple(map(sum, chunks)), tuple(map(max, chunks))
+        return zarr.create_array(store, shape=shape, chunks=units, dtype="uint32")
+    # Dask keeps an array that it reads in a layer of its own.
     layers = (layer for name, layer in samples.dask.layers.items() if name.startswith("original-"))
     arrays = (value for layer in layers for value in layer.values())
-    return any(isinstance(a, zarr.Array) and _place_of(a) == _place_of(store) for a in arrays)
+    if any(isinstance(a, zarr.Array) and _place_of(a) == _place_of(store) for a in arrays):
+        raise InvalidArgumentError(f"{operation}: store must not be the array that is labelled")
+    return store
 
 
 @dataclass(frozen=True)
@@ -138,12 +145,9 @@ class Labelling:
     @staticmethod
     def of(operation: str, samples: Any, chunks: Chunks, store: Any) -> "Labelling":
         """The store is None, a Zarr array, or the place for a new one."""
-        if isinstance(store, zarr.Array) and _is_read_from(samples, store):
-            raise InvalidArgumentError(f"{operation}: store must not be the array that is labelled")
         shape = tuple(map(sum, chunks))
-        if store is not None and not isinstance(store, zarr.Array):
-            units = tuple(map(max, chunks))
-            store = zarr.create_array(store, shape=shape, chunks=units, dtype="uint32")
+        if store is not None:
+            store = _opened(operation, store, samples, chunks)
         if store is not None and (store.shape != shape or store.dtype not in ("uint32", "uint64")):
             raise InvalidArgumentError(
                 f"{operation}: store must hold uint32 or uint64 of shape {shape}, got "

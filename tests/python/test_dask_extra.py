@@ -324,3 +324,14 @@ def test_memory_holds_a_few_chunks_and_not_the_image(python):
     """)
     label_bytes = 4 * 4608**2
     assert int(output) < label_bytes / 4
+
+
+def test_zarr_is_needed_only_for_a_store(python):
+    printed = python("""
+        import sys
+        sys.modules["zarr"] = None
+        import dask.array as da
+        import windrow.dask as wd
+        print(wd.connected_components(da.ones((9, 9), dtype="u1", chunks=5)).count)
+    """)
+    assert printed.split() == ["1"]
