@@ -28,7 +28,8 @@ Voxels discs(int slope) {
         };
         const bool is_lit = !within(centres[0], 3) &&
                             std::ranges::any_of(centres, [&](Place at) { return within(at, 10); });
-        image.values[i] += (slope * x / 93) + (is_lit ? 100 : 0);
+        const auto level = (slope * x / 93) + (is_lit ? 100 : 0);
+        image.values[i] += static_cast<double>(level);
     }
     return image;
 }
