@@ -11,9 +11,8 @@
 #include "masks.hpp"
 #include "morphology/objects.hpp"
 #include "overlay_lines.hpp"
-#include "polygon_saves.hpp"
 #include "range_flag.hpp"
-#include "region_table.hpp"
+#include "region_saves.hpp"
 #include "stream.hpp"
 #include "streamed_jobs.hpp"
 
@@ -104,30 +103,16 @@ public:
                  item);
         const Regions& regions = objects.regions;
 
-        std::optional<RegionTable> table;
-        const auto measured = [&]() -> const RegionTable& {
-            return table ? *table : table.emplace(regions, source, host, Measures::all);
+        const auto save_overlay = [&](const Output& output) {
+            const Image view = source.is_picture() ? to_levels(source, {mask, options_.range}).image
+                                                   : to_rgb(seen, {.range = options_.range});
+            const Image overlay = draw_boundaries(regions.labels(), view,
+                                                  visible_lines(boundaries_, output.path, file));
+            return save_view(output.path, overlay.to(host), file, settings_);
         };
-        std::vector<Save> saves;
-        for (const auto& [flag, path, content] : item.outputs) {
-            if (content == Content::labels) {
-                saves.push_back(save_labels(path, regions, file));
-            } else if (content == Content::table) {
-                saves.emplace_back([path, table = measured()] { table.write(path); });
-            } else if (content == Content::polygons) {
-                saves.push_back(save_polygons(
-                    item, path, region_polygons(regions, {settings_.polygon_tolerance}),
-                    measured().columns(), file.tags, FeatureKind::detection));
-            } else {
-                const Image view = source.is_picture()
-                                       ? to_levels(source, {mask, options_.range}).image
-                                       : to_rgb(seen, {.range = options_.range});
-                const Image overlay =
-                    draw_boundaries(regions.labels(), view, visible_lines(boundaries_, path, file));
-                saves.push_back(save_view(path, overlay.to(host), file, settings_));
-            }
-        }
-        return saves;
+        return save_regions(
+            item, file, regions, source,
+            {Measures::all, FeatureKind::detection, settings_.polygon_tolerance, save_overlay});
     }
 
     void stream(const Stream& stream) const override {

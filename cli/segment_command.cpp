@@ -11,9 +11,8 @@
 #include "jobs/costs.hpp"
 #include "masks.hpp"
 #include "overlay_lines.hpp"
-#include "polygon_saves.hpp"
 #include "range_flag.hpp"
-#include "region_table.hpp"
+#include "region_saves.hpp"
 #include "stream.hpp"
 #include "streamed_jobs.hpp"
 
@@ -188,36 +187,23 @@ public:
         }
         item.facts.emplace_back("regions", regions.count());
 
-        std::optional<RegionTable> table;
-        const auto measured = [&]() -> const RegionTable& {
-            return table ? *table : table.emplace(regions, source, host);
-        };
         Image view = is_picture ? bytes : Image();
-        std::vector<Save> saves;
-        for (const auto& [flag, path, content] : item.outputs) {
-            if (content == Content::labels) {
-                saves.push_back(save_labels(path, regions, file));
-            } else if (content == Content::table) {
-                saves.emplace_back([path, table = measured()] { table.write(path); });
-            } else if (content == Content::polygons) {
-                saves.push_back(save_polygons(
-                    item, path, region_polygons(regions, {settings_.polygon_tolerance}),
-                    measured().columns(), file.tags));
-            } else if (keeps_units(flag, path, source, levels)) {
-                const Image picture =
-                    draw(flag, regions, source, visible_lines(boundaries_, path, file));
-                saves.push_back(save_image(path, picture.to(host), file, settings_));
-            } else {
-                if (!view) {
-                    view =
-                        to_rgb(mask ? masked(source, mask.to(device)) : source, {.range = range_});
-                }
-                const Image picture =
-                    draw(flag, regions, view, visible_lines(boundaries_, path, file));
-                saves.push_back(save_view(path, picture.to(host), file, settings_));
+        const auto save_picture = [&](const Output& output) {
+            const fs::path& path = output.path;
+            const BoundaryOptions lines = visible_lines(boundaries_, path, file);
+            if (keeps_units(output.flag, path, source, levels)) {
+                return save_image(path, draw(output.flag, regions, source, lines).to(host), file,
+                                  settings_);
             }
-        }
-        return saves;
+            if (!view) {
+                view = to_rgb(mask ? masked(source, mask.to(device)) : source, {.range = range_});
+            }
+            return save_view(path, draw(output.flag, regions, view, lines).to(host), file,
+                             settings_);
+        };
+        return save_regions(
+            item, file, regions, source,
+            {Measures::basic, FeatureKind::annotation, settings_.polygon_tolerance, save_picture});
     }
 
     void stream(const Stream& stream) const override {
