@@ -3,7 +3,7 @@
 import multiprocessing
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar
 
 from case import Call
 
@@ -12,6 +12,8 @@ QUEUED_MS = 10
 MAX_QUEUED_CALLS = 256
 WAKE_MS = 1200
 BUDGET_MS = 1000  # A slow call gets fewer repetitions.
+
+T = TypeVar("T")
 
 
 def ms_per_call(call: Call, calls: int = 1, wait: Call | None = None) -> float:
@@ -41,7 +43,7 @@ def measure(call: Call, queued: bool = True, wait: Call | None = None) -> tuple[
     return times, first[0]
 
 
-def isolated[T](work: Callable[[], T]) -> T:
+def isolated(work: Callable[[], T]) -> T:
     """Runs `work` in a process of its own, so that no library's threads or settings outlive it.
     After a run on one thread, for one, fast-slic stays as slow on many."""
     receiver, sender = multiprocessing.Pipe(duplex=False)

@@ -1,8 +1,10 @@
 """Arrays and images on a device."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
-from typing import Any, Self, cast
+from typing import Any, Generic, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -17,7 +19,9 @@ from windrow._host import HostArray, HostData
 _DLPACK_CPU = (1, 0)
 _DLPACK_WEBGPU = (15, 0)
 
-type Shape = int | Sequence[int]
+Shape: TypeAlias = int | Sequence[int]
+
+Handle = TypeVar("Handle", _core.Array, _core.Image)
 
 
 def shape_tuple(shape: Shape) -> tuple[int, ...]:
@@ -25,7 +29,7 @@ def shape_tuple(shape: Shape) -> tuple[int, ...]:
     return tuple(shape) if isinstance(shape, Sequence | np.ndarray) else (shape,)
 
 
-class Resident[Handle: (_core.Array, _core.Image)]:
+class Resident(Generic[Handle]):
     """What arrays and images have in common: a device, and the ways to the host."""
 
     __slots__ = ("_handle",)
@@ -113,12 +117,12 @@ class Array(Resident[_core.Array]):
         return self._handle
 
     @staticmethod
-    def empty(device: Where, dtype: DTypeLike, shape: Shape) -> "Array":
+    def empty(device: Where, dtype: DTypeLike, shape: Shape) -> Array:
         """An array whose contents are unspecified."""
         return Array._of(_core.empty(**layout("empty", device, dtype, shape)))
 
     @staticmethod
-    def zeros(device: Where, dtype: DTypeLike, shape: Shape) -> "Array":
+    def zeros(device: Where, dtype: DTypeLike, shape: Shape) -> Array:
         """An array of zeros."""
         return Array._of(_core.zeros(**layout("zeros", device, dtype, shape)))
 
@@ -144,19 +148,19 @@ class Array(Resident[_core.Array]):
         return math.prod(self._handle.capacity_shape()[:1])
 
     @property
-    def count(self) -> "Array":
+    def count(self) -> Array:
         """The first dimension as one uint32 on the device, for a kernel to bind. Never waits."""
         return Array._of(self._handle.count())
 
-    def slice(self, begin: int, end: int) -> "Array":
+    def slice(self, begin: int, end: int) -> Array:
         """Entries from `begin` to before `end`, sharing this memory, as `array[begin:end]`."""
         return Array._of(_core.slice(array=self._handle, begin=begin, end=end))
 
-    def reshape(self, shape: Shape) -> "Array":
+    def reshape(self, shape: Shape) -> Array:
         """The same memory under another shape with as many elements. Waits for the count."""
         return Array._of(_core.reshape(array=self._handle, shape=shape_tuple(shape)))
 
-    def reinterpret(self, dtype: DTypeLike) -> "Array":
+    def reinterpret(self, dtype: DTypeLike) -> Array:
         """The same bytes as another type. If its size differs, the last dimension changes."""
         name = _host.dtype_name("reinterpret", "dtype", dtype)
         return Array._of(_core.reinterpret(array=self._handle, dtype=name))
@@ -192,7 +196,7 @@ class Array(Resident[_core.Array]):
             raise TypeError("an array with no dimensions has no length")
         return self.shape[0]
 
-    def __getitem__(self, entries: Any) -> "Array":
+    def __getitem__(self, entries: Any) -> Array:
         if not isinstance(entries, slice) or entries.step not in (None, 1):
             raise wrong_type("Array", "an index", "a slice with no step, such as [2:5]", entries)
         begin, end, _ = entries.indices(len(self))

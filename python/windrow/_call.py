@@ -1,7 +1,7 @@
 """How every operation takes either host data or data on a device, and answers in kind."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, Concatenate, Protocol, cast, overload
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar, cast, overload
 
 import numpy as np
 
@@ -16,6 +16,10 @@ from windrow._signature import native_arguments
 
 if TYPE_CHECKING:
     from windrow._regions import Labelling
+
+Options = ParamSpec("Options")
+OnDevice = TypeVar("OnDevice", covariant=True)
+OnHost = TypeVar("OnHost", covariant=True)
 
 
 def _on_device(result: object) -> Any:
@@ -121,7 +125,7 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
     return results[-1]
 
 
-class Operation[**Options, OnDevice, OnHost](Protocol):
+class Operation(Protocol[Options, OnDevice, OnHost]):
     """To a type checker, a function whose result is on a device if its first argument is."""
 
     __name__: str
@@ -146,15 +150,13 @@ class Operation[**Options, OnDevice, OnHost](Protocol):
     ) -> OnHost: ...
 
 
-class _Gives[OnDevice, OnHost](Protocol):
-    def __call__[**Options](
+class _Gives(Protocol[OnDevice, OnHost]):
+    def __call__(
         self, function: Callable[Concatenate[Any, Options], Any], /
     ) -> Operation[Options, OnDevice, OnHost]: ...
 
 
-def gives[OnDevice, OnHost](
-    on_device: type[OnDevice], on_host: type[OnHost]
-) -> _Gives[OnDevice, OnHost]:
+def gives(on_device: type[OnDevice], on_host: type[OnHost]) -> _Gives[OnDevice, OnHost]:
     """States a function's two result types, in place of two overloads that repeat its options."""
 
     def annotate(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -4,6 +4,8 @@ A first pass gives each block provisional labels, and tells the client just enou
 The provisional labels then wait in a store, or are made again.
 """
 
+from __future__ import annotations
+
 import functools
 import itertools
 import math
@@ -143,7 +145,7 @@ class Labelling:
     """Whether they wait on the client, as runs. That suits only very large regions."""
 
     @staticmethod
-    def of(operation: str, samples: Any, chunks: Chunks, store: Any) -> "Labelling":
+    def of(operation: str, samples: Any, chunks: Chunks, store: Any) -> Labelling:
         """The store is None, a Zarr array, or the place for a new one."""
         shape = tuple(map(sum, chunks))
         if store is not None:

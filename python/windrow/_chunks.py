@@ -8,7 +8,7 @@ import sys
 import uuid
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -28,9 +28,9 @@ try:
 except ImportError as error:
     raise ImportError("windrow.dask needs Dask: pip install 'windrow[dask]'") from error
 
-type Box = tuple[slice, ...]
+Box: TypeAlias = tuple[slice, ...]
 """A start and a stop along each axis that locates a pixel."""
-type Chunks = tuple[tuple[int, ...], ...]
+Chunks: TypeAlias = tuple[tuple[int, ...], ...]
 
 # A worker runs task after task, so the time that a GPU takes to start does not count.
 _LONG_JOB = wr.Workload(cpu_seconds=1e6)

@@ -1,7 +1,7 @@
 """Keeps the contrast of host data that is to be segmented, or says that it is lost."""
 
 import warnings
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def _segmented_image(operation: str, name: str, value: Any) -> Input:
     return measured_image(operation, name, value)
 
 
-type SegmentedImage = Annotated[Data, _segmented_image]
+SegmentedImage: TypeAlias = Annotated[Data, _segmented_image]
 
 
 def warn_of_nodata(

@@ -1,10 +1,12 @@
 """Devices, and the choice between them."""
 
+from __future__ import annotations
+
 import enum
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 from windrow import _core
 from windrow._choice import Choice
@@ -110,17 +112,17 @@ class Device:
         self._handle = handle
 
     @staticmethod
-    def best() -> "Device":
+    def best() -> Device:
         """A hardware GPU if there is one, and the CPU otherwise. Never a software adapter."""
         return Device(_core.best())
 
     @staticmethod
-    def cpu(*, threads: int = 0) -> "Device":
+    def cpu(*, threads: int = 0) -> Device:
         """The CPU, with at most this many threads. 0 means all cores."""
         return Device(_core.cpu(threads=threads))
 
     @staticmethod
-    def gpu(*, adapter: str = "", power: PowerPreference | str = "high_performance") -> "Device":
+    def gpu(*, adapter: str = "", power: PowerPreference | str = "high_performance") -> Device:
         """The best WebGPU adapter whose name contains `adapter`, if need be a software one."""
         return Device(_core.gpu(**native_arguments("gpu", Device.gpu, locals())))
 
@@ -181,7 +183,7 @@ def adapters() -> list[DeviceInfo]:
     return [_info(fields) for fields in _core.adapters()]
 
 
-type Where = Device | Mode | str | None
+Where: TypeAlias = Device | Mode | str | None
 """A device, "cpu" or "gpu". None and "automatic" leave the choice to Windrow."""
 
 
@@ -204,7 +206,7 @@ def device_handle(operation: str, device: Where) -> _core.Device:
     return named_device(operation, device) or _core.best()
 
 
-type Target = Annotated[Where, lambda operation, _, device: device_handle(operation, device)]
+Target: TypeAlias = Annotated[Where, lambda operation, _, device: device_handle(operation, device)]
 """A parameter that C++ takes as a device."""
 
 

@@ -4,6 +4,8 @@ Arrays have one type and one shape, which the result shares. A number, or an arr
 stands for every element. The result has the spacing of a volume among them, and all their masks.
 """
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable, Iterable, Sequence
 from numbers import Real

@@ -2,9 +2,11 @@
 
 import enum
 import reprlib
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
 
 
 class ErrorCode(enum.StrEnum):
@@ -98,7 +100,7 @@ def check_magnitude(operation: str, name: str, value: Any) -> None:
         raise out_of_range(operation, name, value)
 
 
-def expect[T](operation: str, name: str, value: object, kind: type[T]) -> T:
+def expect(operation: str, name: str, value: object, kind: type[T]) -> T:
     """The value, which must be an instance of one of Windrow's classes."""
     if not isinstance(value, kind):
         raise wrong_type(operation, name, f"a windrow.{kind.__name__}", value)

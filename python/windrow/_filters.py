@@ -4,6 +4,8 @@ From denoising, a plain picture of bool comes back as uint8. One of float64 come
 unless that would lose its contrast.
 """
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Callable
 from typing import Any

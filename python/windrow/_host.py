@@ -4,7 +4,7 @@ Each reader takes the operation and the argument's name, for its errors, and the
 """
 
 import sys
-from typing import Annotated, Any, Protocol
+from typing import Annotated, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -20,7 +20,7 @@ class Tensor(Protocol):
     def __dlpack__(self) -> Any: ...
 
 
-type HostData = ArrayLike | Tensor
+HostData: TypeAlias = ArrayLike | Tensor
 
 
 class DType:
@@ -64,7 +64,7 @@ def dtype_name(operation: str, name: str, dtype: DTypeLike) -> str:
         raise wrong_type(operation, name, f"{_HELD}, or int8 or int16", dtype) from None
 
 
-type ElementType = Annotated[DTypeLike, dtype_name]
+ElementType: TypeAlias = Annotated[DTypeLike, dtype_name]
 
 
 def is_list_of_arrays(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from windrow._host import HostArray, HostData
 from windrow._signature import Converter
 from windrow._wrapped import check_one_band, cleared, origin_refused, shape_of, split
 
-type Data = Array | Image | HostData
-type Ranges = Sequence[float] | Sequence[Sequence[float]] | HostArray
+Data: TypeAlias = Array | Image | HostData
+Ranges: TypeAlias = Sequence[float] | Sequence[Sequence[float]] | HostArray
 """The low and the high end of all bands, or such a pair for each."""
 
 
@@ -255,31 +255,33 @@ FLAGS = Kind(_host.flags, _as_flags, drops_grey_axis=True, zero_if_masked=True)
 PIXEL_LABELS = replace(LABELS, one_band=True, zero_if_masked=True)
 MASK = replace(FLAGS, one_band=True)
 
-type Pixels = Annotated[Data, PIXELS]
+Pixels: TypeAlias = Annotated[Data, PIXELS]
 """One picture."""
-type AnyImage = Annotated[Data, _any_image]
+AnyImage: TypeAlias = Annotated[Data, _any_image]
 """A picture, bands or a volume, with any mask, for an operation that honours them all."""
-type MeasuredImage = Annotated[Data, measured_image]
+MeasuredImage: TypeAlias = Annotated[Data, measured_image]
 """The same for an operation that gives numbers in the image's units."""
-type Features = Annotated[Data, Kind(_features, _as_samples)]
+Features: TypeAlias = Annotated[Data, Kind(_features, _as_samples)]
 """An array of any shape, of integers or floats."""
-type Stack = Annotated[Data, Kind(_host.samples, _as_samples, pixel_axes=3)]
+Stack: TypeAlias = Annotated[Data, Kind(_host.samples, _as_samples, pixel_axes=3)]
 """Pictures of one size."""
-type Elements = Annotated[Data, _ELEMENTS]
+Elements: TypeAlias = Annotated[Data, _ELEMENTS]
 """Values that must not change on their way, so float64 is refused."""
-type Population = Annotated[Data, _population]
+Population: TypeAlias = Annotated[Data, _population]
 """The same where their places do not matter, so that masked ones on the host can be left out."""
-type Measurements = Annotated[Data, Kind(_host.measurements, _as_elements)]
+Measurements: TypeAlias = Annotated[Data, Kind(_host.measurements, _as_elements)]
 """The same, but float64 is rounded to float32."""
-type Labels = Annotated[Data, LABELS]
+Labels: TypeAlias = Annotated[Data, LABELS]
 """Integers that are not negative, as uint32."""
-type Flags = Annotated[Data, FLAGS]
+Flags: TypeAlias = Annotated[Data, FLAGS]
 """Whatever is not zero, and not masked, is set."""
-type Mask = Annotated[Data, MASK]
+Mask: TypeAlias = Annotated[Data, MASK]
 """A flag for each pixel. One that is itself masked is not set."""
-type PixelLabels = Annotated[Data, PIXEL_LABELS]
+PixelLabels: TypeAlias = Annotated[Data, PIXEL_LABELS]
 """A label for each pixel. One that is masked is 0."""
-type PixelValues = Annotated[Data, Kind(_host.elements, one_band=True, zero_if_masked=True)]
+PixelValues: TypeAlias = Annotated[Data, Kind(_host.elements, one_band=True, zero_if_masked=True)]
 """The same for any integers."""
-type Heights = Annotated[Data, Kind(_heights, _as_samples, one_band=True, only_order_counts=True)]
+Heights: TypeAlias = Annotated[
+    Data, Kind(_heights, _as_samples, one_band=True, only_order_counts=True)
+]
 """A number for each pixel. Float64 loses any large offset, and keeps its contrast."""

@@ -1,12 +1,15 @@
 """Users' own WGSL kernels, and compiling ahead."""
 
+from __future__ import annotations
+
 import enum
 import functools
+import sys
 import threading
-from collections.abc import Buffer, Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypeAlias, TypeVar, cast
 
 import numpy as np
 
@@ -18,10 +21,17 @@ from windrow._errors import expect, wrong_type
 from windrow._host import ElementType
 from windrow._signature import native_arguments
 
-type Params = Buffer | np.generic
+if sys.version_info >= (3, 12):
+    from collections.abc import Buffer
+else:
+    Buffer: TypeAlias = bytes | bytearray | memoryview | np.ndarray[Any, Any]
+
+Params: TypeAlias = Buffer | np.generic
+
+Result = TypeVar("Result")
 
 
-def _on_a_thread[Result](work: Callable[[], Result]) -> Future[Result]:
+def _on_a_thread(work: Callable[[], Result]) -> Future[Result]:
     thread = ThreadPoolExecutor(1)
     future = thread.submit(work)
     thread.shutdown(wait=False)
@@ -95,7 +105,7 @@ class Kernel:
         *,
         entry_point: str = "",
         constants: Mapping[str, float] | None = None,
-    ) -> "Future[Kernel]":
+    ) -> Future[Kernel]:
         """The same, on another thread."""
         return _on_a_thread(
             lambda: Kernel(device, wgsl, entry_point=entry_point, constants=constants)
@@ -169,8 +179,11 @@ class Batch:
         `params` holds the bytes of the `var<uniform>`: from struct.pack(), or a NumPy scalar, array
         or record. A command that does not fit its kernel raises, and fails the whole batch.
         """
-        if not isinstance(params, Buffer):
-            raise wrong_type("dispatch", "params", "bytes, or a NumPy scalar or array", params)
+        try:
+            uniform = memoryview(cast(bytes, params)).tobytes()
+        except TypeError:
+            expected = "bytes, or a NumPy scalar or array"
+            raise wrong_type("dispatch", "params", expected, params) from None
         if not isinstance(arrays, Sequence):
             raise wrong_type("dispatch", "arrays", "a list of windrow.Array", arrays)
         with self._lock:
@@ -179,7 +192,7 @@ class Batch:
                 kernel=expect("dispatch", "kernel", kernel, Kernel)._handle,
                 arrays=[expect("dispatch", "each array", a, Array)._handle for a in arrays],
                 size=expect("dispatch", "size", size, DispatchSize)._handle,
-                params=memoryview(params).tobytes(),
+                params=uniform,
                 label=label,
             )
         return self

@@ -1,8 +1,10 @@
 """The ranges of an image's samples, and its copies in 8 bits."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from windrow._array import Image
 from windrow._call import call, gives
@@ -11,9 +13,11 @@ from windrow._host import HostArray
 from windrow._inputs import Mask, MeasuredImage, Ranges
 from windrow._superpixels import ValueRange
 
+Picture = TypeVar("Picture", covariant=True)
+
 
 @dataclass(frozen=True, eq=False)
-class Levels[Picture]:
+class Levels(Generic[Picture]):
     """An image in 8 bits."""
 
     image: Picture

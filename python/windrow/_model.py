@@ -1,5 +1,7 @@
 """ONNX models from image to image."""
 
+from __future__ import annotations
+
 import enum
 import functools
 import os

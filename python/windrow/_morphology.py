@@ -4,6 +4,8 @@ Flags, heights, seeds and masks have shape (height, width), or (depth, height, w
 They may be wrapped in bands() or volume(), whose spacing and mask then count.
 """
 
+from __future__ import annotations
+
 import enum
 from collections.abc import Sequence
 from typing import Any

@@ -4,7 +4,7 @@ import contextlib
 import importlib.util
 import os
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from windrow._errors import Error, ErrorCode, InvalidArgumentError, OutOfMemoryE
 _DTYPES = {"tensor(float)": "f32", "tensor(float16)": "f16", "tensor(uint8)": "u8"}
 _ONLY_FATAL_LOGS = 4  # The others would repeat what its exceptions say.
 
-type Declared = tuple[str, list[int]]
+Declared: TypeAlias = tuple[str, list[int]]
 
 
 def is_installed() -> bool:

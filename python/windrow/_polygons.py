@@ -1,5 +1,7 @@
 """The outlines of regions, for GIS programs and QuPath."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any

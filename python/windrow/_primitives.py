@@ -1,8 +1,10 @@
 """Scan, reduce, compact, sort and histogram."""
 
+from __future__ import annotations
+
 import enum
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -16,6 +18,10 @@ from windrow._host import HostArray
 from windrow._inputs import Elements, Flags, Kind, Labels, Population
 from windrow._signature import native_arguments
 
+Column = TypeVar("Column", covariant=True)
+Total = TypeVar("Total", covariant=True)
+Output = TypeVar("Output", Array, HostArray)
+
 
 class Reduction(Choice):
     """How reduce() combines elements."""
@@ -25,14 +31,14 @@ class Reduction(Choice):
     max = enum.auto()
 
 
-class Scan[Sums, Total](NamedTuple):
+class Scan(NamedTuple, Generic[Column, Total]):
     """Running sums of the input's shape, and the sum of everything."""
 
-    sums: Sums
+    sums: Column
     total: Total
 
 
-class Sorted[Column](NamedTuple):
+class Sorted(NamedTuple, Generic[Column]):
     """Keys in order, and the values that moved with them."""
 
     keys: Column
@@ -92,9 +98,7 @@ def compact_indices(flags: Flags, *, device: Where = None) -> Any:
 _OUTPUT = Kind(_host.elements, written=True)
 
 
-def _into[Output: (Array, HostArray)](
-    function: Callable[..., object], values: dict[str, Any], output: Output
-) -> Output:
+def _into(function: Callable[..., object], values: dict[str, Any], output: Output) -> Output:
     name = function.__name__
     is_host = isinstance(output, np.ndarray) and output.dtype in _host.ELEMENT_TYPES
     if not (is_host or isinstance(output, Array)):
@@ -109,7 +113,7 @@ def _into[Output: (Array, HostArray)](
     return output[: len(used)]
 
 
-def compact_into[Output: (Array, HostArray)](
+def compact_into(
     values: Elements, flags: Flags, offsets: Labels, output: Output, *, device: Where = None
 ) -> Output:
     """Writes each entry whose flag is not zero to `output[offsets[i]]`, if that exists.
@@ -120,7 +124,7 @@ def compact_into[Output: (Array, HostArray)](
     return _into(compact_into, locals(), output)
 
 
-def compact_indices_into[Output: (Array, HostArray)](
+def compact_indices_into(
     flags: Flags, offsets: Labels, output: Output, *, device: Where = None
 ) -> Output:
     """compact_into() for the flags' positions."""

@@ -1,10 +1,12 @@
 """Tables, graphs and pictures from labels. 0 is no region, and row i of a table is label i + 1."""
 
+from __future__ import annotations
+
 import enum
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, SupportsInt, overload
+from typing import Annotated, Any, Generic, SupportsInt, TypeAlias, TypeVar, overload
 
 import numpy as np
 
@@ -39,8 +41,11 @@ from windrow._wrapped import (
     split,
 )
 
+Labels = TypeVar("Labels")
+Column = TypeVar("Column", covariant=True)
 
-class Regions[Labels]:
+
+class Regions(Generic[Labels]):
     """Labels of an image or a volume, with the number of rows that their tables have.
 
     Without a `count` it is the largest label, and on a GPU finding that waits. Pixels with a label
@@ -51,10 +56,10 @@ class Regions[Labels]:
     regions, and one graph all its borders.
     """
 
-    _batch: "Superpixels[Any, Any] | None" = None
+    _batch: Superpixels[Any, Any] | None = None
 
     @overload
-    def __init__(self, labels: "Labelling[Labels]", count: SupportsInt | None = None) -> None: ...
+    def __init__(self, labels: Labelling[Labels], count: SupportsInt | None = None) -> None: ...
     @overload
     def __init__(self, labels: Labels, count: SupportsInt | None = None) -> None: ...
 
@@ -83,7 +88,7 @@ class Regions[Labels]:
         return f"<windrow.Regions, {self.count} of them>"
 
 
-type Labelling[Labels] = Regions[Labels] | Superpixels[Labels, Any] | Components[Labels, Any]
+Labelling: TypeAlias = Regions[Labels] | Superpixels[Labels, Any] | Components[Labels, Any]
 
 
 def _labels(regions: object) -> Any:
@@ -118,14 +123,14 @@ def _regions(operation: str, name: str, regions: object) -> Several:
     return arguments
 
 
-type Labelled = Annotated[Labelling[Any] | Data, _regions]
+Labelled: TypeAlias = Annotated[Labelling[Any] | Data, _regions]
 """Labels, and the number of rows that their tables have if that is known."""
-type OnlyLabels = Annotated[Labelling[Any] | Data, _bare_labels]
+OnlyLabels: TypeAlias = Annotated[Labelling[Any] | Data, _bare_labels]
 """The same for an operation that has no use for the number, and so does not wait for it."""
 
 
 @dataclass(frozen=True, eq=False)
-class RegionStats[Column]:
+class RegionStats(Generic[Column]):
     """One row for each label. A label that no pixel has gets a row of zeros.
 
     In a volume a centroid is x, y and z, and bounds are left, top, front, right, bottom and back.
@@ -151,7 +156,7 @@ class RegionStats[Column]:
 
 
 @dataclass(frozen=True, eq=False)
-class RegionShapes[Column]:
+class RegionShapes(Generic[Column]):
     """Each is float32 (n,), as scikit-image defines it, and 0 for a label that no pixel has."""
 
     axis_major_length: Column
@@ -166,7 +171,7 @@ class RegionShapes[Column]:
 
 
 @dataclass(frozen=True, eq=False)
-class Adjacency[Column]:
+class Adjacency(Generic[Column]):
     """Which regions touch."""
 
     edges: Column

@@ -1,5 +1,7 @@
 """An image at another size."""
 
+from __future__ import annotations
+
 import enum
 from typing import Any
 

@@ -7,18 +7,19 @@
 | either of those, or None  | None, if that is given                      |
 | anything else             | the value, which C++ reads as its own type  |
 
-So an option is written once, in the signature, and a body hands over `locals()`.
+So an option is written once, in the signature, and a body hands over `locals()`. Modules keep their
+annotations as text, so that help() shows `Pixels` and not all that it stands for.
 """
 
 import functools
 import inspect
 from collections.abc import Callable, Mapping
 from types import NoneType, UnionType
-from typing import Annotated, Any, NamedTuple, TypeAliasType, Union, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, TypeAlias, Union, get_args, get_origin
 
 from windrow._choice import Choice
 
-type Converter = Callable[[str, str, Any], Any]
+Converter: TypeAlias = Callable[[str, str, Any], Any]
 """Takes the operation and the argument's name, for its errors, and then the value."""
 
 
@@ -37,8 +38,6 @@ def _converter_of(annotation: Any) -> Converter | None:
         )
     if isinstance(annotation, type) and issubclass(annotation, Choice):
         return lambda operation, name, value: annotation._checked(value)
-    if isinstance(annotation, TypeAliasType):
-        annotation = annotation.__value__
     return get_args(annotation)[1] if get_origin(annotation) is Annotated else None
 
 
@@ -52,7 +51,7 @@ class _Signature(NamedTuple):
 @functools.cache
 def _signature_of(function: Callable[..., Any]) -> _Signature:
     converters: dict[str, Converter | None] = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             (options,) = get_args(parameter.annotation)
             return _Signature(converters, name, tuple(options.__annotations__))

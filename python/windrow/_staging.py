@@ -1,5 +1,7 @@
 """Host memory that a device transfers as it is, without the copy that upload() and read() make."""
 
+from __future__ import annotations
+
 import threading
 import weakref
 

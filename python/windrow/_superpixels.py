@@ -1,9 +1,11 @@
 """Superpixels and connected components."""
 
+from __future__ import annotations
+
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, Any, Generic, NamedTuple, TypeAlias, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from windrow._device import Device, Target, Where
 from windrow._errors import InvalidArgumentError, expect
 from windrow._host import HostArray
 from windrow._inputs import Labels, Mask, Measurements, Pixels, PixelValues, Ranges, Stack
+
+LabelArray = TypeVar("LabelArray", covariant=True)
+Count = TypeVar("Count", covariant=True)
 
 
 class ColorSpace(Choice):
@@ -50,10 +55,10 @@ def _restore_warm_start(state: dict[str, Any]) -> _WarmStart:
 
 
 @dataclass(frozen=True, eq=False)
-class Superpixels[Labels, Count]:
+class Superpixels(Generic[LabelArray, Count]):
     """Labels, and how many there are."""
 
-    labels: Labels
+    labels: LabelArray
     """uint32 (height, width): 1 to n with no gaps, each one 4-connected piece. 0 is masked out.
 
     Those of a volume have shape (depth, height, width), and are 6-connected.
@@ -66,10 +71,10 @@ class Superpixels[Labels, Count]:
 
 
 @dataclass(frozen=True, eq=False)
-class Components[Labels, Count]:
+class Components(Generic[LabelArray, Count]):
     """Connected pieces, and how many there are."""
 
-    labels: Labels
+    labels: LabelArray
     """uint32, one for each pixel: 1 to n in the order of each piece's first pixel, or 0."""
     count: Count
     """n: an int beside NumPy labels, and one uint32 beside those on a device."""
@@ -96,7 +101,7 @@ def _warm_start(operation: str, name: str, previous: object) -> _core.Superpixel
     return warm_start.handle
 
 
-type Previous = Annotated[Superpixels[Any, Any], _warm_start]
+Previous: TypeAlias = Annotated[Superpixels[Any, Any], _warm_start]
 
 
 def value_range(

@@ -1,9 +1,11 @@
 """A frame to tensor tiles, and tiles back to a frame."""
 
+from __future__ import annotations
+
 import enum
 import functools
 from collections.abc import Callable, Sequence
-from typing import Annotated, Any, NamedTuple, TypedDict, Unpack
+from typing import Annotated, Any, NamedTuple, TypeAlias, TypedDict, Unpack
 
 import numpy as np
 
@@ -159,9 +161,9 @@ def _per_channel(operation: str, name: str, value: object) -> object:
     return value if hasattr(value, "__len__") else (value,)
 
 
-type Grid = Annotated[TileGrid, _grid]
-type Places = Annotated[TileGrid | Sequence[tuple[int, int, int, int]], _places]
-type PerChannel = Annotated[float | Sequence[float], _per_channel]
+Grid: TypeAlias = Annotated[TileGrid, _grid]
+Places: TypeAlias = Annotated[TileGrid | Sequence[tuple[int, int, int, int]], _places]
+PerChannel: TypeAlias = Annotated[float | Sequence[float], _per_channel]
 
 
 @gives(Array, HostArray)

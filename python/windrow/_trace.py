@@ -1,12 +1,14 @@
 """Images to filled shapes or strokes, and those to SVG, PDF, EPS and DXF."""
 
+from __future__ import annotations
+
 import enum
 import functools
 import os
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, BinaryIO, NamedTuple
+from typing import Annotated, Any, BinaryIO, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -233,7 +235,7 @@ def _palette(operation: str, name: str, palette: object) -> list[Any]:
     return [Rgba(*color) if len(color) == 3 else color for color in palette]
 
 
-type Palette = Annotated[Sequence[Sequence[int]], _palette]
+Palette: TypeAlias = Annotated[Sequence[Sequence[int]], _palette]
 
 
 def trace(

@@ -1,5 +1,7 @@
 """Video frames in YUV 4:2:0."""
 
+from __future__ import annotations
+
 import enum
 
 from windrow import _core, _host

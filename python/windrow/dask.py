@@ -5,6 +5,8 @@ has one, and after a GPU failure or without one the CPU, on as many threads as t
 If the driver resets the GPU, the worker ends, and it is for Dask to redo its tasks.
 """
 
+from __future__ import annotations
+
 import functools
 import inspect
 import os

@@ -1,5 +1,7 @@
 """Stand-ins for scikit-image's functions, which take the same arguments.
 
+from __future__ import annotations
+
 from windrow.skimage import slic  # In place of skimage.segmentation.
 """
 

@@ -1,13 +1,13 @@
 """What a type checker must make of the package. `make lint` checks this file; nothing runs it."""
 
-from typing import Any, assert_type
+from typing import Any, TypeAlias, assert_type
 
 import numpy as np
 from numpy.typing import NDArray
 
 import windrow as wr
 
-type Host = np.ndarray[Any, Any]
+Host: TypeAlias = np.ndarray[Any, Any]
 
 
 def results_follow_the_first_argument(rgb: NDArray[np.uint8], array: wr.Array) -> None:

@@ -6,13 +6,14 @@ import subprocess
 import sys
 from copy import deepcopy
 from pathlib import Path
+from typing import TypeAlias
 from xml.etree import ElementTree
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-type Rgba = NDArray[np.float64]
+Rgba: TypeAlias = NDArray[np.float64]
 
 RESVG = Path(sys.executable).with_name("resvg")
 

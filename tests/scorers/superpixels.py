@@ -11,6 +11,7 @@ Compare methods at equal counts only. Ragged outlines raise recall, so read comp
 """
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import skimage.measure
@@ -20,7 +21,7 @@ from scipy import ndimage
 
 from scorers.table import Scores, mean_of
 
-type Labels = NDArray[np.integer]
+Labels: TypeAlias = NDArray[np.integer]
 
 RECALL_REACH = 2
 

@@ -1,8 +1,9 @@
 """Named figures, their means, and how they are printed."""
 
 from statistics import fmean
+from typing import TypeAlias
 
-type Scores = dict[str, float]
+Scores: TypeAlias = dict[str, float]
 
 
 def mean_of(rows: list[Scores]) -> Scores:
