@@ -1,8 +1,8 @@
 #include "backlog.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
+
+#include "core/system.hpp"
 
 namespace windrow::cli {
 namespace {
@@ -10,8 +10,11 @@ namespace {
 /// About what a thread decodes in the half second that a GPU takes to start.
 constexpr std::int64_t bytes_per_thread = 200'000'000;
 
-std::int64_t quarter_of_memory() {
-    return std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE) / 4;
+/// At most a quarter of the machine's memory.
+std::int64_t most_backlog_bytes(int threads) {
+    const std::int64_t wanted = bytes_per_thread * threads;
+    const std::optional<std::int64_t> memory = detail::physical_memory_bytes();
+    return memory ? std::min(wanted, *memory / 4) : wanted;
 }
 
 std::int64_t bytes_of(const DecodedTask& decoded) {
@@ -23,8 +26,7 @@ std::int64_t bytes_of(const DecodedTask& decoded) {
 
 }  // namespace
 
-Backlog::Backlog(int threads)
-    : most_bytes_(std::min(bytes_per_thread * threads, quarter_of_memory())) {}
+Backlog::Backlog(int threads) : most_bytes_(most_backlog_bytes(threads)) {}
 
 bool Backlog::try_add(DecodedTask& decoded) {
     const std::int64_t bytes = bytes_of(decoded);

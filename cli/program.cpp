@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "data_flags.hpp"
 #include "devices_command.hpp"
 #include "gpu/adapters.hpp"
@@ -246,12 +247,9 @@ private:
         if (media_.upscale_job != nullptr || media_.process_video != nullptr) {
             return;
         }
-        std::error_code error;
-        fs::path self = fs::read_symlink("/proc/self/exe", error);
-        if (error) {
-            self = argv_[0];  // If that has no folder, both are on the PATH.
+        if (fs::path self = detail::program_path(); !self.empty()) {
+            ::execv(self.replace_filename(media_program).c_str(), argv_);
         }
-        ::execvp(self.replace_filename(media_program).c_str(), argv_);
     }
 
     [[nodiscard]] ExitStatus stop(const std::string& message, ExitStatus status) const {
@@ -273,6 +271,7 @@ private:
 }  // namespace
 
 int run_program(int argc, char** argv, const Media& media) {
+    detail::set_program_name(argv[0]);
     std::signal(SIGXFSZ, SIG_IGN);  // Then a limit on file size is an error, as a full disk is.
     detail::remove_pending_files_on_signals();
     ::setenv(detail::vips_home_variable, "/dev/null", 0);  // It is not safe once there are threads.

@@ -36,6 +36,23 @@ OWNER_OF = {
 # Libraries that only one folder may include, so that there is one place to change them.
 DOORS = {"webgpu/": "gpu", "webgpu.h": "gpu", "wgpu.h": "gpu", "oneapi/": "cpu", "tbb/": "cpu"}
 
+# What Linux or glibc has beyond POSIX, and what one kind of processor has. Headers in sys/ count
+# as such, but for the few that every Unix has and that hold nothing of Linux's own.
+SYSTEM_FILE = "src/core/system.cpp"
+UNPORTABLE = re.compile(
+    r"""<(?:sys/(?!(?:ioctl|resource|stat|time|types|wait)\.h)|linux/|gnu/|asm/)[\w/]+\.h>
+    | <(?:malloc|endian|byteswap|link|elf|execinfo|features|cpuid|arm_\w+|\w*intrin)\.h>
+    | "/(?:proc|sys|dev/shm)\b
+    | \b(?:__linux\w*|__GLIBC\w*|__x86_64\w*|__aarch64\w*|__builtin_(?:ia32|cpu)_\w+
+        | O_(?:TMPFILE|DIRECT|PATH|NOATIME)|AT_EMPTY_PATH|F_[GS]ETPIPE_SZ|_SC_\w*PHYS_PAGES
+        | renameat2|statx|pipe2|dup3|mkostemps?|(?:posix_)?fallocate|posix_fadvise|readahead
+        | fdatasync|syncfs|sync_file_range|copy_file_range|syscall
+        | sched_[gs]etaffinity|sched_getcpu|gettid|pthread_\w+_np|sigtimedwait|execvpe
+        | secure_getenv|program_invocation_\w+|memrchr|strchrnul|dlinfo|dlmopen|sincosf?|exp10f?
+    )\b""",
+    re.VERBOSE,
+)
+
 REFERENCE = re.compile(r'^\s*#\s*(?:include|import)\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -56,7 +73,11 @@ def violations(root: Path) -> Iterator[str]:
         if folder not in LAYER_OF:
             yield f"{name} is in no layer: add it to LAYERS"
             continue
-        for included in REFERENCE.findall(path.read_text(encoding="utf-8")):
+        text = path.read_text(encoding="utf-8")
+        if path.suffix != ".wgsl" and name != SYSTEM_FILE:
+            for word in UNPORTABLE.findall(text):
+                yield f"{name} has {word}, which is not portable: put it in {SYSTEM_FILE}"
+        for included in REFERENCE.findall(text):
             if ".." in included.split("/"):
                 yield f"{name} includes {included}: give the path from src/"
             for prefix, door in DOORS.items():

@@ -27,3 +27,6 @@ target_link_libraries(windrow PRIVATE WgpuNative::WgpuNative hwy::hwy TBB::tbb T
 # Vectors whose size is unknown at compile time cannot be kept in arrays, so Arm gets NEON.
 target_compile_definitions(windrow PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")
+
+# tests/system links another build of this file in its place.
+set_source_files_properties(core/system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -28,6 +28,7 @@ windrow_add_tests(trace)
 windrow_add_tests(network)
 windrow_add_tests(jobs)
 windrow_add_tests(large)
+add_subdirectory(system)
 add_subdirectory(driver)
 add_subdirectory(fuzz)
 

@@ -9,12 +9,9 @@
 #include <map>
 #include <new>
 
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
-
 #include "core/access.hpp"
 #include "core/arrays.hpp"
+#include "core/system.hpp"
 #include "cpu/parallel.hpp"
 #include "cpu/prefault.hpp"
 
@@ -34,12 +31,9 @@ struct HostAllocation : Allocation {
         if (host == nullptr) {
             fail(ErrorCode::out_of_memory, "the CPU is out of memory: ", bytes, " bytes refused");
         }
-#ifdef __linux__
-        // Huge pages make the first touch several times cheaper. It is only advice.
         if (bytes >= 2 * huge_page_bytes) {
-            madvise(host, bytes, MADV_HUGEPAGE);
+            advise_huge_pages(host, bytes);
         }
-#endif
     }
     ~HostAllocation() override { ::operator delete(host, alignment); }
 

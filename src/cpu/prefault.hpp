@@ -7,8 +7,6 @@
 
 namespace windrow::detail::cpu {
 
-inline constexpr std::int64_t huge_page_bytes = 2 << 20;
-
 /// The first touch of fresh memory can cost more than the work on it. This has another thread touch
 /// some, while the caller does something sequential such as decoding. As long as it lives, the
 /// calling thread's large arrays are cut from that memory. It does nothing but on Linux.

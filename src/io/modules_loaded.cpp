@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 #include "io/modules.hpp"
 
 namespace windrow::detail {
@@ -11,7 +12,7 @@ const void* module_table(std::string_view name) {
     namespace fs = std::filesystem;
     const std::string file = concat("windrow-", name, ".so");
     std::error_code ignored;
-    const fs::path beside = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+    const fs::path beside = program_path().parent_path();
     const fs::path installed = (beside / WINDROW_MODULES_FROM_PROGRAMS).lexically_normal();
     for (const fs::path& folder : {beside, installed}) {
         // Never the working folder, which may hold anybody's files.

@@ -16,6 +16,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/system.hpp"
 
 namespace windrow::detail {
 namespace {
@@ -42,7 +43,7 @@ template <class Change>
 void change_hidden_names(const Change& change) {
     sigset_t all;
     sigset_t before;
-    ::sigfillset(&all);
+    sigfillset(&all);
     ::pthread_sigmask(SIG_BLOCK, &all, &before);
     lock_hidden_names();
     change();
@@ -81,8 +82,8 @@ void remove_hidden_and_end(int signal) {
     }
     // A second signal would wait for the lock on another thread, until this one ends the process.
     sigset_t only;
-    ::sigemptyset(&only);
-    ::sigaddset(&only, signal);
+    sigemptyset(&only);
+    sigaddset(&only, signal);
     std::signal(signal, SIG_DFL);
     ::pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
     std::raise(signal);
@@ -94,23 +95,12 @@ fs::path hidden_name_beside(const fs::path& target) {
     return target.parent_path() / concat(".windrow-", std::hex, random(), random(), ".part");
 }
 
-/// A file with no name in `folder`, or -1 where the system has no such thing.
-int open_unnamed([[maybe_unused]] const fs::path& folder) {
-#ifdef O_TMPFILE
-    // Naming it later goes through /proc.
-    if (::access("/proc/self/fd", X_OK) == 0) {
-        return ::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, new_file_mode);
-    }
-#endif
-    return -1;
-}
-
 }  // namespace
 
 void remove_pending_files_on_signals() {
     struct sigaction action{};
     action.sa_handler = remove_hidden_and_end;
-    ::sigfillset(&action.sa_mask);
+    sigfillset(&action.sa_mask);
     for (const int signal : ending_signals) {
         // One that is ignored, as under nohup, stays so.
         struct sigaction before{};
@@ -136,7 +126,7 @@ PendingFile::PendingFile(const fs::path& path) : path_(path) {
         fail_from_errno();
     }
 
-    descriptor_ = open_unnamed(target_.parent_path());
+    descriptor_ = open_unnamed_file(target_.parent_path(), new_file_mode);
     if (descriptor_ < 0) {
         hidden_ = hidden_name_beside(target_);
         descriptor_ = create_hidden(hidden_, [](const char* name) {
@@ -162,7 +152,7 @@ PendingFile::~PendingFile() {
 }
 
 fs::path PendingFile::temporary_path() const {
-    return hidden_.empty() ? fs::path(concat("/proc/self/fd/", descriptor_)) : hidden_;
+    return hidden_.empty() ? path_of_unnamed_file(descriptor_) : hidden_;
 }
 
 void PendingFile::write(std::span<const std::byte> bytes) {

@@ -21,7 +21,8 @@ def test_accepts_includes_that_point_down(tmp_path):
             "src/gpu/a.cpp": '#include "core/a.hpp"\n#include <webgpu/webgpu.h>',
             "src/regions/a.cpp": "#include <windrow/superpixels.hpp>",
             "src/segment/a.cpp": '#include "regions/a.hpp"',
-            "cli/a.cpp": "#include <windrow/io.hpp>",
+            "cli/a.cpp": "#include <windrow/io.hpp>\n#include <sys/stat.h>",
+            "src/core/system.cpp": "#include <sys/mman.h>",
         },
     )
     assert (result.returncode, result.stderr) == (0, "")
@@ -38,6 +39,10 @@ def test_accepts_includes_that_point_down(tmp_path):
         ({"src/core/a.cpp": '#include "../gpu/a.hpp"'}, "give the path from src/"),
         ({"src/tiles/a.cpp": "#include <webgpu/webgpu.h>"}, "only src/gpu may"),
         ({"src/trace/a.cpp": "#include <oneapi/tbb/task_group.h>"}, "only src/cpu may"),
+        ({"src/cpu/a.cpp": "#include <sys/mman.h>"}, "<sys/mman.h>, which is not portable"),
+        ({"src/tiles/a.cpp": "#include <immintrin.h>"}, "<immintrin.h>, which is not portable"),
+        ({"src/io/a.cpp": "open(folder, O_TMPFILE);"}, "O_TMPFILE, which is not portable"),
+        ({"cli/a.cpp": 'read_symlink("/proc/self/exe");'}, "/proc, which is not portable"),
         ({"src/new/a.cpp": ""}, "src/new/a.cpp is in no layer"),
         ({"include/windrow/new.hpp": ""}, "new.hpp is in no layer"),
         (
