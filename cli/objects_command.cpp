@@ -136,7 +136,7 @@ private:
                                         : "no bright objects stand out; --dark finds dark ones");
         } else if (options_.diameter == 0) {
             item.notes.push_back(detail::concat("the objects were taken to be ", objects.diameter,
-                                                " across; --diameter says otherwise"));
+                                                " across; give --diameter to change that"));
         }
     }
 
