@@ -41,7 +41,7 @@ std::vector<Command> commands(const Media& media) {
         {"denoise", "Remove noise with a median and a bilateral filter", denoise_job},
         {"segment", "Divide pictures into superpixels, or into larger regions", segment_job},
         {"objects", "Count, outline and measure nuclei, grains or other objects", objects_job},
-        {"trace", "Turn pictures into SVG drawings", trace_job},
+        {"trace", "Turn pictures into vector drawings", trace_job},
         {"tiles", "Cut a picture into a tensor of overlapping tiles", tiles_job},
         {"upscale", "Run an ONNX image-to-image model, tile by tile", media.upscale_job},
         {"devices", "List the CPU and the GPU adapters, with their limits", nullptr},

@@ -52,3 +52,12 @@ def test_segment_has_every_flag_for_files(windrow):
 def test_every_member_of_a_report_is_described(windrow, photo_file, arguments, status):
     described = set(re.findall(r"`(\w+)`", SECTIONS["The JSON report"]))
     assert members(windrow.report(*arguments.split(), status=status)) <= described
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_manuals_examples_use_flags_that_exist(windrow, command):
+    pages = [PAGE.parents[1] / "README.md", *PAGE.parent.glob("*.md")]
+    manual = "\n".join(page.read_text() for page in pages).replace("\\\n", "")
+    examples = re.findall(rf"(?m)^windrow {command}\b.*", manual)
+    assert examples
+    assert set(re.findall(r"--[a-z-]+", " ".join(examples))) <= flags_of(windrow, command)
