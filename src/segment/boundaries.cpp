@@ -19,26 +19,26 @@ void dispatch_on_quads(gpu::Recorder& recorder, std::string_view entry_point,
 
 }  // namespace
 
-void move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, const PixelMap& colors,
-                     const Array& centers, const PixelMap& labels) {
+PixelMap move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, int passes,
+                         const PixelMap& colors, const Array& centers, const PixelMap& labels) {
     if (!on_gpu(recorder)) {
-        move_boundaries_cpu(params, colors, centers, labels);
-        return;
+        PixelMap moved = colors.empty_like();
+        move_boundaries_cpu(params, passes, colors, centers, labels, moved);
+        return moved;
     }
-    for (BoundaryParams turn = params; turn.phase < 4; ++turn.phase) {
-        dispatch_on_quads(recorder, "move_boundaries", {colors.words, labels.words, centers}, turn);
+    PixelMap moved = labels;
+    if (labels.frame_pixels() != colors.frame_pixels()) {
+        moved = colors.empty_like();
+        dispatch_on_quads(recorder, "enlarge", {colors.words, moved.words, labels.words}, params);
     }
-}
-
-PixelMap enlarge(gpu::Recorder& recorder, const PixelMap& labels, const PixelMap& colors) {
-    PixelMap fine = colors.empty_like();
-    if (on_gpu(recorder)) {
-        dispatch_on_quads(recorder, "enlarge", {colors.words, fine.words, labels.words},
-                          BoundaryParams{fine.width, fine.height, fine.frames});
-    } else {
-        enlarge_cpu(labels, colors, fine);
+    BoundaryParams turn = params;
+    for (int pass = 0; pass < passes; ++pass, turn.reversed ^= 1) {
+        for (turn.phase = 0; turn.phase < 4; ++turn.phase) {
+            dispatch_on_quads(recorder, "move_boundaries", {colors.words, moved.words, centers},
+                              turn);
+        }
     }
-    return fine;
+    return moved;
 }
 
 }  // namespace windrow::detail::segment

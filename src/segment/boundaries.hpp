@@ -30,14 +30,12 @@ struct BoundaryParams {
     std::array<std::uint32_t, 2> padding;
 };
 
-void move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, const PixelMap& colors,
-                     const Array& centers, const PixelMap& labels);
+/// The labels after some passes, in which `reversed` alternates. They may come from a map half as
+/// fine as `colors`, whose masked pixels then get 0. A GPU may overwrite them.
+PixelMap move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, int passes,
+                         const PixelMap& colors, const Array& centers, const PixelMap& labels);
 
-/// Labels for the map `colors`, which is twice as fine. Its masked pixels get 0.
-PixelMap enlarge(gpu::Recorder& recorder, const PixelMap& labels, const PixelMap& colors);
-
-void move_boundaries_cpu(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
-                         const PixelMap& labels);
-void enlarge_cpu(const PixelMap& coarse, const PixelMap& colors, const PixelMap& fine);
+void move_boundaries_cpu(const BoundaryParams& params, int passes, const PixelMap& colors,
+                         const Array& centers, const PixelMap& labels, const PixelMap& moved);
 
 }  // namespace windrow::detail::segment

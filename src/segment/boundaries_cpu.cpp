@@ -1,12 +1,18 @@
-// Moves the boundaries between labels: see boundaries.hpp. boundaries.wgsl is its twin. Few pixels
-// lie on a boundary, so those of a row are first copied together, and then weighed as vectors.
+// Moves the boundaries between labels: see boundaries.hpp. boundaries.wgsl is its twin.
+//
+// A thread takes its rows through all the passes while they are in the cache. It holds them in 16
+// bits if the labels fit, with the even columns apart from the odd ones, so that the pixels of a
+// turn and each of their neighbours are whole vectors. The few pixels that are free to move are
+// then packed together, and weighed.
+#include <hwy/aligned_allocator.h>
+
 #include <bit>
-#include <cstring>
-#include <vector>
+#include <limits>
+#include <utility>
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
-#include "cpu/row_shares.hpp"
+#include "cpu/parallel.hpp"
 #include "segment/boundaries.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -14,263 +20,370 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "segment/lanes-inl.hpp"
+#include "segment/centers-inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace windrow::detail::segment::HWY_NAMESPACE {
 namespace {
 
-class RowMover {
-public:
-    RowMover(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
-             const PixelMap& labels)
-        : params_(params),
-          width_(params.width),
-          colors_(host_data<std::uint32_t>(colors.words)),
-          centers_(host_data<Center>(centers)),
-          labels_(host_data<std::uint32_t>(labels.words)),
-          outside_(width_),
-          marks_(ceil_div(width_, 64) + 1) {}
+/// The most labels in a vector.
+constexpr std::int64_t label_lanes = 2 * max_lanes;
 
-    /// Gives a turn to the even pixels of a row, and then to the odd ones.
-    void move(std::int64_t y) {
-        y_ = y;
-        row_ = labels_ + (y * width_);
-        above_ = y == 0 ? outside_.data() : row_ - width_;
-        below_ = y + 1 == params_.height ? outside_.data() : row_ + width_;
-        mark_boundaries();
-        take_turn(0x5555555555555555);
-        take_turn(0xaaaaaaaaaaaaaaaa);
+/// The rows of labels that a thread is working on. Whatever lies outside the map is 0.
+template <class Label>
+class LabelRows {
+public:
+    LabelRows(const PixelMap& colors, std::int64_t rows)
+        : width_(colors.width),
+          height_(colors.height),
+          colors_(host_data<std::int32_t>(colors.words)),
+          pitch_(round_up(ceil_div(width_, 2), label_lanes) + label_lanes),
+          row_mask_(std::bit_ceil(as_u32(rows)) - 1),
+          labels_(label_lanes + (2 * pitch_ * (row_mask_ + 1))) {}
+
+    /// The even or the odd columns of a row.
+    Label* columns(std::int64_t y, std::int64_t parity) {
+        return labels_.data() + label_lanes + (((2 * (y & row_mask_)) + parity) * pitch_);
+    }
+
+    void read(const PixelMap& map, std::int64_t y) {
+        Label* const even = columns(y, 0);
+        Label* const odd = columns(y, 1);
+        if (y < 0 || y >= height_) {
+            std::fill_n(even, 2 * pitch_, 0);
+            return;
+        }
+        const Ints d;
+        const std::int64_t lanes = hn::Lanes(d);
+        const std::int64_t width = width_;
+        const bool is_coarse = map.frame_pixels() != width * height_;
+        const auto* const row =
+            host_data<std::int32_t>(map.words) + ((is_coarse ? y / 2 : y) * map.width);
+        const std::int32_t* const words = is_coarse ? colors_ + (y * width) : row;
+        // Past the end, a colour is masked and a label is 0.
+        const IntVector outside = hn::Set(d, is_coarse ? -1 : 0);
+        for (std::int64_t x = 0; x < width; x += 2 * lanes) {
+            IntVector left = outside, right = outside;
+            if (HWY_LIKELY(x + (2 * lanes) <= width)) {
+                left = hn::LoadU(d, words + x);
+                right = hn::LoadU(d, words + x + lanes);
+            } else {
+                left = hn::LoadNOr(outside, d, words + x, width - x);
+                if (x + lanes < width) {
+                    right = hn::LoadNOr(outside, d, words + x + lanes, width - x - lanes);
+                }
+            }
+            IntVector evens = hn::ConcatEven(d, right, left);
+            IntVector odds = hn::ConcatOdd(d, right, left);
+            if (is_coarse) {
+                const IntVector coarse = hn::LoadU(d, row + (x / 2));
+                evens = hn::AndNot(hn::BroadcastSignBit(evens), coarse);
+                odds = hn::AndNot(hn::BroadcastSignBit(odds), coarse);
+            }
+            store_narrow(evens, even + (x / 2));
+            store_narrow(odds, odd + (x / 2));
+        }
+    }
+
+    void write(const PixelMap& map, std::int64_t y) {
+        const Ints d;
+        const std::int64_t lanes = hn::Lanes(d);
+        const std::int64_t width = width_;
+        const Label* const even = columns(y, 0);
+        const Label* const odd = columns(y, 1);
+        auto* const row = host_data<std::int32_t>(map.words) + (y * width);
+        for (std::int64_t x = 0; x < width; x += 2 * lanes) {
+            const IntVector evens = load_wide(even + (x / 2));
+            const IntVector odds = load_wide(odd + (x / 2));
+            store_up_to(hn::InterleaveWholeLower(d, evens, odds), d, row + x, width - x);
+            if (x + lanes < width) {
+                store_up_to(hn::InterleaveWholeUpper(d, evens, odds), d, row + x + lanes,
+                            width - x - lanes);
+            }
+        }
+    }
+
+    static HWY_INLINE IntVector load_wide(const Label* from) {
+        const auto labels = hn::LoadU(hn::Rebind<Label, Ints>(), from);
+        if constexpr (sizeof(Label) == 2) {
+            return hn::PromoteTo(Ints(), labels);
+        } else {
+            return hn::BitCast(Ints(), labels);
+        }
     }
 
 private:
-    /// How many pixels are weighed together. The last word of marks may add 32 more.
-    static constexpr std::size_t batch = 128;
-    static constexpr std::size_t room = batch + 32 + max_lanes;
-    using Quads = std::array<std::array<std::int32_t, 4>, room>;
-    using Words = std::array<std::int32_t, room>;
-
-    void mark_boundaries() {
-        std::uint64_t carry = 0;
-        for (std::int64_t x = 0; x < width_; x += 64) {
-            const std::uint64_t right = differing_bits(row_ + x, row_ + x + 1, width_ - x - 1);
-            marks_[x / 64] = right | (right << 1) | carry |
-                             differing_bits(row_ + x, above_ + x, width_ - x) |
-                             differing_bits(row_ + x, below_ + x, width_ - x);
-            carry = right >> 63;
+    static HWY_INLINE void store_narrow(IntVector labels, Label* to) {
+        const hn::Rebind<Label, Ints> d;
+        if constexpr (sizeof(Label) == 2) {
+            hn::StoreU(hn::DemoteTo(d, labels), d, to);
+        } else {
+            hn::StoreU(hn::BitCast(d, labels), d, to);
         }
     }
 
-    void take_turn(std::uint64_t parity) {
-        std::size_t count = 0;
-        for (std::int64_t x = 0, width = width_; x < width; x += 64) {
-            for (std::uint64_t bits = marks_[x / 64] & parity; bits != 0; bits &= bits - 1) {
-                xs_[count++] = x + std::countr_zero(bits);
-            }
-            if (count >= batch || x + 64 >= width) {
-                copy_neighborhoods(count);
-                weigh(find_rivals(count));
-                count = 0;
+    std::int64_t width_;
+    std::int64_t height_;
+    const std::int32_t* colors_;
+    std::int64_t pitch_;
+    std::int64_t row_mask_;
+    hwy::AlignedVector<Label> labels_;
+};
+
+/// For each set of the lanes in 16 bytes, the bytes that pack them to the front. Compress() would
+/// look this up again for each of the vectors that share a mask.
+template <class Label>
+alignas(16) constexpr auto packing_orders = [] {
+    std::array<std::array<std::uint8_t, 16>, 1 << (16 / sizeof(Label))> orders{};
+    for (std::size_t set = 0; set < orders.size(); ++set) {
+        for (std::size_t byte = 0, packed = 0; byte < 16; ++byte) {
+            if (((set >> (byte / sizeof(Label))) & 1) != 0) {
+                orders[set][packed++] = byte;
             }
         }
     }
+    return orders;
+}();
 
-    /// Three labels from each row. The fourth place in the middle one takes the pixel's colour.
-    void copy_neighborhoods(std::size_t count) {
-        const std::uint32_t* const above = above_;
-        const std::uint32_t* const row = row_;
-        const std::uint32_t* const below = below_;
-        const std::uint32_t* const colors = colors_ + (y_ * width_);
-        const std::int64_t width = width_;
-        for (std::size_t i = 0; i < count; ++i) {
-            const std::int64_t x = xs_[i];
-            if (HWY_LIKELY(x > 0 && x + 2 < width)) {
-                std::memcpy(&aboves_[i], above + x - 1, 16);
-                std::memcpy(&levels_[i], row + x - 1, 16);
-                std::memcpy(&belows_[i], below + x - 1, 16);
-            } else {
-                for (std::int64_t j = 0, at = x - 1; j < 3; ++j, ++at) {
-                    const bool inside = at >= 0 && at < width;
-                    aboves_[i][j] = inside ? above[at] : 0;
-                    levels_[i][j] = inside ? row[at] : 0;
-                    belows_[i][j] = inside ? below[at] : 0;
+/// Adds 1 in the lanes of a mask, which is a vector with -1 there unless it has its own registers.
+template <class V, class Mask>
+HWY_INLINE V count_in(V counts, Mask mask) {
+    const hn::DFromV<V> d;
+    if constexpr (sizeof(Mask) < sizeof(V)) {
+        return hn::MaskedAddOr(counts, mask, counts, hn::Set(d, 1));
+    } else {
+        return hn::Sub(counts, hn::VecFromMask(d, mask));
+    }
+}
+
+template <class Label>
+class RowMover {
+public:
+    RowMover(const BoundaryParams& params, int passes, const PixelMap& colors, const Array& centers)
+        : params_(params),
+          stages_(2 * std::int64_t{passes}),
+          colors_(host_data<std::int32_t>(colors.words)),
+          centers_(host_data<Center>(centers)),
+          rows_(colors, stages_ + 2) {}
+
+    /// Makes the rows from `top` to `end`, which are even. A stage is a pass over the even rows or
+    /// over the odd ones, and follows a row behind the stage before it. Each stage needs one more
+    /// row of that one on both sides, so threads repeat a few rows and never wait for each other.
+    void move(const PixelMap& labels, const PixelMap& moved, std::int64_t top, std::int64_t end) {
+        const std::int64_t height = params_.height;
+        const std::int64_t start = top + 2 - stages_;
+        rows_.read(labels, start - 1);
+        for (std::int64_t front = start; front < end + stages_; front += 2) {
+            rows_.read(labels, front);
+            rows_.read(labels, front + 1);
+            for (std::int64_t stage = 0; stage < stages_ && 2 * stage <= front - start; ++stage) {
+                if (const std::int64_t y = front - stage; y >= 0 && y < height) {
+                    const bool reversed = (params_.reversed + (stage / 2)) % 2 != 0;
+                    take_turn(y, 0, reversed);
+                    take_turn(y, 1, reversed);
                 }
             }
-            levels_[i][3] = colors[x];
+            for (const std::int64_t y : {front - stages_ + 1, front - stages_ + 2}) {
+                if (y >= top && y < std::min(end, height)) {
+                    rows_.write(moved, y);
+                }
+            }
         }
     }
 
-    /// Keeps the pixels that have a rival and are free to move, and returns their number.
-    std::size_t find_rivals(std::size_t count) {
-        const Ints d;
-        std::size_t kept = 0;
-        for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-            IntVector north_west, north, north_east, west, own, east, color;
-            IntVector south_west, south, south_east, unused;
-            hn::LoadInterleaved4(d, aboves_[i].data(), north_west, north, north_east, unused);
-            hn::LoadInterleaved4(d, levels_[i].data(), west, own, east, color);
-            hn::LoadInterleaved4(d, belows_[i].data(), south_west, south, south_east, unused);
+private:
+    /// How many pixels of a turn are looked at before those that are free are weighed.
+    static constexpr std::int64_t stretch = 512;
+    /// A pixel's tag is its place in the stretch, above what it gains in edge costs plus an offset.
+    static constexpr int place_shift = 6;
+    static constexpr int gain_offset = 32;
 
-            // All ones, which is -1, where true.
-            const auto is = [&](IntVector a, IntVector b)
-                                HWY_ATTR { return hn::VecFromMask(d, hn::Eq(a, b)); };
-            IntVector rival = hn::Zero(d);
-            const auto consider = [&](IntVector side) HWY_ATTR {
-                rival =
-                    hn::Or(rival, hn::And(is(rival, hn::Zero(d)), hn::AndNot(is(side, own), side)));
-            };
-            const bool reversed = params_.reversed != 0;
-            consider(reversed ? south : north);
-            consider(reversed ? east : west);
-            consider(reversed ? west : east);
-            consider(reversed ? north : south);
+    using Labels = hn::CappedTag<Label, 64 / sizeof(Label)>;
+    using Vector = hn::Vec<Labels>;
+    using Packed = std::array<Label, stretch + label_lanes>;
 
-            // The label stays connected if its pixels on the sides form one arc.
-            IntVector arc_ends = hn::Zero(d);
-            IntVector sides = hn::Zero(d);
-            IntVector corners = hn::Zero(d);
-            const auto go_round = [&](IntVector side, IntVector corner, IntVector next) HWY_ATTR {
-                const IntVector continues = hn::And(is(corner, own), is(next, own));
-                arc_ends = hn::Sub(arc_ends, hn::AndNot(continues, is(side, own)));
-                sides = hn::Add(sides, hn::Sub(is(side, own), is(side, rival)));
-                corners = hn::Add(corners, hn::Sub(is(corner, own), is(corner, rival)));
-            };
-            go_round(north, north_east, east);
-            go_round(east, south_east, south);
-            go_round(south, south_west, west);
-            go_round(west, north_west, north);
-            const IntVector gained = hn::Sub(hn::ShiftLeft<2>(hn::Add(sides, corners)), corners);
+    /// Clockwise from above, with each corner after its side.
+    using Ring = std::array<const Label*, 8>;
 
-            const auto free =
-                hn::And(hn::And(hn::FirstN(d, count - i), hn::Eq(arc_ends, hn::Set(d, 1))),
-                        hn::Gt(hn::Min(own, rival), hn::Zero(d)));
-            const auto keep = [&](IntVector values, Words& words) HWY_ATTR {
-                hn::StoreU(hn::Compress(values, free), d, words.data() + kept);
-            };
-            keep(hn::LoadU(d, xs_.data() + i), free_xs_);
-            keep(own, owns_);
-            keep(rival, rivals_);
-            keep(color, pixel_colors_);
-            keep(gained, gains_);
-            kept += hn::CountTrue(d, free);
-        }
-        return kept;
-    }
-
-    [[nodiscard]] HWY_INLINE IntVector cost(const Quads& centers, std::size_t i) const {
-        const Ints d;
-        IntVector color, x, y, spread;
-        hn::LoadInterleaved4(d, centers[i].data(), color, x, y, spread);
-        const auto position_cost = [&](IntVector pixel, IntVector center) HWY_ATTR {
-            const IntVector half = hn::Set(d, 8);
-            const IntVector offset =
-                hn::Sub(hn::Add(hn::ShiftLeft<4>(pixel), half),
-                        hn::ShiftLeftSame(hn::Add(center, half), params_.scale));
-            const IntVector near =
-                hn::Clamp(offset, hn::Set(d, -params_.reach), hn::Set(d, params_.reach));
-            const IntVector scaled =
-                hn::ShiftRight<gain_shift>(hn::Mul(near, hn::Set(d, params_.gain)));
-            return hn::Mul(scaled, scaled);
+    void take_turn(std::int64_t y, std::int64_t parity, bool reversed) {
+        // Reversing the order of the rivals is turning the neighbourhood round.
+        const std::int64_t down = reversed ? -1 : 1;
+        const auto west = [&](std::int64_t row) {
+            return rows_.columns(row, 1 - parity) + parity - (reversed ? 0 : 1);
         };
-        const IntVector color_cost =
-            hn::MulAdd(color_distances(hn::LoadU(d, pixel_colors_.data() + i), color),
-                       hn::And(spread, hn::Set(d, weight_mask)),
-                       hn::ShiftLeft<4>(hn::ShiftRight<weight_bits>(spread)));
-        return hn::Add(color_cost, hn::Add(position_cost(hn::LoadU(d, free_xs_.data() + i), x),
-                                           position_cost(hn::Set(d, y_), y)));
+        const Ring ring{rows_.columns(y - down, parity),
+                        west(y - down) + down,
+                        west(y) + down,
+                        west(y + down) + down,
+                        rows_.columns(y + down, parity),
+                        west(y + down),
+                        west(y),
+                        west(y - down)};
+        Label* const own = rows_.columns(y, parity);
+        const std::int64_t pixels = (params_.width + 1 - parity) / 2;
+        for (std::int64_t first = 0; first < pixels; first += stretch) {
+            const std::int64_t count =
+                find_rivals(own, ring, first, std::min(first + stretch, pixels));
+            weigh(count, own + first, (2 * first) + parity, y);
+        }
     }
 
-    void weigh(std::size_t count) {
+    /// Packs the pixels that have a rival and are free to move, and returns their number.
+    HWY_INLINE std::int64_t find_rivals(const Label* owns, const Ring ring, std::int64_t first,
+                                        std::int64_t end) {
+        const Labels d;
+        const Vector zero = hn::Zero(d);
+        const std::int64_t lanes = hn::Lanes(d);
+        Vector next_places =
+            hn::Add(hn::ShiftLeft<place_shift>(hn::Iota(d, 0)), hn::Set(d, gain_offset));
+        std::int64_t count = 0;
+        for (std::int64_t i = first; i < end; i += lanes) {
+            const Vector places = next_places;
+            next_places = hn::Add(places, hn::Set(d, lanes << place_shift));
+            const auto at = [&](int place) HWY_ATTR { return hn::LoadU(d, ring[place] + i); };
+            const Vector own = hn::Load(d, owns + i);
+            const auto is_own = [&](int place) HWY_ATTR { return hn::Eq(at(place), own); };
+
+            Vector rival = hn::IfThenZeroElse(is_own(0), at(0));
+            HWY_UNROLL(3)
+            for (const int side : {6, 2, 4}) {
+                const auto takes = hn::AndNot(is_own(side), hn::Eq(rival, zero));
+                rival = hn::Or(rival, hn::IfThenElseZero(takes, at(side)));
+            }
+            if (hn::AllTrue(d, hn::Eq(rival, zero))) {
+                continue;
+            }
+
+            Vector own_sides = zero, own_corners = zero, rival_sides = zero, rival_corners = zero;
+            Vector links = zero;
+            HWY_UNROLL(4)
+            for (int side = 0; side < 8; side += 2) {
+                own_sides = count_in(own_sides, is_own(side));
+                own_corners = count_in(own_corners, is_own(side + 1));
+                rival_sides = count_in(rival_sides, hn::Eq(at(side), rival));
+                rival_corners = count_in(rival_corners, hn::Eq(at(side + 1), rival));
+                links = count_in(links, hn::And(hn::And(is_own(side), is_own(side + 1)),
+                                                is_own((side + 2) % 8)));
+            }
+            // The label stays connected if its pixels on the sides form one arc.
+            const auto free = hn::AndNot(hn::Or(hn::Eq(own, zero), hn::Eq(rival, zero)),
+                                         hn::Eq(hn::Sub(own_sides, links), hn::Set(d, 1)));
+            const Vector corners = hn::Sub(rival_corners, own_corners);
+            const Vector all = hn::Add(hn::Sub(rival_sides, own_sides), corners);
+            const Vector tags = hn::Add(hn::Sub(hn::ShiftLeft<2>(all), corners), places);
+            count = pack(hn::BitsFromMask(d, free), owns + i, rival, tags, count);
+        }
+        // The last vector is filled up with a harmless pixel.
+        hn::StoreU(hn::Set(d, 1), d, owns_.data() + count);
+        hn::StoreU(hn::Set(d, 1), d, rivals_.data() + count);
+        hn::StoreU(zero, d, tags_.data() + count);
+        return count;
+    }
+
+    HWY_INLINE std::int64_t pack(std::uint64_t chosen, const Label* owns, Vector rivals,
+                                 Vector tags, std::int64_t count) {
+        const Labels d;
+        const hn::Full128<Label> block;
+        constexpr std::size_t block_lanes = 16 / sizeof(Label);
+        alignas(64) std::array<Label, label_lanes> all_rivals, all_tags;
+        hn::Store(rivals, d, all_rivals.data());
+        hn::Store(tags, d, all_tags.data());
+        HWY_UNROLL(4)
+        for (std::size_t i = 0; i < hn::Lanes(d); i += block_lanes) {
+            const std::size_t set = (chosen >> i) & ((1U << block_lanes) - 1);
+            const auto order = hn::BitCast(
+                block, hn::Load(hn::Full128<std::uint8_t>(), packing_orders<Label>[set].data()));
+            const auto append = [&](const Label* from, Packed& to) HWY_ATTR {
+                hn::StoreU(hn::TableLookupBytes(hn::Load(block, from + i), order), block,
+                           to.data() + count);
+            };
+            append(owns, owns_);
+            append(all_rivals.data(), rivals_);
+            append(all_tags.data(), tags_);
+            count += hwy::PopCount(set);
+        }
+        return count;
+    }
+
+    /// Moves the packed pixels that cost less with their rivals. Place 0 is at `labels`, and x.
+    HWY_INLINE void weigh(std::int64_t count, Label* labels, std::int64_t x, std::int64_t y) {
         const Ints d;
+        const hn::Repartition<std::int16_t, Ints> halves;
+        const BoundaryParams params = params_;
         const Center* const centers = centers_;
-        for (std::size_t i = 0; i < count; ++i) {
-            std::memcpy(&aboves_[i], centers + owns_[i] - 1, sizeof(Center));
-            std::memcpy(&belows_[i], centers + rivals_[i] - 1, sizeof(Center));
-        }
-        std::size_t moves = 0;
-        for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
-            const IntVector saved =
-                hn::Mul(hn::LoadU(d, gains_.data() + i), hn::Set(d, params_.edge_cost));
-            const auto cheaper = hn::Lt(hn::Sub(cost(belows_, i), cost(aboves_, i)), saved);
-            const auto moving = hn::And(cheaper, hn::FirstN(d, count - i));
-            hn::StoreU(hn::Compress(hn::Iota(d, i), moving), d, xs_.data() + moves);
-            moves += hn::CountTrue(d, moving);
-        }
-        for (std::size_t i = 0; i < moves; ++i) {
-            const std::int64_t x = free_xs_[xs_[i]];
-            row_[x] = rivals_[xs_[i]];
-            // The pixels beside an even one are yet to have their turn, and now lie on a boundary.
-            for (const std::int64_t side :
-                 {std::max<std::int64_t>(x - 1, 0), std::min(x + 1, width_ - 1)}) {
-                marks_[side / 64] |= std::uint64_t{1} << (side % 64);
+        const std::int32_t* const colors = colors_ + (y * params.width) + x;
+        // Both ends of an offset are in the middle of a pixel.
+        const auto middle = [&](std::int64_t pixel) HWY_ATTR {
+            return hn::Set(d, as_i32((16 * pixel) + 8 - (8 << params.scale)));
+        };
+        const auto scaled = [&](IntVector pixel, IntVector center, std::int32_t gain) HWY_ATTR {
+            const IntVector offset = hn::Sub(pixel, hn::ShiftLeftSame(center, params.scale));
+            return hn::Mul(hn::Clamp(offset, hn::Set(d, -params.reach), hn::Set(d, params.reach)),
+                           hn::Set(d, gain));
+        };
+        for (std::int64_t first = 0; first < count; first += 64) {
+            const std::int64_t end = std::min(first + 64, count);
+            std::uint64_t moving = 0;
+            for (std::int64_t i = first; i < end; i += hn::Lanes(d)) {
+                const IntVector tags = LabelRows<Label>::load_wide(tags_.data() + i);
+                const IntVector columns = hn::ShiftLeft<1>(hn::ShiftRight<place_shift>(tags));
+                const IntVector pixels = hn::GatherIndex(d, colors, columns);
+                const IntVector xs = hn::Add(hn::ShiftLeft<4>(columns), middle(x));
+                const auto cost = [&](const Label* owners) HWY_ATTR {
+                    IntVector color, center_x, center_y, spread;
+                    load_centers([&](std::size_t lane) { return centers + owners[lane] - 1; },
+                                 color, center_x, center_y, spread);
+                    const IntVector across =
+                        hn::ShiftRight<gain_shift>(scaled(xs, center_x, params.gain));
+                    const IntVector down =
+                        scaled(middle(y), center_y, params.gain << (16 - gain_shift));
+                    const IntVector steps = hn::BitCast(
+                        d, hn::OddEven(hn::BitCast(halves, down), hn::BitCast(halves, across)));
+                    return hn::MulAdd(color_distances(pixels, color), weights_of(spread),
+                                      hn::Add(biases_of(spread), dot_pairs(steps, steps)));
+                };
+                const IntVector gained = hn::Sub(hn::And(tags, hn::Set(d, (1 << place_shift) - 1)),
+                                                 hn::Set(d, gain_offset));
+                const auto cheaper =
+                    hn::Lt(hn::Sub(cost(rivals_.data() + i), cost(owns_.data() + i)),
+                           hn::Mul(gained, hn::Set(d, params.edge_cost)));
+                moving |= hn::BitsFromMask(d, cheaper) << (i - first);
+            }
+            for (moving &= ~std::uint64_t{0} >> (first + 64 - end); moving != 0;
+                 moving &= moving - 1) {
+                const std::int64_t i = first + std::countr_zero(moving);
+                labels[tags_[i] >> place_shift] = rivals_[i];
             }
         }
     }
 
     const BoundaryParams params_;
-    const std::int64_t width_;
-    const std::uint32_t* const colors_;
+    const std::int64_t stages_;
+    const std::int32_t* const colors_;
     const Center* const centers_;
-    std::uint32_t* const labels_;
-    const std::vector<std::uint32_t> outside_;
-    std::vector<std::uint64_t> marks_;  ///< A bit for each pixel of the row that may have a rival.
-
-    std::int64_t y_ = 0;
-    const std::uint32_t* above_ = nullptr;
-    std::uint32_t* row_ = nullptr;
-    const std::uint32_t* below_ = nullptr;
-
-    Words xs_{};
-    Quads aboves_{};
-    Quads levels_{};
-    Quads belows_{};
-    Words free_xs_{};
-    Words owns_{};
-    Words rivals_{};
-    Words pixel_colors_{};
-    Words gains_{};
+    LabelRows<Label> rows_;
+    alignas(64) Packed owns_;
+    alignas(64) Packed rivals_;
+    alignas(64) Packed tags_;
 };
 
 }  // namespace
 
-void move_boundaries(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
-                     const PixelMap& labels) {
-    // Even rows go first, and an odd row follows as soon as those on both sides are done, while
-    // they are in the cache. A share's last row waits for the next share's first.
-    const std::int64_t height = params.height;
-    const cpu::RowShares shares(centers.device(), ceil_div(height, 2), colors.frame_pixels());
-    shares.each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
-        RowMover mover(params, colors, centers, labels);
-        for (std::int64_t y = 2 * first; y < 2 * end; y += 2) {
-            mover.move(y);
-            if (y > 2 * first) {
-                mover.move(y - 1);
-            }
-        }
-    });
-    shares.each([&](std::int64_t, std::int64_t, std::int64_t end) HWY_ATTR {
-        if (2 * end <= height) {
-            RowMover(params, colors, centers, labels).move((2 * end) - 1);
-        }
-    });
-}
-
-void enlarge(const PixelMap& coarse, const PixelMap& colors, const PixelMap& fine) {
-    const std::int64_t width = fine.width;
-    const cpu::RowShares shares(fine.words.device(), fine.height, fine.frame_pixels() / 4);
-    shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
-        const Ints d;
-        const std::int64_t lanes = hn::Lanes(d);
-        for (std::int64_t y = top; y < end; ++y) {
-            const auto* const from = host_data<std::int32_t>(coarse.words) + (y / 2 * coarse.width);
-            const auto* const pixels = host_data<std::int32_t>(colors.words) + (y * width);
-            auto* const to = host_data<std::int32_t>(fine.words) + (y * width);
-            for (std::int64_t x = 0; x < width; x += lanes) {
-                const IntVector labels = hn::LoadU(d, from + (x / 2));
-                const IntVector masked = hn::BroadcastSignBit(hn::LoadU(d, pixels + x));
-                store_up_to(hn::AndNot(masked, hn::InterleaveWholeLower(d, labels, labels)), d,
-                            to + x, width - x);
-            }
+void move_boundaries(const BoundaryParams& params, int passes, const PixelMap& colors,
+                     const Array& centers, const PixelMap& labels, const PixelMap& moved) {
+    // Few shares, since each repeats some rows, but none so long that an interrupt has to wait.
+    const Device device = centers.device();
+    const std::int64_t pairs = ceil_div(params.height, 2);
+    const std::int64_t share =
+        std::max(std::clamp<std::int64_t>(ceil_div(pairs, 2 * cpu::thread_count(device)), 4, 256),
+                 ceil_div(1024, params.width));
+    cpu::parallel_for(device, pairs, share, [&](std::int64_t first, std::int64_t end) HWY_ATTR {
+        if (params.labels <= std::numeric_limits<std::uint16_t>::max()) {
+            RowMover<std::uint16_t>(params, passes, colors, centers)
+                .move(labels, moved, 2 * first, 2 * end);
+        } else {
+            RowMover<std::uint32_t>(params, passes, colors, centers)
+                .move(labels, moved, 2 * first, 2 * end);
         }
     });
 }
@@ -282,15 +395,10 @@ HWY_AFTER_NAMESPACE();
 namespace windrow::detail::segment {
 
 HWY_EXPORT(move_boundaries);
-HWY_EXPORT(enlarge);
 
-void move_boundaries_cpu(const BoundaryParams& params, const PixelMap& colors, const Array& centers,
-                         const PixelMap& labels) {
-    HWY_DYNAMIC_DISPATCH(move_boundaries)(params, colors, centers, labels);
-}
-
-void enlarge_cpu(const PixelMap& coarse, const PixelMap& colors, const PixelMap& fine) {
-    HWY_DYNAMIC_DISPATCH(enlarge)(coarse, colors, fine);
+void move_boundaries_cpu(const BoundaryParams& params, int passes, const PixelMap& colors,
+                         const Array& centers, const PixelMap& labels, const PixelMap& moved) {
+    HWY_DYNAMIC_DISPATCH(move_boundaries)(params, passes, colors, centers, labels, moved);
 }
 
 }  // namespace windrow::detail::segment

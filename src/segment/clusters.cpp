@@ -156,6 +156,8 @@ void Clusters::assign(const PixelMap& labels) const {
     if (on_gpu(recorder_)) {
         dispatch_on_slabs(recorder_, "assign", {colors_.words, centers_, labels.words}, params,
                           std::int64_t{params.rows} * params.slabs, params.variance_floor != 0);
+    } else if (params.variance_floor != 0) {
+        assign_adaptive_cpu(params, colors_, centers_, labels);
     } else {
         assign_cpu(params, colors_, centers_, labels);
     }
@@ -165,8 +167,10 @@ void Clusters::update(const PixelMap& labels) {
     if (on_gpu(recorder_)) {
         dispatch_on_slabs(recorder_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
                           params_, ceil_div(params_.height, params_.row_step * slab_rows));
+    } else if (params_.variance_floor != 0) {
+        sum_adaptive_cpu(params_, colors_, labels, centers_, sums_);
     } else {
-        sum_labels_cpu(params_, colors_, labels, centers_, sums_);
+        sum_labels_cpu(params_, colors_, labels, sums_);
     }
     move_centers();
 }

@@ -51,7 +51,7 @@ inline constexpr std::int32_t choice_rows = 0x2a501;
 inline constexpr std::int32_t no_choice = 15;
 
 /// What a label's pixels add up to: their number, three channels, x, y, and color_distance() from
-/// their centre.
+/// their centre, which only the adaptive method needs.
 using Sums = std::array<std::uint64_t, 7>;
 
 /// The centres of each frame, and their sums, which are zero between steps.
@@ -101,7 +101,13 @@ void assign_cpu(const ClusterParams& params, const PixelMap& colors, const Array
 void assign_and_sum_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
                         const Array& sums);
 void sum_labels_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
-                    const Array& centers, const Array& sums);
+                    const Array& sums);
+
+// The adaptive method's are in adaptive_clusters_cpu.cpp, and count every row.
+void assign_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
+                         const PixelMap& labels);
+void sum_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
+                      const Array& centers, const Array& sums);
 
 // These take one centre at a time, and are in centers_cpu.cpp.
 void move_centers_cpu(const ClusterParams& params, const PixelMap& colors, const Array& sums,

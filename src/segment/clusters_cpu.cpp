@@ -1,4 +1,4 @@
-// The passes of clustering over pixels: see clusters.hpp. clusters.wgsl has the same stages in the
+// SLIC's passes over pixels: see clusters.hpp. clusters.wgsl has the same stages in the
 // same order. Where a thread there takes a column of a slab, a lane does here.
 #include <hwy/cache_control.h>
 
@@ -84,7 +84,6 @@ HWY_INLINE IntVector place_of(std::int32_t table, IntVector choices) {
 }
 
 /// Finds the nearest centres of a cell's pixels.
-template <bool adaptive>
 class Cell {
 public:
     Cell(const ClusterParams& params, const Center* centers, std::int64_t column, std::int64_t row)
@@ -111,19 +110,11 @@ public:
             // A multiple of 8, so that its terms leave the low four bits of a cost alone.
             const std::int32_t center_y = (scaled(center.y - (16 * top_)) + 4) & -8;
             const auto [first, second, third] = unpack_color(center.color);
-            candidate.fixed_cost = (center_y * center_y) + choice;
-            if constexpr (adaptive) {
-                candidate.outer = first | (third << 16);
-                candidate.inner = second;
-                candidate.y = -center_y << 16;
-                candidate.weight = center.spread & weight_mask;
-                candidate.fixed_cost += (center.spread >> weight_bits) * 16;
-            } else {
-                // Of the square of a difference, -512 pixel · centre, in factors that fit 16 bits.
-                candidate.outer = ((-16 * first) & 0xffff) | ((-16 * third) << 16);
-                candidate.inner = ((-16 * second) & 0xffff) | (-center_y << 16);
-                candidate.fixed_cost += color_distance(center.color, 0) * plain_weight;
-            }
+            // Of the square of a difference, -512 pixel · centre, in factors that fit 16 bits.
+            candidate.outer = ((-16 * first) & 0xffff) | ((-16 * third) << 16);
+            candidate.inner = ((-16 * second) & 0xffff) | (-center_y << 16);
+            candidate.fixed_cost = (center_y * center_y) + choice +
+                                   as_i32(color_distance(center.color, 0) * plain_weight);
         }
     }
 
@@ -146,10 +137,9 @@ public:
     HWY_INLINE void choose(std::int64_t y, std::int64_t row_step, IntVector& a, IntVector& b,
                            IntVector& c, IntVector& e) const {
         const Ints d;
-        constexpr int shift = adaptive ? 0 : 5;
-        const auto outer_of = [](IntVector colors) HWY_ATTR {
-            return hn::ShiftLeft<shift>(pair(first_channel(colors), third_channel(colors)));
-        };
+        constexpr int shift = 5;
+        const auto outer_of = [](IntVector colors)
+                                  HWY_ATTR { return hn::ShiftLeft<shift>(outer_channels(colors)); };
         const auto inner_of = [&](IntVector colors, int row) HWY_ATTR {
             const std::int64_t position =
                 (16 * (y + (row * row_step) - top_) * gain_) >> gain_shift;
@@ -175,8 +165,6 @@ private:
         std::int32_t outer;
         std::int32_t inner;
         std::int32_t x;
-        std::int32_t y;
-        std::int32_t weight;
         std::int32_t fixed_cost;
     };
 
@@ -184,17 +172,8 @@ private:
         const Ints d;
         const Candidate& candidate = candidates_[i];
         const IntVector column_cost = hn::Load(d, column_costs_[i].data());
-        if constexpr (adaptive) {
-            const IntVector distance = hn::Add(
-                squared_steps(outer, hn::Set(d, candidate.outer)),
-                squared_steps(hn::And(inner, hn::Set(d, 0xffff)), hn::Set(d, candidate.inner)));
-            return hn::Add(
-                hn::And(hn::Mul(distance, hn::Set(d, candidate.weight)), hn::Set(d, -16)),
-                hn::Add(dot_pairs(inner, hn::Set(d, candidate.y)), column_cost));
-        } else {
-            return hn::Add(dot_pairs(outer, hn::Set(d, candidate.outer)),
-                           hn::Add(dot_pairs(inner, hn::Set(d, candidate.inner)), column_cost));
-        }
+        return hn::Add(dot_pairs(outer, hn::Set(d, candidate.outer)),
+                       hn::Add(dot_pairs(inner, hn::Set(d, candidate.inner)), column_cost));
     }
 
     alignas(64) std::array<std::array<std::int32_t, max_lanes>, 9> column_costs_;
@@ -207,7 +186,7 @@ private:
 
 /// Calls sink.take(tile, strip, row, colours, choices) for each vector of the rows that count, and
 /// sink.finish(tile) after each tile.
-template <bool adaptive, class Sink>
+template <class Sink>
 HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* colors,
                             const Center* centers, std::int64_t first, std::int64_t end,
                             Sink& sink) {
@@ -223,7 +202,7 @@ HWY_INLINE void visit_slabs(const ClusterParams& params, const std::int32_t* col
         }
         Tile tile{.y = slab.y, .rows = slab.rows};
         for (std::int64_t column = 0; column < params.columns; ++column) {
-            Cell<adaptive> cell(params, centers, column, slab.cell_row);
+            Cell cell(params, centers, column, slab.cell_row);
             tile.cell = (slab.cell_row * params.columns) + column;
             const std::int64_t end_x =
                 std::min<std::int64_t>(cell_start(column + 1, params.pitch_x), params.width);
@@ -288,11 +267,7 @@ void assign(const ClusterParams& params, const PixelMap& colors, const Array& ce
         .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
             LabelWriter writer{host_data<std::int32_t>(labels.words), params.width,
                                static_cast<std::int32_t>(params.columns)};
-            if (params.variance_floor != 0) {
-                visit_slabs<true>(params, pixels, host_data<Center>(centers), first, end, writer);
-            } else {
-                visit_slabs<false>(params, pixels, host_data<Center>(centers), first, end, writer);
-            }
+            visit_slabs(params, pixels, host_data<Center>(centers), first, end, writer);
         });
 }
 
@@ -439,8 +414,8 @@ void assign_and_sum(const ClusterParams& params, const PixelMap& colors, const A
     slab_shares(params, colors)
         .each([&](std::int64_t, std::int64_t first, std::int64_t end) HWY_ATTR {
             SlabSums summer(params, sums);
-            visit_slabs<false>(params, host_data<std::int32_t>(colors.words),
-                               host_data<Center>(centers), first, end, summer);
+            visit_slabs(params, host_data<std::int32_t>(colors.words), host_data<Center>(centers),
+                        first, end, summer);
             summer.flush();
         });
 }
@@ -451,8 +426,8 @@ public:
     /// So that a channel's total fits 16 bits, and the ends of runs one word.
     static constexpr std::int64_t stretch = 64;
 
-    RunSums(const ClusterParams& params, const Array& centers, const Array& sums)
-        : cache_(params, sums), centers_(host_data<Center>(centers)), labels_(params.labels) {}
+    RunSums(const ClusterParams& params, const Array& sums)
+        : cache_(params, sums), labels_(params.labels) {}
 
     HWY_INLINE void add(const std::int32_t* pixels, const std::int32_t* labels, std::int64_t x,
                         std::int64_t y, std::int64_t count) {
@@ -463,17 +438,14 @@ public:
             const IntVector owners =
                 hn::AndNot(hn::BroadcastSignBit(colors), load_up_to(d, labels + i, count - i));
             hn::StoreU(hn::BitCast(words, owners), words, owners_.data() + i);
-            hn::StoreInterleaved4(
+            hn::StoreInterleaved2(
                 hn::BitCast(words, first_channel(colors)),
-                hn::BitCast(words, pair(second_channel(colors), third_channel(colors))),
-                hn::BitCast(words, color_distances(colors, hn::Zero(d))), hn::Zero(words), words,
+                hn::BitCast(words, pair(second_channel(colors), third_channel(colors))), words,
                 totals_[i + 1].data());
         }
-        const hn::Full128<std::uint32_t> quad;
-        auto total = hn::Zero(quad);
+        std::array<std::uint32_t, 2> total{};
         for (std::int64_t i = 1; i <= count; ++i) {
-            total = hn::Add(total, hn::LoadU(quad, totals_[i].data()));
-            hn::StoreU(total, quad, totals_[i].data());
+            totals_[i] = total = {total[0] + totals_[i][0], total[1] + totals_[i][1]};
         }
         owners_[count] = ~owners_[count - 1];
         std::int64_t begin = 0;
@@ -497,7 +469,6 @@ private:
         const std::uint32_t chroma = totals_[end][1] - totals_[begin][1];
         const std::int64_t second = chroma & 0xffff;
         const std::int64_t third = chroma >> 16;
-        const auto [a, b, c] = unpack_color(centers_[index].color);
         Sums& sums = cache_[index];
         sums[0] += count;
         sums[1] += first;
@@ -505,25 +476,22 @@ private:
         sums[3] += third;
         sums[4] += count * ((2 * x) + begin + end - 1) / 2;
         sums[5] += count * y;
-        sums[6] += (totals_[end][2] - totals_[begin][2]) + (a * ((count * a) - (2 * first))) +
-                   (b * ((count * b) - (2 * second))) + (c * ((count * c) - (2 * third)));
     }
 
     SumCache cache_;
-    const Center* centers_;
     std::uint32_t labels_;
     std::array<std::uint32_t, stretch + 1> owners_{};
-    /// Before each pixel: of the first channel, the other two, and the squares of all three.
-    std::array<std::array<std::uint32_t, 4>, stretch + 1> totals_{};
+    /// Before each pixel: of the first channel, and of the other two.
+    std::array<std::array<std::uint32_t, 2>, stretch + 1> totals_{};
 };
 
 void sum_labels(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
-                const Array& centers, const Array& sums) {
+                const Array& sums) {
     const std::int64_t width = params.width;
     const cpu::RowShares shares(sums.device(), params.height,
                                 colors.frame_pixels() / params.row_step);
     shares.each([&](std::int64_t, std::int64_t top, std::int64_t end) HWY_ATTR {
-        RunSums summer(params, centers, sums);
+        RunSums summer(params, sums);
         for (std::int64_t y = first_counted_row(top, params.row_step); y < end;
              y += params.row_step) {
             const auto* const pixels = host_data<std::int32_t>(colors.words) + (y * width);
@@ -558,8 +526,8 @@ void assign_and_sum_cpu(const ClusterParams& params, const PixelMap& colors, con
 }
 
 void sum_labels_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
-                    const Array& centers, const Array& sums) {
-    HWY_DYNAMIC_DISPATCH(sum_labels)(params, colors, labels, centers, sums);
+                    const Array& sums) {
+    HWY_DYNAMIC_DISPATCH(sum_labels)(params, colors, labels, sums);
 }
 
 }  // namespace windrow::detail::segment

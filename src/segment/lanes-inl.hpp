@@ -79,6 +79,14 @@ HWY_INLINE IntVector pair(IntVector low, IntVector high) {
     return hn::Or(low, hn::ShiftLeft<16>(high));
 }
 
+/// pair() of the first and third channels.
+HWY_INLINE IntVector outer_channels(IntVector colors) {
+    const hn::Repartition<std::int16_t, Ints> halves;
+    const auto both = hn::OddEven(hn::BitCast(halves, hn::ShiftRight<third_shift - 16>(colors)),
+                                  hn::BitCast(halves, colors));
+    return hn::And(hn::BitCast(Ints(), both), hn::Set(Ints(), first_bits | (chroma_bits << 16)));
+}
+
 /// Lanes as pairs of signed 16-bit values: the sum of the two products in each.
 HWY_INLINE IntVector dot_pairs(IntVector a, IntVector b) {
     const hn::Repartition<std::int16_t, Ints> halves;
@@ -95,8 +103,7 @@ HWY_INLINE IntVector squared_steps(IntVector a, IntVector b) {
 
 /// color_distance() in each lane.
 HWY_INLINE IntVector color_distances(IntVector a, IntVector b) {
-    return hn::Add(squared_steps(pair(first_channel(a), third_channel(a)),
-                                 pair(first_channel(b), third_channel(b))),
+    return hn::Add(squared_steps(outer_channels(a), outer_channels(b)),
                    squared_steps(second_channel(a), second_channel(b)));
 }
 

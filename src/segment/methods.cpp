@@ -59,36 +59,30 @@ struct Descent {
     double compactness;
     double full_edge_cost = edge_cost;
 
-    void move_once(gpu::Recorder& recorder, const PixelMap& colors, int pass) const {
+    void move(gpu::Recorder& recorder, const PixelMap& colors, int first_pass, int passes) {
         double cost = full_edge_cost * 1024 / 4;
         for (std::size_t i = 0; i < std::min<std::size_t>(level, 3); ++i) {
             cost *= edge_cost_decay;
         }
         const std::uint32_t scale = centers_level - level;
         const std::int32_t side = cell_side << scale;
-        move_boundaries(recorder,
-                        {.width = colors.width,
-                         .height = colors.height,
-                         .frames = colors.frames,
-                         .labels = as_u32(capacity_elements(labeling.centers) / 4 / colors.frames),
-                         .scale = scale,
-                         .gain = position_gain(compactness, side),
-                         .reach = 3 * side,
-                         .edge_cost = static_cast<std::int32_t>(cost),
-                         .reversed = as_u32(pass % 2)},
-                        colors, labeling.centers, labeling.labels);
-    }
-
-    void smooth(gpu::Recorder& recorder, const PixelMap& colors) const {
-        for (int pass = 0; pass < finer_passes; ++pass) {
-            move_once(recorder, colors, pass);
-        }
+        labeling.labels = move_boundaries(
+            recorder,
+            {.width = colors.width,
+             .height = colors.height,
+             .frames = colors.frames,
+             .labels = as_u32(capacity_elements(labeling.centers) / 4 / colors.frames),
+             .scale = scale,
+             .gain = position_gain(compactness, side),
+             .reach = 3 * side,
+             .edge_cost = static_cast<std::int32_t>(cost),
+             .reversed = as_u32(first_pass % 2)},
+            passes, colors, labeling.centers, labeling.labels);
     }
 
     void descend_to(gpu::Recorder& recorder, const std::vector<PixelMap>& maps, std::size_t last) {
         while (level > last) {
-            labeling.labels = enlarge(recorder, labeling.labels, maps[--level]);
-            smooth(recorder, maps[level]);
+            move(recorder, maps[--level], 0, finer_passes);
         }
     }
 };
@@ -139,9 +133,9 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
     Descent descent{labeling, maps.size() - 1, maps.size() - 1, params.cell_side,
                     options.compactness};
     for (int pass = 0; pass < coarsest_passes; ++pass) {
-        regions.update(labeling.labels);
+        regions.update(descent.labeling.labels);
         descent.labeling.centers = regions.centers();
-        descent.move_once(recorder, coarsest, pass);
+        descent.move(recorder, coarsest, pass, 1);
     }
     return descent;
 }
@@ -204,7 +198,7 @@ Labeling adaptive(gpu::Recorder& recorder, const Picture& picture, const MethodO
         }
         if (parts.count() > next.merged_count) {
             merge_down(recorder, colors, parts, next.merged_count, descent);
-            descent.smooth(recorder, colors);
+            descent.move(recorder, colors, 0, finer_passes);
         }
         descent.descend_to(recorder, maps, 0);
     }

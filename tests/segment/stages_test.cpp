@@ -301,11 +301,11 @@ TEST(Boundaries, MoveWhereItPaysAndKeepsLabelsConnected) {
     ASSERT_FALSE(expected == start);
     for (const Device& device : all_devices()) {
         detail::gpu::Recorder recorder(device, "test");
-        const PixelMap labels{upload(device, start), width, height};
+        PixelMap labels{upload(device, start), width, height};
         for (int pass = 0; pass < 3; ++pass) {
-            detail::segment::move_boundaries(
+            labels = detail::segment::move_boundaries(
                 recorder,
-                {.width = width, .height = height, .frames = 1, .labels = 10, .edge_cost = 500},
+                {.width = width, .height = height, .frames = 1, .labels = 10, .edge_cost = 500}, 1,
                 {upload(device, greys), width, height}, upload(device, table), labels);
         }
         EXPECT_TRUE(labels.words.read<std::uint32_t>() == expected) << describe(device);
