@@ -91,14 +91,15 @@ build/peers: bench/requirements.txt | environment
 		--no-build-isolation -r $<
 
 package: environment
-	@scripts/make-environment packaging/tbb.yml .wheel/tbb
+	@scripts/make-environment packaging/wheel.yml .wheel/oldest
 	$(BIN)/python packaging/make_wheel.py
 
 conda-package: environment
-	$(BIN)/rattler-build build --recipe packaging/recipe.yaml --output-dir dist/conda -c conda-forge
+	$(BIN)/rattler-build build --recipe packaging/recipe.yaml --output-dir dist/conda -c conda-forge \
+		--no-build-id --package-format conda:6
 
 test-install: build
-	$(BIN)/python -m pytest tests/install -m slow
+	$(BIN)/python -m pytest tests/install -m "" --durations=0 $(INSTALL_TESTS)
 
 # The browser's tools are in an environment of their own, which only these targets make.
 WEB_TOOLS = $(CURDIR)/.conda-web

@@ -3,12 +3,13 @@ include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/windrow)
+set(origin $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>)
 
 # Installed files find their libraries beside them, or else where the build found them.
 function(windrow_install_runtime target)
   file(RELATIVE_PATH to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH
-    $<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>/${to_libraries})
+    ${origin}/${to_libraries})
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH_USE_LINK_PATH ON)
   # Otherwise CMake pads the built file's path with colons, and each means the working directory.
   if(NOT BUILD_SHARED_LIBS)
@@ -50,7 +51,7 @@ endforeach()
 
 get_property(modules GLOBAL PROPERTY WINDROW_MODULES)
 foreach(module IN LISTS modules)
-  set_property(TARGET ${module} PROPERTY INSTALL_RPATH $ORIGIN/..)
+  set_property(TARGET ${module} PROPERTY INSTALL_RPATH ${origin}/..)
   windrow_install_runtime(${module} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/windrow)
 endforeach()
 

@@ -1,65 +1,53 @@
-"""Builds a wheel for Linux in dist/, with its native libraries inside. `make package` runs this."""
+"""Builds the wheels for Linux in dist/. `make package` runs this."""
 
-import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-ENVIRONMENT = CHECKOUT / ".conda"
-TBB = CHECKOUT / ".wheel/tbb"
-# The conda packages whose code ends up in the wheel, and whose licences ask to go with it.
-BUNDLED = {ENVIRONMENT: ("wgpu-native", "libhwy", "nanobind"), TBB: ("tbb",)}
+TOOLS = CHECKOUT / ".conda/bin"
+OLDEST = CHECKOUT / ".wheel/oldest"
+"""The environment of wheel.yml."""
 
 
-def python(*arguments: object) -> None:
-    search = os.pathsep.join(str(prefix / "lib") for prefix in (TBB, ENVIRONMENT))
-    environment = os.environ | {"AUDITWHEEL_LD_LIBRARY_PATH": search}
-    subprocess.run([sys.executable, "-m", *map(str, arguments)], check=True, env=environment)
+def run(*command: object) -> None:
+    subprocess.run(list(map(str, command)), check=True)
 
 
-def build(folder: Path) -> Path:
+def build(python: Path, folder: Path) -> Path:
     settings = {
-        # As deep as build/, so that ccache knows the files that `make build` compiled.
-        "build-dir": ".wheel",
-        "cmake.define.CMAKE_CXX_COMPILER_LAUNCHER": f"ccache;base_dir={CHECKOUT};hash_dir=false",
-        "cmake.define.CMAKE_CXX_COMPILER": ENVIRONMENT / "bin/c++",
-        "cmake.define.TBB_DIR": TBB / "lib/cmake/TBB",
+        "build-dir": ".wheel/build",  # One folder, so that both wheels share the core's objects.
+        "cmake.define.WINDROW_BUNDLE": "ON",
+        "cmake.define.CMAKE_CXX_COMPILER": TOOLS / "c++",
+        "cmake.define.CMAKE_SYSROOT": OLDEST / "x86_64-conda-linux-gnu/sysroot",
         # The environment's compiler is newer than most systems' C++ runtime.
-        "cmake.define.CMAKE_MODULE_LINKER_FLAGS": f"-static-libstdc++ -Wl,-rpath,{TBB / 'lib'}",
+        "cmake.define.CMAKE_MODULE_LINKER_FLAGS": "-static-libstdc++",
     }
     options = [f"--config-settings={name}={value}" for name, value in settings.items()]
-    python("pip", "wheel", "--no-build-isolation", "--no-deps", "-w", folder, *options, CHECKOUT)
+    run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, *options, CHECKOUT)
     return next(folder.glob("*.whl"))
 
 
-def copy_licenses(folder: Path) -> None:
-    for prefix, names in BUNDLED.items():
-        for path in (prefix / "conda-meta").glob("*.json"):
-            name = path.name.rsplit("-", 2)[0]
-            if name not in names:
-                continue
-            texts = Path(json.loads(path.read_text())["extracted_package_dir"], "info/licenses")
-            if texts.is_dir():
-                shutil.copytree(texts, folder / name)
-            else:
-                print(
-                    f"warning: the wheel lacks the licence of {name}: no {texts}", file=sys.stderr
-                )
+def forget_the_environment(wheel: Path) -> None:
+    """Its compiler adds its own folder to where the module looks for libraries."""
+    run(TOOLS / "wheel", "unpack", wheel, "--dest", wheel.parent / "unpacked")
+    (module,) = wheel.parent.glob("unpacked/*/windrow/_core*.so")
+    run(TOOLS / "patchelf", "--force-rpath", "--set-rpath", "$ORIGIN/../windrow.libs", module)
+    run(TOOLS / "wheel", "pack", module.parents[1], "--dest-dir", wheel.parent)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as temporary:
-        folder = Path(temporary)
-        wheel = build(folder)
-        python("wheel", "unpack", wheel, "--dest", folder / "unpacked")
-        info = next(folder.glob("unpacked/*/*.dist-info"))
-        copy_licenses(info / "licenses")
-        python("wheel", "pack", info.parent, "--dest-dir", folder)
-        python("auditwheel", "repair", "--wheel-dir", CHECKOUT / "dist", wheel)
+    launcher = f"{TOOLS}/ccache;base_dir={CHECKOUT};hash_dir=false"
+    os.environ.setdefault("CMAKE_CXX_COMPILER_LAUNCHER", launcher)
+    # The stable ABI, as nanobind uses it, begins with Python 3.12.
+    for python in (OLDEST / "bin/python", Path(sys.executable)):
+        with tempfile.TemporaryDirectory() as folder:
+            wheel = build(python, Path(folder))
+            forget_the_environment(wheel)
+            tag = ("--plat", "manylinux_2_28_x86_64", "--only-plat")
+            run(TOOLS / "auditwheel", "repair", *tag, "--wheel-dir", CHECKOUT / "dist", wheel)
 
 
 if __name__ == "__main__":

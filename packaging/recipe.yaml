@@ -13,11 +13,14 @@ build:
   number: 0
   # One build serves both: pip makes everything, and CMake installs the rest from its folder.
   script:
-    - export CMAKE_GENERATOR=Ninja
-    - export CMAKE_ARGS="$CMAKE_ARGS -DWINDROW_IO=ON -DWINDROW_VIDEO=ON -DWINDROW_ONNX=ON"
-    - export CMAKE_ARGS="$CMAKE_ARGS -DCMAKE_INSTALL_LIBDIR=lib"
-    - $PYTHON -m pip install -v --no-build-isolation --no-deps -Cbuild-dir=build -Cbuild.targets=all .
-    - cmake --install build --prefix "$PREFIX"
+    env:
+      CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
+    content:
+      - export CMAKE_GENERATOR=Ninja
+      - export CMAKE_ARGS="$CMAKE_ARGS -DWINDROW_IO=ON -DWINDROW_VIDEO=ON -DWINDROW_ONNX=ON"
+      - export CMAKE_ARGS="$CMAKE_ARGS -DCMAKE_INSTALL_LIBDIR=lib"
+      - $PYTHON -m pip install -v --no-build-isolation --no-deps -Cbuild-dir=build -Cbuild.targets=all .
+      - cmake --install build --prefix "$PREFIX"
 
 requirements:
   build:
@@ -59,6 +62,7 @@ requirements:
     - numpy >=1.26
     - python
     # For find_package(windrow), whose static libraries need these found again.
+    - webgpu-headers 0.0.0.2024.11.12.*
     - tbb-devel
     - pkg-config
     - glib

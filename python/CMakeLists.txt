@@ -1,7 +1,12 @@
-find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module
   OPTIONAL_COMPONENTS Development.SABIModule)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+if(SKBUILD AND nanobind_ROOT)
+  # pip puts nanobind in a new folder each time, for which everything would be compiled again.
+  file(CREATE_LINK ${nanobind_ROOT}/.. ${CMAKE_CURRENT_BINARY_DIR}/nanobind SYMBOLIC RESULT ignored)
+  set(nanobind_ROOT ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake)
+endif()
 find_package(nanobind 2.12 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
@@ -22,6 +27,9 @@ set_target_properties(windrow_python PROPERTIES
   OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY $<1:${package}>
   INSTALL_RPATH_USE_LINK_PATH ON)
+if(WINDROW_BUNDLE)
+  set_property(TARGET windrow_python PROPERTY INSTALL_RPATH $ORIGIN/../windrow.libs)
+endif()
 file(GLOB python_files CONFIGURE_DEPENDS windrow/*.py windrow/*.pyi windrow/py.typed)
 file(MAKE_DIRECTORY ${package})
 foreach(path IN LISTS python_files)

@@ -1,6 +1,4 @@
-find_package(WgpuNative REQUIRED)
-find_package(hwy 1.2 CONFIG REQUIRED)
-find_package(TBB CONFIG REQUIRED)
+include(WindrowDependencies)
 find_package(Threads REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS
@@ -21,7 +19,7 @@ add_library(windrow ${sources} ${embedded})
 add_library(windrow::windrow ALIAS windrow)
 windrow_configure(windrow)
 target_include_directories(windrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_link_libraries(windrow PRIVATE WgpuNative::WgpuNative hwy::hwy TBB::tbb Threads::Threads)
+target_link_libraries(windrow PRIVATE ${dependencies} Threads::Threads)
 
 # On x86, build for SSE2, AVX2 and AVX-512. Each further target costs compile time and gains little.
 # Vectors whose size is unknown at compile time cannot be kept in arrays, so Arm gets NEON.

@@ -1,106 +1,53 @@
-"""Each way to install Windrow, ending in the main job, outside the checkout with nothing active."""
+"""Each way to install Windrow, ending in the main job, outside the checkout."""
 
-import os
+import re
 import shutil
-import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
-import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-from PIL import Image
-from skimage import data
+from user import CHECKOUT, TOOLS, User, compiler_cache
 
 import windrow as wr
 
-CHECKOUT = Path(__file__).absolute().parents[2]
-TOOLS = CHECKOUT / ".conda/bin"
-PHOTO = data.coffee()[::2, ::2]
-
-PYTHON_JOB = """
-import importlib.resources, sys
-import numpy as np, windrow as wr, windrow.skimage
-assert wr.__file__.startswith(sys.argv[1]), wr.__file__
-assert importlib.resources.files(wr).joinpath("py.typed").is_file()
-photo = np.load("photo.npy")
-np.save("labels.npy", wr.superpixels(wr.denoise(photo), count=200).labels)
-assert windrow.skimage.slic(photo).min() == 1
-
-# An exception must cross oneTBB, which may have another C++ runtime.
-wr.register_operator("fail", "a", cpu=lambda *_: 1 / 0)
-try:
-    sys.exit(wr.elementwise("fail", [np.ones(1_000_000, np.float32)]))
-except ZeroDivisionError:
-    pass
-print(len(wr.adapters()), open("/proc/self/maps").read())
-"""
-
-
-class User:
-    """Someone in a folder of their own, who has a photo."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        np.save(folder / "photo.npy", PHOTO)
-        Image.fromarray(PHOTO).save(folder / "photo.png")
-        ours = ("PYTHON", "LD_", "CMAKE_PREFIX", "CONDA_PREFIX", "MAKE")
-        self.environment = {k: v for k, v in os.environ.items() if not k.startswith(ours)}
-        paths = [p for p in os.get_exec_path() if Path(p).resolve() != TOOLS.resolve()]
-        self.environment["PATH"] = os.pathsep.join(paths)
-
-    def run(self, *command, stdin=b"", **variables):
-        result = subprocess.run(
-            list(map(str, command)),
-            cwd=self.folder,
-            env=self.environment | variables,
-            input=stdin,
-            capture_output=True,
-            check=False,
-        )
-        assert result.returncode == 0, (result.stdout + result.stderr).decode(errors="replace")[
-            -8000:
-        ]
-        return result.stdout
-
-    def check(self, labels):
-        expected = wr.superpixels(wr.denoise(PHOTO), count=200).labels
-        assert_array_equal(labels.reshape(expected.shape), expected)
-
-    def take_labels(self):
-        self.check(np.load(self.folder / "labels.npy"))
-        (self.folder / "labels.npy").unlink()
-
-    def segment_with_command(self, prefix):
-        job = ("segment", "photo.png", "--denoise", "--count", 200, "-o", "labels.npy")
-        self.run(prefix / "bin/windrow", *job)
-        self.take_labels()
-        self.run(prefix / "bin/windrow", "segment", "photo.png", "--polygons", "photo.gpkg")
-        for command, output in (("denoise", "photo.webp"), ("trace", "photo.pdf")):  # By modules.
-            self.run(prefix / "bin/windrow", command, "photo.png", "-o", output)
-        assert b"--model" in self.run(prefix / "bin/windrow", "upscale", "--help")
-
-    def segment_with_python(self, prefix, **variables):
-        output = self.run(prefix / "bin/python", "-c", PYTHON_JOB, prefix, **variables)
-        self.take_labels()
-        return output.decode()
-
-    def segment_with_cmake(self, *options):
-        shutil.copytree(Path(__file__).parent / "consumer", self.folder / "consumer")
-        tools = (f"-DCMAKE_CXX_COMPILER={TOOLS}/c++", f"-DCMAKE_MAKE_PROGRAM={TOOLS}/ninja")
-        self.run(TOOLS / "cmake", "-S", "consumer", "-B", "build", "-GNinja", *tools, *options)
-        self.run(TOOLS / "cmake", "--build", "build")
-        labels = self.run("build/segment", *PHOTO.shape[1::-1], stdin=PHOTO.tobytes())
-        self.check(np.frombuffer(labels, np.uint32))
-
-    def segment_with_installed_libraries(self, prefix):
-        self.segment_with_cmake(f"-DCMAKE_PREFIX_PATH={prefix}")
-        assert self.run("build/components", "photo.png", "clip.mkv") == b"300 cpu"
+BUNDLED = ("libwindrow_wgpu.so", "libwindrow_hwy.so", "libwindrow_tbb.so")
+# In pip's own folder for the source, so that the compiler's cache knows the paths.
+PIP_INSTALL = ("install", "--no-cache-dir", "--config-settings=build-dir=build")
 
 
 @pytest.fixture
-def user(tmp_path):
-    return User(tmp_path)
+def user():
+    # The length of the folder's name stays the same, since a conda build's paths depend on it.
+    with tempfile.TemporaryDirectory(prefix="windrow-") as folder:
+        yield User(Path(folder))
+
+
+@pytest.fixture
+def plain_python(user):
+    """The system's, which knows nothing of conda."""
+    python = shutil.which("python3", path=user.environment["PATH"])
+    prefix = user.run(python, "-c", "import sys; print(sys.base_prefix)").decode().strip()
+    assert not Path(prefix, "conda-meta").exists(), "python3 on the PATH must not be conda's"
+    return python
+
+
+def check_that_it_is_whole(user, prefix):
+    (site,) = prefix.glob("lib/python3.*/site-packages/windrow.libs/..")
+    mapped = user.segment_with_python(prefix, VK_LOADER_DRIVERS_DISABLE="*")
+    assert {str(site.resolve() / "windrow.libs" / name) for name in BUNDLED} <= mapped
+    assert not [path for path in mapped if re.search("libtbb|libhwy|libwgpu", path)]
+    for name in ("wgpu-native", "libhwy", "tbb", "nanobind"):
+        assert list(site.glob(f"windrow-*.dist-info/licenses/{name}/LICENSE*")), name
+
+
+def test_the_recipe_has_the_versions_of_the_environment():
+    pinned = dict(re.findall(r"- ([\w-]+)=([\d.]*\d)", (CHECKOUT / "environment.yml").read_text()))
+    recipe = re.findall(
+        r"- ([\w-]+) ([\d.]+)\.\*", (CHECKOUT / "packaging/recipe.yaml").read_text()
+    )
+    assert len(recipe) > 5
+    assert recipe == [(name, pinned[name]) for name, _ in recipe]
 
 
 def test_make_build_leaves_the_package_importable(user):
@@ -121,49 +68,96 @@ def test_fetch_content(user):
     user.segment_with_cmake(
         f"-DWINDROW_URL=file://{CHECKOUT}",
         f"-DWINDROW_COMMIT={commit}",
-        f"-DCMAKE_PREFIX_PATH={TOOLS.parent}",
+        f"-DCMAKE_PREFIX_PATH={TOOLS.parent.resolve()}",
     )
 
 
 @pytest.mark.slow
-def test_the_wheel_needs_only_numpy_and_no_vulkan(user):
-    user.run("make", "-C", CHECKOUT, "package")
-    wheel = max(CHECKOUT.glob("dist/*.whl"), key=os.path.getmtime)
-    prefix = user.folder / "venv"
-    user.run(sys.executable, "-m", "venv", prefix)
-    user.run(prefix / "bin/pip", "install", wheel)
-    installed = user.run(prefix / "bin/pip", "freeze").splitlines()
-    assert [line[:5] for line in installed] == [b"numpy", b"windr"]
-    adapters, *mapped = user.segment_with_python(prefix, VK_LOADER_DRIVERS_DISABLE="*").split()
-    assert adapters == "0"
-    for library in ("libwgpu_native", "libtbb-", "libhwy"):
-        assert {str(prefix) in path for path in mapped if library in path} == {True}
+def test_pip_from_git_in_a_plain_environment(user, plain_python):
+    prefix = user.virtual_environment(plain_python)
+    user.run(prefix / "bin/pip", *PIP_INSTALL, f"git+file://{CHECKOUT}")
+    check_that_it_is_whole(user, prefix)
+    # The project's Vulkan loader and driver stand in for the system's.
+    user.segment_with_python(prefix, "gpu", LD_LIBRARY_PATH=TOOLS.parent / "lib")
 
 
 @pytest.mark.slow
-def test_pip_install_from_git(user):
+def test_pip_from_an_sdist_that_is_unpacked_and_edited(user, plain_python):
+    prefix = user.virtual_environment(plain_python)
+    make = "import os, scikit_build_core.build as b; os.chdir('windrow'); b.build_sdist('..')"
+    user.clone()
+    user.run(sys.executable, "-c", make)
+    (sdist,) = user.folder.glob("windrow-*.tar.gz")
+    user.run("tar", "-xf", sdist)
+    source = user.folder / sdist.name.removesuffix(".tar.gz")
+    user.run(prefix / "bin/pip", *PIP_INSTALL, "--editable", source)
+    shutil.rmtree(source / "build")
+    check_that_it_is_whole(user, prefix)
+    with (source / "python/windrow/__init__.py").open("a") as file:
+        file.write("print('edited')")
+    assert user.run(prefix / "bin/python", "-c", "import windrow") == b"edited\n"
+
+
+@pytest.mark.slow
+def test_pip_says_what_is_missing(user, plain_python):
+    install = (user.virtual_environment(plain_python) / "bin/pip", "install", user.clone())
+    for variables, words in (
+        ({"CXX": "absent-g++"}, b"Could not find"),
+        ({"WINDROW_CONDA_CHANNEL": (user.folder / "absent").as_uri()}, b"Could not fetch"),
+    ):
+        result = user.attempt(*install, **variables)
+        assert result.returncode == 1
+        assert words in result.stderr
+        assert b"absent" in result.stderr.partition(words)[2]
+
+
+@pytest.mark.slow
+def test_pip_in_a_conda_environment_uses_its_libraries(user):
     # A virtual environment on top of the project's, which the test then leaves as it was.
-    prefix = user.folder / "venv"
-    user.run(sys.executable, "-m", "venv", "--system-site-packages", prefix)
-    user.run(prefix / "bin/pip", "install", f"git+file://{CHECKOUT}")
-    user.segment_with_python(prefix)
+    prefix = user.virtual_environment(sys.executable)
+    # As deep as build/, so that ccache knows the files that `make build` compiled.
+    install = ("install", "--config-settings=build-dir=.pip", CHECKOUT)
+    user.run(prefix / "bin/pip", *install, CMAKE_CXX_COMPILER_LAUNCHER=compiler_cache(CHECKOUT))
+    shutil.rmtree(CHECKOUT / ".pip")
+    mapped = user.segment_with_python(prefix, "gpu")
+    assert str(TOOLS.parent.resolve() / "lib/libwgpu_native.so") in mapped
+
+
+@pytest.mark.slow
+def test_the_wheels_need_only_numpy_and_glibc_2_28(user):
+    clone = user.clone()
+    user.run("make", "-C", clone, "package")
+    oldest = clone / ".wheel/oldest"
+    sysroot = oldest / "x86_64-conda-linux-gnu/sysroot/lib64"
+    gcc_8 = user.conda_environment("gcc-8", "libstdcxx-ng=8.5", "libgcc-ng=8.5") / "lib"
+    newest = user.conda_environment("newest", "python", "python-gil")
+
+    for name, python, numpy in (
+        ("a", oldest / "bin/python", "numpy==1.26.0"),
+        ("b", sys.executable, "numpy"),
+        ("c", newest / "bin/python", "numpy"),
+    ):
+        prefix = user.virtual_environment(python, name)
+        user.run(prefix / "bin/pip", "install", numpy)
+        user.run(prefix / "bin/pip", "install", "--no-index", "-f", clone / "dist", "windrow")
+        check_that_it_is_whole(user, prefix)
+
+        # As on RHEL 8 and Debian 10. Python would otherwise bring its environment's C++ runtime.
+        runtime = f"{gcc_8}/libstdc++.so.6:{gcc_8}/libgcc_s.so.1"
+        loader = ("env", f"LD_PRELOAD={runtime}", sysroot / "ld-linux-x86-64.so.2")
+        mapped = user.segment_with_python(prefix, loader=(*loader, "--library-path", sysroot))
+        system = [path for path in mapped if re.search(r"/lib(c[-.]|stdc\+\+|gcc_s)", path)]
+        assert {Path(path).parent for path in system} == {sysroot.resolve(), gcc_8}
+
+    with_extras = ("--dry-run", "-f", clone / "dist", "windrow[dask,onnx,pdf]")
+    user.run(user.folder / "a/bin/pip", "install", *with_extras)
 
 
 @pytest.mark.slow
 def test_the_conda_package(user):
-    tool = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    user.run("make", "-C", CHECKOUT, "conda-package")
-    prefix = user.folder / "environment"
-    channels = ("--override-channels", "-c", CHECKOUT / "dist/conda", "-c", "conda-forge")
-    user.run(
-        tool or CHECKOUT / ".micromamba/micromamba",
-        "create",
-        "-y",
-        "-p",
-        prefix,
-        *channels,
-        "windrow",
-    )
+    clone = user.clone()
+    user.run("make", "-C", clone, "conda-package")
+    prefix = user.conda_environment("environment", "-c", clone / "dist/conda", "windrow")
     user.segment_with_command(prefix)
     user.segment_with_python(prefix)
     user.segment_with_installed_libraries(prefix)
