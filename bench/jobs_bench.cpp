@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <memory>
+#include <utility>
 #include <windrow/windrow.hpp>
 
 #include "support.hpp"
@@ -26,19 +27,25 @@ std::vector<Staging> filled_staging(const Device& device, std::size_t count) {
     return frames;
 }
 
-/// The result is the labels of the last frame.
+/// Each frame is uploaded before the one ahead of it is worked on. The result is the labels of the
+/// last frame.
 Setup stream(int frames, std::size_t in_flight) {
     return [=](const Device& device) {
         return [=, staging = filled_staging(device, in_flight)]() mutable {
+            const auto upload = [&](int frame) {
+                Staging& input = staging[frame % in_flight];
+                benchmark::DoNotOptimize(input.bytes().data());
+                return input.upload();
+            };
             std::deque<Readback> results;
-            for (int frame = 0; frame < frames; ++frame) {
+            Array next = upload(0);
+            for (int frame = 1; frame <= frames; ++frame) {
                 if (results.size() == in_flight) {
                     benchmark::DoNotOptimize(results.front().bytes().data());
                     results.pop_front();
                 }
-                Staging& input = staging[frame % in_flight];
-                benchmark::DoNotOptimize(input.bytes().data());
-                results.emplace_back(labels_of(to_image(input.upload())));
+                const Array current = std::exchange(next, frame < frames ? upload(frame) : Array());
+                results.emplace_back(labels_of(to_image(current)));
             }
             for (const Readback& result : results) {
                 benchmark::DoNotOptimize(result.bytes().data());

@@ -17,6 +17,9 @@ Range range_of(const Array& array) {
 }
 
 WGPUBuffer live_buffer(const Array& array) {
+    if (const std::exception_ptr& failure = allocation_of(array).failure) {
+        std::rethrow_exception(failure);
+    }
     const Buffer& buffer = *buffer_of(array);
     if (buffer.adopted) {
         // There is no call that asks. Unmapping tells, and ends a mapping from creation as well.

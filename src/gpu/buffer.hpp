@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <exception>
 
 #include "core/access.hpp"
 #include "gpu/handles.hpp"
@@ -28,10 +29,16 @@ struct Buffer {
 
 struct GpuAllocation : Allocation {
     std::shared_ptr<const Buffer> buffer;
+    /// Why the commands that should have written it were dropped.
+    std::exception_ptr failure;
 };
 
+inline GpuAllocation& allocation_of(const Array& array) {
+    return static_cast<GpuAllocation&>(*Access::state(array).allocation);
+}
+
 inline const std::shared_ptr<const Buffer>& buffer_of(const Array& array) {
-    return static_cast<const GpuAllocation&>(*Access::state(array).allocation).buffer;
+    return allocation_of(array).buffer;
 }
 
 /// An array's bytes, in whole words. It keeps the buffer alive but not out of the pool: whoever
@@ -46,8 +53,9 @@ struct Range {
 
 Range range_of(const Array& array);
 
-/// The buffer, to use in a command. Throws if it is an application's and has been destroyed, which
-/// wgpu would notice only at the submit, by aborting.
+/// The buffer, to use in a command. Throws the array's failure if it has one. Throws too if it is
+/// an application's and has been destroyed, which wgpu would notice only at the submit, by
+/// aborting.
 WGPUBuffer live_buffer(const Array& array);
 
 /// Whether an array starts on a word, and rounding its size up to words touches nobody's bytes.

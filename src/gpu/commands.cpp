@@ -294,3 +294,24 @@ DispatchSize spread(const Device& device, std::int64_t count) {
 }
 
 }  // namespace windrow::detail::gpu
+
+namespace windrow::detail {
+
+bool Command::uses(const gpu::Buffer& buffer) const {
+    return std::ranges::any_of(
+        ranges, [&](const gpu::Range& range) { return range.buffer.get() == &buffer; });
+}
+
+bool Command::writes(const gpu::Buffer& buffer) const {
+    if (kind != Kind::dispatch) {
+        return !ranges.empty() && ranges.back().buffer.get() == &buffer;
+    }
+    for (std::size_t index = 0; index < pipeline->arrays.size(); ++index) {
+        if (pipeline->arrays[index].writable && ranges[index].buffer.get() == &buffer) {
+            return true;
+        }
+    }
+    return false;
+}
+
+}  // namespace windrow::detail

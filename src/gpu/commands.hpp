@@ -25,6 +25,12 @@ struct Command {
     std::string label;
     double seconds = 0;   ///< An estimate, as in "gpu/durations.hpp".
     bool helper = false;  ///< Added to serve the caller's command, so not among their timings.
+    bool starts_pass = false;
+    /// If this is the last of a transfer, the buffer to map once it is submitted.
+    std::shared_ptr<gpu::StagingBuffer> completes;
+
+    [[nodiscard]] bool uses(const gpu::Buffer& buffer) const;
+    [[nodiscard]] bool writes(const gpu::Buffer& buffer) const;
 };
 
 namespace gpu {

@@ -45,6 +45,9 @@ public:
     }
 
     void play(const Command& command) {
+        if (command.starts_pass) {
+            end_pass();
+        }
         if (command.kind == Command::Kind::dispatch) {
             dispatch(command);
         } else if (command.kind != Command::Kind::nothing) {

@@ -8,8 +8,9 @@
 #include "core/arrays.hpp"
 #include "core/utf8.hpp"
 #include "gpu/abort_guard.hpp"
+#include "gpu/compiling.hpp"
 #include "gpu/queue.hpp"
-#include "gpu/recorder.hpp"
+#include "gpu/shaders.hpp"
 #include "gpu/staging_buffer.hpp"
 #include "gpu/testing.hpp"
 
@@ -18,6 +19,8 @@ namespace {
 
 // wgpu-native numbers its own features beyond the standard enumeration's named values.
 const auto subgroup_feature = static_cast<WGPUFeatureName>(WGPUNativeFeature_Subgroup);
+const auto bindable_staging_feature =
+    static_cast<WGPUFeatureName>(WGPUNativeFeature_MappablePrimaryBuffers);
 
 struct RaisedError {
     WGPUErrorType type = WGPUErrorType_NoError;
@@ -121,8 +124,8 @@ DeviceInfo describe(WGPUAdapter adapter, const WGPULimits& limits,
 }
 
 GpuDevice::GpuDevice(WGPUAdapter adapter, const WGPULimits& limits, bool allow_subgroups) {
-    std::vector<WGPUFeatureName> features{WGPUFeatureName_TimestampQuery,
-                                          WGPUFeatureName_ShaderF16};
+    std::vector<WGPUFeatureName> features{WGPUFeatureName_TimestampQuery, WGPUFeatureName_ShaderF16,
+                                          bindable_staging_feature};
     if (allow_subgroups) {
         features.push_back(subgroup_feature);
     }
@@ -177,6 +180,9 @@ void GpuDevice::finish_setup(WGPUAdapter adapter) {
     info = describe(adapter, limits, [&](WGPUFeatureName feature) {
         return wgpuDeviceHasFeature(handle(), feature) != 0;
     });
+    // Riders rest on where wgpu puts its barriers for Vulkan.
+    binds_staging = !adopted_ && info.backend == "Vulkan" &&
+                    wgpuDeviceHasFeature(handle(), bindable_staging_feature) != 0;
     params_alignment = std::max<std::int64_t>(16, limits.minUniformBufferOffsetAlignment);
     max_params_bytes = static_cast<std::int64_t>(limits.maxUniformBufferBindingSize);
 }
@@ -231,6 +237,7 @@ void GpuDevice::release_memory() {
     if (generation_ != process_generation()) {
         return;
     }
+    release_waiting_commands();
     arrays_->trim();
     uploads_->trim();
     readbacks_->trim();
@@ -273,24 +280,22 @@ std::shared_ptr<Allocation> GpuDevice::acquire_within_limit(Pool& pool, std::int
 }
 
 std::shared_ptr<Allocation> GpuDevice::allocate(std::int64_t bytes) {
-    return acquire_within_limit(*arrays_, bytes,
-                                [&](std::int64_t size) { return make_allocation(size); });
+    auto allocation = acquire_within_limit(
+        *arrays_, bytes, [&](std::int64_t size) { return make_allocation(size); });
+    static_cast<GpuAllocation&>(*allocation).failure = nullptr;
+    return allocation;
 }
 
 std::shared_ptr<StagingBuffer> GpuDevice::allocate_staging(std::int64_t bytes, WGPUMapMode mode) {
     const bool upload = mode == WGPUMapMode_Write;
-    const WGPUBufferUsage usage = upload ? WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc
-                                         : WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst;
+    const WGPUBufferUsage usage = (upload ? WGPUBufferUsage_MapWrite | WGPUBufferUsage_CopySrc
+                                          : WGPUBufferUsage_MapRead | WGPUBufferUsage_CopyDst) |
+                                  (binds_staging ? WGPUBufferUsage_Storage : WGPUBufferUsage_None);
     return std::static_pointer_cast<StagingBuffer>(
         acquire_within_limit(upload ? *uploads_ : *readbacks_, bytes, [&](std::int64_t size) {
-            return std::make_unique<StagingBuffer>(make_buffer(size, usage), mode);
+            return std::make_unique<StagingBuffer>(
+                std::make_shared<Buffer>(make_buffer(size, usage), bind_groups_stale), mode);
         }));
-}
-
-void GpuDevice::clear(const Array& array) { Recorder(array.device(), "zeros").clear(array); }
-
-void GpuDevice::copy(const Array& source, const Array& destination) {
-    Recorder(source.device(), "copy").copy(source, destination);
 }
 
 GpuDevice& gpu_of(const Device& device, std::string_view operation) {

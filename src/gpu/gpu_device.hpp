@@ -57,6 +57,7 @@ public:
     /// program with an abort guard lives to see it.
     void call_driver(const std::function<void()>& call);
 
+    bool binds_staging = false;  ///< Whether a kernel can use a staging buffer.
     std::int64_t params_alignment = 0;
     std::int64_t max_params_bytes = 0;
 

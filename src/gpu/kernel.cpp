@@ -4,6 +4,7 @@
 #include <windrow/kernel.hpp>
 
 #include "gpu/access.hpp"
+#include "gpu/compiling.hpp"
 #include "gpu/embedded.hpp"
 #include "gpu/expand.hpp"
 #include "gpu/pipeline.hpp"
@@ -73,9 +74,7 @@ PipelineLayoutHandle make_layout(GpuDevice& device, Pipeline& pipeline) {
     return PipelineLayoutHandle(wgpuDeviceCreatePipelineLayout(device.handle(), &descriptor));
 }
 
-SharedPipeline compile(GpuDevice& device, std::string_view source, const KernelOptions& options,
-                       const std::string& name) {
-    const std::string context = name.empty() ? "kernel" : "kernel " + name;
+ModuleHandle make_module(GpuDevice& device, std::string_view source, const std::string& context) {
     ModuleHandle module;
     device.checked(ErrorCode::shader, context, [&] {
         const WGPUShaderSourceWGSL code{.chain = {.sType = WGPUSType_ShaderSourceWGSL},
@@ -84,33 +83,48 @@ SharedPipeline compile(GpuDevice& device, std::string_view source, const KernelO
                                                     .label = to_wgpu("wgsl")};
         module.reset(wgpuDeviceCreateShaderModule(device.handle(), &descriptor));
     });
+    return module;
+}
 
+/// All that recording a dispatch needs, which takes no compiler.
+std::shared_ptr<Pipeline> reflected(const GpuDevice& device, std::string_view source,
+                                    const KernelOptions& options, const std::string& name) {
     auto pipeline = std::make_shared<Pipeline>();
     pipeline->interface = reflect(source, options);
     const Interface& interface = pipeline->interface;
     pipeline->name = name.empty() ? interface.entry_point : name;
     std::ranges::copy_if(interface.arrays, std::back_inserter(pipeline->arrays), &Resource::used);
     check_limits(*pipeline, device.info.limits);
+    return pipeline;
+}
 
+void build(GpuDevice& device, Pipeline& pipeline, const ModuleHandle& module,
+           const std::string& context) {
+    const Interface& interface = pipeline.interface;
     std::vector<WGPUConstantEntry> constants;
     constants.reserve(interface.constants.size());
     for (const auto& [key, value] : interface.constants) {
         constants.push_back({.key = to_wgpu(key), .value = value});
     }
     device.checked(ErrorCode::shader, context, [&] {
-        const PipelineLayoutHandle layout = make_layout(device, *pipeline);
+        const PipelineLayoutHandle layout = make_layout(device, pipeline);
         const WGPUComputePipelineDescriptor descriptor{
-            .label = to_wgpu(pipeline->name),
+            .label = to_wgpu(pipeline.name),
             .layout = layout.get(),
             .compute = {.module = module.get(),
                         .entryPoint = to_wgpu(interface.entry_point),
                         .constantCount = constants.size(),
                         .constants = constants.data()},
         };
-        pipeline->handle.reset(wgpuDeviceCreateComputePipeline(device.handle(), &descriptor));
+        pipeline.handle.reset(wgpuDeviceCreateComputePipeline(device.handle(), &descriptor));
     });
     ++device.compiles;
-    return pipeline;
+}
+
+/// So that the next call tries again what has failed.
+void forget(GpuDevice& device, const std::string& key) {
+    const std::scoped_lock lock(device.pipelines.mutex);
+    device.pipelines.by_key.erase(key);
 }
 
 /// The first thread to ask for a key makes it, outside the lock, and the others wait for that.
@@ -133,8 +147,7 @@ SharedPipeline cached(GpuDevice& device, const std::string& key,
         return pipeline;
     } catch (...) {
         promise.set_exception(std::current_exception());
-        lock.lock();
-        device.pipelines.by_key.erase(key);
+        forget(device, key);
         throw;
     }
 }
@@ -149,28 +162,59 @@ SharedPipeline user_pipeline(const Device& device, std::string_view source,
     }
     key += source;
     GpuDevice& state = gpu_of(device);
-    return cached(state, key, [&] { return compile(state, source, options, {}); });
+    return cached(state, key, [&] {
+        const ModuleHandle module = make_module(state, source, "kernel");
+        const std::shared_ptr<Pipeline> pipeline = reflected(state, source, options, {});
+        build(state, *pipeline, module, "kernel");
+        return pipeline;
+    });
+}
+
+SharedPipeline start_builtin(GpuDevice& device, const std::string& key, std::string_view file,
+                             std::string_view entry_point, const Defines& defines) {
+    const std::string name = concat(file, ':', entry_point);
+    const std::string context = "kernel " + name;
+    const std::string source = expand_file(file, defines);
+    require_text(name, source);
+    std::shared_ptr<Pipeline> pipeline;
+    try {
+        pipeline = reflected(device, source, {std::string(entry_point)}, name);
+    } catch (const Error&) {
+        make_module(device, source, context);  // The compiler says better what is wrong.
+        throw;
+    }
+    start_build(device, *pipeline, [=, &device, &target = *pipeline, path = std::string(file)] {
+        try {
+            build(device, target, make_module(device, source, context), context);
+            save_shader_if_asked(path, target.interface.entry_point, defines);
+            target.is_ready = true;
+        } catch (...) {
+            forget(device, key);
+            throw;
+        }
+    });
+    return pipeline;
 }
 
 }  // namespace
 
 Kernel builtin(const Device& device, std::string_view file, std::string_view entry_point,
                const Defines& defines) {
-    std::string name(file);
-    name.append(":").append(entry_point);
-    std::string key = name;
+    std::string key(file);
+    key.append(":").append(entry_point);
     for (const Define& define : defines) {
         key.append("\n").append(define.name).append("=").append(define.value);
     }
     GpuDevice& state = gpu_of(device);
-    const auto make = [&] {
-        const std::string source = expand_file(file, defines);
-        require_text(name, source);
-        SharedPipeline pipeline = compile(state, source, {std::string(entry_point)}, name);
-        save_shader_if_asked(file, entry_point, defines);
-        return pipeline;
-    };
-    return GpuAccess::kernel(device, cached(state, key, make));
+    bool is_new = false;
+    SharedPipeline pipeline = cached(state, key, [&] {
+        is_new = true;
+        return start_builtin(state, key, file, entry_point, defines);
+    });
+    if (is_new || !pipeline->is_ready) {
+        await_build(state, pipeline);
+    }
+    return GpuAccess::kernel(device, std::move(pipeline));
 }
 
 }  // namespace detail::gpu

@@ -16,6 +16,10 @@ struct Pipeline {
     std::vector<gpu::Resource> arrays;  ///< Those of the interface that the entry point uses.
     std::vector<Group> groups;
     gpu::PipelineHandle handle;
+
+    // A built-in kernel may get its groups and its handle on another thread.
+    std::atomic<bool> is_ready{false};
+    std::shared_future<void> built;
 };
 
 }  // namespace windrow::detail

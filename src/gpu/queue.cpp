@@ -7,7 +7,11 @@
 #include <thread>
 #include <utility>
 
+#include "core/arithmetic.hpp"
+#include "core/arrays.hpp"
+#include "gpu/compiling.hpp"
 #include "gpu/durations.hpp"
+#include "gpu/staging_buffer.hpp"
 
 namespace windrow::detail::gpu {
 namespace {
@@ -71,6 +75,19 @@ struct LastWait {
 
 thread_local LastWait last_wait;
 
+Rider transfer_between(const std::shared_ptr<StagingBuffer>& staging, const Array& array) {
+    const std::int64_t offset = Access::state(array).offset;
+    const std::int64_t lead = offset % word_bytes;
+    const auto bytes =
+        static_cast<std::uint64_t>(round_up(lead + capacity_bytes(array), word_bytes));
+    const Range on_host{staging->buffer(), 0, bytes};
+    const Range on_device{buffer_of(array), static_cast<std::uint64_t>(offset - lead), bytes};
+    return staging->is_upload() ? Rider{staging, true, on_host, on_device}
+                                : Rider{staging, false, on_device, on_host};
+}
+
+bool is_last_piece(const Command& command) { return command.completes != nullptr; }
+
 void encode_nothing(WGPUCommandEncoder /*encoder*/) {}
 
 }  // namespace
@@ -95,9 +112,18 @@ void Queue::hold(std::vector<Command>& commands) {
         if (!has_room(held_.size(), held_seconds_, command)) {
             flush();
         }
+        const std::size_t first = held_.size();
+        if (!riders_.empty()) {
+            riders_.precede(command, held_);
+        }
+        frame_begun_ = frame_begun_ || command.kind == Command::Kind::dispatch;
         claims.push_back(std::move(command.arrays));
         held_seconds_ += command.seconds;
         held_.push_back(std::move(command));
+        // The host gets its memory back only when a whole submit is done.
+        if (std::ranges::any_of(std::span(held_).subspan(first), is_last_piece)) {
+            flush();
+        }
     }
     commands.clear();
 }
@@ -119,9 +145,17 @@ void Queue::end_operation() noexcept {
     }
 }
 
+void Queue::hold_everything() {
+    device_.require_usable();
+    release_waiting_commands();
+    const std::scoped_lock lock(mutex);
+    riders_.finish_all(held_);
+}
+
 void Queue::stop_holding() {
     device_.require_usable();
     const std::scoped_lock lock(mutex);
+    hold_everything();
     flush();
     holds_ = false;
 }
@@ -131,7 +165,7 @@ void Queue::flush() {
         return;
     }
     if (!profile_) {
-        submit("queued operations", encode_nothing);
+        send_held("queued operations", encode_nothing);
         return;
     }
     held_seconds_ = 0;
@@ -141,8 +175,15 @@ void Queue::flush() {
 
 Queue::Ticket Queue::submit(std::string_view label,
                             const std::function<void(WGPUCommandEncoder)>& encode, ErrorCode code) {
-    device_.require_usable();
+    hold_everything();
     const std::scoped_lock lock(mutex);
+    return send_held(label, encode, code);
+}
+
+Queue::Ticket Queue::send_held(std::string_view label,
+                               const std::function<void(WGPUCommandEncoder)>& encode,
+                               ErrorCode code) {
+    device_.require_usable();
     if (profile_) {
         flush();
     }
@@ -153,8 +194,17 @@ Queue::Ticket Queue::submit(std::string_view label,
             encode(target);
         },
         code);
+    std::vector<std::shared_ptr<StagingBuffer>> completed;
+    for (Command& command : held_) {
+        if (command.completes) {
+            completed.push_back(std::move(command.completes));
+        }
+    }
     held_.clear();
     unwaited_seconds_ += std::exchange(held_seconds_, 0);
+    for (const auto& staging : completed) {
+        staging->map_after(device_, ticket);
+    }
     return ticket;
 }
 
@@ -163,6 +213,7 @@ void Queue::submit(std::span<const Command> commands, const std::string& label) 
     if (std::ranges::all_of(commands, [](auto& c) { return c.kind == Command::Kind::nothing; })) {
         return;
     }
+    release_waiting_commands();
     const std::scoped_lock lock(mutex);
     if (profile_) {
         std::vector<Timing>& profile = *profile_;
@@ -170,6 +221,13 @@ void Queue::submit(std::span<const Command> commands, const std::string& label) 
         return;
     }
     require_live_buffers(commands);
+    if (!riders_.empty()) {
+        for (const Command& command : commands) {
+            for (const Range& range : command.ranges) {
+                riders_.finish(*range.buffer, held_);
+            }
+        }
+    }
     flush();
     for_each_part(commands, [&](std::span<const Command> part, double seconds) {
         send(
@@ -186,6 +244,7 @@ std::vector<Timing> Queue::submit_timed(std::span<const Command> commands,
         fail(ErrorCode::unsupported, "submit_timed: ", device_.info.name, " has no timestamps");
     }
     require_live_buffers(commands);
+    hold_everything();
     const std::scoped_lock lock(mutex);
     flush();
     std::vector<Timing> all;
@@ -253,6 +312,7 @@ std::vector<Timing> Queue::send_timed(std::span<const Command> commands, const s
 Array Queue::play_into(WGPUCommandEncoder target, std::span<const Command> commands,
                        const std::string& label) {
     require_live_buffers(commands);
+    hold_everything();
     const std::vector<std::byte> packed = encoder_.packed_params(commands);
     Array params = upload(device_.self(), packed, DType::u8, {std::ssize(packed)});
     const std::scoped_lock lock(mutex);
@@ -263,12 +323,12 @@ Array Queue::play_into(WGPUCommandEncoder target, std::span<const Command> comma
 
 void Queue::write(const Array& array, std::span<const std::byte> words) {
     device_.require_usable();
+    const Buffer& buffer = *buffer_of(array);
+    release_waiting_commands(buffer);
     const std::scoped_lock lock(mutex);
+    riders_.finish(buffer, held_);
     // WebGPU does a write ahead of the next submit, so it would overtake held commands.
-    const std::shared_ptr<const Buffer>& buffer = buffer_of(array);
-    if (std::ranges::any_of(held_, [&](const Command& command) {
-            return std::ranges::count(command.ranges, buffer, &Range::buffer) > 0;
-        })) {
+    if (std::ranges::any_of(held_, [&](const Command& command) { return command.uses(buffer); })) {
         flush();
     }
     device_.checked(ErrorCode::internal, "write", [&] {
@@ -279,8 +339,75 @@ void Queue::write(const Array& array, std::span<const std::byte> words) {
         });
     });
     // If a buffer is destroyed with a write pending, the next submit aborts.
-    if (++unsubmitted_writes_ >= most_unsubmitted_writes || buffer->adopted) {
-        submit("write", encode_nothing);
+    if (++unsubmitted_writes_ >= most_unsubmitted_writes || buffer.adopted) {
+        send_held("write", encode_nothing);
+    }
+}
+
+void Queue::transfer(const std::shared_ptr<StagingBuffer>& staging, const Array& array) {
+    const Rider copy = transfer_between(staging, array);
+    release_waiting_commands(copy.array_buffer());
+    staging->unmap(device_);
+    std::unique_lock lock(mutex);
+    riders_.finish(copy.array_buffer(), held_);
+    const Ticket ticket = send_held("transfer", [&](WGPUCommandEncoder target) {
+        live_buffer(array);
+        wgpuCommandEncoderCopyBufferToBuffer(target, copy.from.handle(), copy.from.offset,
+                                             copy.to.handle(), copy.to.offset, copy.to.bytes);
+    });
+    lock.unlock();
+    staging->map_after(device_, ticket);
+}
+
+void Queue::stream(const std::shared_ptr<StagingBuffer>& staging, const Array& array) {
+    const bool can_ride = device_.binds_staging && Riders::suit(array);
+    if (!can_ride || !is_behind(staging->is_upload()) || !put_off(staging, array)) {
+        transfer(staging, array);
+    }
+    const std::scoped_lock lock(mutex);
+    if (can_ride && !staging->is_upload() && std::exchange(frame_begun_, false)) {
+        frame_before_done_ = std::exchange(last_frame_done_, flag_submitted_work());
+    }
+}
+
+bool Queue::is_behind(bool for_upload) {
+    std::unique_lock lock(mutex);
+    // Other kinds share the host's memory, so there is no bus to keep busy.
+    if (device_.info.kind != DeviceKind::discrete_gpu || injected_backlog) {
+        return injected_backlog;
+    }
+    // A second read of a frame must not take that very frame for a backlog.
+    const Flag done = for_upload || frame_begun_ ? last_frame_done_ : frame_before_done_;
+    lock.unlock();
+    if (done && !*done) {
+        poll();
+    }
+    return done && !*done;
+}
+
+bool Queue::put_off(const std::shared_ptr<StagingBuffer>& staging, const Array& array) {
+    std::shared_ptr<const Pipeline> carrier = Riders::carrier(array.device());
+    release_waiting_commands();
+    live_buffer(array);
+    staging->unmap(device_);
+    const std::scoped_lock lock(mutex);
+    if (!holds_ || profile_) {
+        return false;
+    }
+    if (!staging->is_upload()) {
+        flush();
+    }
+    riders_.add(transfer_between(staging, array), std::move(carrier), held_);
+    staging->set_riding();
+    return true;
+}
+
+void Queue::submit_transfer_of(const Buffer& staging) {
+    device_.require_usable();
+    const std::scoped_lock lock(mutex);
+    riders_.finish(staging, held_);
+    if (std::ranges::any_of(held_, [&](const Command& command) { return command.uses(staging); })) {
+        flush();
     }
 }
 
@@ -311,11 +438,11 @@ void Queue::wait_until(Ticket ticket, const std::function<bool()>& done) {
 }
 
 void Queue::wait() {
-    device_.require_usable();
+    hold_everything();
     {
         const std::scoped_lock lock(mutex);
         if (unsubmitted_writes_ > 0 || device_.is_adopted() || !held_.empty()) {
-            submit("wait", encode_nothing);
+            send_held("wait", encode_nothing);
         }
     }
     wait_for_submitted();
@@ -328,20 +455,25 @@ void Queue::wait_for_submitted() {
     if (last == 0) {
         return;
     }
-    using Flag = std::shared_ptr<std::atomic<bool>>;
-    const Flag done = std::make_shared<std::atomic<bool>>();
+    const Flag done = flag_submitted_work();
+    lock.unlock();
+    wait_until(last, [&] { return done->load(); });
+}
+
+Queue::Flag Queue::flag_submitted_work() {
+    Flag done = std::make_shared<std::atomic<bool>>();
     wgpuQueueOnSubmittedWorkDone(
         handle_.get(),
         {.mode = WGPUCallbackMode_AllowSpontaneous,
          .callback = [](WGPUQueueWorkDoneStatus, void* flag,
                         void*) { **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true; },
          .userdata1 = new Flag(done)});
-    lock.unlock();
-    wait_until(last, [&] { return done->load(); });
+    return done;
 }
 
 void Queue::release_buffers() {
     const std::scoped_lock lock(mutex);
+    riders_.finish_all(held_);
     if (device_.lost) {
         held_.clear();
     }
@@ -351,6 +483,7 @@ void Queue::release_buffers() {
 
 void Queue::start_profile() {
     const std::scoped_lock lock(mutex);
+    hold_everything();
     flush();
     profile_.emplace();
 }

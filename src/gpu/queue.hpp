@@ -6,6 +6,7 @@
 
 #include "core/device_state.hpp"
 #include "gpu/encoder.hpp"
+#include "gpu/riders.hpp"
 
 namespace windrow::detail::gpu {
 
@@ -41,6 +42,13 @@ public:
 
     /// Writes a few words after the work so far, without a submit where it can.
     void write(const Array& array, std::span<const std::byte> words);
+    /// Submits a copy between a staging buffer and the whole words that hold an array.
+    void transfer(const std::shared_ptr<StagingBuffer>& staging, const Array& array);
+    /// The same for one of a stream of frames. If the GPU is a frame behind, nothing is lost by
+    /// putting the copy off, so it is left to ride along with later kernels.
+    void stream(const std::shared_ptr<StagingBuffer>& staging, const Array& array);
+    /// Submits what is left of a staging buffer's transfer.
+    void submit_transfer_of(const Buffer& staging);
 
     /// Lets finished work call its callbacks.
     void poll();
@@ -62,9 +70,23 @@ public:
     std::recursive_mutex mutex;
     Countdown injected_destruction;
     Countdown injected_loss_report;
+    /// For tests: every transfer that can ride does, on any kind of device.
+    bool injected_backlog = false;
 
 private:
+    using Flag = std::shared_ptr<std::atomic<bool>>;
+
+    /// Holds the rest of every transfer that was put off, after this thread's waiting commands.
+    void hold_everything();
+    /// Becomes true when what has been submitted so far is done.
+    Flag flag_submitted_work();
+    bool is_behind(bool for_upload);
+    /// Makes a transfer a rider, unless commands may not be held.
+    bool put_off(const std::shared_ptr<StagingBuffer>& staging, const Array& array);
+
     void flush();
+    Ticket send_held(std::string_view label, const std::function<void(WGPUCommandEncoder)>& encode,
+                     ErrorCode code = ErrorCode::internal);
     /// One submit, which must not overtake held commands.
     Ticket send(std::string_view label, const std::function<void(WGPUCommandEncoder)>& encode,
                 ErrorCode code);
@@ -82,6 +104,12 @@ private:
     std::atomic<Ticket> last_submit_{0};
     std::atomic<Ticket> last_waited_for_{0};
     std::optional<std::vector<Timing>> profile_;
+
+    Riders riders_;
+    // A frame is the dispatches between two large reads.
+    bool frame_begun_ = false;
+    Flag last_frame_done_;
+    Flag frame_before_done_;
 };
 
 }  // namespace windrow::detail::gpu

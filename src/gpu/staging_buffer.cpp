@@ -4,20 +4,23 @@
 
 namespace windrow::detail::gpu {
 
-void StagingBuffer::transfer(GpuDevice& device,
-                             const std::function<void(WGPUCommandEncoder, WGPUBuffer)>& record) {
+void StagingBuffer::unmap(GpuDevice& device) {
     finish_mapping(device);
     if (*state_ == State::mapped) {
         memory_ = nullptr;
         *state_ = State::unmapped;
-        device.checked(ErrorCode::internal, "unmap", [&] { wgpuBufferUnmap(buffer_.get()); });
+        device.checked(ErrorCode::internal, "unmap",
+                       [&] { wgpuBufferUnmap(buffer_->handle.get()); });
     }
-    last_use_ = device.queue().submit(
-        "transfer", [&](WGPUCommandEncoder encoder) { record(encoder, buffer_.get()); });
+}
+
+void StagingBuffer::map_after(GpuDevice& device, WGPUSubmissionIndex submit) {
+    last_use_ = submit;
     start_mapping(device);
 }
 
 bool StagingBuffer::ready(GpuDevice& device) {
+    stop_riding(device);
     if (*state_ == State::pending) {
         device.queue().poll();
     }
@@ -38,7 +41,8 @@ std::byte* StagingBuffer::memory(GpuDevice& device) {
     }
     if (memory_ == nullptr) {
         device.call_driver([&] {
-            memory_ = static_cast<std::byte*>(wgpuBufferGetMappedRange(buffer_.get(), 0, size));
+            memory_ =
+                static_cast<std::byte*>(wgpuBufferGetMappedRange(buffer_->handle.get(), 0, size));
         });
     }
     return memory_;
@@ -48,7 +52,7 @@ void StagingBuffer::start_mapping(GpuDevice& device) {
     device.checked(ErrorCode::internal, "map", [&] {
         *state_ = State::pending;
         wgpuBufferMapAsync(
-            buffer_.get(), mode_, 0, size,
+            buffer_->handle.get(), mode_, 0, size,
             {.mode = WGPUCallbackMode_AllowSpontaneous,
              .callback =
                  [](WGPUMapAsyncStatus status, WGPUStringView, void* shared, void*) {
@@ -59,7 +63,16 @@ void StagingBuffer::start_mapping(GpuDevice& device) {
     });
 }
 
+void StagingBuffer::stop_riding(GpuDevice& device) {
+    if (*state_ == State::riding) {
+        device.queue().submit_transfer_of(*buffer_);
+        State dropped = State::riding;
+        state_->compare_exchange_strong(dropped, State::failed);
+    }
+}
+
 void StagingBuffer::finish_mapping(GpuDevice& device) {
+    stop_riding(device);
     device.queue().wait_until(last_use_, [&] { return *state_ != State::pending; });
 }
 

@@ -8,25 +8,31 @@ namespace windrow::detail::gpu {
 /// and aborts on a submit of a mapped buffer or on the range of an unmapped one.
 class StagingBuffer final : public Allocation {
 public:
-    StagingBuffer(BufferHandle buffer, WGPUMapMode mode)
+    StagingBuffer(std::shared_ptr<const Buffer> buffer, WGPUMapMode mode)
         : buffer_(std::move(buffer)), mode_(mode) {}
 
-    /// Submits the copy that `record` encodes with this buffer, and starts mapping it again.
-    void transfer(GpuDevice& device,
-                  const std::function<void(WGPUCommandEncoder, WGPUBuffer)>& record);
+    [[nodiscard]] const std::shared_ptr<const Buffer>& buffer() const { return buffer_; }
+    [[nodiscard]] bool is_upload() const { return mode_ == WGPUMapMode_Write; }
+
+    /// Waits for the last transfer, and takes the memory from the host.
+    void unmap(GpuDevice& device);
+    /// The queue says with these that it has put a transfer off, and that it has submitted one.
+    void set_riding() { *state_ = State::riding; }
+    void map_after(GpuDevice& device, WGPUSubmissionIndex submit);
 
     bool ready(GpuDevice& device);
     /// Waits until the buffer is mapped.
     std::byte* memory(GpuDevice& device);
 
 private:
-    enum class State { unmapped, pending, mapped, failed };
+    enum class State { unmapped, riding, pending, mapped, failed };
     using SharedState = std::shared_ptr<std::atomic<State>>;
 
     void start_mapping(GpuDevice& device);
+    void stop_riding(GpuDevice& device);
     void finish_mapping(GpuDevice& device);
 
-    BufferHandle buffer_;
+    std::shared_ptr<const Buffer> buffer_;
     WGPUMapMode mode_;
     /// Shared with the callback, which any thread's poll may run, even after this allocation is
     /// gone.

@@ -35,25 +35,8 @@ Ring staging_ring(GpuDevice& device, std::int64_t bytes, WGPUMapMode mode, std::
     return ring;
 }
 
-void send(GpuDevice& device, StagingBuffer& staging, const Array& destination) {
-    staging.transfer(device, [&](WGPUCommandEncoder encoder, WGPUBuffer buffer) {
-        wgpuCommandEncoderCopyBufferToBuffer(encoder, buffer, 0, live_buffer(destination),
-                                             Access::state(destination).offset,
-                                             round_up(capacity_bytes(destination), word_bytes));
-    });
-}
-
 /// How far into its first word an array starts.
 std::int64_t lead_bytes(const Array& array) { return Access::state(array).offset % word_bytes; }
-
-void fetch(GpuDevice& device, StagingBuffer& staging, const Array& source) {
-    const std::int64_t lead = lead_bytes(source);
-    staging.transfer(device, [&](WGPUCommandEncoder encoder, WGPUBuffer buffer) {
-        wgpuCommandEncoderCopyBufferToBuffer(encoder, live_buffer(source),
-                                             Access::state(source).offset - lead, buffer, 0,
-                                             round_up(lead + capacity_bytes(source), word_bytes));
-    });
-}
 
 Array part_of(const Array& array, std::int64_t index) {
     const std::int64_t begin = index * part_bytes;
@@ -74,7 +57,7 @@ public:
 
     Array upload(DType dtype, const Shape& shape) override {
         Array array = Array::empty(device_, dtype, shape);
-        send(gpu_of(device_), *staging_, array);
+        gpu_of(device_).queue().stream(staging_, array);
         return array;
     }
 
@@ -103,15 +86,15 @@ void GpuDevice::write(const Array& array, const ByteSource& source) {
     }
     const Ring ring = staging_ring(*this, bytes, WGPUMapMode_Write);
     for (std::int64_t index = 0; index * part_bytes < bytes; ++index) {
-        StagingBuffer& staging = *ring[index % ring.size()];
+        const auto& staging = ring[index % ring.size()];
         const Array part = part_of(array, index);
-        std::byte* const memory = staging.memory(*this);
+        std::byte* const memory = staging->memory(*this);
         const std::int64_t first = index * part_bytes;
         cpu::parallel_for(array.device(), part.capacity(), cpu::copy_grain,
                           [&](std::int64_t begin, std::int64_t end) {
                               source(memory + begin, first + begin, first + end);
                           });
-        send(*this, staging, part);
+        queue().transfer(staging, part);
     }
 }
 
@@ -122,7 +105,7 @@ void GpuDevice::read(const Array& array, std::byte* destination) {
     std::int64_t fetched = 0;
     for (std::int64_t index = 0; index < parts; ++index) {
         for (; fetched < std::min(parts, index + std::ssize(ring)); ++fetched) {
-            fetch(*this, *ring[fetched % ring.size()], part_of(array, fetched));
+            queue().transfer(ring[fetched % ring.size()], part_of(array, fetched));
         }
         cpu::parallel_copy(array.device(), destination + (index * part_bytes),
                            ring[index % ring.size()]->memory(*this) + lead_bytes(array),
@@ -133,7 +116,7 @@ void GpuDevice::read(const Array& array, std::byte* destination) {
 std::shared_ptr<HostBuffer> GpuDevice::start_read(const Array& array) {
     const std::int64_t bytes = capacity_bytes(array);
     auto staging = allocate_staging(lead_bytes(array) + bytes, WGPUMapMode_Read);
-    fetch(*this, *staging, array);
+    queue().stream(staging, array);
     return std::make_shared<MappedBuffer>(array.device(), std::move(staging), lead_bytes(array),
                                           bytes);
 }
