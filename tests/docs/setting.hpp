@@ -2,8 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <deque>
 #include <filesystem>
 #include <random>
+#include <span>
 #include <string>
 #include <windrow/io.hpp>
 #include <windrow/model.hpp>
@@ -28,6 +31,12 @@ protected:
     }
 
     static wr::Array network(const wr::Array& tiles) { return tiles; }
+    void decode(int /*frame*/, std::span<std::uint8_t> into) const {
+        std::ranges::copy(samples, into.begin());
+    }
+    static void consume(std::span<const std::uint32_t> labels) {
+        EXPECT_EQ(labels.size(), 90 * 60);
+    }
 
     wr::Device device = wr::Device::best();
     std::vector<std::uint8_t> samples = wr::test::random_values<std::uint8_t>(90 * 60 * 3);
