@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 if(SKBUILD)
   include(cmake/PythonEnvironment.cmake)
 endif()
-project(windrow VERSION 0.1.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
+project(windrow VERSION 0.2.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
 
 option(WINDROW_IO "Image files" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})

@@ -66,7 +66,8 @@ struct Item {
 
     /// For the user's eyes, and --json.
     std::vector<std::string> notes;
-    /// Figures for --json, such as {"regions", 512}. The summary line shows the whole numbers.
+    /// Figures for --json, such as {"regions", 512}. Those with a plural name are amounts: they add
+    /// up over frames, and the summary line shows the whole numbers among them.
     std::vector<std::pair<std::string, std::variant<std::int64_t, double, std::string>>> facts;
 
     /// If set, a job that takes long over one picture tells it how many tiles are done, of how

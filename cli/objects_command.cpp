@@ -104,7 +104,7 @@ public:
         const Regions& regions = objects.regions;
 
         const auto save_overlay = [&](const Output& output) {
-            const Image view = source.is_picture() ? to_levels(source, {mask, options_.range}).image
+            const Image view = source.is_picture() ? to_levels(source, {mask, options_.range})
                                                    : to_rgb(seen, {.range = options_.range});
             const Image overlay = draw_boundaries(regions.labels(), view,
                                                   visible_lines(boundaries_, output.path, file));

@@ -10,18 +10,18 @@
 namespace windrow::cli {
 namespace {
 
-/// Numbers add up, and of words the last stand.
+/// Amounts add up, and of other facts the last stands.
 void add_facts(Item& item, const Item& frame) {
     for (const auto& fact : frame.facts) {
         const auto sum = std::ranges::find(item.facts, fact.first, [](auto& f) { return f.first; });
         if (sum == item.facts.end()) {
             item.facts.push_back(fact);
+        } else if (!fact.first.ends_with('s')) {
+            *sum = fact;
         } else if (auto* const whole = std::get_if<std::int64_t>(&sum->second)) {
             *whole += std::get<std::int64_t>(fact.second);
         } else if (auto* const real = std::get_if<double>(&sum->second)) {
             *real += std::get<double>(fact.second);
-        } else {
-            *sum = fact;
         }
     }
 }

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "denoise_command.hpp"
+#include "filters/levels.hpp"
 #include "io/write_image.hpp"
 #include "jobs/costs.hpp"
 #include "masks.hpp"
@@ -38,10 +39,10 @@ struct PictureOptions {
 
 /// An overlay is for the eye. Mean colours keep their units where the format can.
 bool keeps_units(const std::string& flag, const fs::path& path, const Image& source,
-                 const Levels& levels) {
+                 const detail::Levels& levels) {
     const bool fits =
         detail::holds_floats(path) || (source.is_picture() && source.dtype() != DType::f32);
-    return fits && (flag == "--mean" || (source.is_picture() && !levels.stretched));
+    return fits && (flag == "--mean" || (source.is_picture() && !levels.is_stretched));
 }
 
 Image draw(const std::string& flag, const Regions& regions, const Image& image,
@@ -161,10 +162,11 @@ public:
         const bool draws = std::ranges::count(item.outputs, Content::picture, &Output::content) > 0;
         // Bands are merged as they are, and shown by to_rgb().
         const bool needs_levels = denoises_ || (is_picture && (merges_ || draws));
-        const Levels levels = needs_levels ? to_levels(file.image, {mask, range_}) : Levels{};
+        const detail::Levels levels =
+            needs_levels ? detail::levels_of(file.image, {mask, range_}) : detail::Levels{};
 
         const Image source = file.image.to(device);
-        const bool levels_are_source = source.dtype() == DType::u8 && !levels.stretched;
+        const bool levels_are_source = source.dtype() == DType::u8 && !levels.is_stretched;
         const Image bytes = !levels.image || levels_are_source ? source : levels.image.to(device);
         PictureOptions options{.mask = mask, .range = range_};
         if (denoises_ && range_) {
@@ -220,7 +222,7 @@ public:
         PictureOptions options{.mask = masks_.read(item.input), .is_frame = true};
         return [this, outputs = item.outputs, options](const Image& frame) mutable {
             const bool stretches = range_ && (denoises_ || merges_);
-            const Image measured = stretches ? to_levels(frame, {.range = range_}).image : frame;
+            const Image measured = stretches ? to_levels(frame, {.range = range_}) : frame;
             // One frame says little about the range of a whole clip, which may fade in from black.
             const ValueRange whole = whole_range(measured.dtype());
             options.range = stretches ? whole : range_.value_or(whole);

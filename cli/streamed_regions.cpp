@@ -136,8 +136,8 @@ private:
         if (!is_picture(format_)) {
             return to_rgb(shown, with_ranges(RgbOptions{}, format_, ranges));
         }
-        return windrow::to_levels(window, with_ranges(LevelsOptions{shown.mask()}, format_, ranges))
-            .image;
+        return windrow::to_levels(window,
+                                  with_ranges(LevelsOptions{shown.mask()}, format_, ranges));
     }
 
     void paint(const large::LocalRegions& regions, const large::Box& core) {
@@ -210,7 +210,7 @@ std::function<Image(const Image&)> StreamedRegions::to_levels() {
     }
     const LevelsOptions options =
         with_ranges(LevelsOptions{}, shown_.format, or_whole(ranges, shown_.format));
-    return [options](const Image& part) { return windrow::to_levels(part, options).image; };
+    return [options](const Image& part) { return windrow::to_levels(part, options); };
 }
 
 void StreamedRegions::write(const std::function<std::int64_t(const large::LabelSink&)>& find,

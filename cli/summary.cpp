@@ -33,8 +33,8 @@ void print_one(const Task& task, double seconds, Console& console) {
         line += output.path.string() + (&output == &task.item.outputs.back() ? ": " : ", ");
     }
     for (const auto& [name, value] : task.item.facts) {
-        if (const auto* const whole = std::get_if<std::int64_t>(&value)) {
-            // The names of counts are plurals.
+        if (const auto* const whole = std::get_if<std::int64_t>(&value);
+            whole != nullptr && name.ends_with('s')) {
             line += concat(*whole, " ", *whole == 1 ? name.substr(0, name.size() - 1) : name, ", ");
         }
     }

@@ -1,6 +1,6 @@
 # The command, the library and the Python package. `make conda-package` builds it with rattler-build.
 context:
-  version: 0.1.0
+  version: 0.2.0
 
 package:
   name: windrow

@@ -34,7 +34,8 @@ public:
         model_seconds_ += report.model_seconds;
 
         set("tiles", tiles_);
-        set("tile", detail::concat(report.tile_width, "x", report.tile_height));
+        set("tile_width", report.tile_width);
+        set("tile_height", report.tile_height);
         set("model_runtime", report.runtime == ModelRuntime::windrow ? "windrow" : "onnxruntime");
         set("precision", report.precision == Precision::f16 ? "f16" : "f32");
         set("upscale_seconds", seconds_);

@@ -93,8 +93,7 @@ void write_image(const std::filesystem::path& path, const Image& image,
 
 /// Writes u32 labels of shape (height, width) to .npy or .tif as u32, or to .png as 16-bit grey,
 /// which holds labels up to 65,535. Those of a volume, (depth, height, width), need .npy or .tif.
-void write_labels(const std::filesystem::path& path, const Array& labels,
-                  Resolution resolution = {});
+void write_labels(const std::filesystem::path& path, const Array& labels);
 
 /// The same, with the resolution of the file that they were found in. A .tif also gets its place on
 /// a map, with 0 for nodata, and its spacing.

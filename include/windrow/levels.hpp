@@ -33,15 +33,10 @@ struct LevelsOptions {
     std::vector<ValueRange> band_ranges;  ///< One for each band, in place of `range`.
 };
 
-struct Levels {
-    Image image;  ///< u8, with the source's bands, spacing and mask. It may be the source itself.
-    /// The range, if one was given or was unusual. Of several, the least that holds them all.
-    std::optional<ValueRange> stretched;
-};
-
-/// The image in 8 bits, rounded to nearest. Alpha is not stretched, and is 0 only where it was.
-/// Waits for floats, and for any other type but u8 without a range.
-Levels to_levels(const Image& image, const LevelsOptions& options = {});
+/// The image as u8, rounded to nearest, with its bands, spacing and mask. It may be the image
+/// itself. Alpha is not stretched, and is 0 only where it was. Waits for floats, and for any other
+/// type but u8 without a range.
+Image to_levels(const Image& image, const LevelsOptions& options = {});
 
 struct RgbOptions {
     /// From 0: one band to show as grey, two as magenta and green, or three as red, green and blue.

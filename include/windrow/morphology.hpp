@@ -51,7 +51,7 @@ struct MaximaOptions {
     double radius = 1;  ///< Of the square in which a peak is highest. It holds the neighbours.
     Array mask;
     std::vector<double> spacing;
-    bool diagonal = false;  ///< Whether a plateau goes on across corners.
+    int connectivity = 4;  ///< Of a plateau, as in ComponentsOptions.
 };
 
 /// Labels the peaks from 1, in raster order. A peak is a whole plateau, a connected set of one

@@ -47,9 +47,8 @@ void bind_filters(nb::module_& module) {
         return python_range(unlocked(unusual_range, a["image"], a["mask"]));
     });
     define(module, "to_levels", [](Arguments a) {
-        const Levels levels = unlocked(to_levels, a["image"],
-                                       with_ranges(LevelsOptions{.mask = a["mask"]}, a["range"]));
-        return nb::make_tuple(levels.image, python_range(levels.stretched));
+        return unlocked(to_levels, a["image"],
+                        with_ranges(LevelsOptions{.mask = a["mask"]}, a["range"]));
     });
     define(module, "to_rgb", [](Arguments a) {
         const RgbOptions options{.bands = a["bands"].is_none() ? std::vector<int>()

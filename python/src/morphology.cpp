@@ -43,7 +43,7 @@ void bind_morphology(nb::module_& module) {
                                               {.radius = a["radius"],
                                                .mask = a["mask"],
                                                .spacing = spacing(a),
-                                               .diagonal = a["diagonal"]});
+                                               .connectivity = a["connectivity"]});
             return nb::make_tuple(peaks.labels, peaks.count);
         },
         detail::maxima_cost);

@@ -76,7 +76,7 @@ from windrow._kernel import (
     threads,
     workgroups,
 )
-from windrow._levels import Levels, band_ranges, to_levels, to_rgb, unusual_range
+from windrow._levels import band_ranges, to_levels, to_rgb, unusual_range
 from windrow._model import Model, ModelInfo, Precision, model_providers, upscale
 from windrow._morphology import (
     Footprint,
@@ -196,7 +196,6 @@ __all__ = [
     "Image",
     "Kernel",
     "Layout",
-    "Levels",
     "MergeMethod",
     "MergeTree",
     "Mode",

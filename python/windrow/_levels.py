@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from windrow._array import Image
 from windrow._call import call, gives
@@ -12,25 +11,6 @@ from windrow._device import Where
 from windrow._host import HostArray
 from windrow._inputs import Mask, MeasuredImage, Ranges
 from windrow._superpixels import ValueRange
-
-Picture = TypeVar("Picture", covariant=True)
-
-
-@dataclass(frozen=True, eq=False)
-class Levels(Generic[Picture]):
-    """An image in 8 bits."""
-
-    image: Picture
-    """uint8, with the source's shape, spacing and mask."""
-    stretched: ValueRange | None
-    """The samples that became 0 and 255, if a range was given or was unusual.
-
-    Of several ranges, the least that holds them all.
-    """
-
-
-def _range(ends: tuple[float, float] | None) -> ValueRange | None:
-    return None if ends is None else ValueRange(*ends)
 
 
 def band_ranges(image: MeasuredImage, *, device: Where = None) -> list[ValueRange]:
@@ -50,10 +30,11 @@ def unusual_range(
     One does not if it spans less than a quarter of the type's range and is not an 8-bit picture in
     a deeper type, or if it is floats well outside 0 to 1. No type but uint8 suits bands.
     """
-    return _range(call(unusual_range, locals()))
+    ends = call(unusual_range, locals())
+    return None if ends is None else ValueRange(*ends)
 
 
-@gives(Levels[Image], Levels[HostArray])
+@gives(Image, HostArray)
 def to_levels(
     image: MeasuredImage,
     *,
@@ -71,8 +52,7 @@ def to_levels(
             unusual_range(), or else their type's.
         device: Where host data is processed.
     """
-    levels, stretched = call(to_levels, locals())
-    return Levels(levels, _range(stretched))
+    return call(to_levels, locals())
 
 
 @gives(Image, HostArray)

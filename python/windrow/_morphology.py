@@ -114,7 +114,7 @@ def local_maxima(
     radius: float = 1,
     mask: Mask | None = None,
     spacing: Sequence[float] | None = None,
-    diagonal: bool = False,
+    connectivity: int = 4,
     device: Where = None,
 ) -> Any:
     """Labels the peaks from 1, in raster order. A whole plateau is one peak. Waits.
@@ -124,7 +124,7 @@ def local_maxima(
         radius: Of the square in which a peak has nothing higher. It holds the neighbours.
         mask: Pixels where it is 0 are left out.
         spacing: The unit of the radius along each axis. By default the volume's own, or 1.
-        diagonal: Whether a plateau goes on across corners.
+        connectivity: Of a plateau, as for connected_components().
         device: Where host data is processed. By default, wherever is faster.
     """
     spacing = own_spacing(heights) if spacing is None else spacing

@@ -151,15 +151,18 @@ std::optional<ValueRange> unusual_range(const Image& image, const Array& mask) {
     return hull_of(raster, unusual_ranges(recorder, raster));
 }
 
-Levels to_levels(const Image& image, const LevelsOptions& options) {
+Levels detail::levels_of(const Image& image, const LevelsOptions& options) {
     const Raster shown = shown_part("to_levels", image, options.mask);
     gpu::Recorder recorder(shown.device(), "to_levels");
     const Ranges ranges = stretched_ranges(recorder, shown, options);
     if (shown.dtype == DType::u8 && ranges.empty()) {
         return {image};
     }
-    return {quantise(recorder, {any_raster_of(image), ranges}, shown.channels),
-            hull_of(shown, ranges)};
+    return {quantise(recorder, {any_raster_of(image), ranges}, shown.channels), !ranges.empty()};
+}
+
+Image to_levels(const Image& image, const LevelsOptions& options) {
+    return levels_of(image, options).image;
 }
 
 Image to_rgb(const Image& image, const RgbOptions& options) {

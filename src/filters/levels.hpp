@@ -63,6 +63,14 @@ std::uint8_t alpha_level(T alpha) {
     return nearest_level(alpha * (255 / opaque));
 }
 
+struct Levels {
+    Image image;
+    bool is_stretched = false;  ///< Whether a range was given, or was unusual.
+};
+
+/// to_levels(), for a caller who needs to know if the levels are still in the source's units.
+Levels levels_of(const Image& image, const LevelsOptions& options);
+
 struct LevelsJob {
     Raster source;
     std::vector<ValueRange> ranges;  ///< For each of its channels but alpha.

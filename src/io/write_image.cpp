@@ -289,8 +289,8 @@ void write_image(const std::filesystem::path& path, const Image& image,
     }
 }
 
-void write_labels(const std::filesystem::path& path, const Array& labels, Resolution resolution) {
-    detail::write_any_labels(path, labels, {.image = {}, .profile = {}, .resolution = resolution});
+void write_labels(const std::filesystem::path& path, const Array& labels) {
+    detail::write_any_labels(path, labels, {});
 }
 
 void write_labels_of(const ImageFile& source, const std::filesystem::path& path,

@@ -12,6 +12,7 @@
 #include "morphology/dilate.hpp"
 #include "primitives/flags.hpp"
 #include "regions/keep.hpp"
+#include "segment/connectivity.hpp"
 #include "segment/piece_runs.hpp"
 
 namespace windrow {
@@ -41,16 +42,14 @@ void dispatch_over(gpu::Recorder& recorder, std::string_view entry_point, const 
 }
 
 Components peaks_gpu(gpu::Recorder& recorder, const Raster& heights, const Array& highest,
-                     int most_steps) {
+                     int connectivity, int most_steps) {
     const Extent& extent = heights.extent;
     const MaximaParams params{
         {as_i32(extent.width), as_i32(extent.height), as_i32(extent.depth), most_steps}};
     const Array tops = Array::empty(recorder.device(), DType::u8, pixel_shape(extent));
     dispatch_over(recorder, "flag_tops", heights, {highest, tops}, ceil_div(tops.size(), 4),
                   params);
-    const int corner_neighbours = extent.axes == 3 ? 26 : 8;
-    Components plateaus = connected_components(
-        tops, {.connectivity = most_steps > 1 ? corner_neighbours : 2 * extent.axes});
+    Components plateaus = connected_components(tops, {connectivity});
     const std::int64_t count = plateaus.count.read<std::uint32_t>()[0];
     if (count == 0) {
         return plateaus;
@@ -135,6 +134,7 @@ Components local_maxima(const Array& heights, const MaximaOptions& options) {
     Raster source = raster_of_values(name, "heights", heights, options.spacing);
     source.mask = checked_mask(name, options.mask, source);
     const Extent& extent = source.extent;
+    const int most_steps = segment::steps_of_connectivity(name, options.connectivity, extent);
     const Device device = source.device();
     gpu::Recorder recorder(device, name);
     recorder.require_fits_binding(4 * extent.pixels());
@@ -144,9 +144,8 @@ Components local_maxima(const Array& heights, const MaximaOptions& options) {
         reach[axis] = std::max<std::int64_t>(reach[axis], sides_of(extent)[axis] > 1 ? 1 : 0);
     }
     const Array highest = dilate_by_box(recorder, {source, Coding::rising_keys}, reach).samples;
-    const int most_steps = options.diagonal ? extent.axes : 1;
     if (device.is_gpu()) {
-        return peaks_gpu(recorder, source, highest, most_steps);
+        return peaks_gpu(recorder, source, highest, options.connectivity, most_steps);
     }
     return with_value_type(source.dtype,
                            [&]<class T>(T) { return peaks_cpu<T>(source, highest, most_steps); });

@@ -290,10 +290,11 @@ Regions split_objects(const Image& levels, std::int64_t least_level, const Objec
         return Components{pieces.labels.reshape(shape), pieces.count};
     }
     const Array depths = depths_of(source, flags, options.diameter);
-    const Components peaks = local_maxima(depths, {.radius = peak_radius * options.diameter,
-                                                   .mask = flags,
-                                                   .spacing = bare_spacing(source),
-                                                   .diagonal = true});
+    const Components peaks =
+        local_maxima(depths, {.radius = peak_radius * options.diameter,
+                              .mask = flags,
+                              .spacing = bare_spacing(source),
+                              .connectivity = source.extent.axes == 3 ? 26 : 8});
     const Array labels = watershed(subtract(top_level, depths), peaks.labels, {flags});
     return Components{labels.reshape(shape), peaks.count};
 }

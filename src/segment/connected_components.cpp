@@ -4,41 +4,20 @@
 #include "core/extents.hpp"
 #include "core/fail.hpp"
 #include "segment/components.hpp"
+#include "segment/connectivity.hpp"
 #include "segment/volume_components.hpp"
 
 namespace windrow {
-namespace {
-
-/// The most axes along which neighbours differ, or 0 if this is not a volume's connectivity.
-int steps_in_volume(int connectivity) {
-    switch (connectivity) {
-        case 6:
-            return 1;
-        case 18:
-            return 2;
-        case 26:
-            return 3;
-        default:
-            return 0;
-    }
-}
-
-}  // namespace
 
 Components connected_components(const Array& values, const ComponentsOptions& options) {
     using namespace detail;
     constexpr std::string_view name = "connected_components";
-    const int connectivity = options.connectivity;
-    const int volume_steps = steps_in_volume(connectivity);
-    require(connectivity == 4 || connectivity == 8 || volume_steps != 0, name,
-            ": connectivity must be 4 or 8, or in a volume 6, 18 or 26, got ", connectivity);
     Extent extent = extent_of(name, "values", values);
-    if (volume_steps != 0 && values.rank() == 3 && extent.axes == 2) {
+    if (segment::is_connectivity_of_volumes(options.connectivity) && values.rank() == 3 &&
+        extent.axes == 2) {
         extent = {.width = 1, .height = extent.width, .depth = extent.height, .axes = 3};
     }
-    require(connectivity == 4 || (extent.axes == 3) == (volume_steps != 0), name,
-            ": connectivity must be ", extent.axes == 3 ? "6, 18 or 26" : "4 or 8", " for shape ",
-            values.shape(), ", got ", connectivity);
+    const int steps = segment::steps_of_connectivity(name, options.connectivity, extent);
     require(values.dtype() != DType::f16 && values.dtype() != DType::f32, name,
             ": values must be integers, got ", values.dtype());
     const Shape shape = pixel_shape(extent);
@@ -54,7 +33,6 @@ Components connected_components(const Array& values, const ComponentsOptions& op
     }
     gpu::Recorder recorder(device, name);
     if (extent.axes == 3) {
-        const int steps = std::max(volume_steps, 1);
         return device.is_gpu() ? segment::volume_components_gpu(recorder, values, extent, steps)
                                : segment::volume_components_cpu(values, extent, steps);
     }

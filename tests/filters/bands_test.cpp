@@ -147,7 +147,7 @@ TEST(BandLevels, StretchEachBandByItself) {
     for (const DType dtype : std::span(all_types).subspan(1)) {
         const Scene scene = scene_of(dtype, {2, 5, 7}, 7, true);
         SCOPED_TRACE(title(scene));
-        expect_near(on_twins(scene, [](const Image& image) { return to_levels(image).image; }),
+        expect_near(on_twins(scene, [](const Image& image) { return to_levels(image); }),
                     defined(scene.size(), 7,
                             [&](int i, int band) {
                                 return level_of(scene.planes[band].values[i], scene.range_of(band));

@@ -28,7 +28,7 @@ Array row_mask(const Device& device, const std::vector<std::uint32_t>& flags) {
     return upload(device, flags).reshape({1, std::ssize(flags)});
 }
 
-Bytes bytes_of(const Levels& levels) { return levels.image.read<std::uint8_t>(); }
+Bytes bytes_of(const Image& levels) { return levels.read<std::uint8_t>(); }
 
 template <class T>
 void expect_nearest_levels(const Device& device, int channels, ValueRange range, double opaque) {
@@ -82,7 +82,6 @@ TEST(Levels, StretchOnlyWhatDoesNotSuitItsType) {
         const auto expect = [&](const auto& samples, const Bytes& levels, bool stretched) {
             const Image image = picture(device, samples);
             EXPECT_EQ(bytes_of(to_levels(image)), levels);
-            EXPECT_EQ(to_levels(image).stretched.has_value(), stretched);
             EXPECT_EQ(unusual_range(image).has_value(), stretched);
         };
         expect(Bytes{3, 4, 9}, {3, 4, 9}, false);
@@ -101,9 +100,8 @@ TEST(Levels, HiddenPixelsHaveNoSay) {
         SCOPED_TRACE(describe(device));
         const Array mask = row_mask(device, {256, 0, 0, 1, 1});
         const Image floats = picture(device, Floats{200, std::nanf(""), infinity, 220, 300});
-        const Levels levels = to_levels(floats, {.mask = mask});
-        EXPECT_EQ(bytes_of(levels), (Bytes{0, 0, 255, 51, 255}));
-        EXPECT_EQ(levels.stretched.value_or(ValueRange{}).high, 300);
+        EXPECT_EQ(bytes_of(to_levels(floats, {.mask = mask})), (Bytes{0, 0, 255, 51, 255}));
+        EXPECT_EQ(unusual_range(floats, mask).value_or(ValueRange{}).high, 300);
 
         EXPECT_FALSE(unusual_range(picture(device, Words{257, 1, 2, 514, 0}), mask));
         EXPECT_TRUE(unusual_range(picture(device, Words{258, 0, 0, 514, 0}), mask));

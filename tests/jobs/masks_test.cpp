@@ -58,7 +58,7 @@ TEST(MaskedPixels, HaveNoEffectOnAnyCall) {
         {"gaussian", [](const Image& image) { return shown(gaussian(image)); }},
         {"dilate", [](const Image& image) { return shown(dilate(image)); }},
         {"erode", [](const Image& image) { return shown(erode(image)); }},
-        {"to_levels", [](const Image& image) { return shown(to_levels(image).image); }},
+        {"to_levels", [](const Image& image) { return shown(to_levels(image)); }},
         {"to_rgb", [](const Image& image) { return shown(to_rgb(image)); }},
         {"otsu_threshold", [](const Image& image) { return number(otsu_threshold(image)); }},
         {"band_ranges", [](const Image& image) { return number(band_ranges(image)[0].high); }},

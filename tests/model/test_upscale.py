@@ -127,7 +127,8 @@ def test_reports_what_ran_the_model(windrow, tmp_path, steps, flags, runtime, no
     flags = [*flags, "--model", model, "--tile", 48, "--overlap", 4]
     (result,) = windrow.report("upscale", "in.png", "-o", "out.png", *flags)["files"]
     assert np.array_equal(Image.open(tmp_path / "out.png"), repeated(picture))
-    assert (result["model_runtime"], result["tiles"], result["tile"]) == (runtime, 4, "48x48")
+    assert (result["model_runtime"], result["tiles"]) == (runtime, 4)
+    assert (result["tile_width"], result["tile_height"]) == (48, 48)
     assert 0 < result["model_seconds"] < result["upscale_seconds"]
     assert [notes in note for note in result.get("notes", [])] == [True] * bool(notes)
 

@@ -168,23 +168,25 @@ TEST(LocalMaxima, AreWholePlateausWithNothingHigherNearby) {
         Place reach;
         bool is_masked = false;
     };
+    const std::map<int, int> steps{{4, 1}, {8, 2}, {18, 2}, {26, 3}};
     for (Case given : std::vector<Case>{
              {noise({1, 40, 50}, 0, 3), DType::u8, {}, {0, 1, 1}},
-             {noise({1, 40, 50}, 0, 9), DType::u8, {.radius = 2, .diagonal = true}, {0, 2, 2}},
+             {noise({1, 40, 50}, 0, 9), DType::u8, {.radius = 2, .connectivity = 8}, {0, 2, 2}},
              {noise({1, 5, 5}, 4, 4), DType::u8, {}, {0, 1, 1}},
              {noise({9, 10, 11}, -20, 9),
               DType::f32,
               {.radius = 2, .spacing = {5, 1, 1}},
               {1, 2, 2},
               true},
-             {noise({9, 10, 11}, -20, 9), DType::f32, {.diagonal = true}, {1, 1, 1}, true}}) {
+             {noise({9, 10, 11}, -20, 9), DType::f32, {.connectivity = 26}, {1, 1, 1}, true},
+             {noise({9, 10, 11}, 0, 1), DType::u8, {.connectivity = 18}, {1, 1, 1}, true}}) {
         const Voxels mask = sprinkled(given.heights.sides, 4, false);
         Voxels counted = given.heights;
         for (int i = 0; given.is_masked && i < counted.size(); ++i) {
             counted.values[i] = mask.values[i] != 0 ? counted.values[i] : -INFINITY;
         }
         const auto expected =
-            renumbered(plateaus(counted, given.options.diagonal ? 3 : 1), [&](int i) {
+            renumbered(plateaus(counted, steps.at(given.options.connectivity)), [&](int i) {
                 bool is_lower = std::isinf(counted.values[i]);
                 counted.around(i, given.reach, [&](int other, Place) {
                     is_lower = is_lower || counted.values[other] > counted.values[i];

@@ -158,7 +158,7 @@ TAKE_A_MASK = {
     "batch": lambda image, mask: wr.slic_batch([image], count=9, mask=mask[None]).labels,
     "value_range": wr.value_range,
     "unusual_range": lambda image, **mask: wr.unusual_range(image * 500, **mask),
-    "to_levels": lambda image, **mask: wr.to_levels(image * 500, **mask).stretched,
+    "to_levels": lambda image, **mask: wr.to_levels(image * 500, **mask)[~HOLE],
     "skimage": lambda image, **mask: windrow.skimage.slic(image, 9, **mask),
     "dask": lambda image, **mask: (
         windrow.dask.superpixels(da.from_array(image, 16), count=9, mode="cpu", **mask).labels
@@ -238,8 +238,8 @@ def test_each_band_has_its_own_range_even_on_an_offset(device):
         expected = wr.bilateral(wr.bands(near), range=theirs)
         smooth = wr.bilateral(far, range=ours, device=device)
         assert_allclose((smooth - [1e8, 0]) / [1, 1000], expected, atol=1e-5)
-        levels = wr.to_levels(far, range=ours, device=device).image
-        assert_allclose(levels, wr.to_levels(wr.bands(near), range=theirs).image, atol=1)
+        levels = wr.to_levels(far, range=ours, device=device)
+        assert_allclose(levels, wr.to_levels(wr.bands(near), range=theirs), atol=1)
     assert_allclose(
         wr.mean_colors(LABELS, far)[0, 0], np.asarray(far).mean((0, 1)), atol=1e-3, rtol=0
     )
@@ -276,7 +276,7 @@ def test_a_bare_picture_of_float64_keeps_its_contrast_too():
     assert_allclose(wr.median(far) - 1e8, wr.median(near), atol=1e-6)
     smooth = wr.denoise(far, range=(1e8, 1e8 + 1))
     assert_allclose(smooth - 1e8, wr.denoise(near), atol=1e-5)
-    assert np.ptp(wr.to_levels(far).image) == 255
+    assert np.ptp(wr.to_levels(far)) == 255
     for means in (
         wr.region_stats(LABELS, far).mean,
         wr.region_mean(LABELS, wr.bands(far)),

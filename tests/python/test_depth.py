@@ -25,10 +25,9 @@ def deep(request, photo, tmp_path):
 def test_levels_give_the_commands_labels(windrow, deep, device):
     windrow("segment", "deep.tif", "-o", "labels.npy", "--denoise", "--count", 60, "--merge", 20)
     levels = wr.to_levels(deep, device=device)
-    assert (levels.image.shape, levels.image.dtype) == (deep.shape, np.uint8)
-    assert levels.stretched == wr.unusual_range(deep)
-    parts = wr.superpixels(wr.denoise(levels.image), count=60)
-    merged = wr.merge_regions(parts, levels.image, tolerance=20)
+    assert (levels.shape, levels.dtype) == (deep.shape, np.uint8)
+    parts = wr.superpixels(wr.denoise(levels), count=60)
+    merged = wr.merge_regions(parts, levels, tolerance=20)
     assert 1 < merged.count < parts.count
     assert_array_equal(merged.labels, np.load(windrow.folder / "labels.npy"))
 

@@ -123,7 +123,9 @@ def test_peaks_are_the_highest_in_their_window(device):
         assert_array_equal(peaks.labels, labels)
     corners = np.eye(4, dtype=np.int64)
     assert wr.local_maxima(corners, mask=corners).count == 4
-    assert wr.local_maxima(corners, mask=corners, diagonal=True).count == 1
+    assert wr.local_maxima(corners, mask=corners, connectivity=8).count == 1
+    with pytest.raises(ValueError, match=r"connectivity must be 4 or 8 for shape \(4, 4\), got 6"):
+        wr.local_maxima(corners, connectivity=6)
 
 
 @pytest.mark.parametrize("shape", [(50, 60), (10, 20, 20)])

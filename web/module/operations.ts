@@ -206,7 +206,7 @@ export type DispatchOptions = (
 type With<Options, Keep extends boolean> = Options & CallOptions<Keep>;
 type Cancellable = Pick<CallOptions, "signal">;
 
-export interface Filters {
+interface Filters {
   median<P extends Picture, K extends boolean = false>(
     image: P,
     options?: With<{ size?: 3 | 5 }, K>,
@@ -232,7 +232,7 @@ export interface Filters {
   ): Promise<ImageResult<K, P>>;
 }
 
-export interface Segmentation {
+interface Segmentation {
   /** The adaptive method: the more accurate of the two. */
   superpixels<K extends boolean = false>(
     image: Picture,
@@ -296,11 +296,11 @@ export interface Segmentation {
   ): Promise<ImageResult<K, P>>;
 }
 
-export interface Tracing {
+interface Tracing {
   trace(image: Picture, options?: TraceOptions & Cancellable): Promise<Drawing>;
 }
 
-export interface Networks {
+interface Networks {
   tile_grid(width: number, height: number, options?: GridOptions & Cancellable): Promise<TileGrid>;
   cut_tiles<K extends boolean = false>(
     image: Picture,
@@ -324,7 +324,7 @@ export interface Networks {
   ): Promise<ImageResult<K, P>>;
 }
 
-export interface Primitives {
+interface Primitives {
   scan<K extends boolean = false>(
     values: ArrayInput,
     options?: With<{ inclusive?: boolean }, K>,
@@ -377,7 +377,7 @@ export interface Primitives {
   ): Promise<ArrayResult<K>>;
 }
 
-export interface Compute {
+interface Compute {
   upload(data: TypedArray, options?: Cancellable): Promise<DeviceArray>;
   upload(data: Picture, options?: Cancellable): Promise<DeviceImage>;
   zeros(dtype: DType, shape: number[], options?: Cancellable): Promise<DeviceArray>;
