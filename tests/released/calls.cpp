@@ -12,6 +12,7 @@ namespace windrow::released {
 using Int = std::int64_t;
 using Floats = std::vector<float>;
 using Bytes = std::span<const std::byte>;
+using Notes = std::vector<std::string>;
 
 /// Each result has exactly this type.
 template <class T>
@@ -81,7 +82,7 @@ void kernels(const Device& device, const Array& array, Bytes bytes) {
     batch.dispatch(kernel, {array}, threads(1))
         .dispatch(kernel, {array, array}, threads(1), Rect(), "label")
         .submit();
-    give<std::vector<Timing>>(batch.submit_timed());
+    give<std::vector<Timing>>(Batch(std::move(batch)).submit_timed());
 }
 
 void primitives(const Array& a) {
@@ -97,7 +98,7 @@ void primitives(const Array& a) {
     give<Array>(equal(a, a), not_equal(a, a), less(a, a), less_equal(a, a), greater(a, a),
                 greater_equal(a, a), select(a, a, 1), cast(a, DType::u8));
     give<Array>(negative(a), abs(a), floor(a), ceil(a), round(a), sqrt(a), exp(a), log(a), sin(a),
-                cos(a), tanh(a), elementwise("name", {a, 1}));
+                cos(a), tanh(a), elementwise("name", {a, 1}), elementwise("name", {Operand(a)}));
     register_operator("name", "wgsl");
     register_operator("name", "wgsl", {.operands = 2});
 }
@@ -116,7 +117,34 @@ void images(const Device& device, const Image& image, Floats& floats) {
     give<Image>(median(image), median(image, {5}), bilateral(image), bilateral(image, {1, 2, 3}),
                 denoise(image), denoise(image, {5, 1, 2, 3}));
     give<Drawing>(trace(image), trace(image, {}));
-    give<std::string>(to_svg(trace(image)));
+    give<std::string>(to_svg(trace(image)), to_dxf(trace(image)));
+    give<Image>(gaussian(image), gaussian(image, {2.5}), resize(image, 1, 2),
+                resize(image, 1, 2, {ResizeMethod::area}));
+}
+
+void bands_and_volumes(const Image& image, const Array& a) {
+    give<Image>(bands(a), bands(a, {a}), volume(a), volume(a, {{3, 1, 1}, a}), masked(image, a));
+    give<bool>(image.is_picture(), image.is_volume());
+    give<Int>(image.depth());
+    give<std::array<double, 3>>(image.spacing());
+    give<Array>(image.mask());
+    give<std::vector<ValueRange>>(band_ranges(image));
+    give<std::optional<ValueRange>>(unusual_range(image), unusual_range(image, a));
+    give<Image>(to_levels(image), to_levels(image, {a, ValueRange{0, 1}}), to_rgb(image),
+                to_rgb(image, {{2, 1, 0}}));
+}
+
+void objects(const Image& image, const Array& a) {
+    give<Image>(dilate(image), dilate(image, {6, Footprint::disc}), erode(image),
+                erode(image, {6}));
+    give<double>(otsu_threshold(image));
+    give<Array>(fill_holes(a), distance_transform(a), distance_transform(a, {{2, 1}}),
+                watershed(a, a), watershed(a, a, {a}));
+    give<Components>(local_maxima(a), local_maxima(a, {5, a, {2, 1}, 8}));
+    give<Regions>(drop_regions(a, {1, 2, true}));
+    give<RegionShapes>(region_shapes(a), region_shapes(a, {{2, 1}}));
+    give<Polygons>(region_polygons(a), region_polygons(a, {0.5}));
+    give<std::string>(to_geojson(region_polygons(a)));
 }
 
 void regions(const Device& device, const Image& image, const Array& a) {
@@ -139,6 +167,11 @@ void regions(const Device& device, const Image& image, const Array& a) {
     give<Array>(parts.labels(), region_mean(parts, a), paint_regions(a, a));
     give<Image>(mean_colors(parts, image), draw_boundaries(a, image),
                 draw_boundaries(a, image, {{1, 2, 3}}));
+    give<bool>(parts.is_batch(), superpixels(image).is_volume());
+
+    const MergeTree tree(parts, image);
+    give<Int>(tree.min_count(), tree.max_count());
+    give<Regions>(MergeTree(a, image, {ValueRange{0, 1}}).cut(2));
 }
 
 void tiles(const Image& image, const Array& a) {
@@ -160,6 +193,7 @@ void models(const Image& image) {
     give<ModelInfo>(Model("model.onnx", {"cpu"}).info(),
                     Model(std::string("model.onnx"), {}).info());
     give<Image>(upscale(image, model), upscale(image, model, {256, 16}));
+    give<std::string>(model.unsupported());
 }
 
 void files(const Device& device, const Image& image, const Array& a) {
@@ -168,7 +202,10 @@ void files(const Device& device, const Image& image, const Array& a) {
     write_image("out", image);
     write_image("out", image, {.quality = 80});
     write_labels("out", a);
+    write_labels_of(read_image(device, "in"), "out", a);
     write_npy("out", a);
+    write_drawing("out", trace(image));
+    give<bool>(static_cast<bool>(Resolution{300, 300}));
 
     VideoReader reader("in");
     reader = VideoReader("in", {100, 2});
@@ -182,6 +219,7 @@ void files(const Device& device, const Image& image, const Array& a) {
     writer.write(image, 0);
     writer.write(image, 0, 1);
     writer.finish();
+    give<Notes>(VideoReader(std::move(reader)).notes(), VideoWriter(std::move(writer)).notes());
 }
 
 void sharing(const Device& device, const Image& image, const Array& array, Batch& batch) {

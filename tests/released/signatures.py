@@ -1,9 +1,10 @@
-"""Lists the Python package's public names as python.txt has them. Run it to add a release's."""
+"""Lists the Python package's public names. As a program, it prints those that no release has."""
 
 import dataclasses
 import enum
 import inspect
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import windrow
@@ -13,7 +14,7 @@ import windrow.skimage
 # Users never make these themselves.
 OPAQUE = {"Array", "DType", "Device", "DispatchSize", "Error", "Image"}
 PROTOCOLS = {"__array__", "__bool__", "__dlpack__", "__dlpack_device__", "__float__"}
-PROTOCOLS |= {"__getitem__", "__int__", "__len__"}
+PROTOCOLS |= {"__geo_interface__", "__getitem__", "__int__", "__len__"}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,5 +66,16 @@ def public_names() -> Iterator[tuple[str, str]]:
                 yield from ((f"{name}.{part}", signature) for part, signature in members_of(value))
 
 
+def released_lines() -> list[str]:
+    """Those of every release. Each has a file of what it added, or gave more arguments."""
+    files = sorted(Path(__file__).parent.glob("python-*.txt"))
+    return [line for file in files for line in file.read_text().splitlines()]
+
+
+def unreleased_lines() -> list[str]:
+    released = set(released_lines())
+    return [line for line in map("".join, public_names()) if line not in released]
+
+
 if __name__ == "__main__":
-    print(*map("".join, public_names()), sep="\n")
+    print(*unreleased_lines(), sep="\n")

@@ -1,4 +1,4 @@
-"""Scripts that were written for the released command: its flags, and its JSON and CSV."""
+"""Scripts that were written for a released command: its flags, and its JSON and CSV."""
 
 import csv
 import json
@@ -20,7 +20,10 @@ FILTERS = "--median 5 --radius 1 --sigma-space 1.5 --sigma-color 8 --range 0,255
 TENSORS = (
     "--tile 32 --overlap 4 --multiple 2 --range 255 --mean 1,2,3 --deviation 2 --swap-red-blue"
 )
-# Between them, a command's lines have every flag that it had.
+INTERLACED = "--deinterlace fields --no-audio"
+STACK = "stack.npy --volume --spacing 3,1,1 --bands 1"
+POLYGONS = "--polygons e/ --polygons-format geojson --simplify 0.5"
+# Between them, a command's lines have every flag that it has.
 LINES = [
     f"denoise in.png --output out/ --format jpg {FILTERS} {PICTURES} {VIDEO}",
     "segment in.png -o a/ --format png --overlay b/ --overlay-format jpg --mean c/ "
@@ -33,15 +36,32 @@ LINES = [
     "--padding constant --pad-value 1",
     f"upscale in.png -o out/ --format png --model double.onnx {TENSORS} --padding wrap "
     f"--blend gaussian --batch-size 2 --provider cpu {PICTURES} {VIDEO}",
+    f"denoise {STACK} -o a.npy {INTERLACED}",
+    f"segment {STACK} -o a.npy --oversample 2 --merge-count 3 --merge-method color {INTERLACED}",
+    f"segment in.png -o a.npy {POLYGONS}",
+    "objects in.png -o a/ --format png --overlay b/ --overlay-format jpg --table d/ "
+    f"--table-format json {POLYGONS} --diameter 6 --dark --mask mask.png --range 0,255 --sigma 1 "
+    "--background 12 --threshold 9 --no-fill --no-split --min-area 2 --max-area 900 --drop-border "
+    f"--boundary-color f00 {PICTURES}",
+    f"objects {STACK} -o a.npy",
+    "trace in.png -o a.dxf --remove-background --min-area 4 --threshold 0.5 --centerline "
+    "--width 100mm --range 0,255",
+    "trace in.png -o a.svg --colors 2 --dpi 300 --bands 3,2,1",
+    "tiles in.png -o a.npy --bands 1",
+    "upscale in.png -o a.png --model double.onnx --scale 1.5 --precision f32 --tile auto "
+    f"--bands 1 {INTERLACED}",
 ]
 PADDINGS = "edge reflect wrap constant"
 CHOICES = {
     "devices": {"--mode": "auto cpu gpu hybrid", "--power": "high-performance low-power"},
-    "segment": {"--method": "adaptive slic", "--color-space": "lab rgb"},
+    "denoise": {"--deinterlace": "frames fields off"},
+    "segment": {"--method": "adaptive slic", "--color-space": "lab rgb"}
+    | {"--merge-method": "variance color"},
     "trace": {"--preset": "auto art line pixel photo"},
     "tiles": {"--layout": "nchw nhwc", "--dtype": "f32 f16", "--channels": "all 3"}
     | {"--padding": PADDINGS, "--range": "1 255"},
-    "upscale": {"--blend": "trim gaussian", "--padding": PADDINGS, "--provider-options": ""},
+    "upscale": {"--blend": "trim gaussian", "--padding": PADDINGS, "--provider-options": ""}
+    | {"--precision": "auto f32 f16"},
 }
 
 NUMBER = (int, float)
@@ -80,10 +100,22 @@ def assert_has(actual, released):
         assert (actual, type(actual)) == (released, type(released))
 
 
+def assert_is(actual, released):
+    """The same, and it has no member that is not released."""
+    assert_has(actual, released)
+    if isinstance(released, dict):
+        assert actual.keys() == released.keys()
+        for name, member in released.items():
+            assert_is(actual[name], member)
+    elif isinstance(released, list):
+        assert_is(actual[0], released[0])
+
+
 @pytest.fixture(autouse=True)
 def inputs(photo, tmp_path):
     Image.fromarray(photo[:30, :40]).save(tmp_path / "in.png")
     Image.fromarray(np.full((30, 40), 255, np.uint8)).save(tmp_path / "mask.png")
+    np.save(tmp_path / "stack.npy", photo[:12, :16].transpose(2, 0, 1))
     doubler(tmp_path)
 
 
@@ -92,12 +124,23 @@ def test_flags_are_accepted(windrow, line):
     assert windrow.report(*f"{line} {EVERY_COMMAND} {FILES}".split())["done"] == 1
 
 
+def test_every_command_and_flag_is_in_a_release(windrow):
+    commands = set(re.findall(r"^  ([a-z]+)  ", windrow("--help").stdout, re.MULTILINE))
+    assert commands == {line.split()[0] for line in LINES} | {"devices"}
+    for command in commands:
+        lines = [line for line in LINES if line.startswith(command)]
+        released = {*" ".join([*lines, EVERY_COMMAND, FILES]).split(), *CHOICES.get(command, ())}
+        offered = re.findall(r"^(?:  -\w, | {6})(--[\w-]+)", windrow("help", command).stdout, re.M)
+        assert "--mode" in offered
+        assert set(offered) - released <= {"--help", "--json", "--output"}, command
+
+
 @pytest.mark.parametrize("command", CHOICES)
 def test_flags_keep_their_choices(windrow, command):
     usage = windrow("help", command).stdout
     for flag, choices in CHOICES[command].items():
         offered = re.search(rf"^ +{flag} (\S+)", usage, re.MULTILINE)[1]
-        assert set(choices.split()) <= set(offered.split("|")), flag
+        assert not choices or set(choices.split()) == set(offered.split("|")), flag
 
 
 @pytest.mark.parametrize(
@@ -117,17 +160,28 @@ def test_flags_keep_their_choices(windrow, command):
             },
         ),
         ("trace in.png -o a.svg", {"preset": str, "paths": int, "curves": int}),
+        (
+            "trace in.png -o a.svg --colors 2 --width 4in",
+            {"preset": str, "paths": int, "curves": int, "width_mm": NUMBER, "height_mm": NUMBER},
+        ),
+        (
+            "objects in.png -o a.npy --polygons b.geojson",
+            {"objects": int, "diameter": NUMBER, "background": NUMBER, "threshold": NUMBER}
+            | {"outputs": {"output": "a.npy", "polygons": "b.geojson"}},
+        ),
         ("tiles in.png -o a.npy --tile 24 --overlap 2", {"tiles": 4, "columns": 2, "rows": 2}),
         (
             "upscale in.png -o a.png --model double.onnx",
-            {"tiles": int, "upscale_seconds": NUMBER, "model_seconds": NUMBER},
+            {"tiles": int, "upscale_seconds": NUMBER, "model_seconds": NUMBER}
+            | {"tile_width": int, "tile_height": int, "precision": "f32"}
+            | {"model_runtime": "onnxruntime"},
         ),
     ],
-    ids=["denoise", "segment", "trace", "tiles", "upscale"],
+    ids=["denoise", "segment", "trace", "trace on paper", "objects", "tiles", "upscale"],
 )
 def test_a_report_keeps_its_members(windrow, line, members):
     report = windrow.report(*line.split(), "--mode", "cpu")
-    assert_has(report, RUN | {"files": [FILE | members], "passed_over": list})
+    assert_is(report, RUN | {"files": [FILE | members], "passed_over": list})
 
 
 def test_the_report_of_a_video(windrow, tmp_path):
@@ -149,7 +203,9 @@ def test_reports_and_statuses_of_work_that_was_not_done(windrow):
 def test_the_report_of_devices(windrow):
     adapter = DEVICE | {"driver": str, "subgroups": bool, "f16": bool, "timestamps": bool}
     adapter |= {"limits": LIMITS | {"max_workgroup_size": [int]}}
-    assert_has(windrow.report("devices"), {"cpu": DEVICE | {"threads": int}, "adapters": [adapter]})
+    report = windrow.report("devices")
+    report.pop("advice", None)
+    assert_is(report, {"cpu": DEVICE | {"threads": int}, "adapters": [adapter]})
     assert_has(windrow.report("devices", env={"VK_LOADER_DRIVERS_DISABLE": "*"}), {"advice": str})
 
 
@@ -166,3 +222,28 @@ def test_the_table_of_regions_keeps_its_members_and_columns(windrow, tmp_path):
     )
     labels = np.load(tmp_path / "a.npy")
     assert (labels.dtype, labels.shape) == (np.uint32, (30, 40))
+
+
+def test_the_table_and_the_polygons_of_objects(windrow, tmp_path):
+    job = ["objects", "in.png", "--diameter", 6]
+    windrow(*job, "--table", "a.json", "--polygons", "a.geojson")
+    windrow(*job, "--table", "a.csv")
+    shape = "axis_major_length axis_minor_length eccentricity orientation perimeter"
+    row = json.loads((tmp_path / "a.json").read_text())[0]
+    assert " ".join(row) == (
+        f"label area centroid bounds mean variance neighbors border_lengths minimum maximum {shape}"
+    )
+    columns = next(csv.reader((tmp_path / "a.csv").read_text().splitlines()))
+    assert " ".join(columns[16:]) == (
+        f"minimum_red minimum_green minimum_blue maximum_red maximum_green maximum_blue {shape}"
+    )
+    feature = json.loads((tmp_path / "a.geojson").read_text())["features"][0]
+    assert list(feature["properties"]) == [*columns, "objectType", "measurements"]
+
+
+def test_the_columns_of_a_volume(windrow, tmp_path):
+    windrow("segment", *STACK.split(), "--count", 4, "--table", "a.csv")
+    assert (tmp_path / "a.csv").read_text().splitlines()[0].replace(",", " ") == (
+        "label area centroid_x centroid_y centroid_z left top front right bottom back mean_1 "
+        "variance_1 neighbors border_lengths"
+    )

@@ -1,17 +1,17 @@
-"""Python programs that were written for the release."""
+"""Python programs that were written for a release."""
 
 import ast
 import contextlib
 import pickle
-from pathlib import Path
 
+import dask.array as da
 import numpy as np
 import pytest
-from signatures import public_names
+from signatures import public_names, released_lines, unreleased_lines
 
 import windrow as wr
-
-RELEASED = Path(__file__).with_name("python.txt").read_text().splitlines()
+import windrow.dask
+import windrow.skimage
 
 
 class Signature:
@@ -66,13 +66,17 @@ def test_what_counts_as_a_break(new, expected):
 def test_every_released_name_is_there_and_takes_its_arguments():
     now = dict(public_names())
     problems = []
-    for line in RELEASED:
+    for line in released_lines():
         name, bracket, rest = line.partition("(")
         if name not in now or (bracket and not now[name]):
             problems.append(f"{name} is gone")
         elif bracket:
             problems += [f"{name} {problem}" for problem in breaks(bracket + rest, now[name])]
     assert problems == []
+
+
+def test_every_public_name_and_argument_is_in_a_release():
+    assert unreleased_lines() == []
 
 
 def form(array):
@@ -118,6 +122,46 @@ def test_superpixels_and_regions(picture):
     assert form(wr.draw_boundaries(parts.labels, picture)) == ("uint8", 40, 60, 3)
     components = wr.connected_components(np.eye(3, dtype=bool), connectivity=8)
     assert (components.labels.tolist(), components.count) == (np.eye(3).tolist(), 1)
+
+
+def test_bands_and_volumes(picture):
+    scene = wr.bands(np.dstack([picture, picture]).astype(np.int16), mask=picture[..., 0] > 20)
+    assert form(wr.superpixels(scene, count=6, range=wr.band_ranges(scene)).labels)[1:] == (40, 60)
+    assert (wr.to_rgb(scene).shape, wr.to_levels(scene).dtype) == ((40, 60, 3), np.uint8)
+    scan = wr.volume(picture.transpose(2, 0, 1), spacing=(3, 1, 1))
+    parts = wr.superpixels(scan, count=6)
+    assert (form(parts.labels), parts.is_volume) == (("uint32", 3, 40, 60), True)
+    assert form(wr.region_stats(parts, scan).bounds) == ("uint32", parts.count, 6)
+    assert isinstance(wr.median(wr.masked(picture, picture[..., 0] > 20)), np.ma.MaskedArray)
+
+
+def test_the_steps_to_objects(picture):
+    grey = wr.gaussian(picture[..., 0], sigma=1.5)
+    assert form(grey) == form(wr.erode(wr.dilate(grey))) == ("uint8", 40, 60)
+    assert form(wr.resize(grey, 30, 20)) == ("uint8", 20, 30)
+    flags = wr.fill_holes(grey > wr.otsu_threshold(grey))
+    depths = wr.distance_transform(flags)
+    assert (form(flags), form(depths)) == (("bool", 40, 60), ("float32", 40, 60))
+    labels = wr.watershed(-depths, wr.local_maxima(depths, radius=3, mask=flags), mask=flags)
+    objects = wr.drop_regions(labels, min_area=2)
+    assert form(wr.region_shapes(objects).perimeter) == ("float32", objects.count)
+    features = wr.region_polygons(objects).__geo_interface__["features"]
+    assert (len(features), features[0]["properties"]) == (objects.count, {"label": 1})
+    parts = wr.superpixels(picture, count=12, oversample=2)
+    assert wr.MergeTree(parts, picture).cut(3).count == 3
+
+
+def test_dask_gives_lazy_labels_and_whole_tables(picture):
+    pieces = windrow.dask.connected_components(da.from_array(picture[..., 0] > 99, 32), mode="cpu")
+    assert (type(pieces.labels), pieces.labels.dtype) == (da.Array, np.uint32)
+    stats = windrow.dask.region_stats(pieces, da.from_array(picture, (32, 32, 3)), mode="cpu")
+    assert form(stats.mean) == ("float32", int(pieces.count), 3)
+    assert form(windrow.dask.region_adjacency(pieces, mode="cpu").edges) == ("uint32", 0, 2)
+
+
+def test_scikit_images_slic_takes_a_volume(picture):
+    labels = windrow.skimage.slic(picture, 6, spacing=(1, 1, 3), channel_axis=None)
+    assert (labels.shape, labels.min()) == ((40, 60, 3), 1)
 
 
 def test_the_variants_of_slic_take_its_options(picture):

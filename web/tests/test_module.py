@@ -460,6 +460,15 @@ def test_the_packed_module_has_its_types(tmp_path):
     node("typescript/bin/tsc", *flags.split(), "use.mts")
 
 
+def test_the_module_exports_what_was_released_and_no_more():
+    released = CHECKOUT / "tests/released"
+    command = [TOOLS / "bin/node", released / "browser_names.mjs"]
+    command += [TOOLS / "lib/node_modules/typescript", SITE / "windrow.d.ts"]
+    names = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+    listed = "".join(path.read_text() for path in released.glob("browser-*.txt"))
+    assert set(names.splitlines()) == set(listed.splitlines())
+
+
 def test_the_whole_site_is_under_one_and_a_half_megabytes_compressed():
     served = [path for path in SITE.rglob("*") if path.is_file()]
     assert sum(len(gzip.compress(path.read_bytes(), 6)) for path in served) <= 1_500_000
