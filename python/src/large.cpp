@@ -8,6 +8,7 @@
 #include "large/pieces.hpp"
 #include "large/plan.hpp"
 #include "large/settle.hpp"
+#include "large/stats_rows.hpp"
 #include "large/survey.hpp"
 
 namespace windrow::python {
@@ -230,6 +231,20 @@ void bind_pieces(nb::module_& module) {
     });
 }
 
+/// Row i of `parts` is added to row places[i] of `count` sums.
+nb::bytes sum_stats_rows(Arguments a) {
+    const std::vector places = unpacked<std::int64_t>(a["places"]);
+    const std::vector parts = unpacked<double>(a["parts"]);
+    const std::int64_t width = a["width"];
+    const int axes = a["axes"];
+    std::vector<double> sums(a["count"].as<std::int64_t>() * width);
+    for (std::int64_t row = 0; row < std::ssize(places); ++row) {
+        add_stats_row(std::span(sums).subspan(places[row] * width, width),
+                      std::span(parts).subspan(row * width, width), axes);
+    }
+    return packed(sums);
+}
+
 }  // namespace
 
 void bind_large(nb::module_& module) {
@@ -238,6 +253,7 @@ void bind_large(nb::module_& module) {
     bind_coarse(module);
     bind_runs(module);
     bind_pieces(module);
+    define(module, "sum_stats_rows", [](Arguments a) { return sum_stats_rows(a); });
 }
 
 }  // namespace windrow::python

@@ -1,11 +1,13 @@
 """Tables of regions that lie in many chunks. Each chunk is measured, and the rows are combined."""
 
 import functools
+import math
 from typing import Any
 
 import numpy as np
 
 import windrow as wr
+from windrow import _core
 from windrow._chunks import (
     Box,
     Graph,
@@ -55,17 +57,17 @@ def _narrowest(counts: HostArray) -> HostArray:
 
 
 def _chunk_stats(mode: str, count: int | None, core: Box, labels: Any, image: Any = None) -> Any:
-    """The labels in a chunk, and their rows with the whole image's coordinates."""
+    """The labels in a chunk, their columns in the whole image's coordinates, and the largest."""
     regions, names = _compacted(_checked(labels, count))
     if image is None and regions.labels.shape[2:] == (1,):  # It would pass for an image.
         regions = wr.Regions(np.pad(regions.labels, [(0, 0), (0, 0), (0, 1)]), regions.count)
     stats = on_worker(wr.region_stats, mode, regions, image)
     corner = np.array([axis.start for axis in reversed(core)])
-    columns = vars(stats) | {"label": names, "centroid": stats.centroid + corner}
+    columns = vars(stats) | {"centroid": stats.centroid + corner}
     columns["bounds"] = stats.bounds + np.tile(corner, 2)
     seen = stats.area > 0
-    rows = {name: column[seen] for name, column in columns.items() if column is not None}
-    return rows, names.max(initial=0)
+    kept = {name: column[seen] for name, column in columns.items() if column is not None}
+    return names[seen], kept, names.max(initial=0)
 
 
 def region_stats(regions: Any, image: Any, mode: str) -> wr.RegionStats[HostArray]:
@@ -83,44 +85,27 @@ def region_stats(regions: Any, image: Any, mode: str) -> wr.RegionStats[HostArra
     for core, *_ in blocks_of(labels.chunks):
         windows = [graph.window(labels, core), *([graph.image(source, core)] if source else [])]
         tasks.append(graph.add("measure", _chunk_stats, mode, count, core, *windows))
-    parts, largest = zip(*graph.compute(tasks), strict=True)
-    rows = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    seen, parts, largest = zip(*graph.compute(tasks), strict=True)
+    names, places = np.unique(np.concatenate(seen), return_inverse=True)
+    rows = np.concatenate([np.column_stack(list(part.values())) for part in parts], dtype=float)
+    summed = _core.sum_stats_rows(
+        parts=rows.tobytes(),
+        places=places.astype(np.int64).tobytes(),
+        count=len(names),
+        width=rows.shape[1],
+        axes=labels.ndim,
+    )
+    sums = np.frombuffer(summed).reshape(len(names), rows.shape[1])
+
     total = int(max(largest)) if count is None else count
-
-    order = np.argsort(rows["label"], kind="stable")
-    rows = {name: column[order] for name, column in rows.items()}
-    names, starts, repeats = np.unique(rows["label"], return_index=True, return_counts=True)
-
-    def reduced(function: np.ufunc, values: HostArray) -> HostArray:
-        combined: HostArray = function.reduceat(values, starts)
-        return combined
-
-    def table(values: HostArray, dtype: Any) -> HostArray:
-        column = np.zeros((total, *values.shape[1:]), dtype)
-        column[names - 1] = values
-        return column
-
-    area = reduced(np.add, rows["area"].astype(np.int64))
-    shares = (rows["area"] / np.repeat(area, repeats))[:, None]
-    least, greatest = np.hsplit(rows["bounds"], 2)
-    bounds = np.hstack([reduced(np.minimum, least), reduced(np.maximum, greatest)])
-    columns = {
-        "area": _narrowest(table(area, np.int64)),
-        "centroid": table(reduced(np.add, shares * rows["centroid"]), np.float32),
-        "bounds": table(bounds, np.uint32),
-    }
-    if source:
-        mean = reduced(np.add, shares * rows["mean"])
-        # The variance within the parts, and that between their means (Chan, Golub and LeVeque).
-        spread = rows["variance"] + (rows["mean"] - np.repeat(mean, repeats, axis=0)) ** 2
-        units = rows["mean"].dtype
-        columns |= {
-            "mean": table(mean, units),
-            "variance": table(reduced(np.add, shares * spread), np.float32),
-            "minimum": table(reduced(np.minimum, rows["minimum"]), units),
-            "maximum": table(reduced(np.maximum, rows["maximum"]), units),
-        }
-    return wr.RegionStats(**columns)
+    # A chunk's means and extremes keep their type, which is float64 for float64 samples.
+    dtypes = {"area": np.int64, "centroid": np.float32, "bounds": np.uint32}
+    columns = {}
+    for name, part in parts[0].items():
+        own, sums = np.hsplit(sums, [math.prod(part.shape[1:])])
+        columns[name] = np.zeros((total, *part.shape[1:]), dtypes.get(name, part.dtype))
+        columns[name][names - 1] = own.reshape(len(names), *part.shape[1:])
+    return wr.RegionStats(**columns | {"area": _narrowest(columns["area"])})
 
 
 def _summed(edges: list[HostArray], lengths: list[HostArray]) -> tuple[HostArray, HostArray]:

@@ -145,6 +145,7 @@ lattice: Callable[..., list[Any]]
 coarse_boxes: Callable[..., tuple[Any, ...]]
 paint_runs: Callable[..., Array]
 settle: Callable[..., tuple[bytes, int, bytes, bytes]]
+sum_stats_rows: Callable[..., bytes]
 find_links: Callable[..., bytes]
 number_pieces: Callable[..., tuple[list[bytes], int]]
 

@@ -8,6 +8,7 @@
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
 #include "core/images.hpp"
+#include "large/stats_rows.hpp"
 #include "regions/draw.hpp"
 #include "regions/shapes.hpp"
 
@@ -49,42 +50,37 @@ std::uint32_t checked_u32(std::int64_t value, std::string_view what) {
     return static_cast<std::uint32_t>(value);
 }
 
-/// Adds row `from` of a core's table to row `to` of the whole image's.
-void add_row(const RegionStats& part, std::size_t from, const Box& core, const RegionStats& whole,
-             std::size_t to) {
-    const auto own = [from](const Array& table) { return row_of<const float>(table, from); };
-    const auto sum = [to](const Array& table) { return row_of<float>(table, to); };
-    const std::uint32_t added = row_of<const std::uint32_t>(part.area, from)[0];
-    if (added == 0) {
-        return;
-    }
-    std::uint32_t& area = row_of<std::uint32_t>(whole.area, to)[0];
-    const bool is_first = area == 0;
-    area = checked_u32(std::int64_t{area} + added, "areas");
-    const double share = static_cast<double>(added) / area;
-    const auto blended = [share](double before, double more) {
-        return static_cast<float>(before + (share * (more - before)));
-    };
+/// In the order of add_stats_row().
+std::array<const Array*, 7> columns_of(const RegionStats& stats) {
+    return {&stats.area,     &stats.centroid, &stats.bounds, &stats.mean,
+            &stats.variance, &stats.minimum,  &stats.maximum};
+}
 
-    const std::span box = row_of<const std::uint32_t>(part.bounds, from);
-    const std::span bounds = row_of<std::uint32_t>(whole.bounds, to);
-    for (int axis = 0; axis < 2; ++axis) {
-        const auto corner = static_cast<std::uint32_t>(core.begin[2 - axis]);
-        float& centroid = sum(whole.centroid)[axis];
-        centroid = blended(centroid, static_cast<double>(corner) + own(part.centroid)[axis]);
-        bounds[axis] = is_first ? corner + box[axis] : std::min(bounds[axis], corner + box[axis]);
-        bounds[axis + 2] = std::max(bounds[axis + 2], corner + box[axis + 2]);
+void read_stats_row(const RegionStats& stats, std::size_t row, std::vector<double>& numbers) {
+    numbers.clear();
+    for (const Array* const column : columns_of(stats)) {
+        if (column->dtype() == DType::u32) {
+            std::ranges::copy(row_of<const std::uint32_t>(*column, row),
+                              std::back_inserter(numbers));
+        } else {
+            std::ranges::copy(row_of<const float>(*column, row), std::back_inserter(numbers));
+        }
     }
-    for (std::size_t c = 0; c < own(part.mean).size(); ++c) {
-        // The variance within the parts, and that between their means (Chan, Golub and LeVeque).
-        const double gap = double{own(part.mean)[c]} - sum(whole.mean)[c];
-        sum(whole.variance)[c] =
-            blended(sum(whole.variance)[c], own(part.variance)[c] + ((1 - share) * gap * gap));
-        sum(whole.mean)[c] = blended(sum(whole.mean)[c], own(part.mean)[c]);
-        float& least = sum(whole.minimum)[c];
-        float& greatest = sum(whole.maximum)[c];
-        least = is_first ? own(part.minimum)[c] : std::min(least, own(part.minimum)[c]);
-        greatest = is_first ? own(part.maximum)[c] : std::max(greatest, own(part.maximum)[c]);
+}
+
+void write_stats_row(const RegionStats& stats, std::size_t row,
+                     const std::vector<double>& numbers) {
+    checked_u32(static_cast<std::int64_t>(numbers[0]), "areas");
+    auto next = numbers.begin();
+    const auto fill = [&]<class T>(std::span<T> cells) {
+        std::ranges::generate(cells, [&] { return static_cast<T>(*next++); });
+    };
+    for (const Array* const column : columns_of(stats)) {
+        if (column->dtype() == DType::u32) {
+            fill(row_of<std::uint32_t>(*column, row));
+        } else {
+            fill(row_of<float>(*column, row));
+        }
     }
 }
 
@@ -134,8 +130,17 @@ StatsSum::StatsSum(const Device& cpu, std::int64_t count, int channels) {
 
 void StatsSum::add(const LocalRegions& regions, const Box& core, const Image& image) {
     const RegionStats part = region_stats(regions.of(core), image);
+    std::vector<double> more;
+    std::vector<double> sum;
     for (std::size_t row = 0; row < regions.names.size(); ++row) {
-        add_row(part, row, core, stats_, regions.names[row] - 1);
+        read_stats_row(part, row, more);
+        // After the area come the centroid and two corners, each as x and y.
+        for (int place = 0; place < 6; ++place) {
+            more[1 + place] += static_cast<double>(core.begin[2 - (place % 2)]);
+        }
+        read_stats_row(stats_, regions.names[row] - 1, sum);
+        add_stats_row(sum, more, 2);
+        write_stats_row(stats_, regions.names[row] - 1, sum);
     }
 }
 
