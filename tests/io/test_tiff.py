@@ -246,6 +246,28 @@ def test_the_colour_of_a_band_follows_it(convert, scene, gdal):
         assert [band["colorInterpretation"] for band in bands] == colors
 
 
+@pytest.mark.parametrize(("photometric", "bands"), [("minisblack", 3), ("rgb", 3), ("rgb", 4)])
+def test_blue_is_not_taken_for_red(windrow, tmp_path, photometric, bands):
+    name, samples = "a.tif", noise(8, 8, bands, dtype="u1")
+    items = "".join(
+        f'<Item name="COLORINTERP" sample="{band}" role="colorinterp">{color}</Item>'
+        for band, color in enumerate(["Blue", "Green", "Red"])
+    )
+    tags = [("GDAL_METADATA", "s", 0, f"<GDALMetadata>{items}</GDALMetadata>")]
+    options = {"photometric": photometric, "planarconfig": "contig", "extratags": tags}
+    tifffile.imwrite(tmp_path / name, samples, **options)
+    notes = notes_of(windrow, "segment", name, "--table", "a.csv")
+    assert "red, green and blue are bands 3, 2 and 1, and were left" in notes
+    assert "mean_1," in (tmp_path / "a.csv").read_text()
+    windrow("segment", name, "--table", "b.csv", "--bands", "3,2,1")
+    assert "mean_red," in (tmp_path / "b.csv").read_text()
+
+    whole = ("--tile", 8, "--overlap", 0, "--layout", "nhwc", "--range", 255)
+    assert "put in that order" in notes_of(windrow, "tiles", name, "-o", "a.npy", *whole)
+    in_order = samples[..., [2, 1, 0, 3][:bands]]
+    np.testing.assert_allclose(np.load(tmp_path / "a.npy")[0], in_order, atol=1e-3)
+
+
 def test_no_sample_of_12_bit_jpeg_is_made_up(windrow, convert, scene):
     samples = np.full((16, 21, 1), 3000, "u2")
     jpeg = ("-co", "NBITS=12", "-co", "COMPRESS=JPEG")

@@ -171,21 +171,64 @@ void decide_conversion(const InputFile& file, const Header& header, bool is_volu
     }
 }
 
+using ColorBands = std::array<int, 3>;
+constexpr ColorBands in_rgb_order{0, 1, 2};
+
+/// Which samples of a pixel are red, green and blue. GDAL's tags may put them in another order.
+std::optional<ColorBands> color_bands(const TiffPage& page, const Header& header) {
+    ColorBands tagged = in_rgb_order;
+    constexpr std::array<std::string_view, 3> names{"Red", "Green", "Blue"};
+    for (const BandItem& item : header.tags.band_items) {
+        const auto color = std::ranges::find(names, item.value) - names.begin();
+        if (item.role == "colorinterp" && color < 3) {
+            tagged[color] = item.band;
+        }
+    }
+    if (tagged != in_rgb_order && page.samples.count >= 3 &&
+        std::ranges::is_permutation(tagged, in_rgb_order)) {
+        return tagged;
+    }
+    return colors_of(page) == 3 ? std::optional(in_rgb_order) : std::nullopt;
+}
+
+bool starts_with_colors(const std::vector<int>& bands, const std::optional<ColorBands>& colors) {
+    return colors && bands.size() >= 3 && std::ranges::equal(std::span(bands).first(3), *colors);
+}
+
 /// `bands` count through the samples of each channel's pages.
 Channels channels_for(const std::vector<int>& bands, const TiffPage& page, const Header& header,
                       bool is_lone) {
     const int count = static_cast<int>(bands.size());
-    const int colors = colors_of(page);
+    const std::optional rgb = color_bands(page, header);
+    const int colors = rgb ? 3 : 1;
     const StoredType type = page.samples.type();
     const bool is_plain = !page.samples.is_packed() && !type.is_wide();
-    const bool in_order =
-        std::ranges::is_sorted(bands, std::less_equal()) && bands.back() == count - 1;
-    if (is_lone && is_plain && in_order && count == colors + 1 && header.alpha == colors) {
+    const bool in_order = rgb ? starts_with_colors(bands, rgb) : bands[0] == 0;
+    if (is_lone && is_plain && in_order && count == colors + 1 && header.alpha == colors &&
+        bands.back() == colors) {
         return {count, Meaning::color_and_alpha};
     }
     const bool is_rgb = is_lone && in_order && count == 3 && colors == 3;
     const bool is_grey = count == 1 && suits_picture(type.held());
     return {count, is_plain && (is_rgb || is_grey) ? Meaning::color : Meaning::bands};
+}
+
+/// Data keeps its order, and so is no picture if its colours are in another. A picture is put
+/// right.
+void heed_color_order(const ReadOptions& options, const Header& header, TiffContents& contents,
+                      std::vector<int>& bands) {
+    const ColorBands colors = color_bands(contents.first(), header).value_or(in_rgb_order);
+    if (colors == in_rgb_order) {
+        return;
+    }
+    const std::string said = concat("its red, green and blue are bands ", colors[0] + 1, ", ",
+                                    colors[1] + 1, " and ", colors[2] + 1);
+    if (options.as_data || !contents.description.needs_conversion.empty()) {
+        contents.description.notes.push_back(said + ", and were left in the file's order");
+    } else {
+        std::ranges::copy(colors, bands.begin());
+        contents.description.notes.push_back(said + ", and were put in that order");
+    }
 }
 
 std::vector<int> choose_bands(const InputFile& file, const ReadOptions& options,
@@ -194,6 +237,9 @@ std::vector<int> choose_bands(const InputFile& file, const ReadOptions& options,
     const bool is_lone = contents.stack.channels == 1;
     std::vector<int> bands =
         chosen_bands(file, options.band_numbers, contents.stack.channels * samples);
+    if (options.band_numbers.empty()) {
+        heed_color_order(options, header, contents, bands);
+    }
     const auto channels = [&] {
         const Channels found = channels_for(bands, contents.first(), header, is_lone);
         return options.volume ? Channels{found.count, Meaning::bands} : found;
@@ -227,8 +273,7 @@ TiffTags tags_for(const Header& header, const std::vector<int>& bands,
     tags.spacing = stack.spacing;
     tags.unit = stack.unit;
     tags.bands = static_cast<int>(bands.size());
-    tags.starts_with_rgb = colors_of(page) == 3 && bands.size() >= 3 && bands[0] == 0 &&
-                           bands[1] == 1 && bands[2] == 2;
+    tags.starts_with_rgb = starts_with_colors(bands, color_bands(page, header));
     tags.is_wide = page.samples.type().is_wide();
     tags.band_items.clear();
     for (int band = 0; band < tags.bands; ++band) {
