@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "core/hex_color.hpp"
 
 // The values of flags. CLI11's own conversions read "010" as 8, and let "nan" through.
 namespace windrow::cli {
@@ -43,19 +44,13 @@ inline std::vector<double> parse_numbers(std::string_view flag, std::string_view
     return values;
 }
 
-/// Red, green, blue and alpha, in hexadecimal as in CSS, with or without the "#".
 inline std::array<std::uint8_t, 4> parse_color(std::string_view flag, std::string_view text) {
-    const std::string_view digits = text.substr(text.starts_with('#') ? 1 : 0);
-    const std::size_t each = digits.size() > 4 ? 2 : 1;
-    std::array<std::uint8_t, 4> levels{0, 0, 0, 255};
-    bool valid = digits.size() == 3 * each || digits.size() == 4 * each;
-    for (std::size_t i = 0; valid && i * each < digits.size(); ++i) {
-        const char* const first = digits.data() + (i * each);
-        valid = std::from_chars(first, first + each, levels[i], 16).ptr == first + each;
-        levels[i] *= each == 1 ? 0x11 : 1;
+    const std::optional levels = detail::color_from_hex(text);
+    if (!levels) {
+        detail::fail(ErrorCode::invalid_argument, flag,
+                     " must be in hexadecimal, such as ff8800, got '", text, "'");
     }
-    detail::require(valid, flag, " must be in hexadecimal, such as ff8800, got '", text, "'");
-    return levels;
+    return *levels;
 }
 
 }  // namespace windrow::cli

@@ -23,14 +23,6 @@ constexpr double gpu_speedup_over_one_thread = 50;
 constexpr double transfer_bytes_per_second = 10e9;
 constexpr double gain_per_further_thread = 0.6;
 
-/// Whether the CPU might succeed where the GPU threw this.
-bool is_gpu_failure(const Error& error) {
-    constexpr std::array codes{ErrorCode::limit_exceeded, ErrorCode::no_adapter,
-                               ErrorCode::shader,         ErrorCode::out_of_memory,
-                               ErrorCode::device_lost,    ErrorCode::internal};
-    return std::ranges::find(codes, error.code()) != codes.end();
-}
-
 RunReport fallback(const RunOptions& options, const Error& error) {
     return {Device::cpu(options.cpu), concat("the GPU failed: ", error.what()), true};
 }
@@ -105,7 +97,8 @@ RunReport detail::run_from(RunReport start, const RunOptions& options,
         job(start.device);
         return start;
     } catch (const Error& error) {
-        if (options.mode != Mode::automatic || !start.device.is_gpu() || !is_gpu_failure(error)) {
+        if (options.mode != Mode::automatic || !start.device.is_gpu() ||
+            !is_gpu_failure(error.code())) {
             throw;
         }
         start = fallback(options, error);

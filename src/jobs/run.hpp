@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <windrow/error.hpp>
 #include <windrow/run.hpp>
 
 namespace windrow::detail {
@@ -17,6 +20,14 @@ bool gpu_would_finish_sooner(const RunOptions& options, const Series& series = {
 
 /// The GPU, whatever the workload. In Mode::automatic, the CPU if no hardware one opens.
 RunReport open_gpu(const RunOptions& options);
+
+/// Whether the CPU might succeed where a GPU threw this.
+constexpr bool is_gpu_failure(ErrorCode code) {
+    constexpr std::array codes{ErrorCode::limit_exceeded, ErrorCode::no_adapter,
+                               ErrorCode::shader,         ErrorCode::out_of_memory,
+                               ErrorCode::device_lost,    ErrorCode::internal};
+    return std::ranges::find(codes, code) != codes.end();
+}
 
 /// The device that run() would start on. Opens a GPU only if it picks one.
 RunReport choose_device(const RunOptions& options);

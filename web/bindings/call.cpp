@@ -1,11 +1,11 @@
 #include "bindings/call.hpp"
 
-#include <charconv>
 #include <cmath>
 #include <sstream>
 
 #include "core/arrays.hpp"
 #include "core/fail.hpp"
+#include "core/hex_color.hpp"
 #include "platform/webgpu.hpp"
 
 namespace windrow::web {
@@ -104,19 +104,11 @@ Shape Value::shape() const {
 }
 
 std::array<std::uint8_t, 4> Value::color() const {
-    const std::string hex = text();
-    const std::size_t digits = hex.size() == 4 ? 1 : 2;
-    std::array<std::uint8_t, 4> levels{0, 0, 0, 255};
-    bool valid = hex.starts_with('#') && (hex.size() == 4 || hex.size() == 7 || hex.size() == 9);
-    for (std::size_t index = 0; valid && 1 + (index * digits) < hex.size(); ++index) {
-        const char* const first = &hex[1 + (index * digits)];
-        valid = std::from_chars(first, first + digits, levels[index], 16).ptr == first + digits;
-        levels[index] *= digits == 1 ? 0x11 : 1;
-    }
-    if (!valid) {
+    const std::optional levels = detail::color_from_hex(text());
+    if (!levels) {
         refuse("a colour such as \"#d32f2f\"");
     }
-    return levels;
+    return *levels;
 }
 
 std::vector<Value> Value::items() const {

@@ -41,7 +41,6 @@ public:
     [[nodiscard]] int choice(std::string_view names) const;
     [[nodiscard]] DType dtype() const;
     [[nodiscard]] Shape shape() const;
-    /// From "#rgb", "#rrggbb" or "#rrggbbaa".
     [[nodiscard]] std::array<std::uint8_t, 4> color() const;
     [[nodiscard]] std::vector<Value> items() const;
     [[nodiscard]] std::vector<std::string> keys() const;

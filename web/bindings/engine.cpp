@@ -10,6 +10,7 @@
 #include "bindings/call.hpp"
 #include "core/fail.hpp"
 #include "core/interrupt.hpp"
+#include "jobs/run.hpp"
 #include "platform/webgpu.hpp"
 
 namespace windrow::web {
@@ -90,7 +91,9 @@ val run(const val& request) {
 }
 
 val error(ErrorCode code, const std::string& message) {
-    return object({{"code", name_at(code_names, static_cast<int>(code))}, {"message", message}});
+    return object({{"code", name_at(code_names, static_cast<int>(code))},
+                   {"message", message},
+                   {"cpuMightSucceed", detail::is_gpu_failure(code)}});
 }
 
 val out_of_memory(const val& request) {

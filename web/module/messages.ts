@@ -96,6 +96,7 @@ export interface Request {
 export interface Failure {
   code: ErrorCode;
   message: string;
+  cpuMightSucceed?: boolean;
 }
 
 export type ToWorker = Start | Request | Reply | { type: "lost"; reason: string };

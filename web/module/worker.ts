@@ -1,7 +1,7 @@
 // Runs the library, one call at a time, and picks each call's device.
 
 import createEngine from "./engine.js";
-import { type ErrorCode, messageOf, WindrowError } from "./error.js";
+import { messageOf, WindrowError } from "./error.js";
 import { GpuLink } from "./gpu_link.js";
 import {
   type Failure,
@@ -17,14 +17,6 @@ import { readFrame } from "./read_frame.js";
 import type { DeviceInfo, RunReport } from "./types.js";
 
 const withoutTwin = ["model", "upscale", "kernel", "dispatch", "adopt_buffer"];
-/** As in src/jobs/run.cpp: the errors after which the CPU might succeed. */
-const gpuFailures: ErrorCode[] = [
-  "limit_exceeded",
-  "shader",
-  "out_of_memory",
-  "device_lost",
-  "internal",
-];
 const millisecondsBetweenChecks = 40;
 
 interface Outcome {
@@ -159,7 +151,7 @@ class Runner {
     if (isLoss && this.#hasGpu) {
       await this.loseGpu("the GPU was lost");
     }
-    const mayRetry = isLoss || (error && this.start.fallsBack && gpuFailures.includes(error.code));
+    const mayRetry = error && (isLoss || (this.start.fallsBack && error.cpuMightSucceed));
     if (!onGpu || needsGpu || !mayRetry) {
       return { outcome, onGpu, reason, fellBack: false };
     }
