@@ -8,7 +8,7 @@
 #include "core/arrays.hpp"
 #include "cpu/parallel.hpp"
 #include "filters/band_filters.hpp"
-#include "filters/networks.hpp"
+#include "filters/sorting_networks.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "filters/band_median_cpu.cpp"

@@ -28,8 +28,8 @@ namespace {
 /// A strip and its compressed form stay in a core's cache.
 constexpr std::int64_t strip_bytes = 256 << 10;
 
-/// Methods are tried on this many bands of rows, each about this share of the picture.
-constexpr std::int64_t trial_bands = 4;
+/// Methods are tried on this many runs of rows, each about this share of the picture.
+constexpr std::int64_t trial_runs = 4;
 constexpr std::int64_t rows_per_trial_row = 256;
 
 struct Method {
@@ -93,19 +93,18 @@ Method smallest_method(const Rows& rows) {
         std::min(rows.strip_rows(), std::max<std::int64_t>(8, rows.height / rows_per_trial_row));
     std::array<std::atomic<std::size_t>, methods.size()> sizes{};
     const std::int64_t grain = ceil_div(strip_bytes / 4, count * rows.line_bytes());
-    cpu::parallel_for(
-        rows.cpu, trial_bands * std::ssize(methods), grain, [&](auto begin, auto end) {
-            StripCoder coder(rows);
-            for (std::int64_t i = begin; i < end; ++i) {
-                const auto [filter, window_bits] = methods[i / trial_bands];
-                const std::int64_t top =
-                    (rows.height - count) * ((2 * (i % trial_bands)) + 1) / (2 * trial_bands);
-                sizes[i / trial_bands] +=
-                    coder.deflater()
-                        .compress(coder.filter(filter, top, count), window_bits, true)
-                        .size();
-            }
-        });
+    cpu::parallel_for(rows.cpu, trial_runs * std::ssize(methods), grain, [&](auto begin, auto end) {
+        StripCoder coder(rows);
+        for (std::int64_t i = begin; i < end; ++i) {
+            const auto [filter, window_bits] = methods[i / trial_runs];
+            const std::int64_t top =
+                (rows.height - count) * ((2 * (i % trial_runs)) + 1) / (2 * trial_runs);
+            sizes[i / trial_runs] +=
+                coder.deflater()
+                    .compress(coder.filter(filter, top, count), window_bits, true)
+                    .size();
+        }
+    });
     return methods[std::min_element(sizes.begin(), sizes.end()) - sizes.begin()];
 }
 

@@ -158,14 +158,14 @@ void add_winograd(Launch& launch, const Convolution& core, const WinogradShape& 
     launch.defines.insert(launch.defines.end(), {{"RUN", shape.run},
                                                  {"PLANES", shape.planes},
                                                  {"ACROSS", shape.across},
-                                                 {"BANDS", shape.bands},
+                                                 {"STRIPS", shape.strips},
                                                  {"GROUPS", shape.groups},
                                                  {"DEPTH", shape.depth},
 
                                                  {"WEIGHT_ROWS", shape.weight_rows()},
                                                  {"STAGED_ROWS", shape.staged_rows()}});
     launch.params.source_planes = as_u32(planes_of(core.inputs));
-    add_tiles(launch, core, shape.across * shape.run, shape.bands * 4,
+    add_tiles(launch, core, shape.across * shape.run, shape.strips * 4,
               ceil_div(launch.params.planes, shape.block_planes()));
 }
 

@@ -13,6 +13,8 @@ const Operators& all_operators() {
     static const Operators operators = [] {
         Operators all = arithmetic_operators();
         all.merge(layout_operators());
+        all.merge(reduce_operators());
+        all.merge(resize_operators());
         all.merge(window_operators());
         return all;
     }();

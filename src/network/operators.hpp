@@ -66,6 +66,8 @@ using Operators = std::map<std::string_view, Operator>;
 
 Operators arithmetic_operators();
 Operators layout_operators();
+Operators reduce_operators();
+Operators resize_operators();
 Operators window_operators();
 
 }  // namespace windrow::detail::network

@@ -13,7 +13,7 @@ bool WinogradShape::fits(const DeviceLimits& limits, Precision precision) const 
 
 Tuning tuning_for(DeviceClass kind, Precision precision) {
     const bool half = precision == Precision::f16;
-    // Run, planes, across, bands, groups, depth and cost. The GPUs' were chosen on an H100.
+    // Run, planes, across, strips, groups, depth and cost. The GPUs' were chosen on an H100.
     if (kind == DeviceClass::large_registers && half) {
         return {{{12, 1, 4, 1, 8, 2, 1}, {12, 1, 4, 2, 4, 1, 1.12}}, {4, 4, 9}};
     }

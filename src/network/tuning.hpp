@@ -20,17 +20,17 @@ struct WinogradShape {
     std::int64_t run = 0;
     std::int64_t planes = 0;
     std::int64_t across = 0;
-    std::int64_t bands = 0;
+    std::int64_t strips = 0;
     std::int64_t groups = 0;
     std::int64_t depth = 0;
     double cost = 1;  ///< The time for a plane, relative to the other shapes in its list.
 
-    [[nodiscard]] std::int64_t threads() const { return 6 * across * bands * groups; }
+    [[nodiscard]] std::int64_t threads() const { return 6 * across * strips * groups; }
     [[nodiscard]] std::int64_t block_planes() const { return planes * groups; }
     /// The rows that a thread's weights for one plane of the source take.
     [[nodiscard]] std::int64_t weight_rows() const { return ceil_div(12 * planes, run); }
     [[nodiscard]] std::int64_t staged_rows() const {
-        return std::max(((across + 1) * bands) + (groups * weight_rows()),
+        return std::max(((across + 1) * strips) + (groups * weight_rows()),
                         ceil_div(threads() / 6, depth));
     }
     [[nodiscard]] bool fits(const DeviceLimits& limits, Precision precision) const;

@@ -1,22 +1,22 @@
 // A 3x3 convolution with half the multiplications: Winograd's F(4,3), along the column alone (Lavin
 // and Gray, "Fast Algorithms for Convolutional Neural Networks", 2016).
 //
-// Six rows of the source become six points, from which a band of four rows of the result follows.
+// Six rows of the source become six points, from which a strip of four rows of the result follows.
 // At each point there remains a convolution of three taps along x. A thread does that at one
 // point, for a RUN of pixels and PLANES planes, so that it uses each pixel that it loads for three
 // taps of many channels, and each weight for a whole run. A workgroup has ACROSS runs in each of
-// BANDS bands, for GROUPS times PLANES planes. Each turn stages DEPTH planes of the source with
+// STRIPS strips, for GROUPS times PLANES planes. Each turn stages DEPTH planes of the source with
 // their weights, while the next are fetched. At the end, the points meet in workgroup memory.
 #import "network/finish.wgsl"
 
-#define RUNS ACROSS * BANDS
+#define RUNS ACROSS * STRIPS
 #define LANES RUNS * GROUPS
 #define THREADS 6 * LANES
 #define WIDTH ACROSS * RUN
 // A column is six rows of one plane, which one thread fetches and transforms.
-#define COLUMNS (WIDTH + 2) * BANDS * DEPTH
+#define COLUMNS (WIDTH + 2) * STRIPS * DEPTH
 #define COLUMNS_EACH (COLUMNS + THREADS - 1) / THREADS
-#define PIXEL_ROWS (ACROSS + 1) * BANDS
+#define PIXEL_ROWS (ACROSS + 1) * STRIPS
 // The weights of a turn come in columns too, with one element for each point.
 #define SHEET_WEIGHTS GROUPS * WEIGHT_ROWS * RUN
 #define WEIGHTS SHEET_WEIGHTS * DEPTH
@@ -112,14 +112,14 @@ fn share_of(thread: u32, tile: Spot, turns: u32) -> Share {
     {
         let column = min(thread + ${c * THREADS}, ${COLUMNS - 1});
         let x = column % ${WIDTH + 2};
-        let band = column / ${WIDTH + 2} % ${BANDS};
+        let strip = column / ${WIDTH + 2} % ${STRIPS};
         let corner =
-            vec2i(tile.x * ${WIDTH} + i32(x), (tile.y * ${BANDS} + i32(band)) * 4) - params.pad;
+            vec2i(tile.x * ${WIDTH} + i32(x), (tile.y * ${STRIPS} + i32(strip)) * 4) - params.pad;
 #for row in 0..6
         share.offsets[${c}][${row}] = source_offset(tile.image, corner.y + ${row}, corner.x);
 #endfor
-        share.pixel_slots[${c}] = Slot(column / ${(WIDTH + 2) * BANDS},
-                                       x / ${RUN} * ${BANDS} + band, x % ${RUN});
+        share.pixel_slots[${c}] = Slot(column / ${(WIDTH + 2) * STRIPS},
+                                       x / ${RUN} * ${STRIPS} + strip, x % ${RUN});
     }
 #endfor
 #for w in 0..WEIGHTS_EACH
@@ -180,7 +180,7 @@ fn stage(fetched: Fetched, share: Share, thread: u32) {
 fn finish_column(tile: Spot, plane_in_group: i32, pixel: u32) {
     let run = pixel / ${RUN};
     let x = tile.x * ${WIDTH} + i32(pixel % ${WIDTH});
-    let y = (tile.y * ${BANDS} + i32(run / ${ACROSS} % ${BANDS})) * 4;
+    let y = (tile.y * ${STRIPS} + i32(run / ${ACROSS} % ${STRIPS})) * 4;
     let plane = (tile.plane * ${GROUPS} + i32(run / ${RUNS})) * ${PLANES} + plane_in_group;
     if x >= params.size.x || y >= params.size.y || plane >= params.planes { return; }
     let rows = from_points(Column(
@@ -242,7 +242,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
 #for depth in 0..DEPTH
         {
 #for x in 0..RUN + 2
-            let four_${x} = staged[${depth}][point][run + ${x / RUN * BANDS}][${x % RUN}];
+            let four_${x} = staged[${depth}][point][run + ${x / RUN * STRIPS}][${x % RUN}];
 #endfor
 #for tap in 0..3
 #for plane in 0..PLANES
@@ -274,7 +274,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     var total_${plane}_${x} = total(sum_${plane}_${x});
 #endfor
 #endfor
-    let row = (group * ${BANDS} + run % ${BANDS}) * ${ACROSS} + run / ${BANDS};
+    let row = (group * ${STRIPS} + run % ${STRIPS}) * ${ACROSS} + run / ${STRIPS};
     // Real loops, so that the arithmetic of finish() is compiled once for all planes.
     for (var plane = 0; plane < ${PLANES}; plane++) {
         workgroupBarrier();

@@ -1,4 +1,4 @@
-// One pass of a resize, over a band of rows. resize.hpp describes the arithmetic.
+// One pass of a resize, over a block of rows. resize.hpp describes the arithmetic.
 //
 // Defines: those of with_samples(); DOWN, for the axis; FIRST, for the pass
 // that reads samples and writes values, where the second does the opposite.

@@ -84,7 +84,7 @@ TEST(Kernels, EveryShapeInTheTableGivesTheDefinition) {
                                                 << ", precision " << static_cast<int>(precision)
                                                 << ", shape " << &shape - tuning.winograd.data());
                 if (shape.fits(gpu().info().limits, precision)) {
-                    const Shape sides = {2, 17, (4 * shape.bands) + 1,
+                    const Shape sides = {2, 17, (4 * shape.strips) + 1,
                                          (shape.across * shape.run) + 3};
                     expect_definition(gpu(), {17, (4 * shape.block_planes()) + 2}, sides, precision,
                                       {{shape}, tuning.direct});
