@@ -19,16 +19,6 @@ const GROUP_TILES = ${GROUP_TILES}u;
 // Reads of a missing sum before giving up: far longer than a running workgroup takes to post it.
 const PATIENCE = 256u;
 
-// A kernel, because WebGPU's own clear ends the pass and takes twice as long.
-@compute @workgroup_size(THREADS)
-fn clear_board(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u,
-               @builtin(local_invocation_index) thread: u32) {
-    let slot = flat_workgroup(id, counts) * THREADS + thread;
-    if slot < arrayLength(&board) {
-        atomicStore(&board[slot], 0u);
-    }
-}
-
 var<workgroup> ticket: u32;
 
 // Work is taken in order of arrival, so that a workgroup waits only for ones that have started.

@@ -3,6 +3,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "gpu/recorder.hpp"
+#include "primitives/clear.hpp"
 #include "primitives/elements.hpp"
 #include "primitives/inputs.hpp"
 #include "primitives/reduce.hpp"
@@ -52,8 +53,7 @@ Scan scan_gpu(gpu::Recorder& recorder, const Array& values, const ScanOptions& o
             ? scan_gpu(recorder, reduce_tiles(recorder, values, Reduction::sum, scan_rows)).sums
             : Array::empty(device, DType::u32, {ticket_slot + std::ssize(parts)});
     if (looks_back) {
-        recorder.dispatch(element_kernel(device, "primitives/scan.wgsl", "clear_board", defines),
-                          {prefixes}, ceil_div(prefixes.capacity(), primitive_threads));
+        clear_words_gpu(recorder, prefixes);
     }
 
     Scan result{.sums = empty_like(values, values.dtype()),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "segment/pixel_map.hpp"
@@ -26,12 +27,18 @@ struct BoundaryParams {
         edge_cost;  ///< Of a differing neighbour: four of these, or three for a diagonal one.
     std::uint32_t
         reversed;  ///< Whether rivals are sought below, right, left and above, in that order.
-    std::uint32_t phase;  ///< On a GPU, the place in the quad.
+    std::uint32_t masked;  ///< Whether any pixel is.
+
+    // These are filled in for a GPU.
+    std::uint32_t passes;
+    std::uint32_t enlarges;
+    std::uint32_t tile_height;
+    std::uint32_t first_tile;
     std::array<std::uint32_t, 2> padding;
 };
 
-/// The labels after some passes, in which `reversed` alternates. They may come from a map half as
-/// fine as `colors`, whose masked pixels then get 0. A GPU may overwrite them.
+/// The labels after up to finer_passes passes, in which `reversed` alternates. They may come from a
+/// map half as fine as `colors`, whose masked pixels then get 0.
 PixelMap move_boundaries(gpu::Recorder& recorder, const BoundaryParams& params, int passes,
                          const PixelMap& colors, const Array& centers, const PixelMap& labels);
 

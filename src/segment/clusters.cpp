@@ -16,26 +16,28 @@ gpu::Defines pixel_defines(bool adaptive) {
                         {"PLAIN_WEIGHT", plain_weight},
                         {"SUMS", std::tuple_size_v<Sums>},
                         {"SLAB_COLUMNS", slab_columns},
-                        {"SLAB_ROWS", slab_rows},
+                        {"SLAB_ROWS", adaptive ? adaptive_slab_rows : slab_rows},
+                        {"GROUP_THREADS", group_threads},
                         {"PITCH_SHIFT", pitch_shift},
                         {"CHOICE_COLUMNS", choice_columns},
                         {"CHOICE_ROWS", choice_rows},
                         {"NO_CHOICE", no_choice}});
 }
 
-/// With a workgroup for each slab_columns of each of a frame's `slabs`.
-void dispatch_on_slabs(gpu::Recorder& recorder, std::string_view entry_point,
-                       std::vector<Array> arrays, const ClusterParams& params, std::int64_t slabs,
-                       bool adaptive = false) {
+/// With a workgroup for each slab_columns of each of a frame's `strips`.
+void dispatch_on_strips(gpu::Recorder& recorder, std::string_view entry_point,
+                        std::vector<Array> arrays, const ClusterParams& params, std::int64_t strips,
+                        bool adaptive) {
     static const std::array defines{pixel_defines(false), pixel_defines(true)};
     dispatch_shader(recorder, "segment/clusters.wgsl", entry_point, std::move(arrays),
-                    ceil_div(params.width, slab_columns) * slabs * params.frames, params,
+                    ceil_div(params.width, slab_columns) * strips * params.frames, params,
                     defines[adaptive ? 1 : 0]);
 }
 
-ClusterParams with_row_step(ClusterParams params, std::uint32_t row_step) {
+ClusterParams with_row_step(ClusterParams params, std::uint32_t row_step,
+                            std::int64_t rows = slab_rows) {
     params.row_step = row_step;
-    params.slabs = ceil_div(cell_start(1, params.pitch_y), row_step * slab_rows);
+    params.slabs = ceil_div(cell_start(1, params.pitch_y), row_step * rows);
     return params;
 }
 
@@ -100,6 +102,14 @@ void Clusters::run(std::string_view entry_point, std::vector<Array> arrays,
                     ceil_div(threads, group_centers), params_, defines);
 }
 
+void Clusters::run_on_slabs(std::string_view entry_point, std::vector<Array> arrays,
+                            std::uint32_t row_step) const {
+    const ClusterParams params =
+        with_row_step(params_, row_step, adaptive_ ? adaptive_slab_rows : slab_rows);
+    dispatch_on_strips(recorder_, entry_point, std::move(arrays), params,
+                       std::int64_t{params.rows} * params.slabs, adaptive_);
+}
+
 Clusters Clusters::from_floats(gpu::Recorder& recorder, const PixelMap& colors,
                                const ClusterParams& params, const Array& floats) {
     Clusters clusters(recorder, colors, params,
@@ -154,8 +164,7 @@ Array Clusters::resume(const Array& earlier_centers, const Array& earlier_seeds)
 void Clusters::assign(const PixelMap& labels) const {
     const ClusterParams params = with_row_step(params_, 1);
     if (on_gpu(recorder_)) {
-        dispatch_on_slabs(recorder_, "assign", {colors_.words, centers_, labels.words}, params,
-                          std::int64_t{params.rows} * params.slabs, params.variance_floor != 0);
+        run_on_slabs("assign", {colors_.words, centers_, labels.words}, 1);
     } else if (params.variance_floor != 0) {
         assign_adaptive_cpu(params, colors_, centers_, labels);
     } else {
@@ -165,8 +174,10 @@ void Clusters::assign(const PixelMap& labels) const {
 
 void Clusters::update(const PixelMap& labels) {
     if (on_gpu(recorder_)) {
-        dispatch_on_slabs(recorder_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
-                          params_, ceil_div(params_.height, params_.row_step * slab_rows));
+        const std::int64_t rows = params_.row_step * group_threads / slab_columns;
+        // The adaptive method's kernel serves SLIC too, which ignores the distances.
+        dispatch_on_strips(recorder_, "sum_labels", {colors_.words, centers_, labels.words, sums_},
+                           params_, ceil_div(params_.height, rows), true);
     } else if (params_.variance_floor != 0) {
         sum_adaptive_cpu(params_, colors_, labels, centers_, sums_);
     } else {
@@ -177,12 +188,20 @@ void Clusters::update(const PixelMap& labels) {
 
 void Clusters::step() {
     if (on_gpu(recorder_)) {
-        dispatch_on_slabs(recorder_, "assign_and_sum", {colors_.words, centers_, sums_}, params_,
-                          std::int64_t{params_.rows} * params_.slabs);
+        run_on_slabs("assign_and_sum", {colors_.words, centers_, sums_}, params_.row_step);
     } else {
         assign_and_sum_cpu(params_, colors_, centers_, sums_);
     }
     move_centers();
+}
+
+void Clusters::step(const PixelMap& labels) {
+    if (on_gpu(recorder_)) {
+        step();
+    } else {
+        assign(labels);
+        update(labels);
+    }
 }
 
 void Clusters::move_centers() {

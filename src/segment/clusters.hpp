@@ -84,9 +84,14 @@ public:
     void update(const PixelMap& labels);
     /// assign() and update() for SLIC, on the rows that count only, and with no labels stored.
     void step();
+    /// The same for the adaptive method. Only a CPU writes the labels.
+    void step(const PixelMap& labels);
 
 private:
     void run(std::string_view entry_point, std::vector<Array> arrays, std::int64_t threads) const;
+    /// For a thread for each column of each slab.
+    void run_on_slabs(std::string_view entry_point, std::vector<Array> arrays,
+                      std::uint32_t row_step) const;
     void move_centers();
 
     gpu::Recorder& recorder_;
@@ -94,6 +99,8 @@ private:
     ClusterParams params_;
     Array centers_;
     Array sums_;
+    /// Also while seeding, which then needs no shader of its own.
+    bool adaptive_ = params_.variance_floor != 0;
 };
 
 void assign_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,

@@ -184,9 +184,51 @@ fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u3
 #endfor
 }
 
-// Three words for each centre that a workgroup can reach. Its 512 pixels are few enough for two
-// sums to share a word: first channel and x, second channel and row, third channel and count.
-var<workgroup> slab_sums: array<atomic<u32>, 3u * 3u * (COLUMNS + 2u)>;
+// A workgroup's 512 pixels are few enough for two sums to share a word: first channel and column,
+// second channel and row, third channel and count. Only the adaptive method needs the fourth word.
+#define SLOT_WORDS 3 + ADAPTIVE
+
+fn packed_sums(word: u32, column: u32, row: u32, center: u32) -> vec4u {
+#if ADAPTIVE
+    let distance = u32(color_distance(word, centers[center].color));
+#else
+    let distance = 0u;
+#endif
+    return vec4u(vec3u(unpack_color(word)) + vec3u(column << 17u, row << 19u, 1u << 19u), distance);
+}
+
+// A slot for each centre that a workgroup can reach, or for each thread of sum_labels.
+#define SLOTS max(3 * (SLAB_COLUMNS + 2), ADAPTIVE * GROUP_THREADS)
+var<workgroup> slot_sums: array<atomic<u32>, ${SLOT_WORDS * SLOTS}>;
+
+fn clear_slot(slot: u32) {
+#for i in 0..SLOT_WORDS
+    atomicStore(&slot_sums[slot + ${i * SLOTS}u], 0u);
+#endfor
+}
+
+fn add_to_slot(slot: u32, packed: vec4u) {
+#for i in 0..SLOT_WORDS
+    atomicAdd(&slot_sums[slot + ${i * SLOTS}u], packed[${i}]);
+#endfor
+}
+
+// The workgroup's columns and rows are counted from `corner`.
+fn hand_in_slot(slot: u32, center: u32, corner: vec2u) {
+    var packed = vec4u(0u);
+#for i in 0..SLOT_WORDS
+    packed[${i}] = atomicLoad(&slot_sums[slot + ${i * SLOTS}u]);
+#endfor
+    let high = packed.xyz >> vec3u(17u, 19u, 19u);
+    if high.z != 0u {
+        add_sums(center, high.z, packed.xyz & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu),
+                 vec2u(high.x, high.y * params.row_step) + high.z * corner, packed.w);
+    }
+}
+
+fn center_of(frame: u32, cell: vec2u) -> u32 {
+    return frame * params.labels + cell.y * params.columns + cell.x;
+}
 
 @compute @workgroup_size(COLUMNS)
 fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
@@ -199,83 +241,84 @@ fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gro
     let words = load_colors(column);
     let first_cell = cell_column_at(slab.x);
     let slots = 3u * (cell_column_at(slab.x + COLUMNS - 1u) - first_cell + 3u);
-    for (var i = thread; i < 3u * slots; i += COLUMNS) {
-        atomicStore(&slab_sums[i], 0u);
+    for (var slot = thread; slot < slots; slot += COLUMNS) {
+        clear_slot(slot);
     }
     workgroupBarrier();
 
     let choices = choose(column, words);
-    var run = vec3u(0u);
 #for i in 0..SLAB_ROWS
-    run += vec3u(unpack_color(words[${i}])) + vec3u(thread << 17u, ${i << 19}u, ${1 << 19}u);
+    let chosen${i} = column.cell + place_of(select(choices[${i}], 0u, choices[${i}] == NO_CHOICE)) - 1u;
+    let packed${i} = packed_sums(words[${i}], thread, ${i}u, center_of(slab.frame, chosen${i}));
+#endfor
+    var run = vec4u(0u);
+#for i in 0..SLAB_ROWS
+    run += packed${i};
 #if i < SLAB_ROWS - 1
     if choices[${i}] != choices[${i + 1}]
 #endif
     {
         if choices[${i}] != NO_CHOICE {
             let place = place_of(choices[${i}]);
-            let slot = (column.cell.x - first_cell + place.x) * 3u + place.y;
-            atomicAdd(&slab_sums[slot * 3u], run.x);
-            atomicAdd(&slab_sums[slot * 3u + 1u], run.y);
-            atomicAdd(&slab_sums[slot * 3u + 2u], run.z);
+            add_to_slot((column.cell.x - first_cell + place.x) * 3u + place.y, run);
         }
-        run = vec3u(0u);
+        run = vec4u(0u);
     }
 #endfor
     workgroupBarrier();
 
     for (var slot = thread; slot < slots; slot += COLUMNS) {
-        let packed = vec3u(atomicLoad(&slab_sums[slot * 3u]),
-                           atomicLoad(&slab_sums[slot * 3u + 1u]),
-                           atomicLoad(&slab_sums[slot * 3u + 2u]));
-        let high = packed >> vec3u(17u, 19u, 19u);
-        if high.z != 0u {
-            let cell = vec2u(first_cell + slot / 3u, column.cell.y + slot % 3u) - 1u;
-            let position =
-                vec2u(high.x, high.y * params.row_step) + high.z * vec2u(slab.x, column.y);
-            add_sums(column.frame * params.labels + cell.y * params.columns + cell.x, high.z,
-                     packed & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu), position, 0u);
-        }
+        let cell = vec2u(first_cell + slot / 3u, slab.cell_row + slot % 3u) - 1u;
+        hand_in_slot(slot, center_of(slab.frame, cell), vec2u(slab.x, slab.y));
     }
 }
 
-@compute @workgroup_size(COLUMNS)
+#if ADAPTIVE
+// Given labels can be any, so they find their slots by hashing. There is one for each pixel.
+const GROUP = ${GROUP_THREADS}u;
+var<workgroup> slot_labels: array<atomic<u32>, GROUP>;
+
+fn slot_of(label: u32) -> u32 {
+    var slot = ((label * 0x9e3779b1u) >> 24u) % GROUP;
+    loop {
+        let swap = atomicCompareExchangeWeak(&slot_labels[slot], 0u, label);
+        if swap.exchanged || swap.old_value == label {
+            break;
+        }
+        // A weak exchange may also fail on a free slot.
+        slot = (slot + u32(swap.old_value != 0u)) % GROUP;
+    }
+    return slot;
+}
+
+@compute @workgroup_size(GROUP)
 fn sum_labels(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
               @builtin(local_invocation_index) thread: u32) {
-    let span = ROWS * params.row_step;
+    let span = GROUP / COLUMNS * params.row_step;
     let tile = locate_tile(flat_workgroup(id, groups), ceil_div(params.width, COLUMNS),
                            ceil_div(params.height, span));
-    let column = Column(tile.z, vec2u(), tile.x * COLUMNS + thread,
-                        first_counted_row(tile.y * span), params.height);
-    if column.frame >= params.frames {
+    if tile.z >= params.frames {
         return;
     }
-    var words = load_colors(column);
-    var owners: array<u32, ROWS + 1u>;
-#for i in 0..SLAB_ROWS
-    if words[${i}] != MASKED_PIXEL {
-        owners[${i}] = min(given_labels[pixel_of(column, ${i}u)], params.labels);
+    let corner = vec2u(tile.x * COLUMNS, first_counted_row(tile.y * span));
+    let column = Column(tile.z, vec2u(), corner.x + thread % COLUMNS, corner.y, params.height);
+    let row = thread / COLUMNS;
+    var word = MASKED_PIXEL;
+    var label = 0u;
+    if has_row(column, row) {
+        word = colors[pixel_of(column, row)];
+        label = min(given_labels[pixel_of(column, row)], params.labels);
     }
-#endfor
-    var color = vec3i(0);
-    var count = 0u;
-    var y = 0u;
-    var distance = 0;
-    for (var i = 0u; i < ROWS; i++) {
-        if owners[i] == 0u {
-            continue;
-        }
-        let center = column.frame * params.labels + owners[i] - 1u;
-        count++;
-        color += unpack_color(words[i]);
-        y += column.y + i * params.row_step;
-        distance += color_distance(words[i], centers[center].color);
-        if owners[i] != owners[i + 1u] {
-            add_sums(center, count, vec3u(color), vec2u(count * column.x, y), u32(distance));
-            color = vec3i(0);
-            count = 0u;
-            y = 0u;
-            distance = 0;
-        }
+    atomicStore(&slot_labels[thread], 0u);
+    clear_slot(thread);
+    workgroupBarrier();
+
+    let before_first = tile.z * params.labels - 1u;
+    if word != MASKED_PIXEL && label != 0u {
+        let packed = packed_sums(word, thread % COLUMNS, row, before_first + label);
+        add_to_slot(slot_of(label), packed);
     }
+    workgroupBarrier();
+    hand_in_slot(thread, before_first + atomicLoad(&slot_labels[thread]), corner);
 }
+#endif

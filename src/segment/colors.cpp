@@ -118,6 +118,7 @@ Array upload_ranges(const Device& device, const std::vector<Range>& ranges) {
 void dispatch_on_colors(gpu::Recorder& recorder, std::string_view entry_point,
                         const PixelMap& colors, std::vector<Array> arrays, std::int64_t threads) {
     static const gpu::Defines defines = with_layout({{"GROUP_THREADS", group_threads},
+                                                     {"SHRINK_COLUMNS", shrink_columns},
                                                      {"FLAT_DISTANCE", flat_distance},
                                                      {"FLAT_SHIFT", flat_shift},
                                                      {"STILL_MEAN_DISTANCE", still_mean_distance},
@@ -221,16 +222,30 @@ PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ran
     return colors;
 }
 
-PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors) {
-    PixelMap coarse = PixelMap::empty(recorder.device(), (colors.width + 1) / 2,
-                                      (colors.height + 1) / 2, colors.frames);
-    if (on_gpu(recorder)) {
-        dispatch_on_colors(recorder, "shrink", colors, {colors.words, coarse.words},
-                           capacity_elements(coarse.words));
-    } else {
-        shrink_cpu(colors, coarse);
+std::vector<PixelMap> shrink(gpu::Recorder& recorder, const PixelMap& colors,
+                             std::size_t halvings) {
+    std::vector<PixelMap> maps{colors};
+    const auto add_map = [&] {
+        maps.push_back(PixelMap::empty(recorder.device(), halved_side(colors.width, maps.size()),
+                                       halved_side(colors.height, maps.size()), colors.frames));
+        return maps.back().words;
+    };
+    while (maps.size() <= halvings) {
+        const PixelMap fine = maps.back();
+        if (on_gpu(recorder)) {
+            // Maps that nobody asked for are too small to matter.
+            const std::int64_t tiles = ceil_div(fine.width, 4 * shrink_columns) *
+                                       ceil_div(fine.height, 4 * group_threads / shrink_columns);
+            dispatch_on_colors(recorder, "shrink_thrice", fine,
+                               {fine.words, add_map(), add_map(), add_map()},
+                               tiles * fine.frames * group_threads);
+        } else {
+            add_map();
+            shrink_cpu(fine, maps.back());
+        }
     }
-    return coarse;
+    maps.resize(halvings + 1);
+    return maps;
 }
 
 PixelMap sharpen(gpu::Recorder& recorder, const PixelMap& colors) {

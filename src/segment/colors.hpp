@@ -69,8 +69,13 @@ struct LabTables {
 PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ranges,
                  const LabTables* lab);
 
-/// The mean of each quad of 2x2 pixels. A quad is masked only if all of it is.
-PixelMap shrink(gpu::Recorder& recorder, const PixelMap& colors);
+constexpr std::uint32_t halved_side(std::uint32_t side, std::size_t halvings) {
+    return ((side - 1) >> halvings) + 1;
+}
+
+/// `colors`, and a map for each halving, with the mean of each quad of 2x2 pixels of the one
+/// before. A quad is masked only if all of it is.
+std::vector<PixelMap> shrink(gpu::Recorder& recorder, const PixelMap& colors, std::size_t halvings);
 
 /// Undoes the blends that halving and antialiasing leave along hard edges. A pixel whose colour
 /// lies between those on two opposite sides of it, one of them flat, takes the nearer of the two.

@@ -105,6 +105,22 @@ fn survey(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
     workgroupBarrier();
     var low = vec3u(0xffffffffu);
     var high = vec3u(0u);
+#if SAMPLE_BYTES == 1 && MASK_BYTES == 0 && !HAS_ALPHA
+    // Every byte counts, so they are taken a word at a time, but for three at each end.
+    let begin = share.x * ${CHANNELS}u;
+    let end = min(share.x + GROUP * ${SURVEY_PIXELS}u, share.y) * ${CHANNELS}u;
+    let from_end = min(thread / 2u % 3u, end - begin - 1u);
+    low = vec3u(load_sample(select(begin + from_end, end - 1u - from_end, thread % 2u == 1u)));
+    high = low;
+    if ceil_div(begin, 4u) < end / 4u {
+#for i in 0..SURVEY_PIXELS * CHANNELS / 4
+        let word${i} = samples[min(ceil_div(begin, 4u) + ${i}u * GROUP + thread, end / 4u - 1u)];
+        let bytes${i} = (vec4u(word${i}) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(0xffu);
+        low = vec3u(min(low.xy, min(bytes${i}.xy, bytes${i}.zw)), low.z);
+        high = vec3u(max(high.xy, max(bytes${i}.xy, bytes${i}.zw)), high.z);
+#endfor
+    }
+#else
     for (var part = 0u; part < ${SURVEY_PIXELS / 4}u; part++) {
 #for i in 0..4
         {
@@ -124,6 +140,7 @@ fn survey(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec
         }
 #endfor
     }
+#endif
     atomicMax(&group_range[0], ~min(low.x, min(low.y, low.z)));
     atomicMax(&group_range[1], max(high.x, max(high.y, high.z)));
     workgroupBarrier();

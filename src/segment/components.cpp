@@ -19,18 +19,21 @@ gpu::Defines defines_for(std::int64_t sample_bytes, bool copy_centers) {
                         {"COPY_CENTERS", copy_centers ? 1 : 0},
                         {"TILE_SIDE", tile_side},
                         {"GROUP_THREADS", group_threads},
-                        {"WORD_THREADS", threads_per_word},
+                        {"BORDER_ROWS", border_rows},
                         {"PAINT_PIXELS", paint_pixels},
                         {"FRAGMENT_COST", fragment_penalty}});
 }
 
-void find_components_gpu(gpu::Recorder& recorder, const ComponentParams& params,
-                         const Array& samples, const Array& centers, const Labeling& labeling) {
+void find_components_gpu(gpu::Recorder& recorder, ComponentParams params, const Array& samples,
+                         const Array& centers, const Labeling& labeling) {
     const std::int64_t across = ceil_div(params.width, tile_side);
     const std::int64_t tiles = across * ceil_div(params.height, tile_side) * params.frames;
     const std::int64_t frame_words = across * params.height;
+    const bool is_small = frame_words * params.frames <= few_root_words;
+    params.word_threads = is_small ? tile_side : threads_per_word;
+    params.border_rows = is_small ? 1 : border_rows;
     const std::int64_t word_groups =
-        ceil_div(frame_words * params.frames * threads_per_word, group_threads);
+        ceil_div(frame_words * params.frames * params.word_threads, group_threads);
     const std::int64_t pages =
         ceil_div(ceil_div(params.clusters, 32) + frame_words, group_threads) * params.frames;
 
@@ -58,7 +61,9 @@ void find_components_gpu(gpu::Recorder& recorder, const ComponentParams& params,
     }
     run("classify", {values, parents, states, roots, largest}, word_groups);
     if (params.clusters != 0) {
-        run("choose_neighbors", {values, states, parents, centers}, tiles);
+        const std::int64_t rows = params.border_rows * group_threads / tile_side;
+        run("choose_neighbors", {values, states, parents, centers},
+            across * ceil_div(params.height, rows) * params.frames);
     }
     run("rank_kept", {states, roots, largest, kept, page_starts}, pages);
     run("sum_pages", {page_starts, labeling.count}, params.frames);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "segment/pixel_map.hpp"
@@ -29,6 +30,11 @@ struct ComponentParams {
     std::uint32_t diagonal;   ///< Whether pixels that share a corner are connected.
     std::uint32_t max_label;  ///< Later components share this label.
     std::uint32_t most_extras;
+
+    // These are filled in for a GPU: see few_root_words.
+    std::uint32_t word_threads;
+    std::uint32_t border_rows;
+    std::array<std::uint32_t, 2> padding;
 };
 
 /// More than any distance between colours, so that any kept neighbour is nearer than any fragment.

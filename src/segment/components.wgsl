@@ -12,6 +12,9 @@ struct ComponentParams {
     diagonal: u32,
     max_label: u32,
     most_extras: u32,
+    word_threads: u32,
+    border_rows: u32,
+    padding: vec2u,
 }
 
 @group(0) @binding(0) var<uniform> params: ComponentParams;

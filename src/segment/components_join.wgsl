@@ -16,10 +16,11 @@ fn root_word(word: u32) -> RootWord {
     return RootWord(roots[word], pixel_at(place.x * TILE, place.y, place.z), place.z);
 }
 
-// WORD_THREADS threads take the bits of a word in turn.
+// Several threads take the bits of a word in turn.
 fn share_of_roots(thread: u32) -> RootWord {
-    var word = root_word(thread / ${WORD_THREADS}u);
-    word.bits &= (0xffffffffu / ${(1 << WORD_THREADS) - 1}u) << (thread % ${WORD_THREADS}u);
+    var word = root_word(thread >> countTrailingZeros(params.word_threads));
+    let first_share = 0xffffffffu / (0xffffffffu >> (32u - params.word_threads));
+    word.bits &= first_share << (thread & (params.word_threads - 1u));
     return word;
 }
 
@@ -142,7 +143,7 @@ fn introduce(one: u32, other: u32, frame: u32) {
 }
 
 // The pixels of a tile that have a border: the place, and a bit each for the right and lower side.
-var<workgroup> borders: array<u32, 1024>;
+var<workgroup> borders: array<u32, ${GROUP_THREADS * BORDER_ROWS}>;
 var<workgroup> border_count: atomic<u32>;
 
 // Borders are sparse, so they are listed first and then shared evenly among the threads.
@@ -150,7 +151,9 @@ var<workgroup> border_count: atomic<u32>;
 fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: vec3u,
                     @builtin(local_invocation_id) local: vec3u,
                     @builtin(local_invocation_index) thread: u32) {
-    let tile = tile_of(id, groups);
+    let size = vec2u(TILE, 8u * params.border_rows);
+    let tile =
+        locate_tile(flat_workgroup(id, groups), tiles_across(), ceil_div(params.height, size.y));
     if tile.z >= params.frames {
         return;
     }
@@ -158,13 +161,13 @@ fn choose_neighbors(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) g
         atomicStore(&border_count, 0u);
     }
     workgroupBarrier();
-    let corner = pixel_at(tile.x * TILE, tile.y * TILE, tile.z);
-    let inside = vec2u(params.width, params.height) - tile.xy * TILE;
+    let corner = pixel_at(tile.x * TILE, tile.y * size.y, tile.z);
+    let inside = vec2u(params.width, params.height) - tile.xy * size;
     let x = local.x;
     var above = vec2u(0u);
-#for i in 0..4
-    let y${i} = local.y * 4u + ${i}u;
-    if x < inside.x && y${i} < inside.y {
+#for i in 0..BORDER_ROWS
+    let y${i} = local.y * params.border_rows + ${i}u;
+    if ${i}u < params.border_rows && x < inside.x && y${i} < inside.y {
         let pixel = corner + y${i} * params.width + x;
         let value = samples[pixel];
         let across = select(0u, 1u, x + 1u < inside.x);

@@ -25,15 +25,29 @@ fn rank_kept(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) groups: 
     var bits = 0u;
     if index < cluster_words() {
         let first = frame * params.clusters + index * 32u;
-        for (var bit = 0u; bit < min(32u, params.clusters - index * 32u); bit++) {
-            bits |= min(atomicLoad(&largest[first + bit]), 1u) << bit;
+        let last = min(31u, params.clusters - 1u - index * 32u);
+        // Here and below, several loads overlap. The spare ones repeat another.
+        for (var eight = 0u; eight <= last; eight += 8u) {
+#for i in 0..8
+            let bit${i} = min(eight + ${i}u, last);
+            let holder${i} = atomicLoad(&largest[first + bit${i}]);
+#endfor
+#for i in 0..8
+            bits |= min(holder${i}, 1u) << bit${i};
+#endfor
         }
     } else if index - cluster_words() < frame_words {
         var word = root_word(frame * frame_words + index - cluster_words());
         while word.bits != 0u {
-            let root = take_root(&word);
-            let state = atomicLoad(&states[root]);
-            bits |= u32(state == LARGE || state == UNDECIDED) << (root - word.first);
+            let spare = word.first + firstTrailingBit(word.bits);
+#for i in 0..4
+            let is_spare${i} = word.bits == 0u;
+            let root${i} = select(take_root(&word), spare, is_spare${i});
+            let state${i} = atomicLoad(&states[root${i}]);
+#endfor
+#for i in 0..4
+            bits |= u32(state${i} == LARGE || state${i} == UNDECIDED) << (root${i} - word.first);
+#endfor
         }
     }
     let before = workgroup_sums(countOneBits(bits), thread).before;

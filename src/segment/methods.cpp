@@ -41,11 +41,12 @@ Labeling slic(gpu::Recorder& recorder, const Picture& picture, const SlicOptions
 
 /// From the full size down to where cells are a few pixels wide. The last is sharpened.
 std::vector<PixelMap> pyramid_of(gpu::Recorder& recorder, const Picture& picture, double side) {
-    std::vector<PixelMap> maps{picture.colors};
-    while (maps.back().width >= side * picture.grid.columns &&
-           maps.back().height >= side * picture.grid.rows) {
-        maps.push_back(shrink(recorder, maps.back()));
+    std::size_t halvings = 0;
+    while (halved_side(picture.colors.width, halvings) >= side * picture.grid.columns &&
+           halved_side(picture.colors.height, halvings) >= side * picture.grid.rows) {
+        ++halvings;
     }
+    std::vector<PixelMap> maps = shrink(recorder, picture.colors, halvings);
     maps.back() = sharpen(recorder, maps.back());
     return maps;
 }
@@ -57,6 +58,7 @@ struct Descent {
     std::size_t centers_level;  ///< Where the centres were placed.
     std::int32_t cell_side;     ///< There, in sixteenths of a pixel.
     double compactness;
+    bool masked;
     double full_edge_cost = edge_cost;
 
     void move(gpu::Recorder& recorder, const PixelMap& colors, int first_pass, int passes) {
@@ -76,7 +78,8 @@ struct Descent {
              .gain = position_gain(compactness, side),
              .reach = 3 * side,
              .edge_cost = static_cast<std::int32_t>(cost),
-             .reversed = as_u32(first_pass % 2)},
+             .reversed = as_u32(first_pass % 2),
+             .masked = masked ? 1U : 0U},
             passes, colors, labeling.centers, labeling.labels);
     }
 
@@ -90,11 +93,10 @@ struct Descent {
 void cluster(gpu::Recorder& recorder, const PixelMap& colors, const ClusterParams& params,
              const SlicOptions& options, const PixelMap& assignment, WarmStart& next) {
     Clusters clusters = start(recorder, colors, params, options, next);
-    clusters.assign(assignment);
     for (int round = 1; round < options.iterations; ++round) {
-        clusters.update(assignment);
-        clusters.assign(assignment);
+        clusters.step(assignment);
     }
+    clusters.assign(assignment);
     next.centers = clusters.centers();
 }
 
@@ -130,8 +132,8 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
     }
 
     Clusters regions(recorder, coarsest, params, labeling.centers);
-    Descent descent{labeling, maps.size() - 1, maps.size() - 1, params.cell_side,
-                    options.compactness};
+    Descent descent{labeling,         maps.size() - 1,     maps.size() - 1,
+                    params.cell_side, options.compactness, picture.masked};
     for (int pass = 0; pass < coarsest_passes; ++pass) {
         regions.update(descent.labeling.labels);
         descent.labeling.centers = regions.centers();

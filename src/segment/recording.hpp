@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "gpu/recorder.hpp"
+#include "primitives/clear.hpp"
 #include "segment/pixel_map.hpp"
 
 // What the stages of segmentation share on their way to a device. Their arrays are u32.
@@ -23,9 +24,13 @@ inline Array new_words(const gpu::Recorder& recorder, std::int64_t count) {
     return Array::empty(recorder.device(), DType::u32, {count});
 }
 
-inline Array zero_words(const gpu::Recorder& recorder, std::int64_t count) {
-    require_room(recorder, count);
-    return Array::zeros(recorder.device(), DType::u32, {count});
+inline Array zero_words(gpu::Recorder& recorder, std::int64_t count) {
+    if (!on_gpu(recorder)) {
+        return Array::zeros(recorder.device(), DType::u32, {count});
+    }
+    Array words = new_words(recorder, count);
+    clear_words_gpu(recorder, words);
+    return words;
 }
 
 inline void dispatch_shader(gpu::Recorder& recorder, std::string_view file,

@@ -121,18 +121,27 @@ inline constexpr std::int64_t group_threads = 256;
 /// are enough to pay for that.
 inline constexpr std::int64_t survey_pixels = 32;
 inline constexpr std::int64_t convert_pixels = 8;
+/// The threads in a row of a workgroup that shrinks. Each has 4x4 pixels.
+inline constexpr std::int64_t shrink_columns = 32;
 /// A workgroup's pixels in clustering, with a thread for each column. At most 512, so that two sums
 /// share a word.
 inline constexpr std::int64_t slab_columns = 64;
 inline constexpr std::int64_t slab_rows = 8;
+/// The adaptive method's cells are often no higher than this.
+inline constexpr std::int64_t adaptive_slab_rows = 4;
 /// Centres are few, and small workgroups spread them over more of a GPU.
 inline constexpr std::int64_t group_centers = 64;
-/// A workgroup's quads when boundaries move. A row of them reads whole cache lines.
+/// A workgroup's quads when boundaries move, which fill 16 KiB of workgroup memory. Tiles are made
+/// lower while there are fewer than an H100 runs at once.
 inline constexpr std::int64_t quads_across = 32;
-inline constexpr std::int64_t quads_down = 8;
-/// Threads that share a word of roots, since each root costs a chain of loads and the longest chain
-/// sets the pace.
-inline constexpr std::int64_t threads_per_word = 4;
+inline constexpr std::int64_t quads_down = 24;
+inline constexpr std::int64_t tiles_at_once = 396;
+/// Each root of a component and each border costs a chain of loads, and the longest chain sets the
+/// pace. So in a map of up to this many words of roots, each gets a thread. In a larger one so many
+/// threads share a word, and one lists the borders of so many rows.
+inline constexpr std::int64_t few_root_words = 1 << 16;
+inline constexpr std::uint32_t threads_per_word = 4;
+inline constexpr std::uint32_t border_rows = 4;
 /// Pixels a thread when components get their labels, for loads that overlap.
 inline constexpr std::int64_t paint_pixels = 4;
 /// Rows a thread for bands. When they are assigned, cells are often no higher than this. When they
