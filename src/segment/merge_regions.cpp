@@ -74,11 +74,14 @@ ValueRange black_and_white(const Raster& picture) {
 /// Black and white in each channel but alpha, for the method color.
 std::vector<ValueRange> default_ranges(gpu::Recorder& recorder, const Regions& regions,
                                        const Image& image) {
-    const Raster raster = within_regions(regions, image);
     if (segment::has_bands(recorder.operation(), image)) {
-        return survey_bands(recorder, raster).ranges;
+        return survey_bands(recorder, within_regions(regions, image)).ranges;
     }
-    return std::vector(raster.channels.colors(), black_and_white(raster));
+    // No range is unusual for 8 bits, so those are not measured.
+    const ValueRange range = image.dtype() == DType::u8
+                                 ? ValueRange{0, white_of(DType::u8)}
+                                 : black_and_white(within_regions(regions, image));
+    return std::vector(any_raster_of(image).channels.colors(), range);
 }
 
 }  // namespace
