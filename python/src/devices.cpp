@@ -6,6 +6,7 @@
 #include <windrow/run.hpp>
 
 #include "glue.hpp"
+#include "jobs/run.hpp"
 
 namespace windrow::python {
 namespace {
@@ -88,6 +89,7 @@ void bind_devices(nb::module_& module) {
 
     module.def("best", &Device::best, Unlock());
     define(module, "cpu", [](Arguments a) { return Device::cpu({.threads = a["threads"]}); });
+    module.def("host", [] { return Device::cpu(); });
     define(module, "gpu", [](Arguments a) { return unlocked(Device::gpu, gpu_options(a)); });
     module.def("adapters", [] {
         nb::list infos;
@@ -96,6 +98,12 @@ void bind_devices(nb::module_& module) {
         }
         return infos;
     });
+    module.def(
+        "gpu_would_finish_sooner",
+        [](double cpu_seconds, std::int64_t transfer_bytes) {
+            return detail::gpu_would_finish_sooner({.workload = {cpu_seconds, transfer_bytes}});
+        },
+        Unlock());
     define(module, "run",
            [](Arguments a) { return to_tuple(run_job(run_options(a), a["job"].object())); });
 }

@@ -30,30 +30,39 @@ def _on_device(result: object) -> Any:
     return tuple(map(_on_device, result)) if isinstance(result, tuple) else result
 
 
-def _on_host(result: object, flat_grey: bool) -> Any:
-    if isinstance(result, _core.Array):
+def _on_host(result: Any, inputs: dict[str, Input]) -> Any:
+    kind = type(result)
+    if kind is _core.Array:
         return result.take()
-    if isinstance(result, _core.Image):
-        return _host_image(result, flat_grey)
-    if isinstance(result, tuple):
-        return tuple(_on_host(part, flat_grey) for part in result)
+    if kind is _core.Image:
+        return _host_image(result, _has_flat_grey(inputs))
+    if kind is tuple:
+        return tuple([_on_host(part, inputs) for part in result])
     return result
 
 
 def _host_image(image: _core.Image, flat_grey: bool) -> HostArray:
     """The samples in the image's form, with their origins added."""
-    form = Image._of(image)._form()
     samples: HostArray = _core.to_array(image).take()
-    if form.origins:
-        samples = samples + np.array(form.origins)
+    if origins := _core.origins(image):
+        samples = samples + np.array(origins)
     if flat_grey and samples.shape[-1] == 1:
         samples = samples[..., 0]
+    if image.is_picture() and image.mask() is None:
+        return samples
+    form = Image._of(image)._form()
     mask = None if form.mask is None else np.asarray(form.mask) != 0
     return with_form(samples, form._replace(mask=mask, origins=()))
 
 
-def _is_host_image(value: Input) -> bool:
-    return isinstance(value.data, np.ndarray) and (value.kind.is_image or value.form is not None)
+def _has_flat_grey(inputs: dict[str, Input]) -> bool:
+    """Whether the first image from the host, or else the first input, has no axis for channels."""
+    for image in inputs.values():
+        if isinstance(image.data, np.ndarray) and (image.kind.is_image or image.form):
+            break
+    else:
+        image = next(iter(inputs.values()))
+    return len(image.shape) != (image.form.axes if image.form else 2) + 1
 
 
 def call(
@@ -65,7 +74,8 @@ def call(
     name, or else `native`. `like` is as in native_arguments(). `more` goes to C++ as it is.
     """
     operation = native or function.__name__
-    arguments = native_arguments(operation, function, values, like) | more
+    arguments = native_arguments(operation, function, values, like)
+    arguments |= more
     return run_native(operation, arguments.pop("device", None), arguments)
 
 
@@ -78,25 +88,13 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
     title = title or native
     inputs = {name: value for name, value in arguments.items() if type(value) is Input}
     inputs = with_masks_joined(title, inputs, "mask" in arguments)
-    first = next(iter(inputs.values()), None)
     home = None
-    hosted: list[tuple[bool, HostArray]] = []
-    for kind, data, _, _ in inputs.values():
-        if isinstance(data, Resident):
-            home = home or data._handle.device()
-        else:
-            hosted.append((kind.is_image, data))
+    for value in inputs.values():
+        if type(value.data) is not np.ndarray and isinstance(value.data, Resident):
+            home = value.data._handle.device()
+            break
 
-    def attempt(where: _core.Device) -> Any:
-        handles = {name: value.handle(where) for name, value in inputs.items()}
-        result = getattr(_core, native)(**arguments | handles)
-        if first is None or not isinstance(first.data, np.ndarray):
-            return _on_device(result)
-        image = next((value for value in inputs.values() if _is_host_image(value)), first)
-        axes = image.form.axes if image.form else 2
-        return _on_host(result, flat_grey=len(image.shape) != axes + 1)
-
-    asked = named_device(title, device)
+    asked = None if device is None else named_device(title, device)
     if home and asked and not home.equals(asked):
         raise InvalidArgumentError(
             f"{title}: device is {Device(asked)}, but an input is on {Device(home)}; "
@@ -104,18 +102,36 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
         )
     if home and len(inputs) > 1:
         inputs = without_grey_axes(inputs)
-    if where := home or asked:
-        return attempt(where)
-    if native not in _core.workloads:
-        return attempt(_core.cpu(threads=0))
+    where = home or asked
+    if where or native not in _core.workloads:
+        return _run_on(where or _core.host(), native, arguments, inputs)
+    return _run_where_faster(native, arguments, inputs)
 
-    is_image, lead = hosted[0]
+
+def _run_on(
+    device: _core.Device, native: str, arguments: dict[str, Any], inputs: dict[str, Input]
+) -> Any:
+    handles = arguments.copy()
+    for name, value in inputs.items():
+        handles[name] = value.handle(device)
+    result = getattr(_core, native)(**handles)
+    if inputs and isinstance(next(iter(inputs.values())).data, np.ndarray):
+        return _on_host(result, inputs)
+    return _on_device(result)
+
+
+def _run_where_faster(native: str, arguments: dict[str, Any], inputs: dict[str, Input]) -> Any:
+    """All the inputs are host data."""
+    arrays: list[Any] = [value.data for value in inputs.values()]
+    lead, is_image = arrays[0], next(iter(inputs.values())).kind.is_image
     elements = lead.shape[0] * lead.shape[1] if is_image else lead.size
-    input_bytes = sum(data.nbytes for _, data in hosted)
+    input_bytes = sum([data.nbytes for data in arrays])
     cpu_seconds, transfer_bytes = _core.workloads[native](elements, input_bytes, **arguments)
+    if not _core.gpu_would_finish_sooner(cpu_seconds, transfer_bytes):
+        return _run_on(_core.host(), native, arguments, inputs)
     results = []
     _core.run(
-        job=lambda where: results.append(attempt(where)),
+        job=lambda where: results.append(_run_on(where, native, arguments, inputs)),
         mode=Mode.automatic,
         power=PowerPreference.high_performance,
         threads=0,

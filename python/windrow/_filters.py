@@ -18,7 +18,7 @@ from windrow._call import gives
 from windrow._contrast import warn_of_nodata
 from windrow._device import Where
 from windrow._errors import Error, ErrorCode, InvalidArgumentError
-from windrow._host import HostArray
+from windrow._host import DType, HostArray
 from windrow._inputs import AnyImage, MeasuredImage, Ranges, holds_other_integers, measured_image
 from windrow._levels import unusual_range
 from windrow._superpixels import ValueRange
@@ -43,7 +43,8 @@ def _smoothed(function: Callable[..., Any], values: dict[str, Any]) -> Any:
     are_bands = holds_other_integers(image) or (form and form.meaning in ("bands", "volume"))
     converted = image if form or are_bands else measured_image(operation, "image", image)
     result = filtered_or_picture(function, values | {"image": converted}, averages=True)
-    if values["range"] is not None or not values["radius"]:
+    is_8_bit = isinstance(image, np.ndarray | Image) and image.dtype == DType.u8
+    if is_8_bit or values["range"] is not None or not values["radius"]:
         return result
     if are_bands:
         warn_of_nodata(operation, image, None, None, stacklevel=4)

@@ -74,10 +74,11 @@ def is_list_of_arrays(value: object) -> bool:
 
 def array(operation: str, name: str, value: Any) -> HostArray:
     """Booleans or numbers in any layout, sharing the value's memory where it has any."""
-    if type(value) is not np.ndarray:
-        for part in value if is_list_of_arrays(value) else (value,):
-            if (form := host_form(part)) and form.mask is not None:
-                raise mask_refused(operation, name)
+    if type(value) is np.ndarray and value.dtype.isnative:
+        return value
+    for part in value if is_list_of_arrays(value) else (value,):
+        if (form := host_form(part)) and form.mask is not None:
+            raise mask_refused(operation, name)
     if isinstance(value, np.ndarray) or not hasattr(value, "__dlpack__"):
         data = np.asarray(value)
     else:

@@ -115,6 +115,8 @@ class Input(NamedTuple):
     @property
     def shape(self) -> tuple[int, ...]:
         """As C++ would see it. Never waits."""
+        if isinstance(self.data, np.ndarray):
+            return self.data.shape
         if isinstance(self.data, Image):
             return self.data.height, self.data.width, self.data.channels
         return shape_of(self.data)
@@ -122,7 +124,7 @@ class Input(NamedTuple):
     def handle(self, device: _core.Device) -> object:
         """What C++ takes. Host data goes to `device`, where a CPU borrows what it only reads."""
         kind, data, _, form = self
-        if not isinstance(data, Resident):
+        if isinstance(data, np.ndarray):
             borrow = not (device.is_gpu() or kind.written)
             if kind.is_image:
                 return (_core.wrap_image if borrow else _core.upload_image)(device, data)
@@ -140,7 +142,7 @@ def with_masks_joined(
     operation: str, inputs: dict[str, Input], takes_mask: bool
 ) -> dict[str, Input]:
     """An input's own mask becomes the operation's `mask`, or a part of it."""
-    for name, value in tuple(inputs.items()):
+    for name, value in inputs.items():
         if value.mask is None:
             continue
         if not takes_mask:
@@ -209,7 +211,8 @@ def _any_image(operation: str, name: str, value: object) -> Input:
 def holds_other_integers(samples: object) -> bool:
     """Than those of pictures."""
     return (
-        isinstance(samples, np.ndarray | Array)
+        isinstance(samples, (np.ndarray, Array))
+        and samples.dtype not in _host.PICTURE_TYPES
         and samples.dtype.kind in "iu"
         and samples.dtype.newbyteorder("=") not in _host.PICTURE_TYPES
     )
@@ -220,7 +223,7 @@ def measured_image(operation: str, name: str, value: object) -> Input:
 
     Float64 becomes float32, unless that would lose its contrast.
     """
-    if isinstance(value, Input | Image):
+    if isinstance(value, (Input, Image)):
         return _any_image(operation, name, value)
     samples, form = split(value)
     if form and form.meaning == "masked_array" and samples.dtype.kind == "b":

@@ -91,8 +91,11 @@ class Regions(Generic[Labels]):
 Labelling: TypeAlias = Regions[Labels] | Superpixels[Labels, Any] | Components[Labels, Any]
 
 
+_LABELLINGS = (Regions, Superpixels, Components)
+
+
 def _labels(regions: object) -> Any:
-    return regions.labels if isinstance(regions, Regions | Superpixels | Components) else regions
+    return regions.labels if isinstance(regions, _LABELLINGS) else regions
 
 
 def _batch_of(regions: object) -> Superpixels[Any, Any] | None:
@@ -115,7 +118,7 @@ def _regions(operation: str, name: str, regions: object) -> Several:
         labels = PIXEL_LABELS(operation, "labels", batch.labels)
         return Several(labels=labels, counts=LABELS(operation, "count", batch.count))
     arguments = Several(labels=_bare_labels(operation, name, regions))
-    if isinstance(regions, Regions | Superpixels | Components):
+    if isinstance(regions, _LABELLINGS):
         if isinstance(regions.count, int):
             arguments["rows"] = regions.count
         elif regions.count.size == 1:

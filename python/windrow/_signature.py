@@ -76,8 +76,9 @@ def native_arguments(
         values = {**like.__kwdefaults__, **values, **values[shared]}
     arguments: dict[str, Any] = {}
     for name, convert in converters.items():
-        value = convert(operation, name, values[name]) if convert else values[name]
-        if type(value) is Several:
+        if convert is None:
+            arguments[name] = values[name]
+        elif type(value := convert(operation, name, values[name])) is Several:
             arguments |= value
         else:
             arguments[name] = value

@@ -19,6 +19,8 @@ def _is_array_of(module: str, value: object) -> bool:
 
 def is_chunked(value: object) -> bool:
     """Whether it is an array that windrow.dask would read chunk by chunk."""
+    if type(value) is np.ndarray:
+        return False
     if _is_array_of("zarr", value):
         return importlib.util.find_spec("dask") is not None
     return _is_array_of("dask.array", value)
@@ -31,6 +33,8 @@ def chunked(module: str) -> Any:
 
 def split(value: Any) -> tuple[Any, Form | None]:
     """Bare samples and their form, or else the value and None. One band has no axis of its own."""
+    if type(value) is np.ndarray:
+        return value, None
     if isinstance(value, Image):
         form = value._form()
         if form.meaning == "picture" and form.mask is None:
