@@ -116,7 +116,7 @@ class Input(NamedTuple):
     def shape(self) -> tuple[int, ...]:
         """As C++ would see it. Never waits."""
         if isinstance(self.data, np.ndarray):
-            return self.data.shape
+            return tuple(self.data.shape)
         if isinstance(self.data, Image):
             return self.data.height, self.data.width, self.data.channels
         return shape_of(self.data)

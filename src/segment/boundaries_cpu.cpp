@@ -8,7 +8,7 @@
 
 #include <bit>
 #include <limits>
-#include <utility>
+#include <span>
 
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
@@ -201,6 +201,14 @@ private:
     using Labels = hn::CappedTag<Label, 64 / sizeof(Label)>;
     using Vector = hn::Vec<Labels>;
     using Packed = std::array<Label, stretch + label_lanes>;
+    using Lanes = std::array<Label, hn::MaxLanes(Labels())>;
+
+    struct alignas(sizeof(Lanes)) Found {
+        Lanes owns;
+        Lanes rivals;
+        Lanes tags;
+        std::uint64_t free;  ///< A bit for each lane.
+    };
 
     /// Clockwise from above, with each corner after its side.
     using Ring = std::array<const Label*, 8>;
@@ -222,13 +230,13 @@ private:
         Label* const own = rows_.columns(y, parity);
         const std::int64_t pixels = (params_.width + 1 - parity) / 2;
         for (std::int64_t first = 0; first < pixels; first += stretch) {
-            const std::int64_t count =
+            const std::int64_t vectors =
                 find_rivals(own, ring, first, std::min(first + stretch, pixels));
-            weigh(count, own + first, (2 * first) + parity, y);
+            weigh(pack(vectors), own + first, (2 * first) + parity, y);
         }
     }
 
-    /// Packs the pixels that have a rival and are free to move, and returns their number.
+    /// Notes the vectors in which a pixel has a rival, and returns their number.
     HWY_INLINE std::int64_t find_rivals(const Label* owns, const Ring ring, std::int64_t first,
                                         std::int64_t end) {
         const Labels d;
@@ -271,37 +279,43 @@ private:
             const Vector corners = hn::Sub(rival_corners, own_corners);
             const Vector all = hn::Add(hn::Sub(rival_sides, own_sides), corners);
             const Vector tags = hn::Add(hn::Sub(hn::ShiftLeft<2>(all), corners), places);
-            count = pack(hn::BitsFromMask(d, free), owns + i, rival, tags, count);
+            Found& found = found_[count++];
+            hn::Store(own, d, found.owns.data());
+            hn::Store(rival, d, found.rivals.data());
+            hn::Store(tags, d, found.tags.data());
+            found.free = hn::BitsFromMask(d, free);
+        }
+        return count;
+    }
+
+    /// Packs the pixels that are free to move, and returns their number. As a part of the loop
+    /// above, this would make a chain too long for a processor to overlap with the next.
+    HWY_INLINE std::int64_t pack(std::int64_t vectors) {
+        const Labels d;
+        const hn::Full128<Label> block;
+        constexpr std::size_t block_lanes = 16 / sizeof(Label);
+        std::int64_t count = 0;
+        for (const Found& found : std::span(found_.data(), vectors)) {
+            const std::uint64_t free = found.free;
+            HWY_UNROLL(4)
+            for (std::size_t i = 0; i < hn::Lanes(d); i += block_lanes) {
+                const std::size_t set = (free >> i) & ((1U << block_lanes) - 1);
+                const auto order = hn::BitCast(block, hn::Load(hn::Full128<std::uint8_t>(),
+                                                               packing_orders<Label>[set].data()));
+                const auto append = [&](const Lanes& from, Packed& to) HWY_ATTR {
+                    hn::StoreU(hn::TableLookupBytes(hn::Load(block, from.data() + i), order), block,
+                               to.data() + count);
+                };
+                append(found.owns, owns_);
+                append(found.rivals, rivals_);
+                append(found.tags, tags_);
+                count += hwy::PopCount(set);
+            }
         }
         // The last vector is filled up with a harmless pixel.
         hn::StoreU(hn::Set(d, 1), d, owns_.data() + count);
         hn::StoreU(hn::Set(d, 1), d, rivals_.data() + count);
-        hn::StoreU(zero, d, tags_.data() + count);
-        return count;
-    }
-
-    HWY_INLINE std::int64_t pack(std::uint64_t chosen, const Label* owns, Vector rivals,
-                                 Vector tags, std::int64_t count) {
-        const Labels d;
-        const hn::Full128<Label> block;
-        constexpr std::size_t block_lanes = 16 / sizeof(Label);
-        alignas(64) std::array<Label, label_lanes> all_rivals, all_tags;
-        hn::Store(rivals, d, all_rivals.data());
-        hn::Store(tags, d, all_tags.data());
-        HWY_UNROLL(4)
-        for (std::size_t i = 0; i < hn::Lanes(d); i += block_lanes) {
-            const std::size_t set = (chosen >> i) & ((1U << block_lanes) - 1);
-            const auto order = hn::BitCast(
-                block, hn::Load(hn::Full128<std::uint8_t>(), packing_orders<Label>[set].data()));
-            const auto append = [&](const Label* from, Packed& to) HWY_ATTR {
-                hn::StoreU(hn::TableLookupBytes(hn::Load(block, from + i), order), block,
-                           to.data() + count);
-            };
-            append(owns, owns_);
-            append(all_rivals.data(), rivals_);
-            append(all_tags.data(), tags_);
-            count += hwy::PopCount(set);
-        }
+        hn::StoreU(hn::Zero(d), d, tags_.data() + count);
         return count;
     }
 
@@ -362,6 +376,7 @@ private:
     const std::int32_t* const colors_;
     const Center* const centers_;
     LabelRows<Label> rows_;
+    std::array<Found, stretch / hn::MaxLanes(Labels())> found_;
     alignas(64) Packed owns_;
     alignas(64) Packed rivals_;
     alignas(64) Packed tags_;

@@ -45,11 +45,19 @@ Center moved_center(const Center& center, const Sums& sums, const ClusterParams&
     if (!is_free || count == 0) {
         return center;
     }
-    const std::uint32_t color =
-        pack_color({mean(sums[1], count), mean(sums[2], count), mean(sums[3], count)});
-    const std::int32_t variance = mean(sums[6], count) - color_distance(color, center.color);
+    // One division in place of six. With a half added, rounding cannot carry a quotient across a
+    // whole number unless the sum is huge.
+    const double share = 1 / static_cast<double>(static_cast<std::int64_t>(count));
+    const auto mean_of = [&](std::uint64_t sum) {
+        const auto rounded = static_cast<std::int64_t>(sum + (count / 2));
+        return count < (1 << 24)
+                   ? static_cast<std::int32_t>((static_cast<double>(rounded) + 0.5) * share)
+                   : mean(sum, count);
+    };
+    const std::uint32_t color = pack_color({mean_of(sums[1]), mean_of(sums[2]), mean_of(sums[3])});
+    const std::int32_t variance = mean_of(sums[6]) - color_distance(color, center.color);
     const std::uint32_t spread = spread_of(std::max(variance, 0), params);
-    return {color, mean(sums[4] * 16, count), mean(sums[5] * 16, count), spread};
+    return {color, mean_of(sums[4] * 16), mean_of(sums[5] * 16), spread};
 }
 
 /// With NaN as 0: scaled, rounded and clamped.

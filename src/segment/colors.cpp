@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <cstddef>
 #include <limits>
 #include <numeric>
 
@@ -201,6 +202,11 @@ LabTables::LabTables(int chroma_steps) {
         curve[i] = std::lround((232 * f) - 32) |
                    (std::lround(500 * chroma_steps * f) << second_shift) |
                    (std::lround(200 * chroma_steps * f) << third_shift);
+        const std::uint32_t a = curve[i] & (0xfffU << second_shift);
+        const std::uint32_t b = curve[i] & (chroma_bits << third_shift);
+        terms[0][i] = a;
+        terms[1][i] = (curve[i] & first_bits) - a + b + pack_color({0, a_offset, b_offset});
+        terms[2][i] = -b;
     }
 }
 
@@ -209,10 +215,11 @@ PixelMap convert(gpu::Recorder& recorder, const Source& source, const Array& ran
     PixelMap colors =
         PixelMap::empty(recorder.device(), source.view.width, source.view.height, source.frames);
     if (on_gpu(recorder)) {
-        const Shape shape{sizeof(LabTables) / 4};
+        const Shape shape{offsetof(LabTables, terms) / 4};
         const Array tables =
             lab != nullptr
-                ? upload(recorder.device(), std::as_bytes(std::span(lab, 1)), DType::u32, shape)
+                ? upload(recorder.device(), std::as_bytes(std::span(lab, 1)).first(4 * shape[0]),
+                         DType::u32, shape)
                 : new_words(recorder, shape[0]);
         dispatch_on_samples(recorder, source, "convert", {ranges, tables}, colors.words,
                             group_threads * convert_pixels, lab != nullptr);

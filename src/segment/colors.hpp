@@ -63,6 +63,9 @@ struct LabTables {
     std::array<std::uint32_t, 256> linear;  ///< Of 4095.
     /// For each X, Y or Z of 4095, its part in L, a and b, at the shifts of a colour's channels.
     std::array<std::uint32_t, 4096> curve;
+
+    /// Only for the CPU: what X, Y and Z each add to a packed colour.
+    std::array<std::array<std::uint32_t, 4096>, 3> terms;
 };
 
 /// Without `lab`, to RGB.

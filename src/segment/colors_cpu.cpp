@@ -271,60 +271,71 @@ public:
             const ValueRange values = values_of(range, dtype);
             const auto low = static_cast<std::uint32_t>(values.low);
             const auto high = static_cast<std::uint32_t>(values.high);
-            levels_.resize(dtype == DType::u8 ? 256 : 65536);
-            for (std::uint32_t value = 0; value < levels_.size(); ++value) {
-                levels_[value] = (((std::clamp(value, low, high) - low) * 510) + high - low) /
-                                 (2 * (high - low));
+            levels_.resize(dtype == DType::u8 ? 256 : 65536, 255);
+            // A level's samples end where the stretched value, rounded, reaches the next one.
+            const std::size_t count = levels_.size();
+            for (std::size_t level = 0, value = 0; level < 255; ++level) {
+                const std::size_t end = low + ceil_div(((2 * level) + 1) * (high - low), 510);
+                for (; value < std::min(end, count); ++value) {
+                    levels_[value] = level;
+                }
             }
         }
-        for (int channel = 0; channel < 3; ++channel) {
-            for (int i = 0; i < 256; ++i) {
-                parts_[channel][i] = part_of(channel, dtype == DType::u8 ? levels_[i] : i);
+        // What a channel adds to a packed RGB colour, or to X, Y and Z in 21 bits each.
+        std::array<std::uint64_t, 3> factors{1, 1 << second_shift, 1 << third_shift};
+        std::uint64_t rounding = 0;
+        if (lab != nullptr) {
+            const auto fields = [](std::uint64_t x, std::uint64_t y, std::uint64_t z) {
+                return x | (y << 21) | (z << 42);
+            };
+            for (int i = 0; i < 3; ++i) {
+                factors[i] = fields(xyz_matrix[0][i], xyz_matrix[1][i], xyz_matrix[2][i]);
             }
+            rounding = fields(256, 256, 256);
+        }
+        for (int i = 0; i < 256; ++i) {
+            const std::uint32_t level = dtype == DType::u8 ? levels_[i] : i;
+            const std::uint64_t value = lab != nullptr ? lab->linear[level] : level;
+            parts_[0][i] = (value * factors[0]) + rounding;
+            parts_[1][i] = value * factors[1];
+            parts_[2][i] = value * factors[2];
         }
     }
 
     template <class T>
     void convert_row(const T* pixel, Channels channels, std::int64_t width,
                      std::uint32_t* HWY_RESTRICT colors) const {
-        const int next = channels.is_grey() ? 0 : 1;
+        if (channels.count == 3) {
+            convert_pixels(pixel, std::integral_constant<int, 3>(),
+                           std::integral_constant<int, 1>(), width, colors);
+        } else {
+            convert_pixels(pixel, channels.count, channels.is_grey() ? 0 : 1, width, colors);
+        }
+    }
+
+private:
+    /// `next` leads from one of a pixel's colours to the next. Constant steps save a tenth of the
+    /// time.
+    template <class T>
+    void convert_pixels(const T* pixel, auto step, auto next, std::int64_t width,
+                        std::uint32_t* HWY_RESTRICT colors) const {
         const auto sum_of_parts = [&](const T* at) {
             return parts_[0][index_of(at[0])] + parts_[1][index_of(at[next])] +
                    parts_[2][index_of(at[2 * next])];
         };
         if (lab_ == nullptr) {
-            for (std::int64_t x = 0; x < width; ++x, pixel += channels.count) {
+            for (std::int64_t x = 0; x < width; ++x, pixel += step) {
                 colors[x] = sum_of_parts(pixel);
             }
             return;
         }
-        constexpr std::uint32_t a_bits = 0xfffU << second_shift;
-        constexpr std::uint32_t b_bits = chroma_bits << third_shift;
-        constexpr std::uint32_t offsets = pack_color({0, a_offset, b_offset}) - a_bits;
-        const std::uint32_t* const curve = lab_->curve.data();
+        const auto& terms = lab_->terms;
         HWY_UNROLL(4)
-        for (std::int64_t x = 0; x < width; ++x, pixel += channels.count) {
+        for (std::int64_t x = 0; x < width; ++x, pixel += step) {
             const std::uint64_t xyz = sum_of_parts(pixel);
-            // Inverting a field subtracts it from all ones, which the offsets take away again.
-            colors[x] = (curve[(xyz >> 9) & 4095] & a_bits) + (curve[(xyz >> 30) & 4095] ^ a_bits) -
-                        (curve[xyz >> 51] & b_bits) + offsets;
+            colors[x] =
+                terms[0][(xyz >> 9) & 4095] + terms[1][(xyz >> 30) & 4095] + terms[2][xyz >> 51];
         }
-    }
-
-private:
-    /// What a channel adds to a packed RGB colour, or to X, Y and Z in 21 bits each.
-    [[nodiscard]] std::uint64_t part_of(int channel, int level) const {
-        if (lab_ == nullptr) {
-            Color color{};
-            color[channel] = level;
-            return pack_color(color);
-        }
-        std::uint64_t part = 0;
-        for (int axis = 0; axis < 3; ++axis) {
-            const std::uint64_t share = xyz_matrix[axis][channel] * lab_->linear[level];
-            part |= (share + (channel == 0 ? 256 : 0)) << (21 * axis);
-        }
-        return part;
     }
 
     static std::size_t index_of(std::uint8_t sample) { return sample; }
@@ -340,7 +351,7 @@ private:
     const LabTables* lab_;
     std::vector<std::uint8_t> levels_;  ///< Of each integer sample.
     /// Of each 8-bit sample, or else of each level.
-    std::array<std::array<std::uint64_t, 256>, 3> parts_{};
+    std::array<std::array<std::uint64_t, 256>, 3> parts_;
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ namespace {
 constexpr int max_iterations = 1000;
 /// Accuracy stops growing long before.
 constexpr int max_oversample = 100;
+/// In a batch of so many, little time is lost to the threads that end first.
+constexpr std::int64_t images_per_thread = 2;
 
 void check_extent(std::string_view name, const Extent& extent) {
     // The sides go first, so that their product cannot overflow.
@@ -158,13 +160,17 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
     all.mask =
         checked_mask(name, options.mask, {{.extent = {shape[2], shape[1], shape[0], 3}}, images});
 
+    // With enough images for every thread, sharing out the rows of one would only cost time.
+    const bool thread_an_image =
+        !device.is_gpu() && shape[0] >= images_per_thread * cpu::thread_count(device);
+    const Device worker = thread_an_image ? Device::cpu({.threads = 1}) : device;
     const auto run_frames = [&](std::int64_t begin, std::int64_t end) {
         Source source = all;
         source.frames = end - begin;
         source.samples = images.slice(begin, end);
         source.view.data = device.is_gpu() ? nullptr : host_bytes(source.samples);
         source.mask = all.mask ? all.mask.slice(begin, end) : Array();
-        const Superpixels part = run_method(name, device, method, source, options);
+        const Superpixels part = run_method(name, worker, method, source, options);
         return WarmStart::result(part.labels, part.count, nullptr);
     };
     const std::int64_t step = frames_at_once(device, method, all, options);

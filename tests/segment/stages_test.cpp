@@ -7,6 +7,7 @@
 
 #include "segment/boundaries.hpp"
 #include "segment/scenes.hpp"
+#include "support/instruction_sets.hpp"
 
 namespace windrow::test {
 namespace {
@@ -290,25 +291,41 @@ TEST(Boundaries, MoveWhereItPaysAndKeepsLabelsConnected) {
         draw<std::uint32_t>(width, height, 1, [](int x, int y, int) {
             return x % (width - 1) == 0 || y % (height - 1) == 0 ? 0 : patch_at(7 * x, 3 * y) % 11;
         }).samples;
-    Labels table;
-    for (std::uint32_t label = 1; label <= 10; ++label) {
-        table.insert(table.end(), {20 * label, 0, 0, label});
-    }
     Labels expected = start;
     for (int pass = 0; pass < 3; ++pass) {
         move_boundaries(expected, width, greys, 500);
     }
     ASSERT_FALSE(expected == start);
-    for (const Device& device : all_devices()) {
-        detail::gpu::Recorder recorder(device, "test");
-        PixelMap labels{upload(device, start), width, height};
-        for (int pass = 0; pass < 3; ++pass) {
-            labels = detail::segment::move_boundaries(
-                recorder,
-                {.width = width, .height = height, .frames = 1, .labels = 10, .edge_cost = 500}, 1,
-                {upload(device, greys), width, height}, upload(device, table), labels);
+    // A CPU holds labels in 16 bits if it can. These end at the last that fits, and at the next.
+    for (const std::uint32_t skipped : {0, 65525, 65526}) {
+        const auto renumbered = [&](Labels labels) {
+            for (std::uint32_t& label : labels) {
+                label += label != 0 ? skipped : 0;
+            }
+            return labels;
+        };
+        Labels table(std::size_t{4} * skipped);
+        for (std::uint32_t label = 1; label <= 10; ++label) {
+            table.insert(table.end(), {20 * label, 0, 0, label});
         }
-        EXPECT_TRUE(labels.words.read<std::uint32_t>() == expected) << describe(device);
+        const auto check = [&](const Device& device) {
+            detail::gpu::Recorder recorder(device, "test");
+            PixelMap labels{upload(device, renumbered(start)), width, height};
+            for (int pass = 0; pass < 3; ++pass) {
+                labels = detail::segment::move_boundaries(recorder,
+                                                          {.width = width,
+                                                           .height = height,
+                                                           .frames = 1,
+                                                           .labels = skipped + 10,
+                                                           .edge_cost = 500},
+                                                          1, {upload(device, greys), width, height},
+                                                          upload(device, table), labels);
+            }
+            EXPECT_TRUE(labels.words.read<std::uint32_t>() == renumbered(expected))
+                << describe(device) << ", from label " << skipped + 1;
+        };
+        std::ranges::for_each(all_devices(), check);
+        for_each_instruction_set([&] { check(Device::cpu()); });
     }
 }
 
