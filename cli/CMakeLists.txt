@@ -14,6 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 add_library(windrow_command STATIC ${sources})
 windrow_configure(windrow_command)
+windrow_compile_in_groups(windrow_command)
 target_include_directories(windrow_command PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(windrow_command PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(windrow_command

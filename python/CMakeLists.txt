@@ -15,6 +15,7 @@ nanobind_add_module(windrow_python STABLE_ABI NB_DOMAIN windrow NB_SUPPRESS_WARN
 get_target_property(nanobind_library windrow_python LINK_LIBRARIES)
 set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 windrow_configure(windrow_python)
+windrow_compile_in_groups(windrow_python)
 target_compile_definitions(windrow_python PRIVATE WINDROW_VERSION="${PROJECT_VERSION}")
 target_link_libraries(windrow_python PRIVATE windrow::windrow)
 if(LINUX)

@@ -18,6 +18,7 @@ add_custom_command(OUTPUT ${embedded}
 add_library(windrow ${sources} ${embedded})
 add_library(windrow::windrow ALIAS windrow)
 windrow_configure(windrow)
+windrow_compile_in_groups(windrow)
 target_include_directories(windrow PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(windrow PRIVATE ${dependencies} Threads::Threads)
 

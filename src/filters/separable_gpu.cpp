@@ -11,7 +11,7 @@ constexpr std::int64_t results_per_thread = 8;
 // Past this, the greatest of a window is found from those of whole stretches.
 constexpr std::int64_t most_sliding_reach = results_per_thread;
 // For each word on an H100.
-constexpr double tap_seconds = 1e-12;
+constexpr double line_tap_seconds = 1e-12;
 
 struct SeparableParams {
     std::uint32_t lines;
@@ -23,7 +23,8 @@ struct SeparableParams {
 bool slides(const Taps& taps) { return !taps.weights.empty() || taps.reach <= most_sliding_reach; }
 
 double word_seconds(const Taps& taps) {
-    return tap_seconds * static_cast<double>(2 * (slides(taps) ? taps.reach : most_sliding_reach));
+    return line_tap_seconds *
+           static_cast<double>(2 * (slides(taps) ? taps.reach : most_sliding_reach));
 }
 
 bool works_on_samples(const CodedRaster& source) {

@@ -11,7 +11,7 @@ namespace {
 
 /// Shaders index bytes with i32.
 constexpr std::int64_t most_bytes = (std::int64_t{1} << 31) - 256;
-constexpr std::int64_t vector_bytes = 16;
+constexpr std::int64_t widest_load_bytes = 16;
 
 }  // namespace
 
@@ -35,13 +35,13 @@ AlignedBinding bind_aligned(const Array& words, std::int64_t bytes, std::int64_t
                             std::int64_t end) {
     const std::int64_t alignment = limits(words.device()).slice_alignment_bytes;
     const std::int64_t first = begin / alignment * alignment;
-    return {
-        byte_range(words, first * bytes, round_up((end - first) * bytes, vector_bytes), DType::u32),
-        as_u32(begin - first)};
+    return {byte_range(words, first * bytes, round_up((end - first) * bytes, widest_load_bytes),
+                       DType::u32),
+            as_u32(begin - first)};
 }
 
 std::int64_t alignment_spare(const Device& device, std::int64_t bytes) {
-    return (limits(device).slice_alignment_bytes * bytes) + vector_bytes;
+    return (limits(device).slice_alignment_bytes * bytes) + widest_load_bytes;
 }
 
 }  // namespace windrow::detail::gpu

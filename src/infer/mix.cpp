@@ -9,7 +9,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t mix_threads = 256;
 
 struct MixParams {
     std::array<std::array<float, 4>, 3> weights;
@@ -30,9 +30,9 @@ std::array<std::uint32_t, 4> steps_of(const TileView& view) {
 void mix_gpu(gpu::Recorder& recorder, const TileView& source, const ChannelMix& mix,
              const TileView& target, const TensorSize& size) {
     recorder.dispatch(gpu::builtin(recorder.device(), "infer/mix.wgsl", "mix_channels",
-                                   {{"THREADS", workgroup_threads}}),
+                                   {{"THREADS", mix_threads}}),
                       {source.values, target.values},
-                      ceil_div(size.count * size.height * size.width, workgroup_threads),
+                      ceil_div(size.count * size.height * size.width, mix_threads),
                       MixParams{.weights = mix.weights,
                                 .source_steps = steps_of(source),
                                 .target_steps = steps_of(target),

@@ -13,7 +13,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t transparency_threads = 256;
 constexpr std::int64_t cubic_reach = 2;
 
 struct ExtendParams {
@@ -26,12 +26,12 @@ struct ExtendParams {
 
 void extend_gpu(gpu::Recorder& recorder, const Array& tiles, const TensorSize& size) {
     const Kernel kernel = gpu::builtin(recorder.device(), "infer/transparency.wgsl", "extend",
-                                       {{"THREADS", workgroup_threads}});
+                                       {{"THREADS", transparency_threads}});
     const std::int64_t pixels = size.count * size.height * size.width;
     const Array rings = Array::empty(recorder.device(), DType::u32, {pixels});
     recorder.clear(rings);
     for (std::uint32_t ring = 1; ring <= colour_extension; ++ring) {
-        recorder.dispatch(kernel, {tiles, rings}, ceil_div(pixels, workgroup_threads),
+        recorder.dispatch(kernel, {tiles, rings}, ceil_div(pixels, transparency_threads),
                           ExtendParams{as_u32(size.width), as_u32(size.height), as_u32(size.count),
                                        as_u32(size.channels - 1), ring});
     }

@@ -10,7 +10,7 @@ namespace windrow::detail::large {
 namespace {
 
 /// Outlining takes 5 bytes for each.
-constexpr std::int64_t max_window_pixels = 100'000'000;
+constexpr std::int64_t max_outline_window_pixels = 100'000'000;
 
 void append_region(Polygons& to, const Polygons& from, std::size_t region) {
     for (auto polygon = from.region_offsets[region]; polygon < from.region_offsets[region + 1];
@@ -50,7 +50,7 @@ public:
                 hull.end[axis] = std::max(hull.end[axis], box_of(name).end[axis]);
             }
         }
-        if (hull.pixels() <= max_window_pixels) {
+        if (hull.pixels() <= max_outline_window_pixels) {
             // An outline has a point wherever its neighbour changes.
             outline(names, hull.grown({0, 1, 1}, whole_));
         } else if (names.size() > 1) {
@@ -58,7 +58,7 @@ public:
             add(names.subspan(names.size() / 2));
         } else {
             throw NeedsWhole(concat("a region spans ", hull.width(), "x", hull.rows(),
-                                    " pixels, and a polygon may span ", max_window_pixels));
+                                    " pixels, and a polygon may span ", max_outline_window_pixels));
         }
     }
 

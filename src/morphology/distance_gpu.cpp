@@ -9,7 +9,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t distance_threads = 256;
 constexpr std::int64_t near_steps = 32;
 // One thread may walk a whole line.
 constexpr std::int64_t max_side = 1 << 16;
@@ -55,10 +55,10 @@ Array distances_gpu(gpu::Recorder& recorder, const Array& flags, const Extent& e
     const auto run = [&](std::string_view entry_point, std::vector<Array> arrays,
                          std::int64_t count, std::optional<double> seconds = {}) {
         const gpu::Defines defines{{"SQUARE", metric.is_whole ? "i32" : "f32"},
-                                   {"THREADS", threads},
+                                   {"THREADS", distance_threads},
                                    {"NEAR", near_steps}};
         recorder.dispatch(gpu::builtin(device, "morphology/distance.wgsl", entry_point, defines),
-                          std::move(arrays), ceil_div(count, threads), params, seconds);
+                          std::move(arrays), ceil_div(count, distance_threads), params, seconds);
     };
 
     const Array bits = words(extent.rows() * ceil_div(extent.width, 32));

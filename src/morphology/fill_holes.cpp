@@ -15,11 +15,11 @@ using namespace detail;
 
 namespace {
 
-constexpr std::string_view name = "fill_holes";
+constexpr std::string_view fill_holes_name = "fill_holes";
 
 Array fill_holes_gpu(const Array& clear, const Extent& extent,
                      std::optional<std::uint32_t> max_area) {
-    gpu::Recorder recorder(clear.device(), name);
+    gpu::Recorder recorder(clear.device(), fill_holes_name);
     const Regions pieces = connected_components(clear);
     Array stays = touches_border(recorder, pieces.labels(), extent, pieces.count());
     if (max_area) {
@@ -30,7 +30,7 @@ Array fill_holes_gpu(const Array& clear, const Extent& extent,
 
 /// The result takes the place of `clear`.
 Array fill_holes_cpu(const Array& clear, const Extent& extent, std::uint32_t max_area) {
-    const segment::PieceRuns pieces = segment::find_piece_runs(name, clear, extent, 1);
+    const segment::PieceRuns pieces = segment::find_piece_runs(fill_holes_name, clear, extent, 1);
     std::vector<std::uint8_t> is_filled(pieces.count, 1);
     std::vector<std::uint32_t> areas(pieces.count);
     for (std::int64_t row = 0; row < extent.rows(); ++row) {
@@ -51,8 +51,8 @@ Array fill_holes_cpu(const Array& clear, const Extent& extent, std::uint32_t max
 }  // namespace
 
 Array detail::fill_holes_up_to(const Array& flags, std::optional<std::uint32_t> max_area) {
-    const Extent extent = extent_of(name, "flags", flags);
-    const Array clear = equal(byte_flags(name, "flags", flags), 0);
+    const Extent extent = extent_of(fill_holes_name, "flags", flags);
+    const Array clear = equal(byte_flags(fill_holes_name, "flags", flags), 0);
     if (extent.pixels() == 0) {
         return clear.reshape(pixel_shape(extent));
     }

@@ -21,7 +21,7 @@ using namespace detail;
 
 namespace {
 
-constexpr std::string_view name = "local_maxima";
+constexpr std::string_view maxima_name = "local_maxima";
 
 struct MaximaParams {
     std::array<std::int32_t, 4> sides;
@@ -110,7 +110,8 @@ Components peaks_cpu(const Raster& heights, const Array& highest, int most_steps
         }
         return false;
     };
-    const segment::PieceRuns plateaus = segment::find_piece_runs(name, tops, extent, most_steps);
+    const segment::PieceRuns plateaus =
+        segment::find_piece_runs(maxima_name, tops, extent, most_steps);
     std::vector<std::uint32_t> numbers(plateaus.count, 1);
     plateaus.for_each_row([&](std::int64_t row, std::span<const segment::PieceRun> runs) {
         for (const segment::PieceRun& run : runs) {
@@ -131,15 +132,15 @@ Components peaks_cpu(const Raster& heights, const Array& highest, int most_steps
 }  // namespace
 
 Components local_maxima(const Array& heights, const MaximaOptions& options) {
-    Raster source = raster_of_values(name, "heights", heights, options.spacing);
-    source.mask = checked_mask(name, options.mask, source);
+    Raster source = raster_of_values(maxima_name, "heights", heights, options.spacing);
+    source.mask = checked_mask(maxima_name, options.mask, source);
     const Extent& extent = source.extent;
     const int most_steps = segment::steps_of_connectivity(name, options.connectivity, extent);
     const Device device = source.device();
-    gpu::Recorder recorder(device, name);
+    gpu::Recorder recorder(device, maxima_name);
     recorder.require_fits_binding(4 * extent.pixels());
 
-    std::array<std::int64_t, 3> reach = reach_within(name, options.radius, source);
+    std::array<std::int64_t, 3> reach = reach_within(maxima_name, options.radius, source);
     for (int axis = 0; axis < 3; ++axis) {
         reach[axis] = std::max<std::int64_t>(reach[axis], sides_of(extent)[axis] > 1 ? 1 : 0);
     }

@@ -22,7 +22,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::string_view name = "objects";
+constexpr std::string_view objects_name = "objects";
 
 // In diameters. On nuclei and on drawn ellipses, a third more or less of any scores about the same.
 constexpr double smoothing = 1.0 / 20;
@@ -61,7 +61,7 @@ double origin_of(const RasterFormat& format) {
 
 /// One band, with the extent and spacing of `format`.
 Raster band_like(const RasterFormat& format, const Array& samples, const Array& mask = {}) {
-    Raster band = raster_over(name, samples,
+    Raster band = raster_over(objects_name, samples,
                               {.extent = format.extent,
                                .channels = {.count = 1, .meaning = Meaning::bands},
                                .dtype = samples.dtype(),
@@ -93,7 +93,7 @@ Array depths_of(const RasterFormat& format, const Array& flags, double diameter)
         step = std::round(step / unit);
     }
     const Raster distances = band_like(format, distance_transform(flags, {steps}));
-    gpu::Recorder recorder(flags.device(), name);
+    gpu::Recorder recorder(flags.device(), objects_name);
     const Array depths =
         grey_levels(recorder, distances, {DType::f32, {0, greatest_depth * diameter / unit}});
     return values_of(gaussian(image_of(band_like(format, depths)), {smoothing * diameter}));
@@ -142,29 +142,30 @@ void check_options(const ObjectOptions& options) {
     for (const auto& [option, length] : {std::pair{"diameter", options.diameter},
                                          {"sigma", options.sigma.value_or(0)},
                                          {"background", options.background.value_or(0)}}) {
-        require(length >= 0 && std::isfinite(length), name, ": ", option,
+        require(length >= 0 && std::isfinite(length), objects_name, ": ", option,
                 " must be finite and at least 0, got ", length);
     }
-    check_range(name, options.range);
-    require(std::isfinite(options.threshold.value_or(0)), name, ": threshold must be finite");
+    check_range(objects_name, options.range);
+    require(std::isfinite(options.threshold.value_or(0)), objects_name,
+            ": threshold must be finite");
     const std::int64_t min_area = options.min_area.value_or(0);
-    require(min_area >= 0, name, ": min_area must be at least 0, got ", min_area);
-    require(options.max_area == 0 || options.max_area >= min_area, name,
+    require(min_area >= 0, objects_name, ": min_area must be at least 0, got ", min_area);
+    require(options.max_area == 0 || options.max_area >= min_area, objects_name,
             ": max_area must be 0 or at least ", min_area, ", got ", options.max_area);
 }
 
 std::optional<ValueRange> sample_range(const Image& image, const ObjectOptions& options) {
-    gpu::Recorder recorder(image.device(), name);
+    gpu::Recorder recorder(image.device(), objects_name);
     const Raster source = visible(recorder, image);
     const BandSurvey survey = survey_bands(recorder, source);
-    require(survey.all_finite, name, ": a sample is NaN or infinite; mask it");
+    require(survey.all_finite, objects_name, ": a sample is NaN or infinite; mask it");
     if (!survey.extremes[0]) {
         return std::nullopt;
     }
     if (options.range) {
         require(
             std::ranges::adjacent_find(source.origins, std::not_equal_to()) == source.origins.end(),
-            name, ": one range cannot serve 64-bit bands on different offsets");
+            objects_name, ": one range cannot serve 64-bit bands on different offsets");
         return ValueRange{options.range->low - origin_of(source),
                           options.range->high - origin_of(source)};
     }
@@ -200,10 +201,10 @@ double estimate_diameter(const RasterFormat& format, const ObjectOptions& option
 }
 
 Image object_levels(const Image& image, const ValueRange& range, const ObjectOptions& options) {
-    gpu::Recorder recorder(image.device(), name);
+    gpu::Recorder recorder(image.device(), objects_name);
     const Raster source = visible(recorder, image);
     if (options.diameter > max_diameter * least_spacing(source)) {
-        fail(ErrorCode::limit_exceeded, name, ": a diameter is at most ", max_diameter,
+        fail(ErrorCode::limit_exceeded, objects_name, ": a diameter is at most ", max_diameter,
              " pixels, got ", options.diameter / least_spacing(source));
     }
     const Array grey =

@@ -8,7 +8,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t watershed_threads = 256;
 // With its halo, a tile's costs fit WebGPU's 16 KiB of workgroup memory.
 constexpr Extent flat_tile{.width = 32, .height = 32};
 constexpr Extent deep_tile{.width = 16, .height = 8, .depth = 8};
@@ -42,7 +42,7 @@ Array watershed_gpu(gpu::Recorder& recorder, const Raster& heights, const Array&
         return gpu::builtin(device, "morphology/watershed.wgsl", entry_point,
                             gpu::with_samples(heights, {{"TYPE", name_of(heights.dtype)},
                                                         {"MASKED", is_masked},
-                                                        {"THREADS", threads},
+                                                        {"THREADS", watershed_threads},
                                                         {"TILE_WIDTH", tile.width},
                                                         {"TILE_HEIGHT", tile.height},
                                                         {"TILE_DEPTH", tile.depth},
@@ -52,7 +52,7 @@ Array watershed_gpu(gpu::Recorder& recorder, const Raster& heights, const Array&
     WatershedParams params{{as_i32(extent.width), as_i32(extent.height), as_i32(extent.depth), 0}};
     const auto for_each_pixel = [&](std::string_view entry_point, std::vector<Array> arrays) {
         recorder.dispatch(kernel(entry_point), std::move(arrays),
-                          ceil_div(extent.pixels(), threads), params);
+                          ceil_div(extent.pixels(), watershed_threads), params);
     };
     const auto words = [&] { return Array::empty(device, DType::u32, pixel_shape(extent)); };
 

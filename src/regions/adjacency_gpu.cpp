@@ -7,7 +7,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t adjacency_threads = 256;
 
 struct AdjacencyParams {
     std::array<std::uint32_t, 4> weights;
@@ -31,11 +31,11 @@ void count_borders_gpu(gpu::Recorder& recorder, const Regions& regions, const Fa
     recorder.require_fits_binding(capacity_bytes(table.pairs));
     const Kernel kernel =
         gpu::builtin(recorder.device(), "regions/adjacency.wgsl", "main",
-                     with_border_table({{"THREADS", threads}, {"AXES", extent.axes}}));
+                     with_border_table({{"THREADS", adjacency_threads}, {"AXES", extent.axes}}));
     for (const Block& block : gpu::blocks(recorder, extent.rows(), {4 * width, reach})) {
         const std::int64_t pixels = block.size() * width;
         recorder.dispatch(kernel, {block.with_halo(labels), table.pairs, table.lengths, table.used},
-                          ceil_div(pixels, threads),
+                          ceil_div(pixels, adjacency_threads),
                           AdjacencyParams{{weights[0], weights[1], weights[2]},
                                           as_u32(width),
                                           as_u32(pixels),

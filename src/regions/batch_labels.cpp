@@ -12,7 +12,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t batch_threads = 256;
 
 struct BatchLabelsParams {
     std::uint32_t first_pixel;
@@ -23,15 +23,15 @@ struct BatchLabelsParams {
 void number_gpu(const Array& labels, const Extent& extent, const Array& offsets,
                 const Array& numbered) {
     gpu::Recorder recorder(labels.device(), "regions");
-    const Kernel kernel =
-        gpu::builtin(labels.device(), "regions/batch_labels.wgsl", "main", {{"THREADS", threads}});
+    const Kernel kernel = gpu::builtin(labels.device(), "regions/batch_labels.wgsl", "main",
+                                       {{"THREADS", batch_threads}});
     for (const Block& block :
          gpu::blocks(recorder, extent.rows(), {.item_bytes = 4 * extent.width})) {
         const std::int64_t pixels = block.size() * extent.width;
         recorder.dispatch(
             kernel,
             {block.of(in_rows(labels, extent)), offsets, block.of(in_rows(numbered, extent))},
-            ceil_div(pixels, threads),
+            ceil_div(pixels, batch_threads),
             BatchLabelsParams{as_u32(block.begin * extent.width), as_u32(pixels),
                               as_u32(extent.height * extent.width)});
     }

@@ -9,7 +9,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t draw_threads = 256;
 
 struct DrawParams {
     std::array<std::uint32_t, 4> line;
@@ -36,14 +36,14 @@ void draw_gpu(gpu::Recorder& recorder, const DrawJob& job) {
                      gpu::with_samples(job.image, {{"BOUNDARIES", !job.means},
                                                    {"MASKED", is_masked},
                                                    {"TYPE", name_of(job.image.dtype)},
-                                                   {"THREADS", threads}}));
+                                                   {"THREADS", draw_threads}}));
     for (const Block& block : blocks) {
         const Array output = block.of(in_rows(job.output.samples, extent));
         recorder.dispatch(kernel,
                           {block.with_halo(in_rows(job.labels, extent)),
                            block.of(in_rows(job.image.samples, extent)), output,
                            is_masked ? block.of(in_rows(job.image.mask, extent)) : job.means},
-                          ceil_div(capacity_bytes(output), 4 * threads),
+                          ceil_div(capacity_bytes(output), 4 * draw_threads),
                           DrawParams{.line = job.line,
                                      .width = as_u32(extent.width),
                                      .pixels = as_u32(block.size() * extent.width),

@@ -15,7 +15,7 @@ namespace windrow {
 namespace detail {
 namespace {
 
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t gather_threads = 256;
 
 struct GatherParams {
     std::uint32_t first_index;
@@ -35,7 +35,7 @@ void gather_gpu(const Gather& job) {
     const std::int64_t unit = job.bytes % 4 == 0 ? 4 : 1;
     const Kernel kernel =
         gpu::builtin(device, "regions/gather.wgsl", "main",
-                     {{"SAMPLE_BYTES", unit}, {"CHANNELS", 1}, {"THREADS", threads}});
+                     {{"SAMPLE_BYTES", unit}, {"CHANNELS", 1}, {"THREADS", gather_threads}});
     const GatherParams params{job.first_index, static_cast<std::uint32_t>(job.table.capacity()),
                               static_cast<std::uint32_t>(table_row_bytes(job) / unit),
                               static_cast<std::uint32_t>(job.offset / unit),
@@ -52,7 +52,7 @@ void gather_gpu(const Gather& job) {
         recorder.dispatch(kernel,
                           {byte_range(job.indices, 4 * block.begin, 4 * block.size()), job.table,
                            byte_range(job.output, block.begin * job.bytes, bytes)},
-                          ceil_div(bytes, 4 * threads), params);
+                          ceil_div(bytes, 4 * gather_threads), params);
     }
 }
 

@@ -14,7 +14,7 @@ namespace windrow::detail {
 namespace {
 
 /// As "primitives/workgroup_sums.wgsl" has it.
-constexpr std::int64_t threads = 256;
+constexpr std::int64_t merge_threads = 256;
 /// On an H100. Scattered atomics take far longer than their bytes would.
 constexpr double item_seconds = 5e-11;
 /// The share of regions that a round leaves, on photographs.
@@ -30,7 +30,7 @@ Array new_words(const gpu::Recorder& recorder, std::int64_t count) {
 void dispatch(gpu::Recorder& recorder, std::string_view entry_point, std::vector<Array> arrays,
               std::int64_t items, const MergeParams& params) {
     static const gpu::Defines defines = with_border_table(
-        {{"THREADS", threads},
+        {{"THREADS", merge_threads},
          {"VARIANCE_FLOOR", merge_variance_floor},
          {"SIZE_WEIGHT", merge_size_weight},
          {"MOST_RATIO_BITS", most_ratio_bits},
@@ -49,7 +49,7 @@ void dispatch(gpu::Recorder& recorder, std::string_view entry_point, std::vector
          {"LOG_CURVE", concat(log_curve[0], "u, ", log_curve[1], "u, ", log_curve[2], "u")}});
     recorder.dispatch(
         gpu::builtin(recorder.device(), "regions/merge_by_variance.wgsl", entry_point, defines),
-        std::move(arrays), ceil_div(items, threads), params,
+        std::move(arrays), ceil_div(items, merge_threads), params,
         item_seconds * static_cast<double>(items));
 }
 

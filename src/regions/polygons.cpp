@@ -18,7 +18,7 @@ namespace windrow {
 namespace detail::planar {
 namespace {
 
-constexpr std::int64_t max_side = 1 << 30;
+constexpr std::int64_t max_outlined_side = 1 << 30;
 constexpr std::size_t max_points = std::numeric_limits<std::int32_t>::max();
 
 /// Tells apart the pieces of regions, whose pixels join by their sides.
@@ -235,8 +235,8 @@ Polygons outline(const Regions& regions, double tolerance) {
             shape);
     require(std::isfinite(tolerance) && tolerance >= 0,
             "region_polygons: tolerance must be finite and at least 0, got ", tolerance);
-    if (std::max(shape[0], shape[1]) > max_side) {
-        fail(ErrorCode::limit_exceeded, "region_polygons: a side has at most ", max_side,
+    if (std::max(shape[0], shape[1]) > max_outlined_side) {
+        fail(ErrorCode::limit_exceeded, "region_polygons: a side has at most ", max_outlined_side,
              " pixels, got labels of shape ", shape);
     }
     const Array labels = labels_on_host(regions);

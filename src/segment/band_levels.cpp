@@ -18,7 +18,7 @@ namespace {
 
 constexpr double all_steps = 255.0 * float_level_steps;
 /// Of a word that is read, on an H100.
-constexpr double word_seconds = 3e-12;
+constexpr double level_word_seconds = 3e-12;
 
 BandScale scale_of_floats(const ValueRange& range) {
     constexpr double most = std::numeric_limits<float>::max();
@@ -92,7 +92,7 @@ void convert_gpu(gpu::Recorder& recorder, const Raster& raster,
             arrays.push_back(block.of(in_rows(raster.mask, extent)));
         }
         dispatch_stretch(recorder, kernel, arrays, BandMapParams{.bands = map.bands},
-                         all_threads(block.size() * row_words, 4 * word_seconds));
+                         all_threads(block.size() * row_words, 4 * level_word_seconds));
     }
 }
 
@@ -104,7 +104,7 @@ Kernel pass_kernel(const gpu::Recorder& recorder, std::string_view entry_point,
 
 /// Of a thread that reads so many pixels.
 double seconds_of(const BandMap& map, std::int64_t pixels) {
-    return word_seconds * static_cast<double>(pixels * map.words());
+    return level_word_seconds * static_cast<double>(pixels * map.words());
 }
 
 Box shrunk(Box box, const PerAxis& halved) {

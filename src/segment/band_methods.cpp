@@ -136,10 +136,10 @@ Components slic(gpu::Recorder& recorder, Scene scene, const SlicOptions& options
 }
 
 /// Connected labels on their way down a pyramid.
-class Descent {
+class BandDescent {
 public:
     /// Halves each axis while its cells are long enough. The last map made is sharpened.
-    Descent(gpu::Recorder& recorder, const Scene& scene, const MethodOptions& options)
+    BandDescent(gpu::Recorder& recorder, const Scene& scene, const MethodOptions& options)
         : recorder_(recorder),
           scene_(scene),
           options_(options),
@@ -298,7 +298,7 @@ std::int64_t merged_count(const Scene& scene, const MethodOptions& options, std:
 
 Components adaptive(gpu::Recorder& recorder, const Scene& scene, const MethodOptions& options) {
     const bool merges = options.oversample > 1;
-    Descent descent(recorder, scene, options);
+    BandDescent descent(recorder, scene, options);
     descent.start();
     descent.descend_to(merges && !scene.map.masked ? merging_level : 0);
     if (scene.map.masked) {

@@ -7,7 +7,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t cut_threads = 256;
 
 struct CutParams {
     std::array<float, 4> gain;
@@ -87,7 +87,7 @@ void cut_gpu(gpu::Recorder& recorder, const Image& frame, const CutPlan& plan, c
                                                 {"REFLECT", static_cast<int>(Padding::reflect)},
                                                 {"WRAP", static_cast<int>(Padding::wrap)},
                                                 {"CONSTANT", static_cast<int>(Padding::constant)},
-                                                {"THREADS", workgroup_threads}}));
+                                                {"THREADS", cut_threads}}));
     const Array origins = listed ? upload_origins(device, plan.origins.listed) : Array();
     const Array pixels = padded(to_array(frame));
     const Array elements = padded(tiles);
@@ -112,7 +112,7 @@ void cut_gpu(gpu::Recorder& recorder, const Image& frame, const CutPlan& plan, c
                 arrays.push_back(origins);
             }
             recorder.dispatch(kernel, std::move(arrays),
-                              ceil_div(part.size(), thread_elements * workgroup_threads), params);
+                              ceil_div(part.size(), thread_elements * cut_threads), params);
         }
     }
 }

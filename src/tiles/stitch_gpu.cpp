@@ -9,7 +9,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t stitch_threads = 256;
 
 struct StitchParams {
     std::array<float, 4> gain;
@@ -101,7 +101,7 @@ void add_run(gpu::Recorder& recorder, const Kernel& kernel, const StitchPlan& pl
             arrays.push_back(means.words);
         }
         recorder.dispatch(kernel, std::move(arrays),
-                          ceil_div(count * params.row_threads, workgroup_threads), params);
+                          ceil_div(count * params.row_threads, stitch_threads), params);
     }
 }
 
@@ -115,7 +115,7 @@ void stitch_gpu(gpu::Recorder& recorder, const StitchPlan& plan, const Array& ti
                                                   {"HALF", tiles.dtype() == DType::f16},
                                                   {"GAUSSIAN", plan.blend == Blend::gaussian},
                                                   {"EDGE_FALLOFF", edge_falloff},
-                                                  {"THREADS", workgroup_threads}}));
+                                                  {"THREADS", stitch_threads}}));
     const std::int64_t tile_elements = plan.x.tile * plan.y.tile * plan.frame.channels();
     const std::int64_t most_tiles =
         most_groups(recorder, tiles.capacity(), tile_elements, tiles.dtype());

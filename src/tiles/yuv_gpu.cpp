@@ -9,7 +9,7 @@
 namespace windrow::detail {
 namespace {
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t yuv_threads = 256;
 constexpr std::int64_t thread_pixels = 4;
 
 struct YuvParams {
@@ -43,7 +43,7 @@ void yuv_gpu(gpu::Recorder& recorder, const YuvPlan& plan, const Image& rgb) {
     const Kernel kernel = gpu::builtin(device, "tiles/yuv.wgsl", "convert",
                                        {{"SAMPLE_BYTES", size_of(rgb.dtype())},
                                         {"PAIRED", plan.u.channels.count == 2},
-                                        {"THREADS", workgroup_threads}});
+                                        {"THREADS", yuv_threads}});
     const Raster& output = raster_of(rgb);
     const std::int64_t width = rgb.width();
     const std::int64_t chroma_width = plan.u.extent.width;
@@ -78,7 +78,7 @@ void yuv_gpu(gpu::Recorder& recorder, const YuvPlan& plan, const Image& rgb) {
                                .chroma_skip = u.skip,
                                .rgb_skip = result.skip};
         recorder.dispatch(kernel, {luma.words, u.words, chroma(plan.v).words, result.words},
-                          ceil_div(end - begin, thread_pixels * workgroup_threads), params);
+                          ceil_div(end - begin, thread_pixels * yuv_threads), params);
     }
 }
 

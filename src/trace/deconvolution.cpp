@@ -13,7 +13,7 @@ namespace {
 
 using Plan = DeconvolutionPlan;
 
-std::int32_t fixed(double value, double one) {
+std::int32_t to_fixed_point(double value, double one) {
     return static_cast<std::int32_t>(std::lround(value * one));
 }
 
@@ -32,7 +32,7 @@ std::vector<double> applied_twice(const std::vector<double>& taps) {
 void set_taps(Plan::Filter& filter, int kind, const std::vector<double>& taps) {
     filter.taps[kind][0] = 1 << Plan::tap_bits;
     for (int i = 1; i < std::ssize(taps); ++i) {
-        filter.taps[kind][i] = fixed(taps[i], 1 << Plan::tap_bits);
+        filter.taps[kind][i] = to_fixed_point(taps[i], 1 << Plan::tap_bits);
         filter.taps[kind][0] -= 2 * filter.taps[kind][i];
         filter.radius = filter.taps[kind][i] > 0 ? std::max(filter.radius, i) : filter.radius;
     }
@@ -57,21 +57,21 @@ DeconvolutionPlan plan_deconvolution(const Damage& damage, double patience) {
         set_taps(plan.blur_twice, kind, applied_twice(taps));
     }
     const bool jpeg = damage.chroma_blur > damage.blur;
-    plan.chroma_trust = jpeg ? fixed(0.4, 256) : 256;
-    plan.chroma_in_edges = jpeg ? fixed(0.12, 256) : 64;
+    plan.chroma_trust = jpeg ? to_fixed_point(0.4, 256) : 256;
+    plan.chroma_in_edges = jpeg ? to_fixed_point(0.12, 256) : 64;
 
     // Blur weakens the misfit that a false detail causes, and with it the need to resist.
     const double noise = damage.grain + damage.ringing;
     const double kept = 1 / (1 + (6 * square(damage.blur)));
     const double smoothing = 0.012 + (kept * ((0.7 * damage.grain) + (0.3 * damage.ringing)));
-    plan.smoothing = fixed(std::min(smoothing, 7.0), 4096);
-    plan.edge = fixed(damage.blur > 0 ? std::max(8.0, 28 / (1 + (noise / 3))) : 11, 16);
+    plan.smoothing = to_fixed_point(std::min(smoothing, 7.0), 4096);
+    plan.edge = to_fixed_point(damage.blur > 0 ? std::max(8.0, 28 / (1 + (noise / 3))) : 11, 16);
 
     const double needed = std::min(72.0, (jpeg ? 24 : 14) + (24 * square(damage.blur)));
     const int rounds = std::max(14, static_cast<int>(needed * patience));
     for (int round = 0; round < rounds; ++round) {
         const double most = 1 - (4.0 / rounds);
-        plan.momenta.push_back(fixed(std::min(round / (round + 3.0), most), 256));
+        plan.momenta.push_back(to_fixed_point(std::min(round / (round + 3.0), most), 256));
     }
     return plan;
 }

@@ -10,7 +10,7 @@ namespace {
 
 using Plan = DeconvolutionPlan;
 
-constexpr std::int64_t workgroup_threads = 256;
+constexpr std::int64_t deconvolution_threads = 256;
 
 struct DeconvolutionParams {
     std::int32_t width;
@@ -36,7 +36,7 @@ void run(gpu::Recorder& recorder, std::string_view stage, const Array& source,
     const gpu::Demand each_row{.item_bytes = 16 * shape[1],
                                .reach = {params.radius, params.radius}};
     const Kernel kernel = gpu::builtin(recorder.device(), "trace/deconvolution.wgsl", "main",
-                                       {{"STAGE", stage}, {"THREADS", workgroup_threads}});
+                                       {{"STAGE", stage}, {"THREADS", deconvolution_threads}});
     for (const Block& block : gpu::blocks(recorder, shape[0], each_row)) {
         params.width = as_i32(shape[1]);
         params.source_rows = as_i32(block.size_with_halo());
@@ -47,7 +47,7 @@ void run(gpu::Recorder& recorder, std::string_view stage, const Array& source,
             arrays.push_back(block.of(other));
         }
         recorder.dispatch(kernel, std::move(arrays),
-                          ceil_div(shape[1] * block.size(), workgroup_threads), params);
+                          ceil_div(shape[1] * block.size(), deconvolution_threads), params);
     }
 }
 

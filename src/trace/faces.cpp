@@ -35,15 +35,15 @@ Diagonal joined_diagonal(const Labels& labels, Cell corner) {
 
 namespace {
 
-struct Run {
+struct FaceRun {
     int begin;
     int end;
     std::uint32_t label;
 };
 
 /// Runs of equal labels, with the index of each row's first run and of the end.
-std::vector<Run> find_runs(const Labels& labels, std::vector<std::size_t>& row_starts) {
-    std::vector<Run> runs;
+std::vector<FaceRun> find_runs(const Labels& labels, std::vector<std::size_t>& row_starts) {
+    std::vector<FaceRun> runs;
     labels.for_each_run([&](Cell first, int end) {
         if (first.x == 0) {
             row_starts.push_back(runs.size());
@@ -54,7 +54,7 @@ std::vector<Run> find_runs(const Labels& labels, std::vector<std::size_t>& row_s
     return runs;
 }
 
-bool touch(const Labels& labels, const Run& above, const Run& below, int y) {
+bool touch(const Labels& labels, const FaceRun& above, const FaceRun& below, int y) {
     if (above.label != below.label) {
         return false;
     }
@@ -68,7 +68,7 @@ bool touch(const Labels& labels, const Run& above, const Run& below, int y) {
 
 Faces find_faces(const Labels& labels) {
     std::vector<std::size_t> row_starts;
-    const std::vector<Run> runs = find_runs(labels, row_starts);
+    const std::vector<FaceRun> runs = find_runs(labels, row_starts);
     DisjointSets sets(runs.size());
     for (int y = 1; y < labels.height; ++y) {
         poll_interrupt();

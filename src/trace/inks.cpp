@@ -18,7 +18,7 @@ constexpr std::size_t most_voters = 96;
 /// Bounds the work on one pixel. In a dither, every stroke's ink would spread over all the others.
 constexpr int most_spreads = 6;
 
-using Stroke = std::vector<FringePixel*>;
+using FringeStroke = std::vector<FringePixel*>;
 
 /// JPEG smears a thin stroke's chroma over its surroundings, but keeps its sum. So the hue shows in
 /// the way that the mean colour there departs from the ground.
@@ -56,8 +56,8 @@ public:
 
     /// Connected pixels that their candidates do not explain, those with the strongest colour
     /// first.
-    [[nodiscard]] std::vector<Stroke> unexplained() const {
-        std::vector<std::pair<float, Stroke>> found;
+    [[nodiscard]] std::vector<FringeStroke> unexplained() const {
+        std::vector<std::pair<float, FringeStroke>> found;
         std::vector<bool> seen(fringe_.pixels().size());
         const auto take = [&](FringePixel* pixel) {
             if (pixel == nullptr || pixel->doubt <= tolerance_ ||
@@ -84,7 +84,7 @@ public:
         found.pop_back();
         std::ranges::stable_sort(found, std::greater{},
                                  [](const auto& entry) { return entry.first; });
-        std::vector<Stroke> strokes;
+        std::vector<FringeStroke> strokes;
         strokes.reserve(found.size());
         for (auto& entry : found) {
             strokes.push_back(std::move(entry.second));
@@ -92,7 +92,7 @@ public:
         return strokes;
     }
 
-    void ink(const Stroke& stroke) {
+    void ink(const FringeStroke& stroke) {
         const std::uint32_t paint = choose_ink(stroke);
         if (paint == none) {
             return;
@@ -100,7 +100,7 @@ public:
         // Its faint rim and its ends were explained without the ink, but may be better with it.
         constexpr float least_share = 0.1F;
         const float least_gain = 0.9F + scene_.noise;
-        Stroke inked = stroke;
+        FringeStroke inked = stroke;
         while (!inked.empty()) {
             poll_interrupt();
             const Cell at = inked.back()->at;
@@ -141,7 +141,7 @@ private:
         float coverage = 0;  ///< The most of the ink in any pixel.
     };
 
-    [[nodiscard]] Vote vote(const Stroke& voters, Color ink) const {
+    [[nodiscard]] Vote vote(const FringeStroke& voters, Color ink) const {
         Vote total;
         const auto excess = [&](float residual) {
             return static_cast<float>(square(std::max(0.F, residual - (tolerance_ / 3))));
@@ -167,7 +167,7 @@ private:
 
     /// A line has full coverage wherever it is two pixels wide, so a wider stroke shows its own
     /// ink.
-    [[nodiscard]] bool is_wide(const Stroke& stroke, float strongest) const {
+    [[nodiscard]] bool is_wide(const FringeStroke& stroke, float strongest) const {
         const auto strong = [&](Cell at) {
             const FringePixel* pixel = fringe_.find(at);
             return pixel != nullptr && pixel->mixture.residual > 0.2F * strongest;
@@ -180,7 +180,7 @@ private:
     }
 
     /// Empty unless the stroke lies on one opaque paint.
-    [[nodiscard]] std::optional<Tint> tint_of(const Stroke& voters) const {
+    [[nodiscard]] std::optional<Tint> tint_of(const FringeStroke& voters) const {
         ColorMean ground;
         ColorMean around;
         for (const FringePixel* pixel : voters) {
@@ -212,7 +212,7 @@ private:
         return none;
     }
 
-    std::uint32_t choose_ink(const Stroke& stroke) {
+    std::uint32_t choose_ink(const FringeStroke& stroke) {
         const FringePixel* peak = *std::ranges::max_element(
             stroke, {}, [](const FringePixel* pixel) { return pixel->mixture.residual; });
         // JPEG leaves a few pixels of a stroke too dark or too grey, and scatters others beside it.
@@ -221,7 +221,7 @@ private:
             ink_near(peak->at) != none) {
             return ink_near(peak->at);
         }
-        Stroke voters;
+        FringeStroke voters;
         for (std::size_t i = 0; i < stroke.size(); i += (stroke.size() / most_voters) + 1) {
             voters.push_back(stroke[i]);
         }
@@ -269,7 +269,7 @@ private:
 };
 
 /// Whether most of it touches no interior, as in a texture or a photograph.
-bool is_patch(const Stroke& stroke, Fringe& fringe) {
+bool is_patch(const FringeStroke& stroke, Fringe& fringe) {
     constexpr std::size_t least_size = 64;
     const auto deep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
         return std::ranges::all_of(
@@ -279,7 +279,7 @@ bool is_patch(const Stroke& stroke, Fringe& fringe) {
 }
 
 /// Whether it changes slowly, as a shadow or a glow does.
-bool is_soft(const Stroke& stroke, const Fringe& fringe) {
+bool is_soft(const FringeStroke& stroke, const Fringe& fringe) {
     constexpr float steepest = 36;
     const auto steep = std::ranges::count_if(stroke, [&](const FringePixel* pixel) {
         return std::ranges::any_of(four_ways, [&](Cell way) {
@@ -296,7 +296,7 @@ std::vector<std::vector<Cell>> find_inks(const Scene& scene, Fringe& fringe, Pai
     InkFinder finder(scene, fringe, painting);
     std::vector<std::vector<Cell>> patches;
     for (int round = 0; round < rounds; ++round) {
-        for (const Stroke& stroke : finder.unexplained()) {
+        for (const FringeStroke& stroke : finder.unexplained()) {
             poll_interrupt();
             // Small text is deep too, but it is sharp, and a few inks explain it.
             if (!is_patch(stroke, fringe) || (round < 2 && !is_soft(stroke, fringe))) {

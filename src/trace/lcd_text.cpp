@@ -17,7 +17,7 @@ using Crossing = std::span<std::uint32_t>;
 
 constexpr int longest_crossing = 96;
 /// A crossing that is no longer has room for only one ink.
-constexpr std::size_t longest_stem = 7;
+constexpr std::size_t widest_lcd_stem = 7;
 constexpr std::size_t most_inks = 64;
 /// Cosines between what departs from the hue and what stripes would cause: one that shows them,
 /// and one that is enough in a picture that has them.
@@ -109,7 +109,7 @@ bool remove_lcd_fringes(Pixels& pixels) {
     for_each_crossing(pixels, 1, [&](Crossing crossing) {
         const Fringes fringes = measure(crossing);
         if (fringes.likeness * order < fair_likeness) {
-            if (fringes.one_hue || crossing.size() <= longest_stem) {
+            if (fringes.one_hue || crossing.size() <= widest_lcd_stem) {
                 unsure.emplace_back(crossing, fringes.ink);
             }
         } else if (const std::size_t index = find_ink(fringes.ink); index < most_inks) {

@@ -13,7 +13,7 @@ namespace {
 /// A leg's end may be the blurred tip of a corner, so it counts for little.
 constexpr double end_weight = 0.1;
 /// The search for a leg's start ends once its misfit is this much: longer ones are no better.
-constexpr double hopeless_misfit = 4;
+constexpr double hopeless_leg_misfit = 4;
 /// Bounds the work on one vertex. A circle of radius 2,000 px needs fewer.
 constexpr int most_vertices_in_leg = 512;
 constexpr double largest_radius = 20000;
@@ -232,7 +232,7 @@ std::vector<Leg> fit_legs(std::span<const Sample> samples) {
                 const double miss = misfit(fit.weighted_squares, last - first);
                 fit.leg.first = first;
                 fit.leg.last = last;
-                if (miss < hopeless_misfit || (from == to - 1 && price == line_price)) {
+                if (miss < hopeless_leg_misfit || (from == to - 1 && price == line_price)) {
                     offers.push_back({best[from].price + price + miss, from, fit.leg});
                 }
                 return miss;
@@ -241,7 +241,7 @@ std::vector<Leg> fit_legs(std::span<const Sample> samples) {
             if (last - first >= 3 && miss > arc_price - line_price) {
                 miss = std::min(miss, offer(all.circle(), arc_price));
             }
-            if (miss >= hopeless_misfit) {
+            if (miss >= hopeless_leg_misfit) {
                 break;
             }
         }

@@ -6,7 +6,7 @@ namespace windrow::detail::tracing {
 namespace {
 
 constexpr int squares_across = 24;
-constexpr int least_side = 16;
+constexpr int least_lit_side = 16;
 /// Light fades slowly. A square that has less than this share of its neighbour's is solid ink.
 constexpr float steepest_shade = 0.8F;
 
@@ -59,7 +59,7 @@ void bridge_ink(Field<float>& paper) {
 }  // namespace
 
 Lighting::Lighting(const Pixels& pixels)
-    : side_(std::max(least_side, std::max(pixels.width, pixels.height) / squares_across)),
+    : side_(std::max(least_lit_side, std::max(pixels.width, pixels.height) / squares_across)),
       gains_(measure_paper(pixels, side_)),
       paper_(std::ranges::max(gains_.values)) {
     const std::vector<float> seen = gains_.values;

@@ -18,7 +18,7 @@ using Ring = std::span<const Sample>;
 /// A ring with fewer corners may lie on a lattice by chance.
 constexpr std::size_t least_corners = 20;
 /// In pixels.
-constexpr double least_pitch = 2.4;
+constexpr double least_module_pitch = 2.4;
 /// Each code costs a pass over all rings.
 constexpr int most_codes = 32;
 
@@ -189,7 +189,7 @@ std::optional<ModuleLattice> guess_lattice(Ring ring) {
     // About half of a code's sides are one module long.
     std::ranges::sort(lengths);
     const double pitch = lengths[lengths.size() / 4];
-    if (pitch < least_pitch) {
+    if (pitch < least_module_pitch) {
         return {};
     }
     return ModuleLattice{{sides[1], first * (1 / pitch)}, {sides[2], second * (1 / pitch)}};
@@ -215,7 +215,7 @@ std::vector<std::optional<Contour>> fit_modules(std::span<const Ring> rings, dou
             continue;
         }
         lattice->follow(rings[seed]);
-        if (!(lattice->pitch() >= least_pitch) ||
+        if (!(lattice->pitch() >= least_module_pitch) ||
             lattice->turns_of(rings[seed], rounding).size() < least_corners) {
             continue;
         }

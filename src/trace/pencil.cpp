@@ -16,7 +16,7 @@ namespace {
 constexpr float faintest = 0.13F;
 constexpr float surely_ink = 0.28F;
 /// It needs 60 bytes a pixel.
-constexpr std::size_t most_pixels = 1 << 24;
+constexpr std::size_t most_sketch_pixels = 1 << 24;
 
 struct Lead {
     Color paper;
@@ -123,7 +123,7 @@ float strength_across(const Field<Color>& darkness, Cell at, int reach) {
 }  // namespace
 
 std::optional<Painting> paint_pencil(Scene& scene) {
-    if (scene.pixels.values.size() > most_pixels) {
+    if (scene.pixels.values.size() > most_sketch_pixels) {
         return {};
     }
     const Lighting lighting(scene.pixels);

@@ -11,5 +11,6 @@ add_library(windrow_video
   timeline.cpp writer.cpp)
 add_library(windrow::video ALIAS windrow_video)
 windrow_configure(windrow_video)
+windrow_compile_in_groups(windrow_video)
 target_link_libraries(windrow_video
   PUBLIC windrow::windrow PRIVATE windrow_pending_file PkgConfig::WindrowFFmpeg Threads::Threads)
