@@ -135,7 +135,8 @@ Components local_maxima(const Array& heights, const MaximaOptions& options) {
     Raster source = raster_of_values(maxima_name, "heights", heights, options.spacing);
     source.mask = checked_mask(maxima_name, options.mask, source);
     const Extent& extent = source.extent;
-    const int most_steps = segment::steps_of_connectivity(name, options.connectivity, extent);
+    const int most_steps =
+        segment::steps_of_connectivity(maxima_name, options.connectivity, extent);
     const Device device = source.device();
     gpu::Recorder recorder(device, maxima_name);
     recorder.require_fits_binding(4 * extent.pixels());
