@@ -39,14 +39,6 @@ std::optional<ValueRange> hull_of(const Raster& raster, const Ranges& held) {
     return hull;
 }
 
-Ranges finite_ranges(gpu::Recorder& recorder, const Raster& raster) {
-    BandSurvey survey = survey_bands(recorder, raster);
-    require(survey.all_finite, recorder.operation(),
-            ": the image has NaN or infinity; leave those pixels out with a mask");
-    survey.ranges.resize(raster.channels.colors());
-    return survey.ranges;
-}
-
 /// Whether the samples are a picture's own, so that its type has a black and a white.
 bool has_white(const Raster& raster) {
     return raster.channels.meaning != Meaning::bands && raster.origins.empty();

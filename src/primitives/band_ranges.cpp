@@ -89,6 +89,14 @@ BandSurvey survey_bands(gpu::Recorder& recorder, const Raster& raster) {
     return survey;
 }
 
+std::vector<ValueRange> finite_ranges(gpu::Recorder& recorder, const Raster& raster) {
+    BandSurvey survey = survey_bands(recorder, raster);
+    require(survey.all_finite, recorder.operation(),
+            ": samples must be finite outside the mask, got NaN or infinity");
+    survey.ranges.resize(raster.channels.colors());
+    return survey.ranges;
+}
+
 std::vector<ValueRange> given_ranges(std::string_view operation, const RasterFormat& format,
                                      const std::optional<ValueRange>& range,
                                      const std::vector<ValueRange>& band_ranges) {

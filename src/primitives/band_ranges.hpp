@@ -32,6 +32,9 @@ ValueRange scaling_range(ValueRange range);
 /// Reads band_keys(), and so waits.
 BandSurvey survey_bands(gpu::Recorder& recorder, const Raster& raster);
 
+/// Its ranges for each channel but alpha. Throws if a sample in the mask is not finite.
+std::vector<ValueRange> finite_ranges(gpu::Recorder& recorder, const Raster& raster);
+
 /// Checks the options `range` and `band_ranges`. Gives a range for each channel but alpha, or none
 /// if the caller gave neither.
 std::vector<ValueRange> given_ranges(std::string_view operation, const RasterFormat& format,

@@ -144,13 +144,6 @@ void dispatch_across_sizes(gpu::Recorder& recorder, std::string_view entry_point
 
 }  // namespace
 
-std::vector<ValueRange> finite_ranges(gpu::Recorder& recorder, const Raster& raster) {
-    const BandSurvey survey = survey_bands(recorder, raster);
-    require(survey.all_finite, recorder.operation(),
-            ": samples must be finite outside the mask, got NaN or infinity");
-    return survey.ranges;
-}
-
 BandMap convert(gpu::Recorder& recorder, const Raster& raster, std::vector<ValueRange> given) {
     BandMap map =
         empty_map(recorder, box_of(raster), raster.channels.count, static_cast<bool>(raster.mask));

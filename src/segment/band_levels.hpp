@@ -41,9 +41,6 @@ struct BandMapParams {
     std::uint32_t padding;
 };
 
-/// Each band's own range. Waits, and throws if a sample in the mask is not finite.
-std::vector<ValueRange> finite_ranges(gpu::Recorder& recorder, const Raster& raster);
-
 /// Stretches each band over its range in `given`, or if that is empty over its own. Floats have to
 /// be finite either way.
 BandMap convert(gpu::Recorder& recorder, const Raster& raster, std::vector<ValueRange> given);

@@ -183,7 +183,8 @@ TEST(BandLevels, RefuseWhatTheyCannotScale) {
     const auto refuses = [](const std::string& words, const std::function<void()>& action) {
         EXPECT_TRUE(throws(ErrorCode::invalid_argument, words, action));
     };
-    refuses("to_levels: the image has NaN", [&] { to_levels(image, {.range = ValueRange{}}); });
+    refuses("to_levels: samples must be finite",
+            [&] { to_levels(image, {.range = ValueRange{}}); });
     refuses("2 bands, got 1 ranges", [&] { to_levels(image, {.band_ranges = {{0, 1}}}); });
     refuses("got both", [&] { to_rgb(image, {{}, ValueRange{}, {{0, 1}, {0, 1}}}); });
     refuses("to_rgb: the image's bands are 0 to 1, got 2", [&] { to_rgb(image, {{2}}); });

@@ -4,6 +4,7 @@
 
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/differences.hpp"
 #include "support/instruction_sets.hpp"
 
 namespace windrow::test {
@@ -115,14 +116,6 @@ std::vector<double> plain_bilateral(const Picture& in, const DenoiseOptions& opt
         }
     }
     return out.samples;
-}
-
-double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
-    double largest = 0;
-    for (std::size_t i = 0; i < a.size(); ++i) {
-        largest = std::isnan(a[i] - b[i]) ? INFINITY : std::max(largest, std::abs(a[i] - b[i]));
-    }
-    return largest;
 }
 
 /// The CPU's result, after checking that every device and instruction set agrees with it.

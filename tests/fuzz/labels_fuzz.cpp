@@ -1,18 +1,13 @@
 // Any small array as labels, with any bytes as the image beneath.
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <windrow/windrow.hpp>
+
+#include "expect.hpp"
 
 namespace {
 
 using namespace windrow;
-
-void expect(bool condition) {
-    if (!condition) {
-        std::abort();
-    }
-}
 
 void walk(const Regions& regions, const Image& image, const MergeOptions& options) {
     const auto labels = regions.labels().read<std::uint32_t>();

@@ -1,20 +1,14 @@
 // The text that Windrow's own code parses: the values of flags, and the headers of .npy masks.
 #include <algorithm>
 #include <cstdint>
-#include <cstdlib>
 
 #include "../../cli/flag_values.hpp"
+#include "expect.hpp"
 #include "io/npy_header.hpp"
 
 namespace {
 
 using namespace windrow;
-
-void expect(bool condition) {
-    if (!condition) {
-        std::abort();
-    }
-}
 
 template <class Parse>
 void allow_refusal(const Parse& parse) {

@@ -5,6 +5,7 @@
 #include <windrow/filters.hpp>
 #include <windrow/morphology.hpp>
 
+#include "support/differences.hpp"
 #include "support/instruction_sets.hpp"
 #include "voxels.hpp"
 
@@ -86,14 +87,6 @@ std::vector<double> plain_extreme(const Case& given, Footprint footprint, double
     return result;
 }
 
-double largest_gap(const std::vector<double>& a, const std::vector<double>& b) {
-    double largest = a.size() == b.size() ? 0 : INFINITY;
-    for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-        largest = std::abs(a[i] - b[i]) <= largest ? largest : std::abs(a[i] - b[i]);
-    }
-    return largest;
-}
-
 TEST(Gaussian, IsWithinALevelOfItsDefinitionAndTheSameBytesEverywhere) {
     for (const Case& given :
          std::vector<Case>{{DType::u8, 0, 255, {1, 70, 43}, 1.3},
@@ -111,10 +104,10 @@ TEST(Gaussian, IsWithinALevelOfItsDefinitionAndTheSameBytesEverywhere) {
         const double bound = is_real ? 2e-6 * static_cast<double>(given.high) : 0.53;
         const std::vector<double> expected = plain_gaussian(given);
         const auto on_gpu = numbers_of(gaussian(given.on(gpu()), {given.size}));
-        EXPECT_LE(largest_gap(on_gpu, expected), bound);
+        EXPECT_LE(largest_difference(on_gpu, expected), bound);
         for_each_instruction_set([&] {
             const auto on_cpu = numbers_of(gaussian(given.on(Device::cpu()), {given.size}));
-            EXPECT_LE(largest_gap(on_cpu, is_real ? expected : on_gpu), is_real ? bound : 0);
+            EXPECT_LE(largest_difference(on_cpu, is_real ? expected : on_gpu), is_real ? bound : 0);
         });
     }
 }

@@ -12,6 +12,7 @@
 
 #include "gpu/testing.hpp"
 #include "support/devices.hpp"
+#include "support/differences.hpp"
 
 // Seeded frames, and plain ways to read images and tensors. Model and video tests use them too.
 namespace windrow::test {
@@ -81,17 +82,6 @@ inline std::vector<double> values_of(const Array& array) {
 }
 
 inline std::vector<double> values_of(const Image& image) { return values_of(to_array(image)); }
-
-/// Infinite if the two differ in length, or either holds NaN.
-inline double largest_difference(const std::vector<double>& a, const std::vector<double>& b) {
-    constexpr double infinity = std::numeric_limits<double>::infinity();
-    double largest = a.size() == b.size() ? 0 : infinity;
-    for (std::size_t i = 0; i < std::min(a.size(), b.size()); ++i) {
-        const double difference = std::abs(a[i] - b[i]);
-        largest = std::max(largest, std::isnan(difference) ? infinity : difference);
-    }
-    return largest;
-}
 
 inline double largest_difference(const Image& a, const Image& b) {
     return largest_difference(values_of(a), values_of(b));
