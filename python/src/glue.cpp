@@ -95,8 +95,15 @@ void Argument::refuse_magnitude() const {
 }
 
 Argument Arguments::operator[](const char* name) const {
-    PyObject* const value = PyDict_GetItemString(keywords.ptr(), name);
-    return {operation, name, value != nullptr ? value : Py_None};
+    // There are few, and looking one up would make a string and hash it.
+    PyObject* key = nullptr;
+    PyObject* value = nullptr;
+    for (Py_ssize_t next = 0; PyDict_Next(keywords.ptr(), &next, &key, &value) != 0;) {
+        if (PyUnicode_CompareWithASCIIString(key, name) == 0) {
+            return {operation, name, value};
+        }
+    }
+    return {operation, name, Py_None};
 }
 
 }  // namespace windrow::python

@@ -40,11 +40,14 @@ DType element_type(const HostArray& host) {
 Shape shape_of(const HostArray& host) { return {host.shape_ptr(), host.shape_ptr() + host.ndim()}; }
 
 nb::tuple to_tuple(const Shape& shape) {
-    nb::list lengths;
-    for (const std::int64_t length : shape) {
-        lengths.append(length);
+    auto lengths = nb::steal<nb::tuple>(PyTuple_New(std::ssize(shape)));
+    if (!lengths.is_valid()) {
+        throw nb::python_error();
     }
-    return nb::tuple(lengths);
+    for (Py_ssize_t axis = 0; axis < std::ssize(shape); ++axis) {
+        PyTuple_SetItem(lengths.ptr(), axis, nb::int_(shape[axis]).release().ptr());
+    }
+    return lengths;
 }
 
 std::span<const std::byte> bytes_of(const HostArray& dense) {
@@ -73,20 +76,64 @@ YuvPlane plane_of(const Argument& plane) {
     return {host.data(), row_stride(host)};
 }
 
-/// A NumPy array over memory that `owner` keeps alive.
-template <class... Flags>
-nb::object to_numpy(const void* data, DType dtype, const Shape& shape, nb::handle owner) {
-    const std::vector<std::size_t> lengths(shape.begin(), shape.end());
-    const auto numpy_type = std::ranges::find(element_types, dtype, &ElementType::first)->second;
-    return nb::cast(nb::ndarray<nb::numpy, Flags...>(const_cast<void*>(data), lengths.size(),
-                                                     lengths.data(), owner, nullptr, numpy_type));
+/// Memory that an owner keeps alive, as a Python buffer.
+struct HostBytes {
+    const void* data;
+    std::int64_t size;
+    bool read_only;
+    Array array;
+    nb::object other_owner;
+};
+
+int lend_bytes(PyObject* self, Py_buffer* view, int flags) {
+    const HostBytes& bytes = *nb::inst_ptr<HostBytes>(self);
+    return PyBuffer_FillInfo(view, self, const_cast<void*>(bytes.data), bytes.size,
+                             bytes.read_only ? 1 : 0, flags);
+}
+
+/// NumPy's array type and the element types, which are never freed, as the module is not.
+struct NumPyTypes {
+    nb::handle array;
+    std::array<nb::handle, element_types.size()> elements;
+};
+NumPyTypes numpy_types;
+
+void bind_numpy(nb::module_& module) {
+    static const std::array slots{PyType_Slot{Py_bf_getbuffer, reinterpret_cast<void*>(lend_bytes)},
+                                  PyType_Slot{}};
+    const nb::class_<HostBytes> bytes(module, "HostBytes", nb::type_slots(slots.data()));
+    const nb::module_ numpy = nb::module_::import_("numpy");
+    numpy_types.array = nb::object(numpy.attr("ndarray")).release();
+    for (const auto& [dtype, host] : element_types) {
+        const char kind = host.code == nb::dtype<float>().code ? 'f'
+                          : host.code == nb::dtype<int>().code ? 'i'
+                                                               : 'u';
+        const std::string code = detail::concat(kind, host.bits / 8);
+        numpy_types.elements.at(static_cast<std::size_t>(dtype)) =
+            numpy.attr("dtype")(code.c_str()).release();
+    }
+}
+
+/// NumPy's own constructor takes half the time of nanobind's way round through a memoryview.
+nb::object to_numpy(HostBytes bytes, DType dtype, const Shape& shape) {
+    return numpy_types.array(to_tuple(shape),
+                             numpy_types.elements.at(static_cast<std::size_t>(dtype)),
+                             nb::cast(std::move(bytes)));
+}
+
+nb::object to_numpy(std::span<const std::byte> bytes, bool read_only, nb::object owner) {
+    return to_numpy({bytes.data(), std::ssize(bytes), read_only, {}, std::move(owner)}, DType::u8,
+                    {std::ssize(bytes)});
 }
 
 /// The memory of an array on a CPU device.
 nb::object share(const Array& array) {
-    const auto view =
-        detail::Access::state(array).allocation->read_only ? to_numpy<nb::ro> : to_numpy<>;
-    return view(detail::host_bytes(array), array.dtype(), array.shape(), nb::cast(array));
+    return to_numpy({detail::host_bytes(array),
+                     detail::capacity_bytes(array),
+                     detail::Access::state(array).allocation->read_only,
+                     array,
+                     {}},
+                    array.dtype(), array.shape());
 }
 
 Array copy_to_host(const Array& array) {
@@ -222,7 +269,7 @@ void bind_staging(nb::module_& module) {
         .def("bytes",
              [](Staging& staging) {
                  const auto bytes = unlocked(+[](Staging& self) { return self.bytes(); }, staging);
-                 return to_numpy(bytes.data(), DType::u8, {std::ssize(bytes)}, nb::find(staging));
+                 return to_numpy(bytes, false, nb::find(staging));
              })
         .def("upload", &Staging::upload, Unlock());
     define(module, "staging", [](Arguments a) {
@@ -238,8 +285,7 @@ void bind_staging(nb::module_& module) {
         .def("bytes", [](const Readback& readback) {
             const auto bytes =
                 unlocked(+[](const Readback& self) { return self.bytes(); }, readback);
-            return to_numpy<nb::ro>(bytes.data(), DType::u8, {std::ssize(bytes)},
-                                    nb::find(readback));
+            return to_numpy(bytes, true, nb::find(readback));
         });
     module.def("readback", [](const Array& array) { return Readback(array); }, Unlock());
 }
@@ -247,6 +293,7 @@ void bind_staging(nb::module_& module) {
 }  // namespace
 
 void bind_memory(nb::module_& module) {
+    bind_numpy(module);
     bind_arrays(module);
     bind_images(module);
     bind_staging(module);

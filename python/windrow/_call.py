@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Protocol, TypeVar
 import numpy as np
 
 from windrow import _core
-from windrow._array import Array, Image, Resident
+from windrow._array import Array, Image
 from windrow._device import Device, Mode, PowerPreference, Where, named_device
 from windrow._errors import InvalidArgumentError
 from windrow._forms import with_form
@@ -32,21 +32,21 @@ def _on_device(result: object) -> Any:
 
 def _on_host(result: Any, inputs: dict[str, Input]) -> Any:
     kind = type(result)
-    if kind is _core.Array:
-        return result.take()
     if kind is _core.Image:
-        return _host_image(result, _has_flat_grey(inputs))
-    if kind is tuple:
-        return tuple([_on_host(part, inputs) for part in result])
-    return result
+        return _host_image(result, inputs)
+    if kind is not tuple:
+        return result.take() if kind is _core.Array else result
+    return tuple(
+        [part.take() if type(part) is _core.Array else _on_host(part, inputs) for part in result]
+    )
 
 
-def _host_image(image: _core.Image, flat_grey: bool) -> HostArray:
+def _host_image(image: _core.Image, inputs: dict[str, Input]) -> HostArray:
     """The samples in the image's form, with their origins added."""
     samples: HostArray = _core.to_array(image).take()
     if origins := _core.origins(image):
         samples = samples + np.array(origins)
-    if flat_grey and samples.shape[-1] == 1:
+    if samples.shape[-1] == 1 and _has_flat_grey(inputs):
         samples = samples[..., 0]
     if image.is_picture() and image.mask() is None:
         return samples
@@ -75,7 +75,8 @@ def call(
     """
     operation = native or function.__name__
     arguments = native_arguments(operation, function, values, like)
-    arguments |= more
+    if more:
+        arguments |= more
     return run_native(operation, arguments.pop("device", None), arguments)
 
 
@@ -83,16 +84,23 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
     """Calls a native operation, which errors call `title` if that is not its name.
 
     It runs where its inputs live, or else on `device`, or else on whichever is faster. The results
-    are NumPy arrays if the first input is host data.
+    are NumPy arrays if the first input is host data. `arguments` is used up.
     """
     title = title or native
-    inputs = {name: value for name, value in arguments.items() if type(value) is Input}
-    inputs = with_masks_joined(title, inputs, "mask" in arguments)
-    home = None
+    inputs: dict[str, Input] = {}
+    has_masks = False
+    for name, value in arguments.items():
+        if type(value) is Input:
+            inputs[name] = value
+            has_masks = has_masks or value.mask is not None
+    if has_masks:
+        inputs = with_masks_joined(title, inputs, "mask" in arguments)
+    home, to_host = None, False
     for value in inputs.values():
-        if type(value.data) is not np.ndarray and isinstance(value.data, Resident):
+        if not isinstance(value.data, np.ndarray):
             home = value.data._handle.device()
             break
+        to_host = True
 
     asked = None if device is None else named_device(title, device)
     if home and asked and not home.equals(asked):
@@ -104,34 +112,37 @@ def run_native(native: str, device: Where, arguments: dict[str, Any], title: str
         inputs = without_grey_axes(inputs)
     where = home or asked
     if where or native not in _core.workloads:
-        return _run_on(where or _core.host(), native, arguments, inputs)
+        return _run_on(where or _core.host(), native, arguments, inputs, to_host)
     return _run_where_faster(native, arguments, inputs)
 
 
 def _run_on(
-    device: _core.Device, native: str, arguments: dict[str, Any], inputs: dict[str, Input]
+    device: _core.Device,
+    native: str,
+    arguments: dict[str, Any],
+    inputs: dict[str, Input],
+    to_host: bool,
 ) -> Any:
-    handles = arguments.copy()
     for name, value in inputs.items():
-        handles[name] = value.handle(device)
-    result = getattr(_core, native)(**handles)
-    if inputs and isinstance(next(iter(inputs.values())).data, np.ndarray):
-        return _on_host(result, inputs)
-    return _on_device(result)
+        arguments[name] = value.handle(device)
+    result = getattr(_core, native)(**arguments)
+    return _on_host(result, inputs) if to_host else _on_device(result)
 
 
 def _run_where_faster(native: str, arguments: dict[str, Any], inputs: dict[str, Input]) -> Any:
     """All the inputs are host data."""
-    arrays: list[Any] = [value.data for value in inputs.values()]
-    lead, is_image = arrays[0], next(iter(inputs.values())).kind.is_image
-    elements = lead.shape[0] * lead.shape[1] if is_image else lead.size
-    input_bytes = sum([data.nbytes for data in arrays])
+    elements, input_bytes = None, 0
+    for value in inputs.values():
+        data: Any = value.data
+        input_bytes += data.nbytes
+        if elements is None:
+            elements = data.shape[0] * data.shape[1] if value.kind.is_image else data.size
     cpu_seconds, transfer_bytes = _core.workloads[native](elements, input_bytes, **arguments)
     if not _core.gpu_would_finish_sooner(cpu_seconds, transfer_bytes):
-        return _run_on(_core.host(), native, arguments, inputs)
+        return _run_on(_core.host(), native, arguments, inputs, True)
     results = []
     _core.run(
-        job=lambda where: results.append(_run_on(where, native, arguments, inputs)),
+        job=lambda where: results.append(_run_on(where, native, arguments, inputs, True)),
         mode=Mode.automatic,
         power=PowerPreference.high_performance,
         threads=0,

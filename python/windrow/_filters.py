@@ -14,11 +14,11 @@ import numpy as np
 
 from windrow._array import Image
 from windrow._bands import filtered, filtered_or_picture
-from windrow._call import gives
+from windrow._call import call, gives
 from windrow._contrast import warn_of_nodata
 from windrow._device import Where
 from windrow._errors import Error, ErrorCode, InvalidArgumentError
-from windrow._host import DType, HostArray
+from windrow._host import DType, HostArray, is_plain_picture
 from windrow._inputs import AnyImage, MeasuredImage, Ranges, holds_other_integers, measured_image
 from windrow._levels import unusual_range
 from windrow._superpixels import ValueRange
@@ -39,12 +39,13 @@ def _unusual_range_of_finite(picture: Any, converted: Any) -> ValueRange | None:
 def _smoothed(function: Callable[..., Any], values: dict[str, Any]) -> Any:
     """The body of a filter with a `range`. It warns if a picture's type does not give a fit one."""
     operation, image = function.__name__, values["image"]
+    if is_plain_picture(image) and image.dtype == DType.u8:  # No range is unusual for it.
+        return call(function, values)
     form = split(image)[1]
     are_bands = holds_other_integers(image) or (form and form.meaning in ("bands", "volume"))
     converted = image if form or are_bands else measured_image(operation, "image", image)
     result = filtered_or_picture(function, values | {"image": converted}, averages=True)
-    is_8_bit = isinstance(image, np.ndarray | Image) and image.dtype == DType.u8
-    if is_8_bit or values["range"] is not None or not values["radius"]:
+    if values["range"] is not None or not values["radius"]:
         return result
     if are_bands:
         warn_of_nodata(operation, image, None, None, stacklevel=4)

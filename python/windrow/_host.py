@@ -134,9 +134,9 @@ def _narrowed(
 def elements(operation: str, name: str, value: object) -> HostArray:
     """An array whose values must not change, so that float64 is refused."""
     data = array(operation, name, value)
-    kind = data.dtype.kind
     if data.dtype in ELEMENT_TYPES:
         return dense(data)
+    kind = data.dtype.kind
     if kind == "b":
         return _zeros_and_ones(data)
     if kind in "iu":
@@ -237,10 +237,10 @@ def flags(operation: str, name: str, value: object) -> HostArray:
 def labels(operation: str, name: str, value: object) -> HostArray:
     """Labels or offsets, as uint32."""
     data = array(operation, name, value)
-    if data.dtype.kind not in "biu":
-        raise _refuse(operation, name, "integers", data)
     if data.dtype == DType.u32:
         return dense(data)
+    if data.dtype.kind not in "biu":
+        raise _refuse(operation, name, "integers", data)
     return _narrowed(operation, name, data, (DType.u32,))
 
 
@@ -279,6 +279,18 @@ def check_picture_shape(
             f"{operation}: {name} must have shape (height, width), or (height, width, channels) "
             f"with 1 to 4 channels, and at least one pixel, got {shape}{advice}"
         )
+
+
+def is_plain_picture(value: object) -> bool:
+    """Whether C++ takes it as it is. Most pictures are, and so skip the other checks."""
+    return (
+        type(value) is np.ndarray
+        and value.dtype in PICTURE_TYPES
+        and (value.ndim == 2 or (value.ndim == 3 and value.shape[2] <= 4))
+        and value.size > 0
+        and (flags := value.flags).c_contiguous
+        and flags.aligned
+    )
 
 
 def pixels(operation: str, name: str, value: object) -> HostArray:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -102,7 +102,8 @@ class Kind:
             raise origin_refused(operation, name)
 
 
-class Input(NamedTuple):
+@dataclass(slots=True)
+class Input:
     """An array argument, before it is known where the operation runs."""
 
     kind: Kind
@@ -123,7 +124,7 @@ class Input(NamedTuple):
 
     def handle(self, device: _core.Device) -> object:
         """What C++ takes. Host data goes to `device`, where a CPU borrows what it only reads."""
-        kind, data, _, form = self
+        kind, data, form = self.kind, self.data, self.form
         if isinstance(data, np.ndarray):
             borrow = not (device.is_gpu() or kind.written)
             if kind.is_image:
@@ -160,8 +161,8 @@ def without_grey_axes(inputs: dict[str, Input]) -> dict[str, Input]:
     """
     shapes = {name: value.shape for name, value in inputs.items()}
     flattened = {}
-    for name, (kind, data, *_) in inputs.items():
-        shape = shapes[name]
+    for name, value in inputs.items():
+        kind, data, shape = value.kind, value.data, shapes[name]
         if not (kind.drops_grey_axis and isinstance(data, Resident) and shape[2:] == (1,)):
             continue
         if any(s[:2] == shape[:2] and s[:3] != shape for s in shapes.values()):
@@ -211,20 +212,23 @@ def _any_image(operation: str, name: str, value: object) -> Input:
 def holds_other_integers(samples: object) -> bool:
     """Than those of pictures."""
     return (
-        isinstance(samples, (np.ndarray, Array))
-        and samples.dtype not in _host.PICTURE_TYPES
+        isinstance(samples, np.ndarray | Array)
         and samples.dtype.kind in "iu"
         and samples.dtype.newbyteorder("=") not in _host.PICTURE_TYPES
     )
 
 
-def measured_image(operation: str, name: str, value: object) -> Input:
+def measured_image(operation: str, name: str, value: Any) -> Input:
     """As any image, but a plain picture is converted as pictures are: True is 255.
 
     Float64 becomes float32, unless that would lose its contrast.
     """
-    if isinstance(value, (Input, Image)):
-        return _any_image(operation, name, value)
+    if type(value) is Input:
+        return value
+    if _host.is_plain_picture(value):
+        return Input(PIXELS, value)
+    if isinstance(value, Image):
+        return Input(PIXELS, value)
     samples, form = split(value)
     if form and form.meaning == "masked_array" and samples.dtype.kind == "b":
         samples = samples * np.uint8(255)

@@ -114,6 +114,8 @@ def _bare_labels(operation: str, name: str, regions: object) -> Input:
 
 
 def _regions(operation: str, name: str, regions: object) -> Several:
+    if type(regions) is np.ndarray:
+        return Several(labels=PIXEL_LABELS(operation, "labels", regions))
     if batch := _batch_of(regions):
         labels = PIXEL_LABELS(operation, "labels", batch.labels)
         return Several(labels=labels, counts=LABELS(operation, "count", batch.count))
@@ -208,17 +210,18 @@ def region_stats(
     A batch's result takes the stack of its images. Its rows come image after image, and places are
     those within each image.
     """
-    in_chunks = image is None or isinstance(image, np.ndarray) or is_chunked(image)
-    if is_chunked(_labels(regions)) and in_chunks and device is None:
-        return chunked("_chunk_tables").region_stats(regions, image, "automatic")
-    if image is not None and _batch_of(regions):
-        image = _as_slices(image)
+    if type(regions) is not np.ndarray:
+        in_chunks = image is None or isinstance(image, np.ndarray) or is_chunked(image)
+        if is_chunked(_labels(regions)) and in_chunks and device is None:
+            return chunked("_chunk_tables").region_stats(regions, image, "automatic")
+        if image is not None and _batch_of(regions):
+            image = _as_slices(image)
     given = None if image is None else measured_image("region_stats", "image", image)
     form = given and (given.data._form() if isinstance(given.data, Image) else given.form)
     origins = form.origins if form else ()
     if origins and isinstance(_labels(regions), Resident):
         raise origin_refused("region_stats", "image")
-    stats = RegionStats(*call(region_stats, locals() | {"image": given}))
+    stats = RegionStats(*call(region_stats, {"regions": regions, "image": given, "device": device}))
     if not origins:
         return stats
     offsets = np.outer(stats.area > 0, origins)
@@ -343,7 +346,7 @@ def region_mean(regions: Labelled, features: Features, *, device: Where = None) 
         mask = mask.all(axis=tuple(range(len(pixels), mask.ndim)))
     if mask is not None:
         check_mask_shape("region_mean", "the mask of features", mask.shape, pixels)
-        arguments |= {"features": arguments["features"]._replace(mask=mask), "mask": None}
+        arguments |= {"features": replace(arguments["features"], mask=mask), "mask": None}
     return run_native("region_mean", arguments.pop("device"), arguments)
 
 

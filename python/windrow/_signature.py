@@ -27,22 +27,18 @@ class Several(dict[str, Any]):
     """What a converter gives for an argument that C++ takes in parts, each under its own name."""
 
 
-def _converter_of(annotation: Any) -> Converter | None:
+def _converter_of(annotation: Any) -> tuple[Converter | None, bool]:
+    """And whether None passes it by."""
     if get_origin(annotation) in (Union, UnionType):
         kinds = get_args(annotation)
-        convert = _converter_of(kinds[0])
-        if convert is None or NoneType not in kinds:
-            return convert
-        return lambda operation, name, value: (
-            None if value is None else convert(operation, name, value)
-        )
+        return _converter_of(kinds[0])[0], NoneType in kinds
     if isinstance(annotation, type) and issubclass(annotation, Choice):
-        return lambda operation, name, value: annotation._checked(value)
-    return get_args(annotation)[1] if get_origin(annotation) is Annotated else None
+        return lambda operation, name, value: annotation._checked(value), False
+    return get_args(annotation)[1] if get_origin(annotation) is Annotated else None, False
 
 
 class _Signature(NamedTuple):
-    converters: dict[str, Converter | None]
+    converters: dict[str, tuple[Converter | None, bool]]
     shared: str | None
     """The name of `**options`, which is annotated as `Unpack[a TypedDict]`."""
     shared_names: tuple[str, ...]
@@ -50,7 +46,7 @@ class _Signature(NamedTuple):
 
 @functools.cache
 def _signature_of(function: Callable[..., Any]) -> _Signature:
-    converters: dict[str, Converter | None] = {}
+    converters: dict[str, tuple[Converter | None, bool]] = {}
     for name, parameter in inspect.signature(function, eval_str=True).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             (options,) = get_args(parameter.annotation)
@@ -75,10 +71,11 @@ def native_arguments(
         converters = converters | {name: theirs[name] for name in shared_names}
         values = {**like.__kwdefaults__, **values, **values[shared]}
     arguments: dict[str, Any] = {}
-    for name, convert in converters.items():
-        if convert is None:
-            arguments[name] = values[name]
-        elif type(value := convert(operation, name, values[name])) is Several:
+    for name, (convert, optional) in converters.items():
+        value = values[name]
+        if convert is None or (optional and value is None):
+            arguments[name] = value
+        elif type(value := convert(operation, name, value)) is Several:
             arguments |= value
         else:
             arguments[name] = value

@@ -19,8 +19,6 @@ def _is_array_of(module: str, value: object) -> bool:
 
 def is_chunked(value: object) -> bool:
     """Whether it is an array that windrow.dask would read chunk by chunk."""
-    if type(value) is np.ndarray:
-        return False
     if _is_array_of("zarr", value):
         return importlib.util.find_spec("dask") is not None
     return _is_array_of("dask.array", value)
