@@ -3,6 +3,7 @@
 // own.
 #include <hwy/aligned_allocator.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <numeric>
@@ -347,6 +348,25 @@ HWY_EXPORT(sum_adaptive);
 void assign_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
                          const PixelMap& labels) {
     HWY_DYNAMIC_DISPATCH(assign_adaptive)(params, colors, centers, labels);
+}
+
+PixelMap cell_labels_cpu(const ClusterParams& params, const PixelMap& colors) {
+    PixelMap labels = colors.empty_like();
+    auto* const first_row = host_data<std::uint32_t>(labels.words);
+    const std::int64_t width = params.width;
+    for (std::int64_t x = 0; x < width; ++x) {
+        first_row[x] = 1 + cell_at(x, params.pitch_x);
+    }
+    cpu::parallel_for(labels.words.device(), params.height - 1, ceil_div(cpu::copy_grain, width),
+                      [&](std::int64_t begin, std::int64_t end) {
+                          for (std::int64_t y = begin + 1; y <= end; ++y) {
+                              const std::uint32_t before =
+                                  cell_at(y, params.pitch_y) * params.columns;
+                              std::transform(first_row, first_row + width, first_row + (y * width),
+                                             [=](std::uint32_t label) { return label + before; });
+                          }
+                      });
+    return labels;
 }
 
 void sum_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,

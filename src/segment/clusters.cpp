@@ -81,7 +81,13 @@ Clusters Clusters::seed(gpu::Recorder& recorder, const PixelMap& colors,
                       zero_words(recorder, std::int64_t{4} * params.labels * params.frames));
     clusters.params_.variance_floor = 0;
     clusters.params_.least_pixels = 0;
-    clusters.step();
+    if (params.variance_floor != 0 && !on_gpu(recorder)) {
+        sum_adaptive_cpu(params, colors, cell_labels_cpu(params, colors), clusters.centers_,
+                         clusters.sums_);
+        clusters.move_centers();
+    } else {
+        clusters.step();
+    }
     clusters.params_ = params;
     return clusters;
 }

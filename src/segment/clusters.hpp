@@ -113,6 +113,8 @@ void sum_labels_cpu(const ClusterParams& params, const PixelMap& colors, const P
 // The adaptive method's are in adaptive_clusters_cpu.cpp, and count every row.
 void assign_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const Array& centers,
                          const PixelMap& labels);
+/// 1 + the index of each pixel's cell.
+PixelMap cell_labels_cpu(const ClusterParams& params, const PixelMap& colors);
 void sum_adaptive_cpu(const ClusterParams& params, const PixelMap& colors, const PixelMap& labels,
                       const Array& centers, const Array& sums);
 
