@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "core/arrays.hpp"
 #include "cpu/parallel.hpp"
@@ -25,51 +26,91 @@ constexpr hn::ScalableTag<std::uint32_t> d;
 constexpr hn::ScalableTag<float> real;
 using Words = hn::Vec<decltype(d)>;
 
-/// `total`, and two words that have the same weight.
-template <bool Real>
-HWY_INLINE Words accumulate(Words total, Words a, Words b, Words weight) {
-    if constexpr (Real) {
-        const auto pair =
-            hn::Mul(hn::Add(hn::BitCast(real, a), hn::BitCast(real, b)), hn::BitCast(real, weight));
-        return hn::BitCast(d, hn::Add(hn::BitCast(real, total), pair));
-    } else {
-        return hn::Add(total, hn::Add(hn::MulHigh(a, weight), hn::MulHigh(b, weight)));
+/// A vector of sums of floats.
+class RealSum {
+public:
+    HWY_INLINE void start(const std::uint32_t* words, Words weight) {
+        total_ = hn::Zero(real);
+        add(hn::Add(load(words), total_), weight);
     }
-}
+    /// Two words that have the same weight.
+    HWY_INLINE void add(const std::uint32_t* a, const std::uint32_t* b, Words weight) {
+        add(hn::Add(load(a), load(b)), weight);
+    }
+    [[nodiscard]] HWY_INLINE Words total() const { return hn::BitCast(d, total_); }
 
-template <bool Real>
-void weigh(const std::uint32_t* const* rows, const Taps& taps, std::int64_t count,
-           std::uint32_t* sums) {
+private:
+    using Floats = hn::Vec<decltype(real)>;
+
+    static HWY_INLINE Floats load(const std::uint32_t* words) {
+        return hn::BitCast(real, hn::LoadU(d, words));
+    }
+    HWY_INLINE void add(Floats values, Words weight) {
+        total_ = hn::Add(total_, hn::Mul(values, hn::BitCast(real, weight)));
+    }
+
+    Floats total_;
+};
+
+/// The same for the high halves of 64-bit products. The even and the odd words are summed apart, so
+/// that no product has to be shifted. The low halves beside them never carry, and are dropped.
+class FixedSum {
+public:
+    HWY_INLINE void start(const std::uint32_t* words, Words weight) {
+        even_ = odd_ = hn::Zero(d);
+        add(hn::LoadU(d, words), weight);
+    }
+    HWY_INLINE void add(const std::uint32_t* a, const std::uint32_t* b, Words weight) {
+        add(hn::LoadU(d, a), weight);
+        add(hn::LoadU(d, b), weight);
+    }
+    [[nodiscard]] HWY_INLINE Words total() const { return hn::InterleaveOdd(d, even_, odd_); }
+
+private:
+    HWY_INLINE void add(Words words, Words weight) {
+        even_ = hn::Add(even_, hn::BitCast(d, hn::MulEven(words, weight)));
+        odd_ = hn::Add(odd_, hn::BitCast(d, hn::MulEven(hn::DupOdd(words), weight)));
+    }
+
+    Words even_;
+    Words odd_;
+};
+
+template <class Sum>
+void weigh(const std::uint32_t* const* window, const Taps& taps, std::int64_t count,
+           std::span<std::uint32_t* const> results) {
     constexpr int together = 4;
     const auto lanes = static_cast<std::int64_t>(hn::Lanes(d));
     const std::int64_t reach = taps.reach;
     const std::uint32_t* const weights = taps.weights.data();
     for (std::int64_t first = 0; first < count; first += together * lanes) {
-        std::array<Words, together> totals;
-        for (int k = 0; k < together; ++k) {
-            totals[k] =
-                accumulate<Real>(hn::Zero(d), hn::LoadU(d, rows[reach] + first + (k * lanes)),
-                                 hn::Zero(d), hn::Set(d, weights[reach]));
-        }
-        for (std::int64_t tap = 0; tap < reach; ++tap) {
-            const std::uint32_t* const before = rows[tap] + first;
-            const std::uint32_t* const after = rows[(2 * reach) - tap] + first;
+        const std::uint32_t* const* rows = window;
+        for (std::uint32_t* const result : results) {
+            std::array<Sum, together> sums;
             for (int k = 0; k < together; ++k) {
-                totals[k] =
-                    accumulate<Real>(totals[k], hn::LoadU(d, before + (k * lanes)),
-                                     hn::LoadU(d, after + (k * lanes)), hn::Set(d, weights[tap]));
+                sums[k].start(rows[reach] + first + (k * lanes), hn::Set(d, weights[reach]));
             }
-        }
-        for (int k = 0; k < together; ++k) {
-            hn::StoreU(totals[k], d, sums + first + (k * lanes));
+            for (std::int64_t tap = 0; tap < reach; ++tap) {
+                const std::uint32_t* const before = rows[tap] + first;
+                const std::uint32_t* const after = rows[(2 * reach) - tap] + first;
+                for (int k = 0; k < together; ++k) {
+                    sums[k].add(before + (k * lanes), after + (k * lanes),
+                                hn::Set(d, weights[tap]));
+                }
+            }
+            for (int k = 0; k < together; ++k) {
+                hn::StoreU(sums[k].total(), d, result + first + (k * lanes));
+            }
+            ++rows;
         }
     }
 }
 
+/// Each result starts a row further into the window, and so finds all but one in the nearest cache.
 /// Rows have room for four more vectors than `count`.
-void weighted_sums(Coding coding, const std::uint32_t* const* rows, const Taps& taps,
-                   std::int64_t count, std::uint32_t* sums) {
-    (coding == Coding::real ? weigh<true> : weigh<false>)(rows, taps, count, sums);
+void weighted_sums(Coding coding, const std::uint32_t* const* window, const Taps& taps,
+                   std::int64_t count, std::span<std::uint32_t* const> results) {
+    (coding == Coding::real ? weigh<RealSum> : weigh<FixedSum>)(window, taps, count, results);
 }
 
 void greater_words(const std::uint32_t* a, const std::uint32_t* b, std::int64_t count,
@@ -110,6 +151,8 @@ void take_greater(const std::uint32_t* a, const std::uint32_t* b, std::int64_t c
 namespace {
 
 constexpr std::int64_t least_rows_per_task = 64;
+/// Rows of sums that are made from one reading of their window.
+constexpr std::int64_t rows_at_once = 4;
 
 /// Aligned rows of words, with room for whole vectors. Their stride keeps them from sharing sets of
 /// the cache.
@@ -154,7 +197,7 @@ public:
         }
         if (!source_.has_keys()) {
             HWY_DYNAMIC_DISPATCH(weighted_sums)(source_.coding, shifted_.data(), taps_, count_,
-                                                filtered);
+                                                std::span(&filtered, 1));
             return;
         }
         // Windows double, within the cache, until two of them cover the whole one.
@@ -187,9 +230,9 @@ public:
           taps_(taps),
           length_(length),
           count_(source.words_per_row()),
-          held_(std::min((2 * taps.reach) + 1, length)),
+          held_(std::min((2 * taps.reach) + (source.has_keys() ? 1 : rows_at_once), length)),
           ring_(held_, count_),
-          scratch_(2, count_) {}
+          scratch_(source.has_keys() ? 2 : rows_at_once, count_) {}
 
     void run(std::int64_t begin, std::int64_t end, const Read& read, const Write& write) {
         if (taps_.reach == 0) {
@@ -211,18 +254,25 @@ private:
     std::uint32_t* held(std::int64_t position) { return ring_[inside(position) % held_]; }
 
     void slide(std::int64_t begin, std::int64_t end, const Read& read, const Write& write) {
-        std::vector<const std::uint32_t*> window(taps_.weights.size());
+        std::vector<const std::uint32_t*> window((2 * taps_.reach) + rows_at_once);
+        std::array<std::uint32_t*, rows_at_once> results{};
+        for (std::int64_t i = 0; i < rows_at_once; ++i) {
+            results[i] = scratch_[i];
+        }
         std::int64_t unread = inside(begin - taps_.reach);
-        for (std::int64_t position = begin; position < end; ++position) {
-            for (; unread <= inside(position + taps_.reach); ++unread) {
+        for (std::int64_t position = begin; position < end; position += rows_at_once) {
+            const std::int64_t rows = std::min(rows_at_once, end - position);
+            for (; unread <= inside(position + rows - 1 + taps_.reach); ++unread) {
                 read(unread, held(unread));
             }
-            for (std::int64_t tap = 0; tap < std::ssize(window); ++tap) {
-                window[tap] = held(position - taps_.reach + tap);
+            for (std::int64_t i = 0; i < std::ssize(window); ++i) {
+                window[i] = held(position - taps_.reach + i);
             }
             HWY_DYNAMIC_DISPATCH(weighted_sums)(source_.coding, window.data(), taps_, count_,
-                                                scratch_[0]);
-            write(position, scratch_[0]);
+                                                std::span(results).first(rows));
+            for (std::int64_t i = 0; i < rows; ++i) {
+                write(position + i, results[i]);
+            }
         }
     }
 
