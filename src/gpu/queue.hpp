@@ -106,8 +106,6 @@ private:
     std::optional<std::vector<Timing>> profile_;
 
     Riders riders_;
-    // A frame is the dispatches between two large reads.
-    bool frame_begun_ = false;
     Flag last_frame_done_;
     Flag frame_before_done_;
 };

@@ -14,12 +14,16 @@ namespace {
 // Tuned on an H200. A read from the host waits longer than one from the device, so uploads need
 // more threads to fill the bus. Writes to the host that overfill it hold up every other kernel.
 constexpr std::int64_t carrier_threads = 256;
-constexpr std::uint32_t upload_workgroups = 32;
-constexpr std::uint32_t readback_workgroups = 4;
-// Half of what the bus carries, as a long kernel's estimate is about twice its time.
-constexpr double riding_bytes_per_second = 22e9;
+constexpr std::uint32_t upload_workgroups = 48;
+constexpr std::uint32_t readback_workgroups = 6;
+// A transfer is spread over a frame, less a margin, so that none of it is left to run alone.
+constexpr double share_of_frame = 0.92;
+// But it need go no slower than this, at which any piece ends before its kernel does.
+constexpr double least_bytes_per_second = 12e9;
 // A pass of its own costs a shorter kernel more than its piece saves.
 constexpr double least_ride_seconds = 10e-6;
+// Estimates are furthest below the truth for short kernels.
+constexpr double unestimated_seconds = 25e-6;
 
 constexpr std::int64_t least_riding_bytes = 1 << 20;
 // One piece may be all of it, and must be no longer than any other dispatch.
@@ -68,6 +72,13 @@ std::shared_ptr<const Pipeline> Riders::carrier(const Device& device) {
         builtin(device, "gpu/carry.wgsl", "main", {{"THREADS", carrier_threads}}));
 }
 
+bool Riders::end_frame() {
+    if (frame_has_begun_) {
+        last_ride_seconds_ = std::exchange(ride_seconds_, 0);
+    }
+    return std::exchange(frame_has_begun_, false);
+}
+
 void Riders::add(Rider rider, std::shared_ptr<const Pipeline> carrier,
                  std::vector<Command>& commands) {
     carrier_ = std::move(carrier);
@@ -87,17 +98,27 @@ void Riders::add(Rider rider, std::shared_ptr<const Pipeline> carrier,
 }
 
 void Riders::precede(const Command& next, std::vector<Command>& commands) {
-    finish_if([&](const Rider& rider) { return depends_on(next, rider); }, commands);
-    if (next.kind != Command::Kind::dispatch || next.indirect ||
-        next.seconds < least_ride_seconds) {
+    if (!riders_.empty()) {
+        finish_if([&](const Rider& rider) { return depends_on(next, rider); }, commands);
+    }
+    if (next.kind != Command::Kind::dispatch) {
         return;
     }
-    const auto bytes = static_cast<std::uint64_t>(next.seconds * riding_bytes_per_second);
+    frame_has_begun_ = true;
+    if (next.indirect || next.seconds < least_ride_seconds) {
+        return;
+    }
+    const double seconds = next.seconds + unestimated_seconds;
+    ride_seconds_ += seconds;
+    const double share =
+        last_ride_seconds_ > 0 ? std::min(1.0, seconds / last_ride_seconds_ / share_of_frame) : 0;
     const std::size_t first = commands.size();
     for (const bool is_upload : {false, true}) {
         const auto rider = std::ranges::find(riders_, is_upload, &Rider::is_upload);
         if (rider != riders_.end()) {
-            commands.push_back(piece(*rider, bytes));
+            const double bytes = std::max(share * static_cast<double>(rider->whole_bytes),
+                                          seconds * least_bytes_per_second);
+            commands.push_back(piece(*rider, static_cast<std::uint64_t>(bytes)));
         }
     }
     if (commands.size() > first) {
@@ -121,20 +142,9 @@ void Riders::finish_all(std::vector<Command>& commands) {
 void Riders::finish_if(const std::function<bool(const Rider&)>& is_due,
                        std::vector<Command>& commands) {
     for (Rider& rider : riders_) {
-        if (is_done(rider) || !is_due(rider)) {
-            continue;
+        if (is_due(rider)) {
+            commands.push_back(cut(rider, rider.from.bytes));
         }
-        // The bus carries both ways at once.
-        const auto opposite = std::ranges::find_if(riders_, [&](const Rider& other) {
-            return other.is_upload != rider.is_upload && !is_done(other);
-        });
-        const std::uint64_t bytes = rider.from.bytes;
-        if (opposite == riders_.end()) {
-            commands.push_back(cut(rider, bytes));
-            continue;
-        }
-        commands.emplace_back(piece(rider, bytes)).starts_pass = true;
-        commands.push_back(piece(*opposite, bytes));
     }
     std::erase_if(riders_, is_done);
 }

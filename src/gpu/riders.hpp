@@ -14,6 +14,7 @@ struct Rider {
     bool is_upload = false;
     Range from;
     Range to;
+    std::uint64_t whole_bytes = to.bytes;
 
     [[nodiscard]] const Buffer& array_buffer() const { return *(is_upload ? to : from).buffer; }
 };
@@ -27,6 +28,11 @@ public:
     static std::shared_ptr<const Pipeline> carrier(const Device& device);
 
     [[nodiscard]] bool empty() const { return riders_.empty(); }
+
+    /// A frame is the dispatches between two large reads. The next is taken to be like the last.
+    [[nodiscard]] bool frame_has_begun() const { return frame_has_begun_; }
+    /// Returns whether one had begun.
+    bool end_frame();
 
     void add(Rider rider, std::shared_ptr<const Pipeline> carrier, std::vector<Command>& commands);
     /// The rest of each transfer that `next` depends on, and pieces of others to run beside it.
@@ -42,6 +48,10 @@ private:
 
     std::vector<Rider> riders_;  ///< Oldest first.
     std::shared_ptr<const Pipeline> carrier_;
+    bool frame_has_begun_ = false;
+    // The estimates of the kernels that can be ridden with, in this frame and the last.
+    double ride_seconds_ = 0;
+    double last_ride_seconds_ = 0;
 };
 
 }  // namespace windrow::detail::gpu
