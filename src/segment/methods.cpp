@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "core/arithmetic.hpp"
@@ -111,7 +112,7 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
     params.least_pixels =
         ceil_div(coarsest.frame_pixels(), picture.grid.cells() * cell_to_starved_ratio);
 
-    const PixelMap assignment = coarsest.empty_like();
+    PixelMap assignment = coarsest.empty_like();
     cluster(recorder, coarsest, params, options, assignment, next);
 
     // Room for every cluster, every large component and the first pixel's. Only the crumbs of a
@@ -120,7 +121,7 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
     keeping.max_label =
         std::min(coarsest.frame_pixels(),
                  picture.grid.cells() + (coarsest.frame_pixels() / keeping.min_size) + 1);
-    Labeling labeling = connect(recorder, assignment, next.centers, keeping);
+    Labeling labeling = connect(recorder, std::exchange(assignment, {}), next.centers, keeping);
     params.labels = keeping.max_label;
     params.least_pixels = 0;
     params.variance_floor = boundary_variance_floor;
@@ -132,8 +133,9 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
     }
 
     Clusters regions(recorder, coarsest, params, labeling.centers);
-    Descent descent{labeling,         maps.size() - 1,     maps.size() - 1,
-                    params.cell_side, options.compactness, picture.masked};
+    // Only it holds the labels, so that each pass can reuse the memory of the one before.
+    Descent descent{std::move(labeling), maps.size() - 1,     maps.size() - 1,
+                    params.cell_side,    options.compactness, picture.masked};
     for (int pass = 0; pass < coarsest_passes; ++pass) {
         regions.update(descent.labeling.labels);
         descent.labeling.centers = regions.centers();
