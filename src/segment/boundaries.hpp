@@ -27,14 +27,13 @@ struct BoundaryParams {
         edge_cost;  ///< Of a differing neighbour: four of these, or three for a diagonal one.
     std::uint32_t
         reversed;  ///< Whether rivals are sought below, right, left and above, in that order.
-    std::uint32_t masked;  ///< Whether any pixel is.
 
     // These are filled in for a GPU.
     std::uint32_t passes;
     std::uint32_t enlarges;
     std::uint32_t tile_height;
     std::uint32_t first_tile;
-    std::array<std::uint32_t, 2> padding;
+    std::array<std::uint32_t, 3> padding;
 };
 
 /// The labels after up to finer_passes passes, in which `reversed` alternates. They may come from a

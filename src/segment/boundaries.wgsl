@@ -12,18 +12,18 @@ struct BoundaryParams {
     reach: i32,
     edge_cost: i32,
     reversed: u32,
-    masked: u32,
     passes: u32,
     enlarges: u32,
     tile_height: u32,
     first_tile: u32,
-    padding: vec2u,
+    padding0: u32,
+    padding1: vec2u,
 }
 
 @group(0) @binding(0) var<uniform> params: BoundaryParams;
 @group(0) @binding(1) var<storage, read> colors: array<u32>;
 @group(0) @binding(2) var<storage, read> given_labels: array<u32>;
-@group(0) @binding(3) var<storage, read> centers: array<Center>;
+@group(0) @binding(3) var<storage, read> centers: array<vec4u>;
 @group(0) @binding(4) var<storage, read_write> labels: array<u32>;
 
 #define THREAD_QUADS QUADS_ACROSS * QUADS_DOWN / GROUP_THREADS
@@ -91,21 +91,19 @@ fn load_tile(tile: Tile, thread: u32) {
 #for i in 0..THREAD_QUADS
     let place${i} = tile.corner + place_of(thread + ${i}u * GROUP, 0u);
     let from${i} = pixels_of(place${i}, tile.frame, params.enlarges);
-    var quad${i} = vec4u(given_labels[from${i}.x], given_labels[from${i}.y],
+    let quad${i} = vec4u(given_labels[from${i}.x], given_labels[from${i}.y],
                          given_labels[from${i}.z], given_labels[from${i}.w]);
 #endfor
-    if params.masked != 0u {
+    // This also brings the colours into the cache.
 #for i in 0..THREAD_QUADS
-        let at${i} = pixels_of(place${i}, tile.frame, 0u);
-        let colors${i} =
-            vec4u(colors[at${i}.x], colors[at${i}.y], colors[at${i}.z], colors[at${i}.w]);
-        quad${i} = select(quad${i}, vec4u(0u), colors${i} == vec4u(MASKED_PIXEL));
+    let at${i} = pixels_of(place${i}, tile.frame, 0u);
+    let colors${i} = vec4u(colors[at${i}.x], colors[at${i}.y], colors[at${i}.z], colors[at${i}.w]);
 #endfor
-    }
 #for i in 0..THREAD_QUADS
-    quad${i} = select(vec4u(0u), quad${i}, inside_of(place${i}));
+    let visible${i} = inside_of(place${i}) & (colors${i} != vec4u(MASKED_PIXEL));
 #for plane in 0..4
-    planes[thread + ${i}u * GROUP + ${plane}u * QUADS] = quad${i}[${plane}];
+    planes[thread + ${i}u * GROUP + ${plane}u * QUADS] =
+        select(0u, quad${i}[${plane}], visible${i}[${plane}]);
 #endfor
 #endfor
 }
@@ -164,7 +162,8 @@ fn list_contested(turn: u32, thread: u32) {
     }
 }
 
-fn cost(center: Center, place: vec2u, color: u32) -> i32 {
+fn cost(label: u32, frame: u32, place: vec2u, color: u32) -> i32 {
+    let center = center_from(centers[frame * params.labels + label - 1u]);
     let offset = vec2i(place) * 16 + 8 - ((vec2i(center.x, center.y) + 8) << vec2u(params.scale));
     let near = clamp(offset, vec2i(-params.reach), vec2i(params.reach));
     let scaled = (near * params.gain) >> vec2u(GAIN_SHIFT);
@@ -196,9 +195,8 @@ fn move_pixel(tile: Tile, quad: u32, turn: u32) {
         return;
     }
     let color = colors[pixel_at(place, tile.frame)];
-    let first = tile.frame * params.labels - 1u;
     let gained = support(rival, sides, corners) - support(own, sides, corners);
-    if cost(centers[first + rival], place, color) - cost(centers[first + own], place, color) <
+    if cost(rival, tile.frame, place, color) - cost(own, tile.frame, place, color) <
         gained * params.edge_cost {
         planes[quad + plane * QUADS] = rival;
     }

@@ -5,7 +5,7 @@
 #import "segment/cluster_params.wgsl"
 
 @group(0) @binding(1) var<storage, read> colors: array<u32>;
-@group(0) @binding(2) var<storage, read> centers: array<Center>;
+@group(0) @binding(2) var<storage, read> centers: array<vec4u>;
 @group(0) @binding(3) var<storage, read_write> labels: array<u32>;
 @group(0) @binding(4) var<storage, read> given_labels: array<u32>;
 @group(0) @binding(5) var<storage, read_write> sums: array<atomic<u32>>;
@@ -88,6 +88,10 @@ fn place_of(choice: u32) -> vec2u {
     return (vec2u(${CHOICE_COLUMNS}u, ${CHOICE_ROWS}u) >> vec2u(2u * choice)) & vec2u(3u);
 }
 
+fn center_of(frame: u32, cell: vec2u) -> u32 {
+    return frame * params.labels + cell.y * params.columns + cell.x;
+}
+
 // An offset in sixteenths of a pixel, in units whose square is a cost.
 fn scaled(offset: vec2i) -> vec2i {
     return (offset * params.gain) >> vec2u(GAIN_SHIFT);
@@ -109,8 +113,8 @@ fn choose(column: Column, words: array<u32, ROWS>) -> array<u32, ROWS> {
     {
         let cell = column.cell + vec2u(${side}u, ${row}u) - 1u;
         let exists = cell.x < params.columns && cell.y < params.rows;
-        let center = centers[column.frame * params.labels +
-                             select(0u, cell.y * params.columns + cell.x, exists)];
+        let center =
+            center_from(centers[center_of(column.frame, select(vec2u(0u), cell, exists))]);
         let color = unpack_color(center.color);
         let position = scaled(clamp(vec2i(center.x, center.y) - origin,
                                     vec2i(-2 * params.cell_side), vec2i(3 * params.cell_side)));
@@ -190,7 +194,7 @@ fn add_sums(center: u32, count: u32, color: vec3u, position: vec2u, distance: u3
 
 fn packed_sums(word: u32, column: u32, row: u32, center: u32) -> vec4u {
 #if ADAPTIVE
-    let distance = u32(color_distance(word, centers[center].color));
+    let distance = u32(color_distance(word, center_from(centers[center]).color));
 #else
     let distance = 0u;
 #endif
@@ -224,10 +228,6 @@ fn hand_in_slot(slot: u32, center: u32, corner: vec2u) {
         add_sums(center, high.z, packed.xyz & vec3u(0x1ffffu, 0x7ffffu, 0x7ffffu),
                  vec2u(high.x, high.y * params.row_step) + high.z * corner, packed.w);
     }
-}
-
-fn center_of(frame: u32, cell: vec2u) -> u32 {
-    return frame * params.labels + cell.y * params.columns + cell.x;
 }
 
 @compute @workgroup_size(COLUMNS)

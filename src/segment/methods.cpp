@@ -59,7 +59,6 @@ struct Descent {
     std::size_t centers_level;  ///< Where the centres were placed.
     std::int32_t cell_side;     ///< There, in sixteenths of a pixel.
     double compactness;
-    bool masked;
     double full_edge_cost = edge_cost;
 
     void move(gpu::Recorder& recorder, const PixelMap& colors, int first_pass, int passes) {
@@ -79,8 +78,7 @@ struct Descent {
              .gain = position_gain(compactness, side),
              .reach = 3 * side,
              .edge_cost = static_cast<std::int32_t>(cost),
-             .reversed = as_u32(first_pass % 2),
-             .masked = masked ? 1U : 0U},
+             .reversed = as_u32(first_pass % 2)},
             passes, colors, labeling.centers, labeling.labels);
     }
 
@@ -134,8 +132,8 @@ Descent segment_coarsest(gpu::Recorder& recorder, const Picture& picture,
 
     Clusters regions(recorder, coarsest, params, labeling.centers);
     // Only it holds the labels, so that each pass can reuse the memory of the one before.
-    Descent descent{std::move(labeling), maps.size() - 1,     maps.size() - 1,
-                    params.cell_side,    options.compactness, picture.masked};
+    Descent descent{std::move(labeling), maps.size() - 1, maps.size() - 1, params.cell_side,
+                    options.compactness};
     for (int pass = 0; pass < coarsest_passes; ++pass) {
         regions.update(descent.labeling.labels);
         descent.labeling.centers = regions.centers();

@@ -16,6 +16,11 @@ struct Center {
     spread: u32,
 }
 
+// A table of vec4u takes one load for each centre, and a table of the struct four.
+fn center_from(words: vec4u) -> Center {
+    return Center(words.x, i32(words.y), i32(words.z), words.w);
+}
+
 fn unpack_color(word: u32) -> vec3i {
     return vec3i((vec3u(word) >> CHANNEL_SHIFTS) & CHANNEL_MASKS);
 }

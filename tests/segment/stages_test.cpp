@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "segment/boundaries.hpp"
+#include "segment/colors.hpp"
 #include "segment/scenes.hpp"
 #include "support/instruction_sets.hpp"
 
@@ -326,6 +327,35 @@ TEST(Boundaries, MoveWhereItPaysAndKeepsLabelsConnected) {
         };
         std::ranges::for_each(all_devices(), check);
         for_each_instruction_set([&] { check(Device::cpu()); });
+    }
+}
+
+TEST(Boundaries, MoveAlikeAcrossTheSeamsOfTilesOfEveryHeight) {
+    using namespace detail::segment;
+    // Neighbours are mostly free to follow each other, so changes travel as far as they can.
+    Labels table;
+    for (std::uint32_t label = 1; label <= 3; ++label) {
+        table.insert(table.end(), {20 * label, 0, 0, 1});
+    }
+    auto random = seeded(5);
+    constexpr std::uint32_t width = 101;
+    for (const std::uint32_t height : {75U, 1101U, 3201U}) {
+        const PixelMap coarse{.width = halved_side(width, 1), .height = halved_side(height, 1)};
+        Labels start(coarse.frame_pixels());
+        std::ranges::generate(start, [&] { return 1 + (random() % 3); });
+        Labels greys(std::size_t{width} * height);
+        std::ranges::generate(
+            greys, [&] { return random() % 50 == 0 ? masked_pixel : 20 + (random() % 24); });
+        const auto moved_on = [&](const Device& device) {
+            detail::gpu::Recorder recorder(device, "test");
+            return detail::segment::move_boundaries(
+                       recorder,
+                       {.width = width, .height = height, .frames = 1, .labels = 3, .edge_cost = 9},
+                       2, {upload(device, greys), width, height}, upload(device, table),
+                       {upload(device, start), coarse.width, coarse.height})
+                .words.read<std::uint32_t>();
+        };
+        EXPECT_TRUE(moved_on(gpu()) == moved_on(Device::cpu())) << height;
     }
 }
 

@@ -5,6 +5,7 @@
 
 #include "gpu/testing.hpp"
 #include "segment/scenes.hpp"
+#include "segment/tuning.hpp"
 #include "support/instruction_sets.hpp"
 
 namespace windrow::test {
@@ -96,6 +97,15 @@ TEST_P(BothMethods, GiveTheSameBytesWithEveryVectorWidthAndOnARestrictedGpu) {
         });
         EXPECT_TRUE(labels_of(segment(scene.on(restricted_gpu()), {.size = size})) == expected);
     }
+}
+
+TEST(Superpixels, GiveTheSameBytesWhereAGpuDividesItsWorkAsForALargeImage) {
+    // Rows count for that, and cells this small are connected at full size.
+    const Scene scene = patches(6, detail::segment::few_root_words + 1);
+    const auto labels_on = [&](const Device& device) {
+        return labels_of(superpixels(scene.on(device), {.size = 3, .iterations = 1}));
+    };
+    EXPECT_TRUE(labels_on(gpu()) == labels_on(Device::cpu()));
 }
 
 TEST_P(BothMethods, TakeSinglePixelsLinesAndTinyCells) {
@@ -390,6 +400,19 @@ TEST(Superpixels, SpendFewLabelsOnSliversOfFlatGraphics) {
     }
     EXPECT_NEAR(static_cast<double>(areas.size()), 256, 12);
     EXPECT_LT(std::ranges::count_if(areas, [](int area) { return area < 64; }), 12);
+}
+
+TEST(ValueRange, SeesEveryByteOfAnImageThatEndsWithinAWord) {
+    for (const int width : {1, 2, 3, 7}) {
+        for (int odd = 0; odd < 3 * width; ++odd) {
+            const auto line = draw(width, 1, 3, [&](int x, int, int channel) {
+                return (3 * x) + channel == odd ? 10 + (odd % 2 * 200) : 100;
+            });
+            const ValueRange range = value_range(line.on(gpu()));
+            EXPECT_EQ(range.low, odd % 2 == 0 ? 10 : 100);
+            EXPECT_EQ(range.high, odd % 2 == 0 ? 100 : 210);
+        }
+    }
 }
 
 TEST(ValueRange, SpansTheVisibleSamples) {
