@@ -1,4 +1,5 @@
-// Reduces each tile to one element. Defines: TYPE, RESULT (total, least or greatest) and ROWS.
+// Reduces each tile to one element. Defines: TYPE, RESULT (total, least or greatest), ROWS, and
+// ADDS_UP, for integer totals that all go to one element, which starts at zero.
 
 #import "primitives/elements.wgsl"
 #import "primitives/keys.wgsl"
@@ -8,7 +9,11 @@ struct ReduceParams {
 }
 
 @group(0) @binding(1) var<storage, read> values: array<vec4u>;
+#if ADDS_UP
+@group(0) @binding(2) var<storage, read_write> total: array<atomic<u32>>;
+#else
 @group(0) @binding(2) var<storage, read_write> results: array<u32>;
+#endif
 @group(0) @binding(3) var<uniform> params: ReduceParams;
 
 const TILE = THREADS * ${ROWS}u * 4u;
@@ -87,6 +92,10 @@ fn reduce(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec
     }
     workgroupBarrier();
     if thread == 0u {
+#if ADDS_UP
+        atomicAdd(&total[0], reduce_sixteen(0u, 1u));
+#else
         results[params.block.x / TILE + tile] = to_bits(reduce_sixteen(0u, 1u));
+#endif
     }
 }

@@ -1,6 +1,7 @@
 #include "core/arithmetic.hpp"
 #include "core/arrays.hpp"
 #include "gpu/recorder.hpp"
+#include "primitives/clear.hpp"
 #include "primitives/elements.hpp"
 #include "primitives/reduce.hpp"
 
@@ -9,6 +10,8 @@ namespace {
 
 /// Tiles of 16,384 elements, so that two levels reach 2^28.
 constexpr std::int64_t reduce_rows = 16;
+/// Smaller tiles end together sooner, until their atomic additions queue up.
+constexpr std::int64_t added_up_rows = 8;
 
 struct ReduceParams {
     std::array<std::uint32_t, 4> block;
@@ -21,29 +24,46 @@ std::string_view name_of(Reduction reduction) {
     return reduction == Reduction::min ? "least" : "greatest";
 }
 
-}  // namespace
+bool wraps(const Array& values, Reduction reduction) {
+    return reduction == Reduction::sum && values.dtype() != DType::f32;
+}
 
-Array reduce_tiles(gpu::Recorder& recorder, const Array& values, Reduction reduction,
-                   std::int64_t rows) {
-    const Device device = values.device();
-    const bool wraps = reduction == Reduction::sum && values.dtype() == DType::i32;
-    const Kernel kernel =
-        element_kernel(device, "primitives/reduce.wgsl", "reduce",
-                       {{"TYPE", windrow::name_of(wraps ? DType::u32 : values.dtype())},
-                        {"RESULT", name_of(reduction)},
-                        {"ROWS", rows}});
-    const std::int64_t tile = primitive_threads * rows * 4;
-    Array results =
-        Array::empty(device, values.dtype(), {ceil_div(capacity_elements(values), tile)});
+std::int64_t reduce_tile_size(std::int64_t rows) { return primitive_threads * rows * 4; }
+
+void dispatch_reduce(gpu::Recorder& recorder, const Array& values, Reduction reduction,
+                     std::int64_t rows, bool adds_up, const Array& results) {
+    const DType dtype = wraps(values, reduction) ? DType::u32 : values.dtype();
+    const Kernel kernel = element_kernel(values.device(), "primitives/reduce.wgsl", "reduce",
+                                         {{"TYPE", windrow::name_of(dtype)},
+                                          {"RESULT", name_of(reduction)},
+                                          {"ROWS", rows},
+                                          {"ADDS_UP", adds_up ? 1 : 0}});
+    const std::int64_t tile = reduce_tile_size(rows);
     for (const ElementBlock& block :
          element_blocks(recorder, values, {.item_bytes = 4, .multiple = tile})) {
         recorder.dispatch(kernel, {block.count, block.quads_of(values), results},
                           ceil_div(block.size(), tile), ReduceParams{block.params});
     }
+}
+
+}  // namespace
+
+Array reduce_tiles(gpu::Recorder& recorder, const Array& values, Reduction reduction,
+                   std::int64_t rows) {
+    Array results = Array::empty(values.device(), values.dtype(),
+                                 {ceil_div(capacity_elements(values), reduce_tile_size(rows))});
+    dispatch_reduce(recorder, values, reduction, rows, false, results);
     return results;
 }
 
 Array reduce_gpu(gpu::Recorder& recorder, const Array& values, Reduction reduction) {
+    // Integers add up in any order, and zeroing their total takes less time than a second level.
+    if (wraps(values, reduction) && capacity_elements(values) > reduce_tile_size(reduce_rows)) {
+        Array total = Array::empty(values.device(), values.dtype(), {1});
+        clear_words_gpu(recorder, total);
+        dispatch_reduce(recorder, values, reduction, added_up_rows, true, total);
+        return total;
+    }
     Array results = reduce_tiles(recorder, values, reduction, reduce_rows);
     while (results.capacity() > 1) {
         results = reduce_tiles(recorder, results, reduction, reduce_rows);

@@ -1,7 +1,7 @@
 // One pass of a stable radix sort: count the tiles' digits, have the counts scanned, and scatter.
 // No workgroup waits for another. Satish, Harris and Garland, Designing Efficient Sorting
-// Algorithms for Manycore GPUs, 2009. Defines: TYPE, VALUES and KEYS, which is how many a thread
-// holds.
+// Algorithms for Manycore GPUs, 2009. Defines: TYPE, VALUES, KEYS, which is how many a thread
+// holds, and BARE, for keys that cannot be told apart if they sort as equal.
 
 #import "primitives/elements.wgsl"
 #import "primitives/keys.wgsl"
@@ -79,14 +79,40 @@ fn tally_of(team: u32, digit: u32) -> u32 {
 // How many of the team's earlier keys have this key's digit. A tally's low half counts them. To its
 // high half each thread adds a bit of its own, so the change shows who holds the digit now. That
 // does the work of eight subgroup ballots, whatever a subgroup's size.
-fn rank_in_team(tally: u32, member: u32) -> u32 {
+//
+// Where the order of the team's keys does not matter, the addition alone ranks them. Where that of
+// the whole tile's does not, nobody waits either.
+fn rank_in_team(tally: u32, member: u32, team_has_order: bool, tile_has_order: bool) -> u32 {
     let own_bit = 0x10000u << member;
-    let before = load_scratch(tally);
-    workgroupBarrier();
-    atomicAdd(&scratch[tally], own_bit + 1u);
-    workgroupBarrier();
-    let holders = load_scratch(tally) - before;
-    return (before & 0xffffu) + countOneBits(holders & (own_bit - 0x10000u));
+    var before = 0u;
+    if team_has_order {
+        before = load_scratch(tally);
+    }
+    if tile_has_order {
+        workgroupBarrier();
+    }
+    let found = atomicAdd(&scratch[tally], own_bit + 1u);
+    if tile_has_order {
+        workgroupBarrier();
+    }
+    var holders = 0u;
+    if team_has_order {
+        holders = load_scratch(tally) - before;
+    }
+    return (select(found, before, team_has_order) & 0xffffu) +
+           countOneBits(holders & (own_bit - 0x10000u));
+}
+
+// Bare keys that agree in the digits of all earlier passes may change places. That is true of any in
+// the first pass, and in a long array of most stretches in the next two.
+fn has_order(first: u32, size: u32, live: u32) -> bool {
+#if BARE
+    let last = first + size - 1u;
+    let differences = keys[min(first, live - 1u)] ^ keys[min(last, live - 1u)];
+    return last >= live || (differences & ((1u << params.shift) - 1u)) != 0u;
+#else
+    return true;
+#endif
 }
 
 // Turns each tally of a digit into the place of its first key in the sorted tile, and returns the
@@ -129,10 +155,14 @@ fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: ve
     let team = thread / 16u;
     let member = thread % 16u;
     let own = first + team * ${16 * KEYS}u + member;
+    let tile_has_order = has_order(first, TILE, live);
+    let team_has_order = has_order(own - member, ${16 * KEYS}u, live);
 #for i in 0..KEYS
     // The greatest key fills a partial tile, and stays at its end.
-    let key${i} = select(bits_of_key(0xffffffffu), keys[min(own + ${16 * i}u, live - 1u)],
-                         own + ${16 * i}u < live);
+    var key${i} = bits_of_key(0xffffffffu);
+    if ${16 * i} < i32(live - own) {
+        key${i} = keys[own + ${16 * i}u];
+    }
 #endfor
     let offset = run_offsets[thread * params.runs + first / params.run_size] +
                  tile_offsets[tile * DIGITS + thread];
@@ -144,8 +174,12 @@ fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: ve
 #for i in 0..KEYS
     let tally${i} = tally_of(team, digit_of(key${i}));
     // One register holds both.
-    let ranked${i} = tally${i} + (rank_in_team(tally${i}, member) << 12u);
+    let ranked${i} =
+        tally${i} + (rank_in_team(tally${i}, member, team_has_order, tile_has_order) << 12u);
 #endfor
+    if !tile_has_order {
+        workgroupBarrier();
+    }
     let start = scan_tallies(thread);
 #for i in 0..KEYS
     let place${i} = load_scratch(ranked${i} & 0xfffu) + (ranked${i} >> 12u);
@@ -166,7 +200,7 @@ fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: ve
     let position${i} = load_scratch(HALF + digit_of(sorted${i})) + ${i * THREADS}u + thread;
 #endfor
 #for i in half * KEYS / 2..(half + 1) * KEYS / 2
-    if first + ${i * THREADS}u + thread < live {
+    if ${i * THREADS} < i32(live - first - thread) {
         sorted_keys[position${i}] = sorted${i};
     }
 #endfor
@@ -183,7 +217,7 @@ fn scatter(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: ve
 #endfor
     workgroupBarrier();
 #for i in half * KEYS / 2..(half + 1) * KEYS / 2
-    if first + ${i * THREADS}u + thread < live {
+    if ${i * THREADS} < i32(live - first - thread) {
         sorted_values[position${i}] = load_scratch(${i * THREADS}u - ${half}u * HALF + thread);
     }
 #endfor

@@ -46,11 +46,13 @@ Sorted sort_gpu(gpu::Recorder& recorder, const Sorted& input, int key_bits) {
     const Device device = input.keys.device();
     const ElementBlock block = only_block(recorder, input.keys);
     const std::int64_t keys_per_thread = input.values ? keys_with_values : keys_alone;
+    const bool bare = !input.values && input.keys.dtype() != DType::f32 && key_bits == 32;
     const auto kernel = [&](std::string_view entry_point) {
         return element_kernel(device, "primitives/sort.wgsl", entry_point,
                               {{"TYPE", name_of(input.keys.dtype())},
                                {"VALUES", input.values ? 1 : 0},
-                               {"KEYS", keys_per_thread}});
+                               {"KEYS", keys_per_thread},
+                               {"BARE", bare ? 1 : 0}});
     };
     const Kernel scatter = kernel("scatter");
     const std::int64_t tile = primitive_threads * keys_per_thread;

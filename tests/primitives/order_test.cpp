@@ -273,6 +273,22 @@ TEST(Sort, TakesKeysThatShareDigits) {
     }
 }
 
+TEST(Sort, KeepsTheWorkOfEarlierPassesWhereKeysMayChangePlaces) {
+    // Few values of the low digits make long stretches that agree in them, and some that do not.
+    for (const std::uint32_t varying : {0xffffff03U, 0xffff0301U, 0xff010103U}) {
+        Words keys = random_values<std::uint32_t>(16'001);
+        for (std::uint32_t& key : keys) {
+            key &= varying;
+        }
+        for (const DType dtype : {DType::u32, DType::i32}) {
+            EXPECT_TRUE(
+                same(words_of(sort(upload_as(gpu(), keys, dtype))), plain_sort(keys, dtype).keys));
+        }
+        EXPECT_TRUE(same(words_of(sort(upload(gpu(), keys), {.key_bits = 10})),
+                         plain_sort(keys, DType::u32, 10).keys));
+    }
+}
+
 TEST(Sort, TakesSlicesAndCountsOnTheDevice) {
     const Words keys = keys_with_ties(20'000, {5});
     everywhere([&](const Device& device) {
