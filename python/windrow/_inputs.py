@@ -32,18 +32,22 @@ def _as_elements(array: _core.Array) -> _core.Array:
 
 
 def _as_labels(array: _core.Array) -> _core.Array:
-    if array.dtype() == "i32":  # As upload() leaves int64.
+    dtype = array.dtype()
+    if dtype == "i32":  # As upload() leaves int64.
         return _core.reinterpret(array=array, dtype="u32")
-    return _cast(array, "u32") if array.dtype() in ("u8", "u16", "i8", "i16") else array
+    return _cast(array, "u32") if dtype in ("u8", "u16", "i8", "i16") else array
 
 
 def _as_flags(array: _core.Array) -> _core.Array:
-    if array.dtype() in ("f16", "f32"):
+    dtype = array.dtype()
+    if dtype == "u8":
+        return array
+    if dtype in ("f16", "f32"):
         # All bits but the sign, since a GPU need not compare NaNs or tiny numbers rightly.
-        bits, magnitude = ("u16", 0x7FFF) if array.dtype() == "f16" else ("u32", 0x7FFFFFFF)
+        bits, magnitude = ("u16", 0x7FFF) if dtype == "f16" else ("u32", 0x7FFFFFFF)
         words = _core.reinterpret(array=array, dtype=bits)
         array = _core.elementwise(name="bitwise_and", a=words, b=magnitude)
-    return array if array.dtype() == "u8" else _as_labels(array)
+    return _as_labels(array)
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,8 @@ class Kind:
     def __call__(self, operation: str, name: str, value: Any) -> "Input":
         if type(value) is np.ndarray:
             return Input(self, self.read(operation, name, value))
+        if type(value) is Array and not self.one_band:
+            return Input(self, value)
         if self.pixel_axes == 3 and _host.is_list_of_arrays(value):
             forms = [form for form in map(host_form, value) if form]
             for each in forms:
@@ -159,13 +165,15 @@ def without_grey_axes(inputs: dict[str, Input]) -> dict[str, Input]:
 
     NumPy's has no last axis, so it is dropped beside another array of that height and width.
     """
-    shapes = {name: value.shape for name, value in inputs.items()}
     flattened = {}
     for name, value in inputs.items():
-        kind, data, shape = value.kind, value.data, shapes[name]
-        if not (kind.drops_grey_axis and isinstance(data, Resident) and shape[2:] == (1,)):
+        kind, data = value.kind, value.data
+        if not (kind.drops_grey_axis and isinstance(data, Resident)):
             continue
-        if any(s[:2] == shape[:2] and s[:3] != shape for s in shapes.values()):
+        if (shape := value.shape)[2:] != (1,):
+            continue
+        shapes = [other.shape for other in inputs.values()]
+        if any(s[:2] == shape[:2] and s[:3] != shape for s in shapes):
             flattened[name] = Input(kind, Array._of(data._elements()).reshape(shape[:2]))
     return inputs | flattened
 

@@ -31,7 +31,7 @@ def chunked(module: str) -> Any:
 
 def split(value: Any) -> tuple[Any, Form | None]:
     """Bare samples and their form, or else the value and None. One band has no axis of its own."""
-    if type(value) is np.ndarray:
+    if type(value) is np.ndarray or type(value) is Array:
         return value, None
     if isinstance(value, Image):
         form = value._form()
