@@ -265,7 +265,8 @@ private:
         }
     }
 
-    void average_row(std::int64_t y) {
+    /// If GCC inlines this, the filter takes a tenth longer with AVX2.
+    HWY_NOINLINE void average_row(std::int64_t y) {
         sides_.clear();
         for (const auto& [dx, dy, recent] : pairs_) {
             sides_.push_back({halves(recent.ago(0)), pixels(dy) + line_words + dx});
