@@ -238,6 +238,7 @@ std::vector<PixelMap> shrink(gpu::Recorder& recorder, const PixelMap& colors,
         return maps.back().words;
     };
     while (maps.size() <= halvings) {
+        // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the vector grows.
         const PixelMap fine = maps.back();
         if (on_gpu(recorder)) {
             // Maps that nobody asked for are too small to matter.
