@@ -8,16 +8,19 @@ constexpr std::int64_t rehearsal_side = 128;
 // The primitives have kernels of their own for inputs of one tile, and of several.
 constexpr std::array<std::int64_t, 2> rehearsal_lengths{1, 1 << 17};
 
+/// A kernel that did not compile throws its error when the result is used.
+void use_result(const Array& result) { const Readback unread(result); }
+
 void rehearse_on_array(Builtin operation, const Array& values) {
     if (operation == Builtin::scan) {
-        exclusive_scan(values);
+        use_result(exclusive_scan(values));
     } else if (operation == Builtin::reduce) {
-        reduce(values);
+        use_result(reduce(values));
     } else if (operation == Builtin::sort) {
-        sort(values);
+        use_result(sort(values));
     } else {
         for (const DType flags : {DType::u8, DType::u32}) {
-            compact(values, Array::zeros(values.device(), flags, values.shape()));
+            use_result(compact(values, Array::zeros(values.device(), flags, values.shape())));
         }
     }
 }
@@ -27,25 +30,26 @@ void rehearse(const Device& device, Builtin operation, const CompileAheadOptions
                                               {rehearsal_side, rehearsal_side, options.channels}));
     switch (operation) {
         case Builtin::denoise:
-            denoise(image);
+            use_result(to_array(denoise(image)));
             break;
         case Builtin::superpixels:
-            superpixels(image, {.size = 32});
+            use_result(superpixels(image, {.size = 32}).labels);
             break;
         case Builtin::slic:
-            slic(image, {.size = 32});
+            use_result(slic(image, {.size = 32}).labels);
             break;
         case Builtin::regions: {
             std::vector<std::uint32_t> two(rehearsal_side * rehearsal_side, 1);
             two.back() = 2;
             const Array labels = upload(device, two, {rehearsal_side, rehearsal_side});
-            mean_colors(merge_regions(labels, image, {.tolerance = 1}), image);
-            merge_regions(labels, image, {.count = 1});
-            draw_boundaries(labels, image);
+            use_result(
+                to_array(mean_colors(merge_regions(labels, image, {.tolerance = 1}), image)));
+            use_result(merge_regions(labels, image, {.count = 1}).labels());
+            use_result(to_array(draw_boundaries(labels, image)));
             break;
         }
         case Builtin::tiles:
-            map_tiles(image, [](const Array& tiles) { return tiles; });
+            use_result(to_array(map_tiles(image, [](const Array& tiles) { return tiles; })));
             break;
         default:
             for (const std::int64_t length : rehearsal_lengths) {
