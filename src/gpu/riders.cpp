@@ -16,9 +16,8 @@ namespace {
 constexpr std::int64_t carrier_threads = 256;
 constexpr std::uint32_t upload_workgroups = 48;
 constexpr std::uint32_t readback_workgroups = 6;
-// A transfer is spread over a frame, less a margin, so that none of it is left to run alone.
-constexpr double share_of_frame = 0.92;
-// But it need go no slower than this, at which any piece ends before its kernel does.
+// A transfer is spread over a frame, so that none of it is left to run alone. But it need go no
+// slower than this, at which any piece ends before its kernel does.
 constexpr double least_bytes_per_second = 12e9;
 // A pass of its own costs a shorter kernel more than its piece saves.
 constexpr double least_ride_seconds = 10e-6;
@@ -110,8 +109,7 @@ void Riders::precede(const Command& next, std::vector<Command>& commands) {
     }
     const double seconds = next.seconds + unestimated_seconds;
     ride_seconds_ += seconds;
-    const double share =
-        last_ride_seconds_ > 0 ? std::min(1.0, seconds / last_ride_seconds_ / share_of_frame) : 0;
+    const double share = last_ride_seconds_ > 0 ? std::min(1.0, seconds / last_ride_seconds_) : 0;
     const std::size_t first = commands.size();
     for (const bool is_upload : {false, true}) {
         const auto rider = std::ranges::find(riders_, is_upload, &Rider::is_upload);
