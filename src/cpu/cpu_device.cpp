@@ -48,6 +48,14 @@ struct PrefaultedAllocation : Allocation {
     }
 };
 
+struct BorrowedAllocation : Allocation {
+    explicit BorrowedAllocation(std::shared_ptr<Allocation> lent) : loan(std::move(lent)) {
+        host = loan->host;
+    }
+
+    std::shared_ptr<Allocation> loan;
+};
+
 std::unique_ptr<Allocation> fresh_allocation(std::int64_t bytes) {
     if (bytes >= huge_page_bytes) {
         auto allocation = std::make_unique<PrefaultedAllocation>();
@@ -100,8 +108,16 @@ CpuDevice::CpuDevice(int threads) : arena(threads) {
     info.threads = threads;
 }
 
+CpuDevice::CpuDevice(std::shared_ptr<DeviceState> lender) : arena(1), lender_(std::move(lender)) {
+    info = lender_->info;
+    info.threads = 1;
+}
+
 std::shared_ptr<Allocation> CpuDevice::allocate(std::int64_t bytes) {
-    return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(), fresh_allocation);
+    return acquire(*pool_, bytes, std::numeric_limits<std::int64_t>::max(), [&](std::int64_t size) {
+        return lender_ ? std::make_unique<BorrowedAllocation>(lender_->allocate(size))
+                       : fresh_allocation(size);
+    });
 }
 
 void CpuDevice::clear(const Array& array) {

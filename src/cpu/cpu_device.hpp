@@ -9,6 +9,8 @@ namespace windrow::detail::cpu {
 class CpuDevice final : public DeviceState {
 public:
     explicit CpuDevice(int threads);
+    /// A device of one thread that gets its memory from another CPU device: see workers.hpp.
+    explicit CpuDevice(std::shared_ptr<DeviceState> lender);
 
     std::shared_ptr<Allocation> allocate(std::int64_t bytes) override;
     void wait() override {}
@@ -24,6 +26,7 @@ public:
     tbb::task_arena arena;  ///< Starts no thread until it is first used.
 
 private:
+    std::shared_ptr<DeviceState> lender_;
     std::shared_ptr<Pool> pool_ = std::make_shared<Pool>(memory);
 };
 

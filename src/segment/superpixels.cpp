@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "core/images.hpp"
 #include "cpu/parallel.hpp"
+#include "cpu/workers.hpp"
 #include "primitives/band_ranges.hpp"
 #include "primitives/flags.hpp"
 #include "segment/band_levels.hpp"
@@ -22,7 +23,7 @@ namespace {
 constexpr int max_iterations = 1000;
 /// Accuracy stops growing long before.
 constexpr int max_oversample = 100;
-/// In a batch of so many, little time is lost to the threads that end first.
+/// From so many on, each thread keeps to its own images, and little is lost as the first ones end.
 constexpr std::int64_t images_per_thread = 2;
 
 void check_extent(std::string_view name, const Extent& extent) {
@@ -160,11 +161,7 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
     all.mask =
         checked_mask(name, options.mask, {{.extent = {shape[2], shape[1], shape[0], 3}}, images});
 
-    // With enough images for every thread, sharing out the rows of one would only cost time.
-    const bool thread_an_image =
-        !device.is_gpu() && shape[0] >= images_per_thread * cpu::thread_count(device);
-    const Device worker = thread_an_image ? Device::cpu({.threads = 1}) : device;
-    const auto run_frames = [&](std::int64_t begin, std::int64_t end) {
+    const auto run_frames = [&](const Device& worker, std::int64_t begin, std::int64_t end) {
         Source source = all;
         source.frames = end - begin;
         source.samples = images.slice(begin, end);
@@ -175,19 +172,26 @@ Superpixels run_batch(std::string_view name, Method method, const Array& images,
     };
     const std::int64_t step = frames_at_once(device, method, all, options);
     if (shape[0] != 0 && shape[0] <= step) {
-        return run_frames(0, shape[0]);
+        return run_frames(device, 0, shape[0]);
     }
     Superpixels result;
     result.labels = Array::empty(device, DType::u32, label_shape);
     result.count = Array::empty(device, DType::u32, {shape[0]});
-    // One task for a GPU, and one an image for the CPU's threads.
+    const auto run_part = [&](const Device& worker, std::int64_t begin) {
+        const std::int64_t end = std::min(begin + step, shape[0]);
+        const Superpixels part = run_frames(worker, begin, end);
+        copy_into(part.labels, result.labels.slice(begin, end));
+        copy_into(part.count, result.count.slice(begin, end));
+    };
+    if (!device.is_gpu() && shape[0] >= images_per_thread * cpu::thread_count(device)) {
+        cpu::run_on_workers(device, shape[0], run_part);
+        return result;
+    }
+    // One task for a GPU. The CPU's threads take an image each, and share the rows of the last.
     cpu::parallel_for(device, shape[0], device.is_gpu() ? shape[0] : 1,
                       [&](std::int64_t first, std::int64_t last) {
                           for (std::int64_t begin = first; begin < last; begin += step) {
-                              const std::int64_t end = std::min(begin + step, last);
-                              const Superpixels part = run_frames(begin, end);
-                              copy_into(part.labels, result.labels.slice(begin, end));
-                              copy_into(part.count, result.count.slice(begin, end));
+                              run_part(device, begin);
                           }
                       });
     return result;

@@ -331,6 +331,24 @@ TEST_P(BothMethods, LeakNothingWhenMemoryRunsOut) {
     }
 }
 
+TEST_P(BothMethods, GiveBackTheMemoryOfABatchsThreads) {
+    const Device device = Device::cpu({.threads = 2});
+    const Array images = to_array(patches(40, 6 * 30).on(device)).reshape({6, 30, 40, 3});
+    const Labels expected = labels_of(segment_batch(images, {.count = 12}));
+    const std::int64_t live = device.counters().live_bytes;
+    // The result takes the first two allocations, and the threads the next.
+    for (const std::int64_t skip : {2, 5}) {
+        detail::gpu::inject_allocation_failure(device, skip);
+        // A thread tries once more, after it has let go of its idle memory.
+        EXPECT_TRUE(labels_of(segment_batch(images, {.count = 12})) == expected);
+        EXPECT_EQ(device.counters().live_bytes, live);
+    }
+    std::vector<float> floats(6 * 30 * 40);
+    floats[3 * 30 * 40] = NAN;
+    EXPECT_THROW(segment_batch(upload(device, floats, {6, 30, 40}), {}), Error);
+    EXPECT_EQ(device.counters().live_bytes, live);
+}
+
 TEST_P(BothMethods, RefuseBadInput) {
     const Device cpu = Device::cpu();
     const Image image = patches(8, 6).on(cpu);
