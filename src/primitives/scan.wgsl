@@ -10,7 +10,7 @@ alias Sum = ${TYPE};
 struct ScanParams {
     block: vec4u,
     inclusive: u32,
-    ahead: u32,  // In tiles, or 0 if the array is a single tile.
+    ahead: u32,  // In tiles, or 0 if they are too few to look back.
     groups_slot: u32,
     ticket_slot: u32,
 }
@@ -103,6 +103,7 @@ fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
     if tile >= tiles + params.ahead {
         return;
     }
+    var share = 0u;
     if params.ahead > 0u {
         let turn = take_ticket(thread);
         if turn < live / TILE {
@@ -112,7 +113,14 @@ fn scan(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) counts: vec3u
             return;
         }
         tile = turn - params.ahead;
-        prefix = workgroup_sums(share_before(first_tile + tile, thread), thread).total;
+        share = share_before(first_tile + tile, thread);
+    } else {
+        for (var earlier = 0u; earlier < tile; earlier++) {
+            share += share_of_tile(earlier, thread);
+        }
+    }
+    if first_tile + tile > 0u {
+        prefix = workgroup_sums(share, thread).total;
     }
 #endif
     scan_tile(tile, prefix, live, thread);

@@ -19,6 +19,8 @@ constexpr std::int64_t scan_tile = primitive_threads * scan_rows * 4;
 constexpr std::int64_t group_tiles = primitive_threads / 2;
 /// 2 MiB: about what an H100 scans while a tile loads. At 4 MiB, second reads miss its cache.
 constexpr std::int64_t tiles_ahead = 64;
+/// Up to this many tiles, each sums the earlier ones itself in less time than looking back takes.
+constexpr std::int64_t few_scan_tiles = 8;
 
 struct ScanParams {
     std::array<std::uint32_t, 4> block;
@@ -42,7 +44,7 @@ Scan scan_gpu(gpu::Recorder& recorder, const Array& values, const ScanOptions& o
     const std::vector<ElementBlock> parts =
         element_blocks(recorder, values, {.item_bytes = 4, .multiple = scan_tile});
     const std::int64_t all_tiles = ceil_div(capacity_elements(values), scan_tile);
-    const bool looks_back = all_tiles > 1 && !floats;
+    const bool looks_back = !floats && (all_tiles > few_scan_tiles || parts.size() > 1);
     const std::int64_t groups_slot = 2 * all_tiles;
     std::int64_t ticket_slot = groups_slot + (2 * ceil_div(all_tiles, group_tiles));
 
