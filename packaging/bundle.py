@@ -90,11 +90,13 @@ def arrange(packages: Path, folder: Path) -> None:
 
 
 def copy_nanobind_license(folder: Path) -> None:
-    """Its code is compiled into the module."""
+    """Its code is compiled into the module, with a hash map whose licence heads its source."""
     folder.mkdir()
     for file in importlib.metadata.files("nanobind") or ():
         if file.name == "LICENSE" and file.parts[0].endswith(".dist-info"):
             shutil.copy(file.locate(), folder)
+        elif file.name == "robin_map.h":
+            (folder / "robin_map.txt").write_text(file.read_text().partition("#ifndef")[0])
 
 
 def main(folder: Path) -> None:

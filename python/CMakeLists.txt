@@ -4,7 +4,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 if(SKBUILD AND nanobind_ROOT)
   # pip puts nanobind in a new folder each time, for which everything would be compiled again.
-  file(CREATE_LINK ${nanobind_ROOT}/.. ${CMAKE_CURRENT_BINARY_DIR}/nanobind SYMBOLIC RESULT ignored)
+  cmake_path(GET nanobind_ROOT PARENT_PATH nanobind_package)
+  file(COPY ${nanobind_package} DESTINATION ${CMAKE_CURRENT_BINARY_DIR})
   set(nanobind_ROOT ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake)
 endif()
 find_package(nanobind 2.12 CONFIG REQUIRED)

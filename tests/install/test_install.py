@@ -64,6 +64,7 @@ def test_cmake_install_then_find_package(user):
 
 @pytest.mark.slow
 def test_fetch_content(user):
+    user.skip_optimising()
     commit = user.run("git", "-C", CHECKOUT, "rev-parse", "HEAD").decode().strip()
     user.segment_with_cmake(
         f"-DWINDROW_URL=file://{CHECKOUT}",
@@ -155,6 +156,7 @@ def test_the_wheels_need_only_numpy_and_glibc_2_28(user):
 
 @pytest.mark.slow
 def test_the_conda_package(user):
+    user.skip_optimising()
     clone = user.clone()
     user.run("make", "-C", clone, "conda-package")
     prefix = user.conda_environment("environment", "-c", clone / "dist/conda", "windrow")

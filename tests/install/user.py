@@ -58,6 +58,10 @@ class User:
         assert result.returncode == 0, said[-8000:]
         return result.stdout
 
+    def skip_optimising(self):
+        launcher = f"{HERE / 'unoptimised'};{compiler_cache(self.folder)}"
+        self.environment["CMAKE_CXX_COMPILER_LAUNCHER"] = launcher
+
     def clone(self):
         """Of the last commit, with the checkout's environment."""
         self.run("git", "clone", CHECKOUT, "windrow")
