@@ -314,8 +314,7 @@ public:
     }
 
 private:
-    /// `next` leads from one of a pixel's colours to the next. Constant steps save a tenth of the
-    /// time.
+    /// `next` leads from one of a pixel's colours to the next. Both steps are constants for RGB.
     template <class T>
     void convert_pixels(const T* pixel, auto step, auto next, std::int64_t width,
                         std::uint32_t* HWY_RESTRICT colors) const {
