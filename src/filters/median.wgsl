@@ -3,6 +3,7 @@
 #import "filters/window.wgsl"
 
 #define RADIUS SIZE / 2
+#define LOADS_WORDS SIZE == 3 && SAMPLE_BYTES == 1 && !HAS_ALPHA
 
 alias Line = array<vec4u, ${SIZE}>;
 
@@ -29,6 +30,12 @@ fn middle(a: vec4u, b: vec4u, c: vec4u) -> vec4u {
 
 fn sorted(unsorted: Line) -> Line {
     var line = unsorted;
+#if SIZE == 3
+    // GPUs have these operations for three operands.
+    let low = min(min(line[0], line[1]), line[2]);
+    let high = max(max(line[0], line[1]), line[2]);
+    line = Line(low, line[0] ^ line[1] ^ line[2] ^ low ^ high, high);
+#else
 #for last in 1..SIZE
 #for step in 0..last
     {
@@ -38,6 +45,7 @@ fn sorted(unsorted: Line) -> Line {
     }
 #endfor
 #endfor
+#endif
     return line;
 }
 
@@ -84,6 +92,34 @@ fn clipped_median(at: vec2i) -> vec4u {
                   is_color & vec4(!any_visible));
 }
 
+#if SIZE == 3
+// The pixels of a row that the windows of a run cover.
+fn load_six(first: u32) -> array<vec4u, 6> {
+    var pixels: array<vec4u, 6>;
+#if LOADS_WORDS
+    // A sample comes in the top byte. What lies below cannot change which byte is the median.
+#define WORDS (6 * CHANNELS + 3) / 4
+    let byte = first * ${CHANNELS}u;
+    let shift = byte % 4u * 8u;
+#for w in 0..WORDS
+    let word${w} = samples[byte / 4u + ${w}u];
+#endfor
+    let word${WORDS} = samples[(byte + ${6 * CHANNELS - 1}u) / 4u];
+#for w in 0..WORDS
+    let aligned${w} = (word${w} >> shift) | ((word${w + 1} << 1u) << (31u - shift));
+#endfor
+#for i in 0..6 * CHANNELS
+    pixels[${i / CHANNELS}][${i % CHANNELS}] = aligned${i / 4} << ${24 - i % 4 * 8}u;
+#endfor
+#else
+#for x in 0..6
+    pixels[${x}] = load_pixel(first + ${x}u);
+#endfor
+#endif
+    return pixels;
+}
+#endif
+
 @compute @workgroup_size(${TILE_WIDTH / 4}, ${TILE_HEIGHT})
 fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: vec3u,
         @builtin(local_invocation_id) thread: vec3u) {
@@ -96,9 +132,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
     if is_inside(at - 1) && is_inside(at + vec2i(4, 1)) {
         let corner = pixel_index(at - 1);
         var whole = true;
+#for y in 0..3
+        let six${y} = load_six(corner + u32(${y} * params.width));
+#endfor
 #for x in 0..6
 #for y in 0..3
-        let pixel${x}${y} = load_pixel(corner + u32(${y} * params.width + ${x}));
+        let pixel${x}${y} = six${y}[${x}];
         whole = whole && !is_transparent(pixel${x}${y}) && is_in_mask(corner + u32(${y} * params.width + ${x}));
 #endfor
         let column${x} = sorted(Line(to_key(pixel${x}0), to_key(pixel${x}1), to_key(pixel${x}2)));
@@ -106,7 +145,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(num_workgroups) groups: ve
         if whole {
             store_run(at, array(
 #for x in 0..4
-                from_key(median_of_sorted_columns(array(column${x}, column${x + 1}, column${x + 2}))),
+                from_key(median_of_sorted_columns(array(column${x}, column${x + 1}, column${x + 2}))) >>
+                    vec4u(${24 * LOADS_WORDS}u),
 #endfor
             ));
             return;
