@@ -103,8 +103,8 @@ fn rank_in_team(tally: u32, member: u32, team_has_order: bool, tile_has_order: b
            countOneBits(holders & (own_bit - 0x10000u));
 }
 
-// Bare keys that agree in the digits of all earlier passes may change places. That is true of any in
-// the first pass, and in a long array of most stretches in the next two.
+// Bare keys that agree in the digits of all earlier passes may change places. That is true of any
+// in the first pass, and in a long array of most stretches in the next two.
 fn has_order(first: u32, size: u32, live: u32) -> bool {
 #if BARE
     let last = first + size - 1u;

@@ -1,5 +1,5 @@
-// Moves the boundaries between labels: see boundaries.hpp. A workgroup takes a tile of quads through
-// all the turns. Each turn leaves a wider rim of the tile out of date, so tiles overlap.
+// Moves the boundaries between labels: see boundaries.hpp. A workgroup takes a tile of quads
+// through all the turns. Each turn leaves a wider rim of the tile out of date, so tiles overlap.
 #import "segment/pixel_map.wgsl"
 
 struct BoundaryParams {

@@ -248,7 +248,8 @@ fn assign_and_sum(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) gro
 
     let choices = choose(column, words);
 #for i in 0..SLAB_ROWS
-    let chosen${i} = column.cell + place_of(select(choices[${i}], 0u, choices[${i}] == NO_CHOICE)) - 1u;
+    let chosen${i} =
+        column.cell + place_of(select(choices[${i}], 0u, choices[${i}] == NO_CHOICE)) - 1u;
     let packed${i} = packed_sums(words[${i}], thread, ${i}u, center_of(slab.frame, chosen${i}));
 #endfor
     var run = vec4u(0u);

@@ -57,7 +57,8 @@ fn shrink_thrice(@builtin(workgroup_id) id: vec3u, @builtin(num_workgroups) grou
     let local${i} = local.xy + TILE * vec2u(${i % 2}u, ${i / 2}u);
     // Threads past the edge repeat the work of those on it.
     let place${i} = min(tile.xy * 2u * TILE + local${i}, size_after(1u) - 1u);
-    let at${i} = pixel_after(0u, 2u * place${i}, tile.z) + quad_offsets(1u, place${i}, params.width);
+    let at${i} =
+        pixel_after(0u, 2u * place${i}, tile.z) + quad_offsets(1u, place${i}, params.width);
     let quad${i} = vec4u(colors[at${i}.x], colors[at${i}.y], colors[at${i}.z], colors[at${i}.w]);
 #endfor
 #for i in 0..4
