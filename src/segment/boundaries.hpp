@@ -33,7 +33,8 @@ struct BoundaryParams {
     std::uint32_t enlarges;
     std::uint32_t tile_height;
     std::uint32_t first_tile;
-    std::array<std::uint32_t, 3> padding;
+    std::uint32_t padding0;
+    std::array<std::uint32_t, 2> padding1;
 };
 
 /// The labels after up to finer_passes passes, in which `reversed` alternates. They may come from a
