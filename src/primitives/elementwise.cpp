@@ -112,8 +112,7 @@ Array run(std::string_view operation, const Operator& op, std::span<const Operan
         return job.result;
     }
     if (job.result.device().is_gpu()) {
-        gpu::Recorder recorder(job.result.device(), operation);
-        elementwise_gpu(recorder, job);
+        elementwise_gpu(operation, job);
     } else {
         elementwise_cpu(job);
     }

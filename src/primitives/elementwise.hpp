@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 #include <windrow/array.hpp>
 
-#include "gpu/recorder.hpp"
 #include "primitives/operators.hpp"
 
 // Operators compute in 32 bits: narrower types are widened to u32, i32 or f32, and back.
@@ -41,6 +41,6 @@ struct ElementwiseJob {
 };
 
 void elementwise_cpu(const ElementwiseJob& job);
-void elementwise_gpu(gpu::Recorder& recorder, const ElementwiseJob& job);
+void elementwise_gpu(std::string_view operation, const ElementwiseJob& job);
 
 }  // namespace windrow::detail

@@ -63,8 +63,10 @@ Kernel kernel_for(const ElementwiseJob& job) {
 
 }  // namespace
 
-void elementwise_gpu(gpu::Recorder& recorder, const ElementwiseJob& job) {
+void elementwise_gpu(std::string_view operation, const ElementwiseJob& job) {
+    // Ahead of the recorder, under which a user's bad expression would not throw in the call.
     const Kernel kernel = kernel_for(job);
+    gpu::Recorder recorder(job.result.device(), operation);
     for (const ElementBlock& block :
          element_blocks(recorder, job.result, {.item_bytes = 4, .multiple = elementwise_tile})) {
         ElementwiseParams params{.block = block.params};
