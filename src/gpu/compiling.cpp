@@ -23,6 +23,7 @@ struct Waiting {
 // No destructors, so that operations still work while a thread ends.
 thread_local int open_recorders = 0;
 thread_local Waiting* waiting = nullptr;
+thread_local SpoiledResults* spoiled = nullptr;
 
 bool has_idle_core(GpuDevice& device) {
     const auto running = waiting == nullptr
@@ -38,6 +39,9 @@ void spoil_results(const std::vector<Command>& dropped, const std::exception_ptr
         for (const Array& array : command.arrays) {
             if (command.writes(*buffer_of(array))) {
                 allocation_of(array).failure = failure;
+                if (spoiled != nullptr) {
+                    spoiled->add(array);
+                }
             }
         }
     }
@@ -80,6 +84,12 @@ void await_build(GpuDevice& device, const std::shared_ptr<const Pipeline>& pipel
 }
 
 void hold_when_built(GpuDevice& device, std::vector<Command>& commands) {
+    // An inner operation's end may have dropped the wait for a kernel, with its error.
+    for (const Command& command : commands) {
+        if (command.pipeline && !command.pipeline->is_ready) {
+            await_build(device, command.pipeline);
+        }
+    }
     if (waiting == nullptr || waiting->device.get() != &device) {
         device.queue().hold(commands);
         return;
@@ -115,6 +125,18 @@ void release_waiting_commands(const Buffer& buffer) {
             return command.uses(buffer);
         })) {
         release_waiting_commands();
+    }
+}
+
+SpoiledResults::SpoiledResults() : outer_(std::exchange(spoiled, this)) {}
+
+SpoiledResults::~SpoiledResults() { spoiled = outer_; }
+
+void SpoiledResults::throw_if_kept() const {
+    for (const auto& weak : allocations_) {
+        if (const auto kept = weak.lock()) {
+            std::rethrow_exception(static_cast<const GpuAllocation&>(*kept).failure);
+        }
     }
 }
 

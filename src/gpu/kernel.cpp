@@ -166,6 +166,7 @@ SharedPipeline user_pipeline(const Device& device, std::string_view source,
         const ModuleHandle module = make_module(state, source, "kernel");
         const std::shared_ptr<Pipeline> pipeline = reflected(state, source, options, {});
         build(state, *pipeline, module, "kernel");
+        pipeline->is_ready = true;
         return pipeline;
     });
 }

@@ -106,6 +106,9 @@ Array adopt_buffer(const Device& device, WGPUBuffer buffer, DType dtype, const S
 
 BufferRange buffer_range(const Array& array) {
     gpu_of(array.device(), "buffer_range");
+    if (const std::exception_ptr& failure = allocation_of(array).failure) {
+        std::rethrow_exception(failure);
+    }
     return {buffer_of(array)->handle.get(), static_cast<std::uint64_t>(Access::state(array).offset),
             static_cast<std::uint64_t>(capacity_bytes(array))};
 }

@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "cpu/parallel.hpp"
 #include "gpu/adapters.hpp"
+#include "gpu/compiling.hpp"
 
 namespace windrow {
 
@@ -94,7 +95,10 @@ RunReport detail::run_from(RunReport start, const RunOptions& options,
                            const std::function<void(const Device&)>& job) {
     const cpu::HostThreads host_threads(options.cpu);
     try {
+        // A job may leave unread the result of a kernel that did not compile.
+        gpu::SpoiledResults spoiled;
         job(start.device);
+        spoiled.throw_if_kept();
         return start;
     } catch (const Error& error) {
         if (options.mode != Mode::automatic || !start.device.is_gpu() ||

@@ -1,9 +1,11 @@
 #include <thread>
+#include <windrow/webgpu.hpp>
 #include <windrow/windrow.hpp>
 
 #include "gpu/recorder.hpp"
 #include "gpu/sources.hpp"
 #include "gpu/testing.hpp"
+#include "jobs/run.hpp"
 #include "support/devices.hpp"
 
 namespace windrow::test {
@@ -23,6 +25,12 @@ protected:
 
     /// Its interface can be read, but the compiler refuses the body.
     static constexpr std::string_view bad_threads = "(8)";
+
+    /// An operation whose first kernel fails.
+    [[nodiscard]] Array failed_copy() const {
+        detail::gpu::Recorder recorder(device, "test");
+        return copied(recorder, copied(recorder, values, bad_threads), "1");
+    }
 
     Device device = detail::gpu::open_private_device();
     Words words{5, 1, 4, 2};
@@ -62,17 +70,49 @@ TEST_F(NewKernels, AreCompiledOnceAndByTheEndOfEachOperation) {
 }
 
 TEST_F(NewKernels, OneThatFailsGivesItsErrorAndNoResultAndHarmsNothingElse) {
-    const auto operation = [&] {
-        detail::gpu::Recorder recorder(device, "test");
-        return copied(recorder, copied(recorder, values, bad_threads), "1");
-    };
     EXPECT_TRUE(throws(ErrorCode::shader, "kernel gpu/carry.wgsl:main",
-                       [&] { return operation().read<std::uint32_t>(); }));
+                       [&] { return failed_copy().read<std::uint32_t>(); }));
     EXPECT_TRUE(throws(ErrorCode::shader, "kernel gpu/carry.wgsl:main",
-                       [&] { return add(operation(), 1); }));
+                       [&] { return add(failed_copy(), 1); }));
+    EXPECT_TRUE(throws(ErrorCode::shader, "kernel gpu/carry.wgsl:main",
+                       [&] { return webgpu::buffer_range(failed_copy()); }));
     // The failed results' memory is used again.
     detail::gpu::Recorder recorder(device, "test");
     EXPECT_EQ(copied(recorder, copied(recorder, values, "1"), "1").read<std::uint32_t>(), words);
+}
+
+TEST_F(NewKernels, OneThatFailsWhileAnInnerOperationEndsIsNeverDispatched) {
+    EXPECT_TRUE(throws(ErrorCode::shader, "kernel gpu/carry.wgsl:main", [&] {
+        detail::gpu::Recorder recorder(device, "test");
+        const Kernel kernel =
+            detail::gpu::builtin(device, "gpu/carry.wgsl", "main", {{"THREADS", bad_threads}});
+        const Array copy = Array::empty(device, DType::u32, {4});
+        static_cast<void>(detail::gpu::Recorder(device, "inner"));
+        recorder.dispatch(kernel, {values, copy}, 1);
+        return copy.read<std::uint32_t>();
+    }));
+    EXPECT_EQ(values.read<std::uint32_t>(), words);
+}
+
+TEST_F(NewKernels, OneThatFailsMakesRunFallBackEvenIfTheJobLeavesItsResultUnread) {
+    for (const bool reads : {true, false}) {
+        Array result;
+        const auto job = [&](const Device& on) {
+            result = on.is_gpu() ? failed_copy() : upload(on, words);
+            result = reads ? result.to(Device::cpu()) : result;
+        };
+        EXPECT_TRUE(detail::run_from({device}, {}, job).fell_back) << reads;
+        EXPECT_TRUE(!result.device().is_gpu() && result.read<std::uint32_t>() == words);
+        EXPECT_TRUE(throws(ErrorCode::shader, "kernel gpu/carry.wgsl:main",
+                           [&] { return detail::run_from({device}, {.mode = Mode::gpu}, job); }));
+    }
+}
+
+TEST_F(NewKernels, OneWhoseErrorTheJobHandlesIsNoErrorOfRun) {
+    const auto job = [&](const Device& /*on*/) {
+        EXPECT_THROW(static_cast<void>(failed_copy().read<std::uint32_t>()), Error);
+    };
+    EXPECT_FALSE(detail::run_from({device}, {}, job).fell_back);
 }
 
 }  // namespace

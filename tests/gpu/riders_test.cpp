@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <numeric>
 #include <random>
 #include <windrow/webgpu.hpp>
@@ -98,6 +99,27 @@ TEST_F(RidingTransfers, ReportALostDevice) {
     detail::gpu::inject_device_loss(device, 0);
     EXPECT_TRUE(throws(ErrorCode::device_lost, "lost", [&] { return result.bytes(); }));
     EXPECT_TRUE(throws(ErrorCode::device_lost, "lost", [&] { return staging.bytes(); }));
+}
+
+/// Each thread's kernels carry the others' transfers, and all take their buffers from one pool.
+TEST_F(RidingTransfers, KeepTheFramesOfSeveralThreadsApart) {
+    const auto stream = [&](std::uint32_t first) {
+        Staging own(device, DType::u32, {frame_words});
+        for (std::uint32_t step = first; step < first + 12; ++step) {
+            static_cast<void>(Readback(send(own, 0)));
+            const Array sent = send(own, step);
+            work(2, 20e-6);
+            const Readback result(add(sent, 1));
+            work(2, 20e-6);
+            EXPECT_TRUE(holds(result, step + 1)) << step;
+        }
+    };
+    std::array streams{std::async(std::launch::async, stream, 100),
+                       std::async(std::launch::async, stream, 200),
+                       std::async(std::launch::async, stream, 300)};
+    for (std::future<void>& each : streams) {
+        each.get();
+    }
 }
 
 /// Whatever is done in between, each read has the array as it was when the read began.
