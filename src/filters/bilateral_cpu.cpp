@@ -39,7 +39,12 @@ HWY_INLINE Words plane(const std::uint32_t* pixels, int index) {
 template <int Colors>
 struct WideSum {
     WideSum(const std::uint32_t* pixel, const BilateralWeights& plan)
-        : weights(plan), centre(pixel) {}
+        : weights(plan), centre(pixel) {
+        for (int c = 0; c < Colors; ++c) {
+            wrapped[c] = hn::Zero(U32());
+            real[c] = hn::Zero(F32());
+        }
+    }
 
     HWY_INLINE void add(const std::uint32_t* tap, int dx, int dy) {
         Words squares = hn::Zero(U32());
@@ -66,15 +71,19 @@ struct WideSum {
 
     const BilateralWeights& weights;
     const std::uint32_t* centre;
-    Words total{};
-    Words wrapped[Colors]{};
-    Reals real[Colors]{};
+    Words total = hn::Zero(U32());  // On NEON, {} leaves a vector unset.
+    Words wrapped[Colors];
+    Reals real[Colors];
 };
 
 template <int Colors>
 struct RealSum {
     RealSum(const std::uint32_t* pixel, const BilateralWeights& plan)
-        : weights(plan), centre(pixel) {}
+        : weights(plan), centre(pixel) {
+        for (Reals& sum : sums) {
+            sum = hn::Zero(F32());
+        }
+    }
 
     /// 2^-t for t from 0 to 100, by the Taylor series about the nearest whole t.
     static HWY_INLINE Reals exp2_negative(Reals t) {
@@ -114,8 +123,8 @@ struct RealSum {
 
     const BilateralWeights& weights;
     const std::uint32_t* centre;
-    Reals total{};
-    Reals sums[Colors]{};
+    Reals total = hn::Zero(F32());
+    Reals sums[Colors];
 };
 
 /// The means of `count` windows, the first of them about `centres`.

@@ -142,6 +142,9 @@ Loop find_wrapping_loop(std::string_view name) {
 
 template <class T = float>
 Loop find_float_loop(std::string_view name) {
+    // Min() and Max() differ between processors for NaN, and for zeros of both signs.
+    WINDROW_VECTOR("minimum", hn::IfThenElse(hn::Lt(a, b), a, b))
+    WINDROW_VECTOR("maximum", hn::IfThenElse(hn::Gt(a, b), a, b))
     WINDROW_VECTOR("divide", hn::Div(a, b))
     WINDROW_SCALAR("power", std::pow(a, b))
     WINDROW_VECTOR("floor", hn::Floor(a))
@@ -162,8 +165,6 @@ Loop find_float_loop(std::string_view name) {
 
 template <class T>
 Loop find_loop(std::string_view name) {
-    WINDROW_VECTOR("minimum", hn::Min(a, b))
-    WINDROW_VECTOR("maximum", hn::Max(a, b))
     WINDROW_VECTOR("less", hn::Lt(a, b))
     WINDROW_VECTOR("less_equal", hn::Le(a, b))
     WINDROW_VECTOR("greater", hn::Gt(a, b))
@@ -172,6 +173,8 @@ Loop find_loop(std::string_view name) {
         WINDROW_VECTOR("abs", hn::Abs(a))
     }
     if constexpr (std::is_integral_v<T>) {
+        WINDROW_VECTOR("minimum", hn::Min(a, b))
+        WINDROW_VECTOR("maximum", hn::Max(a, b))
         WINDROW_SCALAR("floor_divide", floor_quotient(a, b))
         WINDROW_SCALAR("remainder",
                        b == 0 ? 0 : a - (floor_quotient(a, b) * static_cast<std::uint32_t>(b)))
