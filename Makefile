@@ -5,7 +5,7 @@ CXX_FILES = $(shell find include src cli python tests bench examples web \
 	-name '*.cpp' -o -name '*.hpp' -o -name '*.cu')
 
 .PHONY: demo build test sanitize fuzz build-sanitized lint format bench chart environment configure
-.PHONY: bench-networks test-strict package conda-package test-install
+.PHONY: bench-networks test-strict test-arm package conda-package test-install
 .PHONY: web serve test-web lint-web bench-web
 
 demo: configure
@@ -38,6 +38,15 @@ build/dawn: tests/shaders/requirements.txt | environment
 
 sanitize: build-sanitized
 	$(BIN)/ctest --preset sanitize
+
+test-arm: environment .arm/libraries/lib/libwgpu_native.so
+	@scripts/make-environment tests/arm/tools.yml .arm/tools
+	$(BIN)/cmake --preset arm
+	$(BIN)/cmake --build --preset arm
+	$(BIN)/ctest --preset arm
+
+.arm/libraries/lib/libwgpu_native.so: tests/arm/make-libraries tests/arm/libraries.yml | environment
+	$< .arm/libraries
 
 FUZZ_SECONDS = 60
 fuzz: build-sanitized

@@ -24,8 +24,12 @@ target_link_libraries(windrow PRIVATE ${dependencies} Threads::Threads)
 
 # On x86, build for SSE2, AVX2 and AVX-512. Each further target costs compile time and gains little.
 # Vectors whose size is unknown at compile time cannot be kept in arrays, so Arm gets NEON.
-target_compile_definitions(windrow PRIVATE
-  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV)")
+set(disabled "HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2|HWY_ALL_SVE|HWY_RVV")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  # These add AES, dot products of bytes and arithmetic in 16-bit floats, none of which is used.
+  string(APPEND disabled "|HWY_NEON|HWY_NEON_BF16")
+endif()
+target_compile_definitions(windrow PRIVATE "HWY_DISABLED_TARGETS=(${disabled})")
 
 # tests/system links another build of this file in its place.
 set_source_files_properties(core/system.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

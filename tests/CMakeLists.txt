@@ -14,9 +14,10 @@ target_include_directories(windrow_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DI
 target_link_libraries(windrow_test_support PUBLIC windrow::windrow GTest::gtest_main)
 target_link_libraries(windrow_test_support PRIVATE hwy::hwy)
 target_compile_definitions(windrow_test_support PRIVATE $<TARGET_PROPERTY:windrow,COMPILE_DEFINITIONS>)
+set_source_files_properties(support/needs_gpu.cpp PROPERTIES
+  COMPILE_DEFINITIONS WITHOUT_GPU=$<BOOL:${WINDROW_TESTS_WITHOUT_GPU}>)
 
 windrow_add_tests(core)
-windrow_add_tests(gpu WgpuNative::WgpuNative)
 windrow_add_tests(primitives)
 windrow_add_tests(filters)
 windrow_add_tests(resample)
@@ -25,10 +26,19 @@ windrow_add_tests(segment)
 windrow_add_tests(regions)
 windrow_add_tests(tiles)
 windrow_add_tests(trace)
+windrow_add_tests(large)
+windrow_add_tests(same_bytes)
+add_subdirectory(system)
+
+# Only arm/toolchain.cmake sets this. Everywhere else a missing adapter is a failure.
+if(WINDROW_TESTS_WITHOUT_GPU)
+  message(STATUS "This build tests only the core, and only on the CPU")
+  return()
+endif()
+
+windrow_add_tests(gpu WgpuNative::WgpuNative)
 windrow_add_tests(network)
 windrow_add_tests(jobs)
-windrow_add_tests(large)
-add_subdirectory(system)
 add_subdirectory(driver)
 add_subdirectory(fuzz)
 

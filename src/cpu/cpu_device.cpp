@@ -104,7 +104,8 @@ struct Registry {
 
 CpuDevice::CpuDevice(int threads) : arena(threads) {
     info.name = "CPU";
-    info.backend = hwy::TargetName(hwy::SupportedAndGeneratedTargets().front());
+    const std::int64_t target = hwy::SupportedAndGeneratedTargets().front();
+    info.backend = target == HWY_NEON_WITHOUT_AES ? "NEON" : hwy::TargetName(target);
     info.threads = threads;
 }
 

@@ -4,6 +4,7 @@
 #include "core/arrays.hpp"
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -107,6 +108,7 @@ TEST(Wrap, BorrowsReadOnlyAndOnTheCpuAlone) {
     words[1] = 7;
     EXPECT_EQ(array.read<std::uint32_t>(), (Words{1, 7}));
     EXPECT_TRUE(throws(invalid, "read-only", [&] { array.write(words); }));
+    needs_gpu();
     EXPECT_TRUE(throws(invalid, "only a CPU", [&] { return wrap(gpu(), words); }));
 }
 

@@ -4,6 +4,7 @@
 
 #include "gpu/durations.hpp"
 #include "support/devices.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -35,6 +36,7 @@ TEST(Blocks, CoverEveryItemOnceWithTheirReachAndWithinTheLimit) {
 }
 
 TEST(Blocks, OnAGpuKeepWithinABindingAndADispatchsTime) {
+    needs_gpu();
     const detail::gpu::Recorder recorder(restricted_gpu(), "sample");
     const auto count = [&](const detail::gpu::Demand& demand) {
         return detail::gpu::blocks(recorder, 1024, demand).size();

@@ -10,6 +10,7 @@
 #include "gpu/testing.hpp"
 #include "jobs/run.hpp"
 #include "support/devices.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -17,6 +18,7 @@ namespace {
 using Words = std::vector<std::uint32_t>;
 
 TEST(Devices, AreSetUpOnceFromAnyThread) {
+    needs_gpu();
     std::vector<std::future<Device>> opened(8);
     for (auto& device : opened) {
         device = std::async(std::launch::async, [] { return Device::gpu(); });
@@ -29,12 +31,14 @@ TEST(Devices, AreSetUpOnceFromAnyThread) {
 }
 
 TEST(Devices, BestIsNeverASoftwareAdapter) {
+    needs_gpu();
     const DeviceInfo best = Device::best().info();
     EXPECT_EQ(best.kind == DeviceKind::cpu, adapters().at(0).kind == DeviceKind::software_gpu);
     EXPECT_FALSE(best.reason.empty());
 }
 
 TEST(Devices, AreFoundByPartOfTheirNameInAnyCase) {
+    needs_gpu();
     const std::string name = adapters().at(0).name;
     std::string part = name.substr(1, 6);
     for (char& letter : part) {
@@ -49,12 +53,14 @@ TEST(Run, SmallJobsStayOnTheCpuUnlessAGpuIsAskedFor) {
     const auto nothing = [](const Device&) {};
     EXPECT_FALSE(run({.workload = {.cpu_seconds = 1e-5}}, nothing).device.is_gpu());
     EXPECT_EQ(run({.workload = {.cpu_seconds = 1e3}}, nothing).device, Device::best());
+    needs_gpu();
     EXPECT_EQ(run({.mode = Mode::gpu}, nothing).device, gpu());
     EXPECT_EQ(run({.mode = Mode::hybrid}, nothing).device, gpu());
     EXPECT_EQ(run({.mode = Mode::cpu, .cpu = {.threads = 1}}, nothing).device.info().threads, 1);
 }
 
 TEST(Run, RepeatsTheJobOnTheCpuAfterAGpuFailureAndSaysWhy) {
+    needs_gpu();
     const Device doomed = detail::gpu::open_private_device();
     detail::gpu::inject_device_loss(doomed, 0);
     Words result;
@@ -98,6 +104,7 @@ TEST(ParallelFor, CoversEachIndexOnceAndCanBeInterrupted) {
 }
 
 TEST(Fork, TheChildUsesTheCpuAndIsRefusedTheGpu) {
+    needs_gpu();
     const Device cpu = Device::cpu();
     const Array on_gpu = upload(gpu(), Words{1});
     ASSERT_EQ(parallel_sum(cpu, 1000), 499'500);

@@ -6,6 +6,7 @@
 #include "support/devices.hpp"
 #include "support/differences.hpp"
 #include "support/instruction_sets.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -273,6 +274,7 @@ TEST(Bilateral, NanAndInfinityStayWhereTheyAre) {
 }
 
 TEST(Denoise, BlocksGiveTheSameBytesAsOneBinding) {
+    needs_gpu();
     const Picture picture = noisy(1001, 777, 3, DType::u8);
     EXPECT_TRUE(filtered(restricted_gpu(), picture, {}) == filtered(Device::cpu(), picture, {}));
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "max_binding_bytes", [] {

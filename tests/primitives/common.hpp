@@ -11,6 +11,7 @@
 #include "support/data.hpp"
 #include "support/devices.hpp"
 #include "support/instruction_sets.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 
@@ -24,6 +25,9 @@ inline constexpr std::array edge_sizes{0,    1,     2,     9,     31,    32,    
 
 /// Like restricted_gpu(), but with so few workgroups an axis that even the largest tiles exceed it.
 inline Device narrow_gpu() {
+    if (!tests_gpu()) {
+        return gpu();
+    }
     static const auto* const device = new Device(detail::gpu::open_private_device(
         {.max_binding_bytes = restricted_binding_bytes, .max_workgroups = 13, .subgroups = false}));
     return *device;

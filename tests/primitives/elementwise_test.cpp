@@ -240,6 +240,7 @@ TEST(Elementwise, TakesNumbersAndSingleElementsOnEitherSide) {
 }
 
 TEST(Elementwise, KeepsACountOnTheDevice) {
+    needs_gpu();
     const Array values = upload(gpu(), Words{1, 2, 3, 4, 5, 6}, {3, 2});
     const Array sum = add(values, counted(values, 2));
     EXPECT_TRUE(detail::has_device_count(sum));
@@ -331,12 +332,14 @@ TEST(RegisteredOperator, RunsItsExpressionOnAGpuAndItsFunctionOnTheCpu) {
         EXPECT_EQ(elementwise("is_odd", {integers}).read<std::uint8_t>(),
                   (std::vector<std::uint8_t>{1, 0, 1}));
     });
+    needs_gpu();
     EXPECT_TRUE(
         throws(ErrorCode::shader, "is_odd: `(a & T(1)) != T(0)` does not compile for T = f32",
                [] { return elementwise("is_odd", {Array::zeros(gpu(), DType::f32, {2})}); }));
 }
 
 TEST(RegisteredOperator, CanBeReplacedAndIsCompiledOnce) {
+    needs_gpu();
     const Array values = upload(gpu(), Words{1, 2});
     register_operator("scaled", "a * 2u");
     EXPECT_TRUE(same(words_of(elementwise("scaled", {values})), {2, 4}));
@@ -361,7 +364,6 @@ TEST(Elementwise, NamesWhatIsWrongWithItsInput) {
         {"a value of the array's type u8, got 0.5", [&] { less(bytes, 0.5); }},
         {"at least one operand must be an array", [] { add(1, 2); }},
         {"an operand must be an array, got none", [&] { add(bytes, Array()); }},
-        {"different devices", [&] { add(bytes, bytes.slice(0, 1).to(gpu())); }},
         {"sqrt: operands must be f16 or f32, got u8", [&] { sqrt(bytes); }},
         {"got u8; cast them, or use floor_divide", [&] { divide(bytes, 2); }},
         {"bitwise_or: operands must be integers, got f32", [&] { bitwise_or(floats, floats); }},
@@ -374,6 +376,9 @@ TEST(Elementwise, NamesWhatIsWrongWithItsInput) {
     for (const auto& [message, call] : cases) {
         EXPECT_TRUE(throws(invalid, message, call)) << message;
     }
+    needs_gpu();
+    EXPECT_TRUE(
+        throws(invalid, "different devices", [&] { add(bytes, bytes.slice(0, 1).to(gpu())); }));
 }
 
 TEST(Elementwise, PowerTakesNegativeAndZeroBases) {
@@ -390,6 +395,7 @@ TEST(Elementwise, PowerTakesNegativeAndZeroBases) {
 }
 
 TEST(Elementwise, OfTwoCountsOnAGpuTheLeastIsUsed) {
+    needs_gpu();
     const Array values = upload(gpu(), Words{1, 2, 3, 4, 5});
     const Array many = compact(values, greater(values, 1));
     const Array few = compact(values, greater(values, 3));

@@ -175,6 +175,7 @@ TEST(Compact, NamesWhatIsWrongWithItsInput) {
     EXPECT_TRUE(throws(invalid, "read-only", [&] {
         return compact_indices_into(words, words, wrap(Device::cpu(), host));
     }));
+    needs_gpu();
     EXPECT_TRUE(
         throws(invalid, "different devices", [&] { return compact(words, upload(gpu(), host)); }));
 }
@@ -301,6 +302,7 @@ TEST(Sort, TakesSlicesAndCountsOnTheDevice) {
 }
 
 TEST(Sort, FillsOneBindingAndRefusesMore) {
+    needs_gpu();
     constexpr std::int64_t most = restricted_binding_bytes / 4;
     Words keys = random_values<std::uint32_t>(most + 1);
     const Array array = upload(narrow_gpu(), keys);

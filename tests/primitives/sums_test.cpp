@@ -53,6 +53,7 @@ TEST(Scan, SumsArraysLargerThanAnyCache) {
 }
 
 TEST(Scan, FinishesWhenTilesStall) {
+    needs_gpu();
     // Enough tiles that some are missing from a reader's own group and some from earlier groups.
     const Words values = random_values<std::uint32_t>(280 * 8192);
     detail::gpu::Recorder recorder(gpu(), "scan");

@@ -6,6 +6,7 @@
 
 #include "support/data.hpp"
 #include "support/devices.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -418,8 +419,6 @@ TEST(Regions, BadInputIsNamed) {
     const Image other = to_image(Array::zeros(cpu, DType::u8, {4, 5}));
     EXPECT_TRUE(throws(invalid, "labels are 3x2, but the image is 5x4",
                        [&] { return region_stats(labels, other); }));
-    EXPECT_TRUE(
-        throws(invalid, "different devices", [&] { return mean_colors(labels, image.to(gpu())); }));
     EXPECT_TRUE(throws(invalid, "shape (6", [&] { return Regions(labels.reshape({6})); }));
     EXPECT_TRUE(
         throws(invalid, "got i32", [&] { return Regions(labels.reinterpret(DType::i32)); }));
@@ -429,6 +428,9 @@ TEST(Regions, BadInputIsNamed) {
         throws(invalid, "got -1", [&] { return merge_regions(labels, image, {.tolerance = -1}); }));
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "renumber",
                        [&] { return Regions(upload(cpu, Words{0xffffffff}, {1, 1})); }));
+    needs_gpu();
+    EXPECT_TRUE(
+        throws(invalid, "different devices", [&] { return mean_colors(labels, image.to(gpu())); }));
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "segment/definitions.hpp"
 #include "support/devices.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -78,6 +79,7 @@ TEST(Components, RefuseBadInput) {
     EXPECT_TRUE(refuses("6, 18 or 26 for shape", Array::zeros(cpu, DType::u8, {2, 3, 4}), 8));
     EXPECT_TRUE(refuses("got (2, 3, 4, 5)", Array::zeros(cpu, DType::u8, {2, 3, 4, 5}), 4));
     EXPECT_TRUE(refuses("got none", Array(), 4));
+    needs_gpu();
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "connected_components", [] {
         return connected_components(Array::zeros(restricted_gpu(), DType::u8, {600, 600}));
     }));

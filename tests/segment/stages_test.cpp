@@ -9,6 +9,7 @@
 #include "segment/colors.hpp"
 #include "segment/scenes.hpp"
 #include "support/instruction_sets.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -174,7 +175,9 @@ TEST(SlicSteps, ComposeToSlicOnOneDeviceAndAcrossTwo) {
           SlicOptions{.count = 4, .color_space = ColorSpace::rgb, .row_step = 1},
           SlicOptions{.count = 40, .mask = upload(cpu, mask.samples, {170, 230})}}) {
         const Labels expected = labels_of(slic(scene.on(cpu), options));
-        EXPECT_TRUE(labels_of(slic_hybrid(scene.on(cpu), gpu(), options)) == expected);
+        if (tests_gpu()) {
+            EXPECT_TRUE(labels_of(slic_hybrid(scene.on(cpu), gpu(), options)) == expected);
+        }
         for (const Device& device : all_devices()) {
             options.mask = options.mask ? options.mask.to(device) : Array();
             const SlicSteps steps(scene.on(device), options);

@@ -7,6 +7,7 @@
 #include "segment/scenes.hpp"
 #include "segment/tuning.hpp"
 #include "support/instruction_sets.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 namespace {
@@ -361,7 +362,6 @@ TEST_P(BothMethods, RefuseBadInput) {
     EXPECT_TRUE(refuses("got 5 to 5", {.range = ValueRange{5, 5}}));
     EXPECT_TRUE(refuses("(6, 8), got (8, 6)", {.mask = Array::zeros(cpu, DType::u8, {8, 6})}));
     EXPECT_TRUE(refuses("integers, got f32", {.mask = Array::zeros(cpu, DType::f32, {6, 8})}));
-    EXPECT_TRUE(refuses("device", {.mask = Array::zeros(gpu(), DType::u8, {6, 8})}));
     Superpixels made_up;
     made_up.labels = Array::zeros(cpu, DType::u32, {6, 8});
     EXPECT_TRUE(refuses("previous must be", {.previous = made_up}));
@@ -369,11 +369,13 @@ TEST_P(BothMethods, RefuseBadInput) {
     EXPECT_TRUE(throws(ErrorCode::invalid_argument, "got (2, 6, 8, 5)", [&] {
         return segment_batch(Array::zeros(cpu, DType::u8, {2, 6, 8, 5}), {});
     }));
-    EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "1048576", [] {
-        return segment(to_image(Array::zeros(restricted_gpu(), DType::u8, {600, 600})), {});
-    }));
     EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "pixels a side", [&] {
         return segment(to_image(Array::zeros(cpu, DType::u8, {1, 1'100'000})), {});
+    }));
+    needs_gpu();
+    EXPECT_TRUE(refuses("device", {.mask = Array::zeros(gpu(), DType::u8, {6, 8})}));
+    EXPECT_TRUE(throws(ErrorCode::limit_exceeded, "1048576", [] {
+        return segment(to_image(Array::zeros(restricted_gpu(), DType::u8, {600, 600})), {});
     }));
 }
 

@@ -1,12 +1,16 @@
 #include "support/devices.hpp"
 
 #include "gpu/testing.hpp"
+#include "support/needs_gpu.hpp"
 
 namespace windrow::test {
 
-Device gpu() { return Device::gpu(); }
+Device gpu() { return tests_gpu() ? Device::gpu() : Device::cpu(); }
 
 Device restricted_gpu() {
+    if (!tests_gpu()) {
+        return gpu();
+    }
     // Never destroyed: a driver may have shut down before static destructors run.
     static const auto* const device = new Device(detail::gpu::open_private_device({
         .max_binding_bytes = restricted_binding_bytes,
@@ -17,7 +21,11 @@ Device restricted_gpu() {
 }
 
 std::vector<Device> all_devices() {
-    return {Device::cpu({.threads = 1}), Device::cpu({.threads = 2}), gpu()};
+    std::vector devices{Device::cpu({.threads = 1}), Device::cpu({.threads = 2})};
+    if (tests_gpu()) {
+        devices.push_back(gpu());
+    }
+    return devices;
 }
 
 std::string describe(const Device& device) {

@@ -83,7 +83,10 @@ TEST_F(System, AnAbandonedFileLeavesNothing) {
     EXPECT_EQ(file_count(), 0);
 }
 
-TEST_F(System, ASignalLeavesNothing) {
+// By this name it runs first, before there are threads.
+using SystemDeathTest = System;
+
+TEST_F(SystemDeathTest, ASignalLeavesNothing) {
     const auto interrupted = [&] {
         remove_pending_files_on_signals();
         const PendingFile file(output);

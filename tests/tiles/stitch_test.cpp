@@ -1,6 +1,7 @@
 #include "gpu/testing.hpp"
 #include "support/devices.hpp"
 #include "support/instruction_sets.hpp"
+#include "support/needs_gpu.hpp"
 #include "tiles/frames.hpp"
 
 namespace windrow::test {
@@ -271,6 +272,7 @@ TEST(MapTiles, ReportsALostDevice) {
         tiles.device().wait();
         return tiles;
     };
+    needs_gpu();
     for (const int skip : {0, 1, 2}) {
         const Device device = detail::gpu::open_private_device();
         detail::gpu::inject_device_loss(device, skip);
