@@ -16,7 +16,7 @@ build:
     env:
       CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
     content:
-      - export CMAKE_GENERATOR=Ninja
+      - export CMAKE_GENERATOR=Ninja CMAKE_BUILD_PARALLEL_LEVEL=$CPU_COUNT
       - export CMAKE_ARGS="$CMAKE_ARGS -DWINDROW_IO=ON -DWINDROW_VIDEO=ON -DWINDROW_ONNX=ON"
       - export CMAKE_ARGS="$CMAKE_ARGS -DCMAKE_INSTALL_LIBDIR=lib"
       - $PYTHON -m pip install -v --no-build-isolation --no-deps -Cbuild-dir=build -Cbuild.targets=all .
