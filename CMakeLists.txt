@@ -4,6 +4,11 @@ if(SKBUILD)
 endif()
 project(windrow VERSION 0.2.0 DESCRIPTION "Fast image compute on any GPU" LANGUAGES CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11)
+  message(FATAL_ERROR "GCC ${CMAKE_CXX_COMPILER_VERSION} is too old for Windrow's C++20. "
+    "Install GCC 12 or later, and set CXX to its g++.")
+endif()
+
 option(WINDROW_IO "Image files" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_VIDEO "Video files, through FFmpeg" ${PROJECT_IS_TOP_LEVEL})
 option(WINDROW_ONNX "ONNX Runtime, for models on the CPU" ${PROJECT_IS_TOP_LEVEL})

@@ -24,6 +24,7 @@ def build(python: Path, folder: Path) -> Path:
         "cmake.define.CMAKE_SYSROOT": OLDEST / "x86_64-conda-linux-gnu/sysroot",
         # The environment's compiler is newer than most systems' C++ runtime.
         "cmake.define.CMAKE_MODULE_LINKER_FLAGS": "-static-libstdc++",
+        "cmake.define.CMAKE_CXX_STANDARD_LIBRARIES": "-lgcc",  # For converting half floats.
     }
     options = [f"--config-settings={name}={value}" for name, value in settings.items()]
     run(python, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, *options, CHECKOUT)

@@ -103,13 +103,13 @@ def test_pip_from_an_sdist_that_is_unpacked_and_edited(user, plain_python):
 def test_pip_says_what_is_missing(user, plain_python):
     install = (user.virtual_environment(plain_python) / "bin/pip", "install", user.clone())
     for variables, words in (
-        ({"CXX": "absent-g++"}, b"Could not find"),
-        ({"WINDROW_CONDA_CHANNEL": (user.folder / "absent").as_uri()}, b"Could not fetch"),
+        ({"CXX": "absent-g++"}, rb"Could not find.*absent-g"),
+        ({"CXXFLAGS": "-U__GNUC__ -D__GNUC__=8"}, rb"GCC 8\S+ is too old"),
+        ({"WINDROW_CONDA_CHANNEL": (user.folder / "absent").as_uri()}, rb"Could not fetch.*absent"),
     ):
         result = user.attempt(*install, **variables)
         assert result.returncode == 1
-        assert words in result.stderr
-        assert b"absent" in result.stderr.partition(words)[2]
+        assert re.search(words, result.stderr, re.DOTALL), result.stderr
 
 
 @pytest.mark.slow
