@@ -126,12 +126,13 @@ def test_pip_in_a_conda_environment_uses_its_libraries(user):
 
 @pytest.mark.slow
 def test_the_wheels_need_only_numpy_and_glibc_2_28(user):
+    user.skip_optimising()
     clone = user.clone()
     user.run("make", "-C", clone, "package")
     oldest = clone / ".wheel/oldest"
     sysroot = oldest / "x86_64-conda-linux-gnu/sysroot/lib64"
     gcc_8 = user.conda_environment("gcc-8", "libstdcxx-ng=8.5", "libgcc-ng=8.5") / "lib"
-    newest = user.conda_environment("newest", "python", "python-gil")
+    newest = user.conda_environment("newest", "python=3.15=*_cp315")
 
     for name, python, numpy in (
         ("a", oldest / "bin/python", "numpy==1.26.0"),
