@@ -118,7 +118,8 @@ def test_pip_in_a_conda_environment_uses_its_libraries(user):
     prefix = user.virtual_environment(sys.executable)
     # As deep as build/, so that ccache knows the files that `make build` compiled.
     install = ("install", "--config-settings=build-dir=.pip", CHECKOUT)
-    user.run(prefix / "bin/pip", *install, CMAKE_CXX_COMPILER_LAUNCHER=compiler_cache(CHECKOUT))
+    launcher = compiler_cache(CHECKOUT)
+    user.run(prefix / "bin/pip", *install, CXX="c++", CMAKE_CXX_COMPILER_LAUNCHER=launcher)
     shutil.rmtree(CHECKOUT / ".pip")
     mapped = user.segment_with_python(prefix, "gpu")
     assert str(TOOLS.parent.resolve() / "lib/libwgpu_native.so") in mapped
