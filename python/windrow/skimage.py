@@ -1,9 +1,9 @@
 """Stand-ins for scikit-image's functions, which take the same arguments.
 
-from __future__ import annotations
-
 from windrow.skimage import slic  # In place of skimage.segmentation.
 """
+
+from __future__ import annotations
 
 import math
 import warnings
@@ -114,28 +114,46 @@ def _as_grey_or_rgb(data: HostArray) -> HostArray | None:
     return None if channels > 3 and (data[..., 3:] != data[0, 0, 3:]).any() else data[..., :3]
 
 
-def _gaussian(pixels: HostArray, *sigmas: float) -> HostArray:
-    """As SciPy smooths, in float32: mirrored at the border, where gaussian() repeats the edge."""
-    sides = pixels.shape[:-1]
-    margins = [math.ceil(_SIGMAS_IN_REACH * sigma) for sigma in sigmas]
-    padded_size = math.prod(side + 2 * margin for side, margin in zip(sides, margins, strict=True))
-    if padded_size > 4 * math.prod(sides) and np.count_nonzero(sigmas) > 1:
-        # The margin's corners would be most of the work.
-        for alone in np.diag(sigmas):
-            pixels = _gaussian(pixels, *alone)
-        return pixels
-    padded = np.pad(pixels, [(margin, margin) for margin in (*margins, 0)], "symmetric")
+def _gaussian_of_repeated_edges(pixels: HostArray, sigmas: Sequence[float]) -> HostArray:
     # A spacing gives each axis its own sigma. One of 0.01 reaches no neighbour.
     spacing = [1 / max(sigma, 0.01) for sigma in (0, *sigmas)[-3:]]
-    scan = padded.reshape((1, *padded.shape)[-4:]).astype(np.float32)
-    smooth = np.asarray(wr.gaussian(wr.volume(scan, spacing=spacing), device="cpu"))
-    inner = (slice(margin, margin + side) for side, margin in zip(sides, margins, strict=True))
-    return smooth.reshape(padded.shape)[*inner]
+    scan = pixels.reshape((1, *pixels.shape)[-4:]).astype(np.float32, copy=False)
+    smooth = wr.gaussian(wr.volume(scan, spacing=spacing), device="cpu")
+    return np.asarray(smooth).reshape(pixels.shape)
 
 
-def _smoothed(pixels: HostArray, sigmas: HostArray) -> HostArray:
-    if pixels.dtype.kind == "f":
-        pixels = np.nan_to_num(pixels, nan=0, posinf=0, neginf=0)  # These are masked.
+def _gaussian_of_mirrored_copy(pixels: HostArray, sigmas: Sequence[float]) -> HostArray:
+    # An axis at a time, or the corners of the margins could be most of the work.
+    for axis in np.flatnonzero(sigmas).tolist():
+        margins = np.zeros((pixels.ndim, 2), int)
+        margins[axis] = margin = math.ceil(_SIGMAS_IN_REACH * sigmas[axis])
+        alone = np.diag(sigmas)[axis].tolist()
+        smooth = _gaussian_of_repeated_edges(np.pad(pixels, margins, "symmetric"), alone)
+        pixels = smooth[(slice(None),) * axis + (slice(margin, -margin),)]
+    return pixels
+
+
+def _gaussian(pixels: HostArray, *sigmas: float) -> HostArray:
+    """As SciPy smooths, in float32: mirrored at the border, where gaussian() repeats the edge."""
+    margins = [math.ceil(_SIGMAS_IN_REACH * sigma) for sigma in sigmas]
+    if any(8 * margin > side for margin, side in zip(margins, pixels.shape, strict=False)):
+        return _gaussian_of_mirrored_copy(pixels, sigmas)
+    # NumPy copies more slowly than Windrow smooths, so only the borders are mirrored.
+    smooth = _gaussian_of_repeated_edges(pixels, sigmas)
+    for axis in np.flatnonzero(sigmas):
+        margin, before = margins[axis], (slice(None),) * axis
+        for border, in_reach in (
+            (slice(margin), slice(2 * margin)),
+            (slice(-margin, None), slice(-2 * margin, None)),
+        ):
+            strip = _gaussian_of_mirrored_copy(pixels[*before, in_reach], sigmas)
+            smooth[*before, border] = strip[*before, border]
+    return smooth
+
+
+def _smoothed(pixels: HostArray, sigmas: HostArray, is_masked: bool) -> HostArray:
+    if is_masked and pixels.dtype.kind == "f":
+        pixels = np.nan_to_num(pixels, nan=0, posinf=0, neginf=0)  # Others have been refused.
     return _gaussian(pixels, *sigmas)
 
 
@@ -155,7 +173,7 @@ def _picture_clusters(
     options["compactness"] *= _LAB_COMPACTNESS if options["color_space"] == "lab" else unit
     if sigmas.any():
         options["range"] = wr.value_range(pixels, options["mask"])
-        pixels = _smoothed(pixels, sigmas)
+        pixels = _smoothed(pixels, sigmas, options["mask"] is not None)
     if connected:
         return wr.slic(pixels, device=device, **options).labels
     steps = wr.SlicSteps(pixels, device=device, **options)
@@ -208,7 +226,7 @@ def _band_clusters(
     span = max(span, options["compactness"] * unit * _LEVELS / _MOST_COMPACTNESS)
     options["compactness"] *= unit * _LEVELS / span
     options["range"] = np.stack([lows, lows + span], axis=1)
-    data = _smoothed(data, sigmas) if sigmas.any() else data
+    data = _smoothed(data, sigmas, visible is not None) if sigmas.any() else data
     scan = wr.volume(data, spacing=spacing.tolist(), mask=visible)
     return _slic_variant(scan, connected, zero, device, **options)
 
@@ -232,9 +250,12 @@ def _absorb_small(labels: Labels, count: int, min_area: int) -> HostArray:
     return absorbed
 
 
-def _without_gaps(labels: HostArray) -> HostArray:
-    numbers = np.cumsum(wr.region_stats(labels).area > 0, dtype=np.uint32)
-    return wr.paint_regions(labels, numbers) if numbers.size else labels
+def _numbered(labels: HostArray, numbers: HostArray) -> HostArray:
+    """Each label's number, as int64. Painting it as two words is faster than NumPy's cast."""
+    if numbers.size == 0:
+        return np.zeros(labels.shape, np.int64)
+    words = wr.paint_regions(labels, numbers.astype(np.int64).view(np.uint32).reshape(-1, 2))
+    return words.view(np.int64).reshape(labels.shape)
 
 
 def slic(
@@ -351,6 +372,10 @@ def slic(
         if not joins or max_size_factor < _LARGEST_CLUSTER:
             pieces = _split_large(pieces, max(most, 1))
         labels = _absorb_small(pieces.labels, pieces.count, least)
+        numbers = np.arange(1, pieces.count + 1)
     else:
-        labels = _without_gaps(labels)
-    return np.add(labels.reshape(shape), start_label - 1, dtype=np.int64)
+        numbers = np.cumsum(wr.region_stats(labels).area > 0)
+    labels = _numbered(labels, numbers).reshape(shape)
+    if start_label == 0:
+        labels -= 1
+    return labels

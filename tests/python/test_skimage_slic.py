@@ -113,11 +113,29 @@ def test_the_type_scale_and_place_of_the_channels_do_not_matter(photo):
     assert slic(photo[..., :2]).min() == 1
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 2), (40, 30)])
-def test_the_smoothing_is_scipys(photo, shape):
-    image = photo[: shape[0], : shape[1]]
-    expected = ndimage.gaussian_filter(image.astype(float), (2.2, 0.7, 0))
-    assert_allclose(_gaussian(image, 2.2, 0.7), expected, 1e-5)
+@pytest.mark.parametrize(
+    ("shape", "sigmas"),
+    [
+        *((shape, (2.2, 0.7)) for shape in [(1, 1), (3, 2), (40, 30), (80, 30)]),
+        ((80, 30), (0, 0.7)),
+        ((9, 8, 7), (1, 0, 2)),
+        ((24, 40, 33), (0.7, 1.2, 1)),
+    ],
+)
+def test_the_smoothing_is_scipys(shape, sigmas):
+    image = np.random.default_rng(0).integers(1, 256, (*shape, 3), np.uint8)
+    expected = ndimage.gaussian_filter(image.astype(float), (*sigmas, 0))
+    assert_allclose(_gaussian(image, *sigmas), expected, 1e-5)
+
+
+@pytest.mark.parametrize("spacing", [None, (1, 2)])
+def test_smoothing_hides_no_nan_and_spreads_none_that_is_masked(photo, spacing):
+    image = photo[:40, :40] / 255
+    image[20, 20] = np.nan
+    with pytest.raises(ValueError, match="finite"):
+        slic(image, 4, sigma=1, spacing=spacing)
+    mask = ~np.isnan(image[..., 0])
+    assert_array_equal(slic(image, 4, sigma=1, spacing=spacing, mask=mask) > 0, mask)
 
 
 @pytest.mark.parametrize(
