@@ -127,7 +127,6 @@ def test_pip_in_a_conda_environment_uses_its_libraries(user):
 
 @pytest.mark.slow
 def test_the_wheels_need_only_numpy_and_glibc_2_28(user):
-    user.skip_optimising()
     clone = user.clone()
     user.run("make", "-C", clone, "package")
     oldest = clone / ".wheel/oldest"
