@@ -45,6 +45,8 @@ def on_pictures(dtype, channels):
     for radius, sigma_color in product(range(1, 8), (16, 200)):
         wr.bilateral(image, radius=radius, sigma_color=sigma_color)
     for mask in (None, zeros(np.uint8, 16, 16), zeros(np.uint32, 16, 16)):
+        # No kernel runs, so a check of the samples would read what the pool's memory last held.
+        image.device.release_memory()
         wr.superpixels(image, count=4, mask=mask)
     regions = wr.Regions(zeros(np.uint32, 16, 16), 1)
     wr.mean_colors(regions, image)
