@@ -43,7 +43,8 @@ inline std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
 
 /// Which of several curved patches a pixel lies in.
 inline int patch_at(int x, int y) {
-    return ((x + (y * y / 150)) / 37) + (5 * ((y + (x / 3)) / 41));
+    const auto bend = static_cast<int>(std::int64_t{y} * y / 150);
+    return ((x + bend) / 37) + (5 * ((y + (x / 3)) / 41));
 }
 
 /// Patches of colour under enough grain to break clusters into fragments.
