@@ -61,7 +61,7 @@ build-sanitized: environment
 TIDY_FLAGS = -O0 -fPIC -pthread -fvisibility=default -DHWY_COMPILE_ONLY_STATIC
 tidy = $(BIN)/clang++ -std=c++20 -DNDEBUG -ffp-contract=off $(TIDY_FLAGS) -isystem .conda/include \
 		-fpch-instantiate-templates -c -x c++-header cmake/precompiled/$1.hpp -o build/$1.pch && \
-	$(BIN)/python $(BIN)/run-clang-tidy -p build/lint -quiet '/($2)/.*\.cpp$$' \
+	$(BIN)/python $(BIN)/run-clang-tidy -p build/lint -quiet '/($2)/.*(?<!embedded_shaders)\.cpp$$' \
 		$(addprefix -extra-arg=,$(TIDY_FLAGS) -include-pch $(CURDIR)/build/$1.pch)
 
 lint: environment
